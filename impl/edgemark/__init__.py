@@ -1,0 +1,1 @@
+"""One command from graphs to a validated benchmark report."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, files, parameters and progress."""

@@ -1,0 +1,47 @@
+"""Short hashes of settings and of source code, by which stored results know that they are current."""
+
+import ast
+import json
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from edgemark.common.files import PACKAGE
+
+
+def digest(*parts: object) -> str:
+    return sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def source_digest(*files: Path) -> str:
+    """Hash these Python files, and all that they import from edgemark or from files beside them."""
+    reached, waiting = set(), [file for file in files if file.is_file()]
+    while waiting:
+        file = waiting.pop()
+        if file not in reached:
+            reached.add(file)
+            waiting += _scan(file)[1]
+    return digest(sorted(_scan(file)[0] for file in reached))
+
+
+@cache
+def _scan(file: Path) -> tuple[str, list[Path]]:
+    """A file's hash, and the files that it imports."""
+    source = file.read_bytes()
+    modules = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            package = [node.module] if node.module else []
+            modules += package + [".".join([*package, alias.name]) for alias in node.names]
+    imported: list[Path] = []
+    for module in modules:
+        if module.split(".")[0] == "edgemark":
+            stem = PACKAGE.parent.joinpath(*module.split("."))
+        elif not file.is_relative_to(PACKAGE):
+            stem = file.parent.joinpath(*module.split("."))
+        else:
+            continue
+        imported += filter(Path.is_file, [stem.with_suffix(".py"), stem / "__init__.py"])
+    return sha256(source).hexdigest(), imported

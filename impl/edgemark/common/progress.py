@@ -1,0 +1,62 @@
+"""Progress of long work on standard error: a bar on a terminal, an occasional line in a log."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Event, Thread
+from time import monotonic
+
+QUIET_SECONDS = 0.5
+LOG_SECONDS = 10
+
+
+@dataclass
+class Progress:
+    """The work updates these fields, and another thread shows them."""
+
+    label: str
+    total: int | None = None
+    done: int = 0
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.detail}" if self.detail else self.label
+
+
+def say(message: str) -> None:
+    print(f"edgemark: {message}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Progress]:
+    state, finished = Progress(label, total), Event()
+    display = Thread(target=_draw if sys.stderr.isatty() else _log, args=(state, finished), daemon=True)
+    display.start()
+    try:
+        yield state
+    finally:
+        finished.set()
+        display.join()
+
+
+def _log(state: Progress, finished: Event) -> None:
+    start = monotonic()
+    while not finished.wait(LOG_SECONDS):
+        share = f", {state.done / state.total:.0%}" if state.total else ""
+        say(f"{state} ({monotonic() - start:.0f} s{share})")
+
+
+def _draw(state: Progress, finished: Event) -> None:
+    if finished.wait(QUIET_SECONDS):
+        return
+    from rich import console, progress
+
+    label = progress.TextColumn("{task.description}", markup=False)
+    columns = label, progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
+    terminal = console.Console(stderr=True)
+    with progress.Progress(*columns, console=terminal, transient=True, auto_refresh=False) as bar:
+        task = bar.add_task(str(state), total=state.total)
+        # Redrawn seldom, since the work may be a timed run on the same cores.
+        while not finished.wait(QUIET_SECONDS):
+            bar.update(task, description=str(state), total=state.total, completed=state.done, refresh=True)

@@ -1,0 +1,1 @@
+"""Graphs in memory, in stores and in files."""

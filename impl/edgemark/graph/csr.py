@@ -1,0 +1,112 @@
+"""The graph that every system is given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgemark.parallel.kernels import kernel
+from edgemark.parallel.partition import offsets_of
+
+VERTEX = np.int32
+MOST_VERTICES = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A simple graph in compressed sparse rows, over the vertices 0 to n - 1.
+
+    Vertex u has arcs to targets[offsets[u]:offsets[u + 1]], in rising order. An undirected edge is stored
+    as two arcs. ids[u] is what the input called u; ids rise with u.
+    """
+
+    offsets: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None
+    directed: bool
+    ids: np.ndarray
+
+    @property
+    def vertices(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def arcs(self) -> int:
+        return len(self.targets)
+
+    @property
+    def edges(self) -> int:
+        return self.arcs if self.directed else self.arcs // 2
+
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def sources(self) -> np.ndarray:
+        """The vertex that each arc leaves."""
+        return np.repeat(np.arange(self.vertices, dtype=VERTEX), self.degrees())
+
+    def edge_list(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Sources, targets and weights, with each undirected edge once."""
+        sources = self.sources()
+        if self.directed:
+            return sources, self.targets, self.weights
+        once = sources < self.targets
+        return sources[once], self.targets[once], None if self.weights is None else self.weights[once]
+
+    def vertex(self, name: object) -> int | None:
+        """The vertex that the input called `name`, if there is one."""
+        try:
+            key = str(name) if self.ids.dtype.kind == "U" else np.array(int(str(name)), self.ids.dtype)
+        except (ValueError, OverflowError):
+            return None
+        found = int(np.searchsorted(self.ids, key))
+        return found if found < self.vertices and self.ids[found] == key else None
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view. numba compiles apart for those, so arrays from memory then share a store's kernels."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def transpose(
+    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, columns: int, first_row: int = 0
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Reverse the arcs of some rows, which are numbered from `first_row`. `weights` may be empty.
+
+    `offsets` index the whole of `targets`. The new rows are in rising order.
+    """
+    offsets, targets, weights = frozen(offsets), frozen(targets), frozen(weights)
+    flipped = offsets_of(count_columns(targets[offsets[0] : offsets[-1]], columns))
+    sources = np.empty(flipped[-1], targets.dtype)
+    moved = np.empty(flipped[-1] if len(weights) else 0, weights.dtype)
+    _scatter(offsets, targets, weights, first_row, flipped[:-1].copy(), sources, moved)
+    return flipped, sources, moved
+
+
+@kernel
+def count_columns(targets: np.ndarray, columns: int) -> np.ndarray:
+    """Like np.bincount, without its 64-bit copy of the input."""
+    counts = np.zeros(columns, np.int32)
+    for target in targets:
+        counts[target] += 1
+    return counts
+
+
+@kernel
+def _scatter(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    first_row: int,
+    cursors: np.ndarray,
+    sources: np.ndarray,
+    moved: np.ndarray,
+) -> None:
+    for row in range(len(offsets) - 1):
+        for arc in range(offsets[row], offsets[row + 1]):
+            place = cursors[targets[arc]]
+            cursors[targets[arc]] = place + 1
+            sources[place] = first_row + row
+            if len(moved):
+                moved[place] = weights[arc]

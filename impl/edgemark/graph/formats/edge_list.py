@@ -1,0 +1,134 @@
+"""Edge lists: SNAP, KONECT, CSV and TSV."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from edgemark.common.errors import InputError, unknown
+from edgemark.graph.entries import Entries, number_vertices
+from edgemark.graph.formats.table import Shape, find_shape, is_numeric, is_whole
+from edgemark.graph.formats.text import DATE, Column, Lines, TextFile, joined, same_sign
+
+_ENDS = "node|vertex|id|user|person|author|gene|protein|item|name|entity"
+_NAMES = {
+    "source": rf"(source|src|from|start|origin|sender|head|subject)({_ENDS})?(id)?|u|({_ENDS})(id)?[1a]",
+    "target": rf"(target|dst|dest|destination|to|end|receiver|recipient|tail|object)({_ENDS})?(id)?|v|({_ENDS})(id)?[2b]",
+    "weight": r"(edge)?weights?|w|value|cost|length|distance|capacity|rating|score|count",
+    "time": r"(unix)?(time|timestamp|date|datetime)|ts|t",
+    "type": r"(edge)?(type|label)|relation|predicate",
+}
+ROLES = (*_NAMES, "ignore")
+
+
+def read_edge_list(file: TextFile, columns: Sequence[str] | None = None) -> Entries:
+    shape = find_shape(file, names_both_ends)
+    if not shape.rows:
+        return Entries(
+            np.empty(0, np.int64), *np.empty((2, 0), np.int32), _direction(shape), notes=shape.notes
+        )
+    if len(shape.rows[0]) < 2:
+        file.line()
+        raise file.error("an edge needs two vertices, separated by spaces, a tab, a comma or a semicolon")
+    roles = check_roles(columns, len(shape.rows[0]), file.name) if columns else _guess_roles(shape)
+    ends = [roles.index("source"), roles.index("target")]
+    whole = [all(is_whole(row[end]) for end in ends) for row in shape.rows if len(row) == len(roles)]
+    numbered = 2 * sum(whole) >= len(whole) or all(is_numeric(shape.rows[0][end]) for end in ends)
+
+    def parse(lines: Lines) -> list[np.ndarray]:
+        fields = zip(roles, lines.columns(shape.separator, len(roles)), strict=True)
+        return [_values(role, column, numbered) for role, column in fields if role != "ignore"]
+
+    table = dict(zip([role for role in roles if role != "ignore"], joined(file.parse(parse)), strict=True))
+    notes = shape.notes + ([] if numbered else ["vertex ids are text"])
+    if len(roles) > 2 and not columns:
+        notes.append(f"the columns were read as {','.join(roles)}; `columns` changes that")
+    if _says(shape, r"%\s*bip\b") and numbered:
+        shift = table["source"].max()
+        table["target"] = table["target"] + shift
+        notes.append(f"bipartite: {shift} was added to the ids of the second column")
+    entries = from_columns(table, _direction(shape), notes)
+    _check_count(file, shape, entries)
+    return entries
+
+
+def from_columns(table: dict[str, np.ndarray], directed: bool | None, notes: list[str]) -> Entries:
+    ids, sources, targets = number_vertices(*same_sign([table["source"], table["target"]]))
+    entries = Entries(ids, sources, targets, directed, table.get("weight"), table.get("time"), notes=notes)
+    if "type" in table:
+        entries.type_names, entries.types = number_vertices(table["type"])
+    return entries
+
+
+def role_of(name: str) -> str:
+    return next((role for role, pattern in _NAMES.items() if re.fullmatch(pattern, name)), "ignore")
+
+
+def names_both_ends(names: list[str]) -> bool:
+    return {"source", "target"} <= set(map(role_of, names))
+
+
+def check_roles(columns: Sequence[str], width: int, name: str) -> list[str]:
+    """The user's roles for the columns. Those left unnamed are ignored."""
+    roles = [role.strip().lower() for role in columns]
+    for role in roles:
+        if role not in ROLES:
+            raise unknown("column role", role, ROLES)
+    if "source" not in roles or "target" not in roles or any(roles.count(role) > 1 for role in _NAMES):
+        raise InputError("columns must name a source and a target, and no role but `ignore` twice")
+    if len(roles) > width:
+        raise InputError(f"{name} has {width} columns, but `columns` names {len(roles)}")
+    return roles + ["ignore"] * (width - len(roles))
+
+
+def _guess_roles(shape: Shape) -> list[str]:
+    """By the header where it is understood. Otherwise source, target, weight, time, as SNAP and KONECT have."""
+    row = shape.rows[0]
+    named = [role_of(name) for name in shape.header] or ["ignore"] * len(row)
+    roles = [role if role not in named[:i] else "ignore" for i, role in enumerate(named)]
+    if not names_both_ends(shape.header):
+        roles = ["source", "target", *(role if role in ROLES[2:] else "ignore" for role in roles[2:])]
+    last_end = max(roles.index("source"), roles.index("target"))
+    for place in range(last_end + 1, min(last_end + 3, len(row))):
+        if roles[place] != "ignore":
+            continue
+        if re.match(DATE, row[place]):
+            candidates = ["time"]
+        elif any(is_numeric(other[place]) for other in shape.rows if len(other) == len(row)):
+            candidates = ["weight"] if shape.header else ["weight", "time"]
+        else:
+            candidates = [] if shape.header else ["weight"]
+        roles[place] = next((role for role in candidates if role not in roles), "ignore")
+    return roles
+
+
+def _values(role: str, column: Column, numbered: bool) -> np.ndarray:
+    if role == "weight":
+        return column.reals("a weight")
+    if role == "time":
+        return column.times()
+    if role == "type":
+        return column.names("an edge type")
+    return column.integers("a vertex id") if numbered else column.names("a vertex id")
+
+
+def _says(shape: Shape, pattern: str) -> re.Match[str] | None:
+    return next(filter(None, (re.match(pattern, line, re.IGNORECASE) for line in shape.comments)), None)
+
+
+def _direction(shape: Shape) -> bool | None:
+    """SNAP writes "Directed graph" above undirected ones too, so that says nothing."""
+    return False if _says(shape, r"#\s*undirected graph|%\s*(sym|bip)\b") else None
+
+
+def _check_count(file: TextFile, shape: Shape, entries: Entries) -> None:
+    said = _says(shape, r"#\s*nodes:\s*\d+\s+edges:\s*(\d+)")
+    if not said and _says(shape, r"%\s*(sym|asym|bip)\b"):
+        said = _says(shape, r"%\s*(\d+)\s+\d+\s+\d+$")
+    announced, found = int(said[1]) if said else None, len(entries.sources)
+    if announced is None or announced == found:
+        return
+    # Some SNAP files list each edge both ways and count it once.
+    if found > announced and np.array_equal(np.sort(entries.sources), np.sort(entries.targets)):
+        return
+    raise file.error(f"the header announces {announced:,} edges, but the file has {found:,}")

@@ -1,0 +1,140 @@
+"""Graphs on disk: folders of `.npy` arrays with one JSON header, mapped into memory and never read whole.
+
+A store holds the input's entries. Each view of it is a folder of the same kind under `views/`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgemark.common.digests import digest
+from edgemark.common.errors import InputError
+from edgemark.common.files import atomically, lock, read_json, write_json
+from edgemark.common.progress import progress
+from edgemark.graph.csr import Graph
+from edgemark.graph.entries import Entries
+from edgemark.graph.views import View, simple_graph
+
+FORMAT = 1
+Header = dict[str, Any]
+
+
+class DamagedStore(InputError):
+    """A store or view is missing or incomplete, and can be built again."""
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    header: Header
+
+    @classmethod
+    def open(cls, folder: Path) -> "Store":
+        return cls(folder, _load(folder)[0])
+
+    @classmethod
+    def create(
+        cls, folder: Path, entries: Entries, origin: str = "", check: Callable[["Store"], None] | None = None
+    ) -> "Store":
+        """`origin` identifies the input, for telling later whether it has changed. `check` may refuse the store."""
+        arrays, graph = entries.arrays(), simple_graph(entries, View())
+        loops = int(np.count_nonzero(entries.sources == entries.targets))
+        weights = entries.weights
+        summary = {
+            "vertices": graph.vertices,
+            "edges": graph.edges,
+            "directed": graph.directed,
+            "weighted": weights is not None,
+            "entries": len(entries.sources),
+            "self_loops": loops,
+            "duplicates": len(entries.sources) - loops - graph.edges,
+            "zero_weights": 0 if weights is None else int(np.count_nonzero(weights == 0)),
+            "negative_weights": 0 if weights is None else int(np.count_nonzero(weights < 0)),
+            "timestamped": entries.times is not None,
+            "edge_types": 0 if entries.type_names is None else len(entries.type_names),
+            "max_degree": int(graph.degrees().max(initial=0)),
+            "notes": entries.notes,
+            "fingerprint": _fingerprint(arrays, graph.directed),
+        }
+        with atomically(folder) as draft:
+            _save(draft, {"origin": origin, "summary": summary}, arrays)
+            _save_view(draft / "views" / View().name, graph)
+            if check:
+                check(cls.open(draft))
+        return cls.open(folder)
+
+    @property
+    def summary(self) -> Header:
+        return dict(self.header["summary"])
+
+    def entries(self) -> Entries:
+        return Entries(directed=self.summary["directed"], **_load(self.folder)[1])
+
+    def fingerprint(self, view: View) -> str:
+        """Equal only where the entries, their order and the view are."""
+        return digest(self.summary["fingerprint"], self._plainest(view).name)
+
+    def view(self, view: View) -> Path:
+        """The folder of a view, for `open_view`. It is built on first use."""
+        view = self._plainest(view)
+        folder = self.folder / "views" / view.name
+        if not _is_whole(folder):
+            with lock(self.folder / "lock"), progress(f"Building the {view.name} view"):
+                if not _is_whole(folder):
+                    graph = simple_graph(self.entries(), view)
+                    with atomically(folder) as draft:
+                        _save_view(draft, graph)
+        return folder
+
+    def _plainest(self, view: View) -> View:
+        return view if self.summary["directed"] else replace(view, ignore_direction=False)
+
+
+def open_view(folder: Path) -> Graph:
+    header, arrays = _load(folder)
+    ids = _load(folder.parents[1])[1]["ids"]
+    return Graph(arrays["offsets"], arrays["targets"], arrays.get("weights"), header["directed"], ids)
+
+
+def _fingerprint(arrays: dict[str, np.ndarray], directed: bool) -> str:
+    hashes = {name: sha256(np.ascontiguousarray(array).view(np.uint8).data) for name, array in arrays.items()}
+    return digest(directed, {name: hashed.hexdigest() for name, hashed in hashes.items()})
+
+
+def _save_view(folder: Path, graph: Graph) -> None:
+    weights = {} if graph.weights is None else {"weights": graph.weights}
+    _save(
+        folder, {"directed": graph.directed}, {"offsets": graph.offsets, "targets": graph.targets, **weights}
+    )
+
+
+def _save(folder: Path, header: Header, arrays: dict[str, np.ndarray]) -> None:
+    folder.mkdir(parents=True)
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array)
+    write_json(folder / "header.json", {"format": FORMAT, **header, "arrays": list(arrays)})
+
+
+def _load(folder: Path) -> tuple[Header, dict[str, np.ndarray]]:
+    try:
+        header = read_json(folder / "header.json")
+        if header["format"] <= FORMAT:
+            mapped = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in header["arrays"]}
+            return header, {name: np.asarray(array) for name, array in mapped.items()}
+    except (OSError, ValueError, EOFError, KeyError, TypeError) as error:
+        raise DamagedStore(f"{folder} is not a whole store: {error}") from error
+    raise InputError(
+        f"{folder} was written by a newer edgemark (format {header['format']}); upgrade to open it"
+    )
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        _load(folder)
+    except DamagedStore:
+        return False
+    return True

@@ -1,0 +1,107 @@
+"""Collectives that count what they send. Every rank must make the same calls in the same order."""
+
+from collections import Counter
+from typing import Any, TypeVar
+
+import numpy as np
+
+from edgemark.parallel.partition import offsets_of
+
+T = TypeVar("T")
+
+# Before MPI 4, counts and displacements are C ints.
+LARGEST_COUNT = 2**31 - 1
+
+
+class Comm:
+    """A group of ranks. `Comm()` is a single rank, which never starts MPI.
+
+    `counters["bytes_sent"]` grows by the payload that this rank sends to other ranks.
+    """
+
+    def __init__(self, mpi: Any = None, largest_count: int = LARGEST_COUNT) -> None:
+        self.mpi = mpi
+        self.rank: int = mpi.rank if mpi else 0
+        self.size: int = mpi.size if mpi else 1
+        self.largest_count = largest_count
+        self.counters: Counter[str] = Counter()
+
+    @classmethod
+    def world(cls) -> "Comm":
+        """All ranks that the launcher started."""
+        from mpi4py import MPI
+
+        from edgemark.parallel.kernels import compile_in_turn
+
+        compile_in_turn()
+        return cls(MPI.COMM_WORLD)
+
+    def barrier(self) -> None:
+        if self.size > 1:
+            self.mpi.Barrier()
+
+    def share(self, item: T) -> list[T]:
+        """Every rank's `item`, in rank order. For bookkeeping: it is pickled, and not counted."""
+        return list(self.mpi.allgather(item)) if self.size > 1 else [item]
+
+    def allgather(self, row: np.ndarray) -> np.ndarray:
+        """Every rank's `row`, stacked."""
+        if self.size == 1:
+            return row[np.newaxis].copy()
+        rows = np.empty((self.size, len(row)), row.dtype)
+        self.mpi.Allgather(row.view(np.uint8), rows.view(np.uint8))
+        self.counters["bytes_sent"] += row.nbytes * (self.size - 1)
+        return rows
+
+    def alltoall(self, rows: np.ndarray) -> np.ndarray:
+        """Send rows[r] to rank r. Return what each rank sent here."""
+        if self.size == 1:
+            return rows.copy()
+        received = np.empty_like(rows)
+        self.mpi.Alltoall(rows.view(np.uint8), received.view(np.uint8))
+        self.counters["bytes_sent"] += rows.nbytes // self.size * (self.size - 1)
+        return received
+
+    def route(self, items: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Send the first counts[0] items to rank 0, the next counts[1] to rank 1, and so on.
+
+        Return the items that arrive, in rank order, and how many came from each rank.
+        """
+        if self.size == 1:
+            return items, counts
+        arriving = self.alltoall(counts.astype(np.int64))
+        received = np.empty(arriving.sum(), items.dtype)
+        most = max(self.share(max(len(items), len(received))))
+        self.alltoallv(items, counts, offsets_of(counts)[:-1], received, arriving, most)
+        return received, arriving
+
+    def alltoallv(
+        self,
+        items: np.ndarray,
+        counts: np.ndarray,
+        starts: np.ndarray,
+        received: np.ndarray,
+        arriving: np.ndarray,
+        most: int,
+    ) -> None:
+        """Send counts[r] items from starts[r] to rank r, and fill `received` in rank order.
+
+        Items are flat memory of any dtype. `most`, the same on all ranks, bounds every rank's buffer
+        lengths; it tells them all alike whether the exchange has to go in pieces.
+        """
+        size = items.itemsize
+        self.counters["bytes_sent"] += int(counts.sum() - counts[self.rank]) * size
+        outgoing, counts, starts = items.view(np.uint8), counts * size, starts * size
+        incoming, arriving = received.view(np.uint8), arriving * size
+        places = offsets_of(arriving)[:-1]
+        if most * size <= self.largest_count:
+            self.mpi.Alltoallv([outgoing, (counts, starts)], [incoming, (arriving, places)])
+            return
+        piece = max(self.largest_count // self.size, 1)
+        for done in range(0, max(self.share(int(counts.max()))), piece):
+            leaving, coming = (np.clip(total - done, 0, piece) for total in (counts, arriving))
+            packed = np.concatenate([outgoing[at:][:n] for at, n in zip(starts + done, leaving, strict=True)])
+            landed = np.empty(coming.sum(), np.uint8)
+            self.mpi.Alltoallv([packed, leaving], [landed, coming])
+            for at, part in zip(places + done, np.split(landed, coming.cumsum()[:-1]), strict=True):
+                incoming[at:][: len(part)] = part

@@ -1,0 +1,55 @@
+"""Copies of remote vertices, and the plan by which their owners update them.
+
+A rank numbers its slots: first its own vertices, then its ghosts. However many arcs lead from a vertex
+to a rank, one value travels there.
+"""
+
+import numpy as np
+
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.partition import offsets_of
+
+
+class Ghosts:
+    def __init__(self, comm: Comm, bounds: np.ndarray, own_slots: np.ndarray, ghosts: np.ndarray) -> None:
+        """Collective. Vertex bounds[rank] + i has own_slots[i]; the vertices `ghosts` follow in that order."""
+        self.comm = comm
+        by_owner = np.argsort(ghosts)
+        self.arriving = np.diff(np.searchsorted(ghosts[by_owner], bounds))
+        self.arriving_slots = (len(own_slots) + by_owner).astype(np.uint32)
+        wanted, self.leaving = comm.route(ghosts[by_owner], self.arriving)
+        self.leaving_slots = own_slots[wanted - bounds[comm.rank]]
+        self.starts = offsets_of(self.leaving)[:-1]
+        self.most = max(comm.share(max(len(wanted), len(ghosts))))
+
+    def subscriptions(self, owned: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Collective. For each own slot, as CSR: the ranks that have a ghost of it, and its slot there."""
+        remote_slots = self.comm.route(self.arriving_slots, self.arriving)[0]
+        ranks = np.repeat(np.arange(self.comm.size, dtype=np.uint32), self.leaving)
+        order = np.argsort(self.leaving_slots, kind="stable")
+        rows = owned if self.comm.size > 1 else 0
+        return offsets_of(np.bincount(self.leaving_slots, minlength=rows)), ranks[order], remote_slots[order]
+
+    def refresh(self, values: np.ndarray, outgoing: np.ndarray, incoming: np.ndarray) -> None:
+        """Collective. Copy every owner's value to its ghosts. Only values travel, in the planned order."""
+        _gather(values, self.leaving_slots, outgoing)
+        self.send(outgoing, self.leaving, incoming, self.arriving)
+        _scatter(incoming, self.arriving_slots, values)
+
+    def send(self, items: np.ndarray, counts: np.ndarray, incoming: np.ndarray, arriving: np.ndarray) -> None:
+        """Collective. Send counts[r] items from starts[r] to rank r: at most one for each of its ghosts."""
+        self.comm.counters["messages"] += int(counts.sum())
+        self.comm.alltoallv(items, counts, self.starts, incoming, arriving, self.most)
+
+
+@kernel
+def _gather(values: np.ndarray, slots: np.ndarray, packed: np.ndarray) -> None:
+    for place in span(0, len(slots)):
+        packed[place] = values[slots[place]]
+
+
+@kernel
+def _scatter(packed: np.ndarray, slots: np.ndarray, values: np.ndarray) -> None:
+    for place in span(0, len(slots)):
+        values[slots[place]] = packed[place]

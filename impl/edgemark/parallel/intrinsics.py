@@ -1,0 +1,109 @@
+"""What kernels need and numba lacks on the CPU: atomics, prefetching, block copies, and records that live in registers."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+
+def _cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """A pointer to array[index], from the first two arguments."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], index_type, types.intp)
+    return cgutils.get_item_pointer(context, builder, array_type, array, [index])
+
+
+@intrinsic
+def fetch_add(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Add to array[index] and return what was there. Earlier writes are published with it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.atomic_rmw(
+            "add", _cell(context, builder, signature, arguments), arguments[2], "acq_rel"
+        )
+
+    return array.dtype(array, index, array.dtype), generate
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Read array[index] afresh, and see what was published with it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cell = _cell(context, builder, signature, arguments)
+        return builder.load_atomic(cell, "acquire", array.dtype.bitwidth // 8)
+
+    return array.dtype(array, index), generate
+
+
+@intrinsic
+def compare_and_swap(_: Any, array: Any, index: Any, expected: Any, value: Any) -> Any:
+    """Store `value` if array[index] holds `expected`. Return (whether it did, what it held).
+
+    Retry with the returned value: a plain load in a retry loop may be hoisted out of it.
+    """
+    result = types.Tuple([types.boolean, array.dtype])
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = ir.IntType(array.dtype.bitwidth)
+        cell = builder.bitcast(_cell(context, builder, signature, arguments), bits.as_pointer())
+        old, new = (builder.bitcast(argument, bits) for argument in arguments[2:])
+        outcome = builder.cmpxchg(cell, old, new, "monotonic", "monotonic")
+        seen = builder.bitcast(builder.extract_value(outcome, 0), arguments[2].type)
+        return context.make_tuple(builder, result, [builder.extract_value(outcome, 1), seen])
+
+    return result(array, index, array.dtype, array.dtype), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading array[index] into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cell = builder.bitcast(_cell(context, builder, signature, arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        for_reading_data_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [cell, *for_reading_data_soon])
+
+    return types.none(array, index), generate
+
+
+@intrinsic
+def local_copy(_: Any, record: Any) -> Any:
+    """A copy of a record on the stack, which must not outlive the calling function.
+
+    Nothing else can point to it, so the compiler keeps its fields in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        copy = cgutils.alloca_once(builder, context.get_data_type(record))
+        copy.align = 8
+        cgutils.raw_memcpy(builder, copy, arguments[0], context.get_constant(types.intp, record.size), 1)
+        return copy
+
+    return record(record), generate
+
+
+@intrinsic
+def write_back(_: Any, record: Any, copy: Any) -> Any:
+    """Store a `local_copy`. numba's own assignment goes byte by byte, and breaks the registers up."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cgutils.raw_memcpy(builder, *arguments, context.get_constant(types.intp, record.size), 1)
+
+    return types.none(record, copy), generate
+
+
+@intrinsic
+def copy_items(_: Any, target: Any, source: Any, count: Any) -> Any:
+    """target[:count] = source[:count], for contiguous arrays of one dtype that do not overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, start = (context.make_array(target)(context, builder, array) for array in arguments[:2])
+        cgutils.raw_memcpy(builder, to.data, start.data, arguments[2], to.itemsize)
+
+    return types.none(target, target, types.intp), generate

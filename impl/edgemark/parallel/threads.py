@@ -1,0 +1,43 @@
+"""How many cores this process may use, and running independent pieces of work on them."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def allowed_cores() -> list[int] | None:
+    """The cores that this process is bound to, or None on a platform without binding."""
+    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+
+
+def usable_cores() -> int:
+    """The number of cores left by the binding and by a container's quota."""
+    bound = allowed_cores()
+    cores = len(bound) if bound else os.cpu_count() or 1
+    limit = Path("/sys/fs/cgroup/cpu.max")
+    quota, period = limit.read_text().split() if limit.exists() else ("max", "")
+    return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))
+
+
+def in_threads(work: Callable[[T], R], pieces: Iterable[T], threads: int | None = None) -> Iterator[R]:
+    """Like `map`, for work that releases the GIL. It reads only a few pieces ahead."""
+    threads = threads or usable_cores()
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[R]] = deque()
+        for piece in pieces:
+            running.append(pool.submit(work, piece))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def spans(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
