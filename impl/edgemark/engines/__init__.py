@@ -1,0 +1,1 @@
+"""Our own solvers. Each works as a library, and none imports another."""

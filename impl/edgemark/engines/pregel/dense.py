@@ -1,0 +1,134 @@
+"""The schedule for programs in which nearly every vertex sends in every superstep.
+
+It keeps no lists of vertices. A thread takes a block, pulls its mail through the tiles, and runs its
+vertices while that mail is still in the cache.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgemark.engines.pregel.program import Program, combine
+from edgemark.engines.pregel.shard import Shard
+from edgemark.engines.pregel.supersteps import ASLEEP, AWAKE, EXCHANGE, FINISHED, Core, Schedule, specialise
+from edgemark.engines.pregel.tiles import BLOCK_ROWS, Tiles, cut_tiles
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.intrinsics import local_copy, write_back
+from edgemark.parallel.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.team import claim, finish, next_job, post
+
+_COMPUTE, _PULL_AND_COMPUTE = range(2)
+
+
+class Mail(NamedTuple):
+    # Superstep s writes outboxes[s % 2], a message for each slot, and reads the other.
+    outboxes: np.ndarray
+    # A block's worth for each thread.
+    inboxes: np.ndarray
+
+
+class DenseSchedule(Schedule):
+    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int) -> None:
+        super().__init__(program, shard, comm, threads)
+        tiles = cut_tiles(shard, threads)
+        inboxes = np.full((threads, BLOCK_ROWS), program.combiner.identity(program.inbox))
+        self.mail = Mail(np.empty((2, shard.slots), program.message), inboxes)
+        self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
+        self.incoming = np.empty(self.ghosts.arriving.sum(), program.message)
+        self.kernel, self.arrays = _compile(program), (tiles, self.mail)
+
+    def reset(self, awake: np.ndarray | None) -> np.ndarray:
+        """The mail needs nothing: every superstep rewrites a whole outbox, and leaves the inboxes empty."""
+        states = self.core.states
+        states.fill(ASLEEP)
+        states[slice(None) if awake is None else awake] = AWAKE
+        return np.full(len(states), self.program.initial, self.program.value)
+
+    def exchange(self) -> None:
+        written = self.mail.outboxes[(self.core.step["number"][0] - 1) % 2]
+        self.ghosts.refresh(written, self.outgoing, self.incoming)
+
+
+@cache
+def _compile(program: Program) -> Kernel:
+    run_vertex, write_status, read_statuses = specialise(program)
+    combiner, widen = int(program.combiner), program.inbox
+    nothing, silence = program.combiner.identity(program.inbox), program.combiner.identity(program.message)
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+
+    @inlined
+    def merge(mail: Any, message: Any) -> Any:
+        return widen(combine(combiner, mail, widen(message)))
+
+    @inlined
+    def pull_tile(stream: np.ndarray, outbox: np.ndarray, inbox: np.ndarray) -> int:
+        place, rows = np.uint64(0), 0
+        while place < np.uint64(len(stream)):
+            row, end = stream[place], place + two + stream[place + one]
+            place += two
+            # Four chains, so that no addition waits for the one before it.
+            a = b = c = d = nothing
+            while place + four <= end:
+                a = merge(a, outbox[stream[place]])
+                b = merge(b, outbox[stream[place + one]])
+                c = merge(c, outbox[stream[place + two]])
+                d = merge(d, outbox[stream[place + three]])
+                place += four
+            while place < end:
+                a = merge(a, outbox[stream[place]])
+                place += one
+            inbox[row] = merge(inbox[row], merge(merge(a, b), merge(c, d)))
+            rows += 1
+        return len(stream) - 2 * rows
+
+    @inlined
+    def work(core: Core, tiles: Tiles, mail: Mail, values: np.ndarray, thread: int, pulling: bool) -> None:
+        step, vertex = local_copy(core.step[0]), local_copy(core.vertex[0])
+        tally = local_copy(core.tallies[thread])
+        inbox, read, written = (
+            mail.inboxes[thread],
+            mail.outboxes[~step.number & 1],
+            mail.outboxes[step.number & 1],
+        )
+        while True:
+            block, end = claim(core.board)
+            if block >= end:
+                break
+            if pulling:
+                for tile in range(tiles.first_tile[block], tiles.first_tile[block + 1]):
+                    stream = tiles.stream[tiles.starts[tile] : tiles.starts[tile + 1]]
+                    tally.work += pull_tile(stream, read[tiles.bases[tile] :], inbox)
+            low = np.uint64(tiles.bounds[block])
+            for slot in span(low, tiles.bounds[block + 1]):
+                received, inbox[slot - low] = inbox[slot - low], nothing
+                vertex.sending = False
+                if core.states[slot] == AWAKE or received != nothing:
+                    run_vertex(core, values, slot, received, vertex, step, tally)
+                    core.states[slot] = ASLEEP if vertex.halted else AWAKE
+                    vertex.sending &= vertex.degree > 0
+                written[slot] = vertex.message if vertex.sending else silence
+                tally.senders += vertex.sending
+        write_back(core.tallies[thread], tally)
+
+    def take_part(core: Core, tiles: Tiles, mail: Mail, values: np.ndarray, thread: int) -> int:
+        while True:
+            if thread == 0:
+                sent, awake, _ = read_statuses(core)
+                if not (sent or awake):
+                    return FINISHED
+                job = post(
+                    core.board, _PULL_AND_COMPUTE if sent else _COMPUTE, len(tiles.bounds) - 1, 1, True
+                )
+            else:
+                job = next_job(core.board, thread)
+            if job < 0:
+                return job
+            work(core, tiles, mail, values, thread, job == _PULL_AND_COMPUTE)
+            finish(core.board, thread)
+            if thread == 0:
+                write_status(core, True)
+                if len(core.statuses) > 1:
+                    return EXCHANGE
+
+    return kernel(take_part, key=program.key, _nrt=False)

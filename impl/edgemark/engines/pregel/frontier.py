@@ -1,0 +1,393 @@
+"""The schedule for programs in which the senders vary: a superstep costs what its frontier costs.
+
+Messages are pushed from a small frontier and pulled from a large one (Beamer, Asanović and Patterson,
+SC 2012). Each rank chooses for itself, since ghosts bring it every message that its arcs need.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from edgemark.engines.pregel.adjacency import by_slot
+from edgemark.engines.pregel.mail import (
+    ALIKE,
+    BATCH,
+    DUE,
+    DUE_SIDE,
+    EVERYONE,
+    FRESH_ARCS,
+    HELD,
+    HELD_SIDE,
+    LISTED,
+    SENT,
+    STANDING,
+    SURVEYED,
+    Mail,
+    Post,
+    address,
+    append,
+    letter,
+    new_mail,
+    survey,
+)
+from edgemark.engines.pregel.program import Program, Step, combine
+from edgemark.engines.pregel.shard import Rows, Shard
+from edgemark.engines.pregel.supersteps import (
+    ASLEEP,
+    AWAKE,
+    EXCHANGE,
+    FINISHED,
+    FOLLOWING,
+    WOKEN,
+    Core,
+    Schedule,
+    Tally,
+    specialise,
+)
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.intrinsics import compare_and_swap, local_copy, write_back
+from edgemark.parallel.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.partition import VERTEX_COST
+from edgemark.parallel.team import claim, finish, is_shared, next_job, post
+
+# Jobs. A superstep is PUSH, or SPREAD, PULL and perhaps CLEAR; then COMPUTE.
+_NONE, _RESET, _PUSH, _SPREAD, _PULL, _CLEAR, _COMPUTE, _RELEASE = range(8)
+# Work for each thread, in vertices, that is worth sharing at all, and worth cutting into many pieces.
+_WORTH_SHARING, _WORTH_BALANCING = 128, 2048
+# When all messages are alike, a pull stops at the first, and reads about this share of the fresh arcs.
+_EARLY_EXIT = 1 / 16
+
+
+class FrontierSchedule(Schedule):
+    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int) -> None:
+        super().__init__(program, shard, comm, threads)
+        incoming, outgoing = by_slot(shard, threads)
+        owned, self.arcs = len(shard.order), len(incoming.columns)
+        # Vertices with no arcs come last, and a pull need not look at them.
+        incoming = incoming._replace(offsets=incoming.offsets[: incoming.offsets.searchsorted(self.arcs) + 1])
+        self.mail = new_mail(program, owned, shard.slots, threads)
+        letters = np.empty(self.ghosts.leaving.sum(), letter(program))
+        self.post = Post(*self.ghosts.subscriptions(owned), self.ghosts.starts, letters)
+        self.kernel, self.arrays = _compile(program), (incoming, outgoing, self.mail, self.post)
+
+    def reset(self, awake: np.ndarray | None) -> np.ndarray:
+        """The kernel's first job fills the large arrays. A finished run has left `held_flags` clear."""
+        mail = self.mail
+        mail.counts.fill(0)
+        mail.counts[FRESH_ARCS] = self.arcs
+        if awake is None:
+            mail.counts[EVERYONE], mail.counts[DUE] = True, len(mail.inbox)
+        else:
+            mail.due[0, : len(awake)], mail.counts[DUE] = awake, len(awake)
+        return np.empty(len(mail.inbox), self.program.value)
+
+    def exchange(self) -> None:
+        leaving, arriving = (
+            rows[:, FOLLOWING].astype(np.int64) for rows in (self.core.status, self.core.statuses)
+        )
+        mail = self.mail
+        self.ghosts.send(self.post.letters, leaving, mail.frontier[mail.counts[SENT] :], arriving)
+        mail.counts[SENT] += arriving.sum()
+
+
+def _unchanged(value: Any, _: Any) -> Any:
+    return value
+
+
+@cache
+def _compile(program: Program) -> Kernel:
+    lead, deliver, compute = _leader(program), _delivery(program), _computation(program)
+
+    def take_part(
+        core: Core, incoming: Rows, outgoing: Rows, mail: Mail, posting: Post, values: np.ndarray, thread: int
+    ) -> int:
+        job = _NONE
+        while True:
+            job = (
+                next_job(core.board, thread) if thread else lead(core, incoming, outgoing, mail, posting, job)
+            )
+            if job < 0:
+                return job
+            tally = local_copy(core.tallies[thread])
+            if job < _COMPUTE:
+                deliver(core, incoming, outgoing, mail, values, tally, thread, job)
+            else:
+                compute(core, outgoing, mail, values, tally, thread, job)
+            write_back(core.tallies[thread], tally)
+            finish(core.board, thread)
+
+    return kernel(take_part, key=program.key, _nrt=False)
+
+
+@inlined
+def _share_out(core: Core, job: int, items: int, work: int) -> int:
+    """A small job goes in one piece a thread, so that a thread tends to meet the same vertices again."""
+    threads = len(core.tallies) - 1
+    shared = work >= _WORTH_SHARING * threads
+    pieces = 32 * threads if work >= _WORTH_BALANCING * threads else threads if shared else 1
+    return post(core.board, job, items, min(items // pieces + 1, BATCH), shared)
+
+
+def _leader(program: Program) -> Kernel:
+    _, write_status, read_statuses = specialise(program)
+    monotone, weighted = program.monotone, program.along is not None
+    next_horizon = inlined(program.horizon or _unchanged)
+
+    @inlined
+    def start_delivery(core: Core, incoming: Rows, outgoing: Rows, mail: Mail) -> int:
+        senders, blank = mail.counts[SENT], core.tallies[-1]
+        whole = local_copy(blank)
+        survey(mail.frontier[mail.counts[SURVEYED] : senders], outgoing, whole)
+        for thread in range(len(core.tallies)):
+            tally = core.tallies[thread]
+            whole.arcs += tally.arcs
+            whole.least, whole.greatest = min(whole.least, tally.least), max(whole.greatest, tally.greatest)
+            tally.arcs, tally.least, tally.greatest = 0, blank.least, blank.greatest
+        mail.counts[FRESH_ARCS] = max(mail.counts[FRESH_ARCS] - whole.arcs, 0)
+        alike = monotone and not weighted and whole.least == whole.greatest
+        mail.counts[ALIKE] = alike and mail.counts[DUE] == 0
+        pulled = _EARLY_EXIT * mail.counts[FRESH_ARCS] if alike else len(incoming.columns) / 2
+        if whole.arcs > pulled + len(incoming.offsets) / 4 + senders:
+            mail.floor[0] = whole.least
+            return _share_out(core, _SPREAD, senders, senders)
+        return _share_out(core, _PUSH, senders, whole.arcs // VERTEX_COST)
+
+    @inlined
+    def start_list(core: Core, mail: Mail, job: int, length: int, side: int) -> int:
+        """Work through the list that was being filled, and fill its twin."""
+        items = mail.counts[length]
+        mail.counts[length] = mail.counts[SENT] = 0
+        mail.counts[side] ^= 1
+        return _share_out(core, job, items, items)
+
+    @inlined
+    def lead(core: Core, incoming: Rows, outgoing: Rows, mail: Mail, posting: Post, done: int) -> int:
+        """Post the job that follows `done`, or return EXCHANGE or FINISHED."""
+        if done == _NONE and core.step[0].number == 0:
+            return _share_out(core, _RESET, len(mail.outbox), len(mail.outbox) // 16)
+        if done == _RESET and not mail.counts[EVERYONE]:
+            for slot in mail.due[0, : mail.counts[DUE]]:
+                core.states[slot] = AWAKE
+        if done == _SPREAD:
+            return _share_out(core, _PULL, len(incoming.offsets) - 1, len(incoming.offsets))
+        if (
+            done == _PULL and not monotone
+        ):  # Otherwise old messages may stay: delivered again, they are dropped.
+            return _share_out(core, _CLEAR, mail.counts[SENT], mail.counts[SENT])
+        if done >= _COMPUTE:
+            write_status(core, done == _COMPUTE)
+            mail.counts[EVERYONE] = mail.counts[ALIKE] = False
+            mail.counts[SURVEYED] = mail.counts[SENT]
+            if len(core.statuses) > 1:
+                address(core, mail, posting)
+                return EXCHANGE
+        if done == _NONE or done >= _COMPUTE:
+            sent, awake, least_held = read_statuses(core)
+            if sent:
+                return start_delivery(core, incoming, outgoing, mail)
+            if not awake:
+                if least_held == np.inf:
+                    return FINISHED
+                step = core.step[0]
+                step.horizon = max(step.horizon, least_held, next_horizon(least_held, step))
+                for thread in range(len(core.tallies)):
+                    core.tallies[thread].least_held = np.inf
+                return start_list(core, mail, _RELEASE, HELD, HELD_SIDE)
+        return start_list(core, mail, _COMPUTE, DUE, DUE_SIDE)
+
+    return lead
+
+
+def _delivery(program: Program) -> Kernel:
+    combiner, widen, monotone = int(program.combiner), program.inbox, program.monotone
+    weighted, along = program.along is not None, inlined(program.along or _unchanged)
+    nothing, silence = program.combiner.identity(program.inbox), program.combiner.identity(program.message)
+    initial = program.value(program.initial)
+
+    @inlined
+    def merge(mail: Any, message: Any, rows: Rows, arc: int) -> Any:
+        return widen(combine(combiner, mail, widen(along(message, rows.weights[arc] if weighted else 1.0))))
+
+    @inlined
+    def push(core: Core, outgoing: Rows, mail: Mail, tally: Tally, thread: int, low: int, high: int) -> None:
+        due, batch, count = mail.due[mail.counts[DUE_SIDE]], mail.due_batch[thread], 0
+        inbox, states, shared = mail.inbox, core.states, is_shared(core.board)
+        for i in span(low, high):
+            sender, message = mail.frontier[i].slot, mail.frontier[i].message
+            start, end = outgoing.offsets[sender], outgoing.offsets[sender + np.uint64(1)]
+            tally.work += end - start
+            for arc in span(start, end):
+                slot = outgoing.columns[arc]
+                old = inbox[slot]
+                new = merge(old, message, outgoing, arc)
+                if new == old:
+                    continue
+                if shared:
+                    stored = False
+                    while not stored:
+                        stored, old = compare_and_swap(inbox, slot, old, merge(old, message, outgoing, arc))
+                    woken = states[slot] == ASLEEP and compare_and_swap(states, slot, ASLEEP, WOKEN)[0]
+                else:
+                    inbox[slot], woken = new, states[slot] == ASLEEP
+                    states[slot] = max(states[slot], WOKEN)
+                batch[np.uint64(count)] = slot
+                count += woken
+                if count == BATCH:
+                    append(mail, DUE, due, batch, count)
+                    count = 0
+        append(mail, DUE, due, batch, count)
+
+    @inlined
+    def push_alike(
+        core: Core, outgoing: Rows, mail: Mail, tally: Tally, thread: int, low: int, high: int
+    ) -> None:
+        inbox, due, message = mail.inbox, mail.due[mail.counts[DUE_SIDE]], widen(mail.frontier[0].message)
+        shared = is_shared(core.board)
+        batch, count = (mail.due_batch[thread], 0) if shared else (due, mail.counts[DUE])
+        for i in span(low, high):
+            sender = mail.frontier[i].slot
+            start, end = outgoing.offsets[sender], outgoing.offsets[sender + np.uint64(1)]
+            tally.work += end - start
+            if not shared:  # No branch, so none to mispredict.
+                for arc in span(start, end):
+                    slot = outgoing.columns[arc]
+                    old = inbox[slot]
+                    inbox[slot], batch[np.uint64(count)] = min(old, message), slot
+                    count += message < old
+                continue
+            for arc in span(start, end):
+                slot = outgoing.columns[arc]
+                old = inbox[slot]
+                if message < old and compare_and_swap(inbox, slot, old, message)[0]:
+                    batch[np.uint64(count)] = slot
+                    count += 1
+                    if count == BATCH:
+                        append(mail, DUE, due, batch, count)
+                        count = 0
+        if shared:
+            append(mail, DUE, due, batch, count)
+        else:
+            mail.counts[DUE] = count
+
+    @inlined
+    def pull(core: Core, incoming: Rows, mail: Mail, tally: Tally, thread: int, low: int, high: int) -> None:
+        batch, count, floor, alike = mail.due_batch[thread], 0, mail.floor[0], mail.counts[ALIKE]
+        for slot in span(low, high):
+            old = new = mail.inbox[slot]
+            # No message of this superstep is below the floor.
+            if monotone and old <= floor:
+                continue
+            for arc in span(incoming.offsets[slot], incoming.offsets[slot + np.uint64(1)]):
+                tally.work += 1
+                message = mail.outbox[incoming.columns[arc]]
+                if not weighted or message != silence:
+                    new = merge(new, message, incoming, arc)
+                if monotone and new <= floor:
+                    break
+            if new != old:
+                mail.inbox[slot] = new
+                batch[np.uint64(count)] = slot
+                if alike:
+                    count += 1
+                elif core.states[slot] == ASLEEP:
+                    core.states[slot] = WOKEN
+                    count += 1
+        append(mail, DUE, mail.due[mail.counts[DUE_SIDE]], batch, count)
+
+    @inlined
+    def deliver(
+        core: Core,
+        incoming: Rows,
+        outgoing: Rows,
+        mail: Mail,
+        values: np.ndarray,
+        tally: Tally,
+        thread: int,
+        job: int,
+    ) -> None:
+        while True:
+            low, high = claim(core.board)
+            if low >= high:
+                return
+            if job == _RESET:
+                mail.outbox[low:high], mail.inbox[low:high], values[low:high] = silence, nothing, initial
+                core.states[low:high] = AWAKE if mail.counts[EVERYONE] else ASLEEP
+            elif job == _PUSH and monotone and not weighted and mail.counts[ALIKE]:
+                push_alike(core, outgoing, mail, tally, thread, low, high)
+            elif job == _PUSH:
+                push(core, outgoing, mail, tally, thread, low, high)
+            elif job == _PULL:
+                pull(core, incoming, mail, tally, thread, low, high)
+            else:
+                for i in span(low, high):
+                    mail.outbox[mail.frontier[i].slot] = (
+                        mail.frontier[i].message if job == _SPREAD else silence
+                    )
+
+    return deliver
+
+
+def _computation(program: Program) -> Kernel:
+    run_vertex = specialise(program)[0]
+    monotone, holding = program.monotone, program.horizon is not None
+    nothing = program.combiner.identity(program.inbox)
+
+    @inlined
+    def send_or_hold(
+        mail: Mail, step: Step, tally: Tally, thread: int, slot: int, message: Any, sent: int, held: int
+    ) -> tuple[int, int]:
+        """Add a broadcast to one of the thread's batches, and return their new lengths."""
+        if holding and message > step.horizon:
+            mail.held_message[slot], tally.least_held = message, min(tally.least_held, message)
+            mail.held_batch[thread, np.uint64(held)] = slot
+            is_new, mail.held_flags[slot] = not mail.held_flags[slot], LISTED | STANDING
+            return sent, held + is_new
+        if holding:
+            mail.held_flags[slot] &= LISTED
+        written = mail.sent_batch[thread, np.uint64(sent)]
+        written.slot, written.message = slot, message
+        return sent + 1, held
+
+    @inlined
+    def compute(
+        core: Core, outgoing: Rows, mail: Mail, values: np.ndarray, tally: Tally, thread: int, job: int
+    ) -> None:
+        step, vertex = local_copy(core.step[0]), local_copy(core.vertex[0])
+        due_side, held_side, everyone = mail.counts[DUE_SIDE], mail.counts[HELD_SIDE], mail.counts[EVERYONE]
+        while True:
+            low, high = claim(core.board)
+            if low >= high:
+                return
+            sent = held = staying = 0
+            if holding and job == _RELEASE:
+                for slot in mail.held[held_side ^ 1, low:high]:
+                    standing, mail.held_flags[slot] = mail.held_flags[slot] & STANDING, 0
+                    if standing:
+                        message = mail.held_message[slot]
+                        sent, held = send_or_hold(mail, step, tally, thread, slot, message, sent, held)
+            else:
+                due, marked = mail.due[due_side ^ 1], not mail.counts[ALIKE]
+                for i in span(low, high):
+                    slot = np.uint32(i) if everyone else due[i]
+                    received = mail.inbox[slot]
+                    if not monotone:
+                        mail.inbox[slot] = nothing
+                        if received == nothing and core.states[slot] != AWAKE:  # Its messages cancelled out.
+                            core.states[slot] = ASLEEP
+                            continue
+                    run_vertex(core, values, slot, received, vertex, step, tally)
+                    if marked or not vertex.halted:
+                        core.states[slot] = ASLEEP if vertex.halted else AWAKE
+                    if not vertex.halted:
+                        mail.due_batch[thread, staying] = slot
+                        staying += 1
+                    if vertex.sending and not (everyone and vertex.degree == 0):
+                        sent, held = send_or_hold(mail, step, tally, thread, slot, vertex.message, sent, held)
+            tally.senders += sent
+            survey(mail.sent_batch[thread, :sent], outgoing, tally)
+            append(mail, SENT, mail.frontier, mail.sent_batch[thread], sent)
+            append(mail, DUE, mail.due[due_side], mail.due_batch[thread], staying)
+            append(mail, HELD, mail.held[held_side], mail.held_batch[thread], held)
+
+    return compute

@@ -1,0 +1,111 @@
+"""The lists and boxes of the frontier schedule, and the moves on them that are the same for every program."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgemark.engines.pregel.program import Program
+from edgemark.engines.pregel.shard import Rows
+from edgemark.engines.pregel.supersteps import FOLLOWING, Core, Tally
+from edgemark.parallel.intrinsics import copy_items, fetch_add, prefetch
+from edgemark.parallel.kernels import inlined, span
+from edgemark.parallel.team import LINE
+
+# A thread collects this many items before it appends them to a shared list.
+BATCH = 1024
+
+# Cells of `counts`. First the lengths of the lists that threads append to.
+SENT, DUE, HELD = 0, LINE, 2 * LINE
+# Then the leader's own: which of the two `due` and `held` lists is being filled, whether the first superstep
+# is for every slot, the length of the frontier without ghosts, and the arcs that no message has left along.
+DUE_SIDE, HELD_SIDE, EVERYONE, SURVEYED, FRESH_ARCS = range(3 * LINE, 3 * LINE + 5)
+# Set while a monotone program's messages are all equal and no vertex is awake. A slot then takes one message
+# at most, so it cannot fall due twice, and `states` is left alone.
+ALIKE = FRESH_ARCS + 1
+
+# Flags of a slot: it is in the `held` list; no later broadcast has replaced its held one.
+LISTED, STANDING = 1, 2
+
+
+class Mail(NamedTuple):
+    counts: np.ndarray
+    # (slot, message) for each own vertex and ghost that sends in this superstep.
+    frontier: np.ndarray
+    # For pulling: the frontier by slot, and its least message.
+    outbox: np.ndarray
+    floor: np.ndarray
+    # What each own slot was sent: in this superstep, or ever if the program is monotone.
+    inbox: np.ndarray
+    # The slots that run in the next superstep, with room for one that is written and not counted.
+    due: np.ndarray
+    # The slots with a broadcast beyond the horizon, and each slot's flags and message.
+    held: np.ndarray
+    held_flags: np.ndarray
+    held_message: np.ndarray
+    # Each thread's batches for `frontier`, `due` and `held`.
+    sent_batch: np.ndarray
+    due_batch: np.ndarray
+    held_batch: np.ndarray
+
+
+class Post(NamedTuple):
+    """Who has a ghost of each own slot, as CSR, and the buffer that holds rank r's letters from starts[r]."""
+
+    offsets: np.ndarray
+    ranks: np.ndarray
+    slots: np.ndarray
+    starts: np.ndarray
+    letters: np.ndarray
+
+
+def letter(program: Program) -> np.dtype:
+    return np.dtype([("slot", np.uint32), ("message", program.message)])
+
+
+def new_mail(program: Program, owned: int, slots: int, threads: int) -> Mail:
+    holdable = owned if program.horizon else 0
+    return Mail(
+        counts=np.zeros(4 * LINE, np.int64),
+        frontier=np.empty(slots, letter(program)),
+        outbox=np.empty(slots, program.message),
+        floor=np.empty(1, program.message),
+        inbox=np.empty(owned, program.inbox),
+        due=np.empty((2, owned + 1), np.uint32),
+        held=np.empty((2, holdable), np.uint32),
+        held_flags=np.zeros(holdable, np.uint8),
+        held_message=np.empty(holdable, program.message),
+        sent_batch=np.empty((threads, BATCH), letter(program)),
+        due_batch=np.empty((threads, BATCH), np.uint32),
+        held_batch=np.empty((threads, BATCH), np.uint32),
+    )
+
+
+@inlined
+def append(mail: Mail, length: int, shared: np.ndarray, batch: np.ndarray, count: int) -> None:
+    """Move `count` items from a thread's batch to the end of the list whose length is counts[length]."""
+    if count:
+        copy_items(shared[fetch_add(mail.counts, length, count) :], batch, count)
+
+
+@inlined
+def survey(letters: np.ndarray, outgoing: Rows, tally: Tally) -> None:
+    """Note what the choice between push and pull depends on, and have the arcs on their way."""
+    for i in span(0, len(letters)):
+        slot, message = letters[i].slot, letters[i].message
+        prefetch(outgoing.columns, outgoing.offsets[slot])
+        tally.arcs += outgoing.offsets[slot + np.uint64(1)] - outgoing.offsets[slot]
+        tally.least, tally.greatest = min(tally.least, message), max(tally.greatest, message)
+
+
+@inlined
+def address(core: Core, mail: Mail, post: Post) -> None:
+    """Write a letter for each ghost of each sender, and put their numbers in the status."""
+    for rank in range(len(core.status)):
+        core.status[rank, FOLLOWING] = 0
+    for i in span(0, mail.counts[SENT]):
+        sender = mail.frontier[i]
+        for ghost in span(post.offsets[sender.slot], post.offsets[sender.slot + 1]):
+            rank = post.ranks[ghost]
+            written = post.letters[post.starts[rank] + np.int64(core.status[rank, FOLLOWING])]
+            written.slot, written.message = post.slots[ghost], sender.message
+            core.status[rank, FOLLOWING] += 1

@@ -1,0 +1,112 @@
+"""One rank's share of a graph: a range of vertices, the arcs that enter them, and an order for the cache."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edgemark.engines.pregel.ordering import busiest_first, cache_order
+from edgemark.graph.csr import Graph, count_columns, frozen, transpose
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.ghosts import Ghosts
+from edgemark.parallel.kernels import kernel
+from edgemark.parallel.partition import balanced_bounds, offsets_of
+
+NO_WEIGHTS = frozen(np.empty(0))
+_SAMPLED_WEIGHTS = 4096
+
+
+class Rows(NamedTuple):
+    """CSR. `weights` is empty where the program reads none."""
+
+    offsets: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+
+
+@dataclass(frozen=True)
+class Shard:
+    first: int
+    # Row i lists the vertices with an arc to vertex first + i.
+    incoming: Rows
+    # Slot s holds vertex first + order[s], which has degrees[s] arcs leaving it.
+    order: np.ndarray
+    degrees: np.ndarray
+    # The slot of every vertex that is owned here, or has an arc to one that is.
+    slot_of: np.ndarray
+    slots: int
+    ghosts: Ghosts
+    symmetric: bool
+    # Of the whole graph: what programs read from `step`.
+    facts: dict[str, float]
+
+
+def take_shard(graph: Graph, comm: Comm, weighted: bool) -> Shard:
+    """Collective. A rank reads only its own rows of `graph`."""
+    bounds = balanced_bounds(graph.offsets, comm.size)
+    first, last = bounds[comm.rank : comm.rank + 2].tolist()
+    if weighted and graph.weights is None:
+        raise ValueError("this program reads weights, and the graph has none")
+    weights = graph.weights if weighted and graph.weights is not None else NO_WEIGHTS
+    outgoing = Rows(graph.offsets[first : last + 1], graph.targets, weights)
+    incoming = _deal_by_target(outgoing, comm, bounds) if graph.directed else outgoing
+    incoming = Rows(*map(frozen, incoming))
+
+    degrees = np.diff(outgoing.offsets).astype(np.int32)
+    touching = degrees + np.diff(incoming.offsets) if graph.directed else degrees
+    order = cache_order(incoming.offsets, incoming.columns, first, touching)
+    ghosts = np.empty(0, np.int64)
+    if comm.size > 1:
+        uses = count_columns(incoming.columns[incoming.offsets[0] : incoming.offsets[-1]], graph.vertices)
+        uses[first:last] = 0
+        ghosts = np.flatnonzero(uses)
+        ghosts = ghosts[busiest_first(uses[ghosts])]
+    slot_of = np.empty(graph.vertices, np.uint32)
+    slot_of[first:last][order] = np.arange(len(order), dtype=np.uint32)
+    slot_of[ghosts] = np.arange(len(order), len(order) + len(ghosts), dtype=np.uint32)
+    plan = Ghosts(comm, bounds, slot_of[first:last], ghosts)
+
+    senders = sum(comm.share(int(np.count_nonzero(degrees))))
+    sample = np.concatenate(comm.share(_sample(outgoing)))
+    facts = {
+        "vertices": graph.vertices,
+        "mean_degree": graph.arcs / senders if senders else 1,
+        "mean_weight": sample.mean() if len(sample) else 1,
+    }
+    symmetric = not graph.directed and comm.size == 1
+    return Shard(
+        first, incoming, order, degrees[order], slot_of, len(order) + len(ghosts), plan, symmetric, facts
+    )
+
+
+def _sample(rows: Rows) -> np.ndarray:
+    weights = rows.weights[rows.offsets[0] : rows.offsets[-1]]
+    return weights[:: len(weights) // _SAMPLED_WEIGHTS + 1].copy()
+
+
+def _deal_by_target(outgoing: Rows, comm: Comm, bounds: np.ndarray) -> Rows:
+    """Collective. Send each arc to the owner of its target."""
+    flipped = Rows(*transpose(*outgoing, columns=bounds[-1], first_row=int(bounds[comm.rank])))
+    if comm.size == 1:
+        return flipped
+    owned, counts = bounds[comm.rank + 1] - bounds[comm.rank], np.diff(flipped.offsets[bounds])
+    lengths = comm.route(np.diff(flipped.offsets).astype(np.int32), np.diff(bounds))[0]
+    sources = comm.route(flipped.columns, counts)[0]
+    weights = comm.route(flipped.weights, counts)[0] if len(outgoing.weights) else NO_WEIGHTS
+    # What arrives is one CSR from each rank. Each row's pieces are brought together.
+    pieces = np.arange(comm.size * owned, dtype=np.int32).reshape(comm.size, owned).T.ravel()
+    arrived = Rows(*map(frozen, (offsets_of(lengths), sources, weights)))
+    offsets = offsets_of(lengths[pieces])
+    merged = Rows(offsets, np.empty_like(sources), np.empty_like(weights))
+    _copy_rows(arrived, pieces, merged)
+    return merged._replace(offsets=offsets[:: comm.size].copy())
+
+
+@kernel
+def _copy_rows(rows: Rows, chosen: np.ndarray, copy: Rows) -> None:
+    for row, original in enumerate(chosen):
+        shift = rows.offsets[original] - copy.offsets[row]
+        for arc in range(copy.offsets[row], copy.offsets[row + 1]):
+            copy.columns[arc] = rows.columns[arc + shift]
+            if len(copy.weights):
+                copy.weights[arc] = rows.weights[arc + shift]
