@@ -1,0 +1,85 @@
+"""`edgemark run`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from edgemark.common.errors import InputError, look_up
+from edgemark.common.parameters import Parameter, assignments
+from edgemark.common.progress import say
+from edgemark.data.datasets import Dataset
+from edgemark.data.download import Network
+from edgemark.harness.cell import DEFAULT_REPEATS, Cell, Limits, require_support, split_settings, threads_for
+from edgemark.harness.measure import measure, new_stamp
+from edgemark.harness.record import Record
+from edgemark.harness.statistics import Estimate
+from edgemark.report import units
+from edgemark.systems import SYSTEMS
+from edgemark.workloads import WORKLOADS
+
+_DEVICE = Parameter(str, "cpu", "", choices=("cpu", "cuda"))
+_LIMIT = Parameter(float, None, "", least=0.001, below=1e9)
+
+
+def limits(timeout: float | None, memory: float | None) -> Limits:
+    chosen = Limits() if timeout is None else Limits(_LIMIT.parse("--timeout", timeout))
+    return chosen if memory is None else replace(chosen, bytes=int(_LIMIT.parse("--memory", memory) * 2**30))
+
+
+def cell(
+    workload_name: str,
+    dataset: Dataset,
+    system_name: str | None,
+    ranks: int,
+    threads: int | None,
+    device: str,
+    settings: list[str],
+    repeats: int | None,
+    limits: Limits,
+) -> Cell:
+    workload = look_up("workload", workload_name, WORKLOADS)
+    ours = (name for name, system in SYSTEMS.items() if system.ours and workload.name in system.workloads)
+    system = look_up("system", system_name or next(ours), SYSTEMS)
+    require_support(workload, system, ranks)
+    params, options = split_settings(workload, system, assignments(settings))
+    shape = ranks, threads_for(workload, system, ranks, threads), _DEVICE.parse("--device", device)
+    return Cell(workload, system, dataset, params, options, *shape, repeats or DEFAULT_REPEATS, limits=limits)
+
+
+def run(cell: Cell, output: Path | None, as_json: bool) -> bool:
+    """Return whether the status is ok."""
+    if output and not output.parent.is_dir():
+        raise InputError(f"there is no folder '{output.parent}' for the output")
+    if output and any(output.resolve() == file.resolve() for file in cell.dataset.files()):
+        raise InputError(f"the output would overwrite the graph in {output}")
+    record = measure(cell, cell.dataset.store(Network.configured()), new_stamp(), output)
+    if as_json:
+        print(json.dumps(record, indent=1))
+    if record["status"] != "ok":
+        say(f"{cell}: {record['status']}: {record['message']}")
+    elif not as_json:
+        print(
+            f"{cell}: ok",
+            *(f"  {name:<12}{value}" for name, value in _summary(record).items() if value),
+            sep="\n",
+        )
+    return bool(record["status"] == "ok")
+
+
+def _summary(record: Record) -> dict[str, str]:
+    run, counters = Estimate.of(record["seconds"]["run"]), record["counters"]
+    crowded = record["provenance"]["oversubscribed"]
+    return {
+        "problem": ", ".join(f"{name}={value}" for name, value in record["params"].items()),
+        "run": f"{units.seconds(run.median)} ({units.spread(run, units.seconds)}, {run.kind})",
+        "": "more threads than cores: the counters hold, the times do not" if crowded else "",
+        "rate": f"{units.count(record['metrics']['edges'] / run.median)} edges/s",
+        "prepare": units.seconds(record["seconds"]["prepare"]),
+        "peak memory": units.size(record["peak_bytes"]),
+        "sent": f"{units.size(counters['bytes_sent'])} in {counters['rounds']:,} rounds"
+        if record["ranks"] > 1
+        else "",
+        "answer": ", ".join(
+            f"{name} {value:,.12g}" for name, value in record["metrics"].items() if name != "edges"
+        ),
+    }

@@ -1,0 +1,1 @@
+"""From a name, a generator spec or a path to a store."""

@@ -1,0 +1,158 @@
+"""Getting a published file: from the cache, from a mirror, or from its publisher."""
+
+import os
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+import requests
+from urllib3.exceptions import HTTPError
+
+from edgemark.common.digests import digest
+from edgemark.common.errors import InputError
+from edgemark.common.files import lock
+from edgemark.common.parameters import flag
+from edgemark.common.progress import progress
+
+ATTEMPTS = 4
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 60
+_TIMEOUTS = (10, 60)
+_PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+
+
+class Unreachable(InputError):
+    """A published file could not be had this time."""
+
+
+class _TryAgain(Exception):
+    def __init__(self, cause: str, pause: float = 0) -> None:
+        super().__init__(cause)
+        self.pause = pause
+
+
+@dataclass(frozen=True)
+class Network:
+    """A mirror, a folder or a URL, replaces the publishers: what it lacks is not looked for elsewhere."""
+
+    offline: bool = False
+    mirror: str | None = None
+
+    @classmethod
+    def configured(cls, offline: object = None, mirror: object = None) -> "Network":
+        """From these settings, and from the environment for those that are None."""
+        offline = os.environ.get("EDGEMARK_OFFLINE") or False if offline is None else offline
+        mirror = str(mirror or os.environ.get("EDGEMARK_MIRROR") or "")
+        if mirror and not is_url(mirror) and not Path(mirror).expanduser().is_dir():
+            raise InputError(f"the mirror '{mirror}' is neither a folder nor an http(s) URL")
+        return cls(flag("offline", offline), mirror or None)
+
+
+def is_url(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
+def upstream_name(url: str) -> str:
+    return PurePosixPath(unquote(urlsplit(url).path)).name.lstrip(".") or "download"
+
+
+def cached_file(url: str, downloads: Path) -> Path:
+    return downloads / digest(url) / upstream_name(url)
+
+
+def fetch(url: str, downloads: Path, network: Network) -> Path:
+    """The local path of the file published at `url`. A file in a mirror folder is read where it is."""
+    path = cached_file(url, downloads)
+    if path.exists():
+        return path
+    if network.mirror and not is_url(network.mirror):
+        return _in_folder(Path(network.mirror).expanduser(), path.name)
+    if network.offline:
+        raise Unreachable("not downloaded yet, and edgemark is offline")
+    with lock(path.parent / ".lock"):
+        if not path.exists():
+            _download(f"{network.mirror.rstrip('/')}/{path.name}" if network.mirror else url, path)
+    return path
+
+
+def _in_folder(mirror: Path, name: str) -> Path:
+    unpacked = name.rpartition(".")[0] if name.endswith((".gz", ".bz2", ".xz")) else name
+    found = [
+        Path(folder, file) for folder, _, files in os.walk(mirror) for file in {name, unpacked} & set(files)
+    ]
+    if not found:
+        raise Unreachable(f"the mirror has no {name}")
+    return min(found, key=lambda path: (path.name != name, path))
+
+
+def _download(url: str, path: Path) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    failures = 0
+    while True:
+        had = _size(partial)
+        try:
+            _continue_download(url, partial)
+            partial.replace(path)
+            return
+        except _TryAgain as fault:
+            # An attempt that got further is no failure: a large file may take many.
+            failures += _size(partial) <= had
+            if failures == ATTEMPTS:
+                raise Unreachable(f"{urlsplit(url).hostname} failed {ATTEMPTS} times: {fault}") from None
+            time.sleep(
+                min(max(fault.pause, FIRST_PAUSE_SECONDS * 2 ** (failures - 1)), LONGEST_PAUSE_SECONDS)
+            )
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _continue_download(url: str, partial: Path) -> None:
+    # If-Range makes the server send the whole file again when it has changed since the first part.
+    version = partial.with_suffix(".version")
+    headers = {"Accept-Encoding": "identity"}
+    if _size(partial):
+        headers["Range"] = f"bytes={_size(partial)}-"
+        headers |= {"If-Range": version.read_text()} if _size(version) else {}
+    try:
+        with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUTS) as response:
+            _check(response, partial)
+            resumed = response.status_code == 206
+            length = int(response.headers.get("Content-Length", 0))
+            free = shutil.disk_usage(partial.parent).free
+            if length > free:
+                raise Unreachable(
+                    f"it takes {length >> 20:,} MiB, and only {free >> 20:,} MiB of disk are free"
+                )
+            version.write_text(response.headers.get("ETag") or response.headers.get("Last-Modified", ""))
+            with (
+                partial.open("ab" if resumed else "wb") as file,
+                progress(f"Downloading {upstream_name(url)}") as bar,
+            ):
+                bar.done, bar.total = file.tell(), length and file.tell() + length
+                # As sent: some servers label a .gz file as a compressed transfer, and requests would unpack it.
+                for piece in response.raw.stream(2**16, decode_content=False):
+                    bar.done += file.write(piece)
+    except (requests.ConnectionError, requests.Timeout, HTTPError) as error:
+        raise _TryAgain(f"the connection failed or was cut ({type(error).__name__})") from error
+    except requests.RequestException as error:
+        raise Unreachable(f"{url}: {error}") from error
+    version.unlink()
+
+
+def _check(response: requests.Response, partial: Path) -> None:
+    answer = f"HTTP {response.status_code} {response.reason}"
+    misplaced = not response.headers.get("Content-Range", "").startswith(f"bytes {_size(partial)}-")
+    if response.status_code == 416 or (response.status_code == 206 and misplaced):
+        partial.unlink(missing_ok=True)
+        raise _TryAgain(answer)
+    if response.status_code in _PASSING_FAULTS:
+        pause = response.headers.get("Retry-After", "")
+        raise _TryAgain(answer, int(pause) if pause.isdecimal() else 0)
+    if response.status_code not in (200, 206):
+        raise Unreachable(f"{response.url} answered {answer}")
+    if response.headers.get("Content-Type", "").startswith("text/html"):
+        raise Unreachable(f"{response.url} answered with a web page instead of the file")

@@ -1,0 +1,1 @@
+"""Planning, launching, timing and recording runs."""

@@ -1,0 +1,98 @@
+"""One cell of a suite's grid: everything that is asked of a run."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from edgemark.common.digests import digest, source_digest
+from edgemark.common.errors import InputError, unknown
+from edgemark.common.parameters import Settings, settle
+from edgemark.data.datasets import Dataset
+from edgemark.graph.store import Store
+from edgemark.harness.machine import machine, mpi_identity, usable_memory
+from edgemark.parallel.threads import usable_cores
+from edgemark.systems.base import System
+from edgemark.workloads.base import Workload
+
+DEFAULT_REPEATS = 6
+DEFAULT_SECONDS = 3600.0
+# More threads than this would only exhaust the machine's memory.
+MOST_THREADS_PER_CORE = 32
+_TIMING_CODE = digest(Path(__file__).with_name("worker.py").read_text(encoding="utf-8"))
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = DEFAULT_SECONDS
+    # Resident memory of the whole process tree.
+    bytes: int = field(default_factory=lambda: usable_memory() * 9 // 10 >> 28 << 28)
+
+
+@dataclass(frozen=True)
+class Cell:
+    workload: Workload
+    system: type[System]
+    dataset: Dataset
+    params: Settings
+    options: Settings
+    ranks: int = 1
+    threads: int = 1
+    device: str = "cpu"
+    repeats: int = DEFAULT_REPEATS
+    round: int = 0
+    limits: Limits = field(default_factory=Limits)
+    plugins: tuple[Path, ...] = ()
+
+    def __str__(self) -> str:
+        options = "".join(f" {name}={value}" for name, value in self.options.items())
+        return f"{self.workload.name} on {self.dataset.name} by {self.system.name}{options} ({self.ranks}×{self.threads})"
+
+    def key(self, store: Store) -> str:
+        """Changes with anything that the record depends on. Limits are not in it: they change no good result."""
+        params = self.workload.complete(self.params, store.summary)
+        problem = self.workload.name, params, store.fingerprint(self.workload.view(params))
+        solver = self.system.name, self.options, self.system.code_digest(), self.system.versions()
+        method = (
+            source_digest(Path(inspect.getfile(type(self.workload)))),
+            _TIMING_CODE,
+            self.repeats,
+            self.round,
+        )
+        resources = self.ranks, self.threads, self.device, machine(), self.ranks > 1 and mpi_identity()
+        return digest(problem, solver, bool(self.system.missing()), method, resources)
+
+    def obstacle(self) -> str:
+        """Why the cell cannot run here at all, or nothing."""
+        if self.device != "cpu":
+            return f"{self.system.name} has no {self.device} back end"
+        if self.ranks > 1 and not mpi_identity()[0]:
+            return "there is no mpiexec; run: pip install mpich"
+        most = MOST_THREADS_PER_CORE * usable_cores()
+        if self.ranks * self.threads > most:
+            return f"{self.ranks} ranks of {self.threads} threads are more than this machine's limit of {most} in all"
+        return self.system.missing()
+
+
+def split_settings(
+    workload: Workload, system: type[System], given: Mapping[str, object]
+) -> tuple[Settings, Settings]:
+    """The parameters of the problem and the options of the system, with their defaults."""
+    tuning = system.options.get(workload.name, {})
+    for name in given.keys() - workload.parameters.keys() - tuning.keys():
+        raise unknown(f"{workload.name} parameter", name, [*workload.parameters, *tuning])
+    params = settle(workload.parameters, {k: v for k, v in given.items() if k not in tuning}, workload.name)
+    return params, settle(tuning, {k: v for k, v in given.items() if k in tuning}, system.name)
+
+
+def threads_for(workload: Workload, system: type[System], ranks: int, wanted: int | None) -> int:
+    """A system that is not threaded has one. Otherwise None shares all cores among the ranks."""
+    return wanted or max(usable_cores() // ranks, 1) if workload.name in system.threaded else 1
+
+
+def require_support(workload: Workload, system: type[System], ranks: int) -> None:
+    if workload.name not in system.workloads:
+        reason = system.declines.get(workload.name, f"it solves {', '.join(system.workloads)}")
+        raise InputError(f"{system.name} cannot run {workload.name}: {reason}")
+    if ranks > 1 and not system.distributed:
+        raise InputError(f"{system.name} is not distributed, so it runs on one rank only")

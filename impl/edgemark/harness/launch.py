@@ -1,0 +1,134 @@
+"""Starting a run as its own process tree, and ending it at a limit."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from time import monotonic
+
+import psutil
+
+from edgemark.common.files import read_json
+from edgemark.common.progress import Progress
+from edgemark.harness.cell import Cell, Limits
+from edgemark.harness.machine import mpiexec
+
+# Set on Ctrl-C, which Python delivers only to the main thread.
+INTERRUPTED = Event()
+# The watch shares cores with the run, so it looks seldom.
+_WATCH_SECONDS = 0.2
+_THREAD_VARIABLES = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Open MPI 4 and 5 would refuse root and extra ranks, and bind all of a rank's threads to one core.
+_OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+}
+
+
+class RunEnded(Exception):
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def launcher(ranks: int) -> list[str]:
+    return [str(mpiexec()), "-n", str(ranks), sys.executable] if ranks > 1 else [sys.executable]
+
+
+def environment(threads: int) -> dict[str, str]:
+    return _OPEN_MPI | dict(os.environ) | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+
+
+def launch(cell: Cell, folder: Path, shown: Progress) -> None:
+    """Run the job in `folder` to its end, or raise RunEnded. No process of it is left either way."""
+    # -P keeps files in the working folder from standing in for libraries.
+    command = [*launcher(cell.ranks), "-P", "-m", "edgemark.harness.worker", str(folder)]
+    tree: list[psutil.Process] = []
+    with (
+        (folder / "log").open("wb") as log,
+        subprocess.Popen(
+            command,
+            env=environment(cell.threads),
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        ) as child,
+    ):
+        try:
+            _watch(child, tree, cell.limits, folder, shown)
+        finally:
+            _survey(child, tree)
+            for process in tree:
+                with suppress(psutil.Error):
+                    process.kill()
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+    if (folder / "error.json").exists():
+        raise RunEnded(**read_json(folder / "error.json"))
+    if child.returncode or not (folder / "figures.json").exists():
+        how = (
+            signal.strsignal(-child.returncode) if child.returncode < 0 else f"exit status {child.returncode}"
+        )
+        raise RunEnded("failed", f"crashed while {_phase(folder)} ({how}){_last_words(folder)}")
+
+
+def _watch(
+    child: subprocess.Popen[bytes], tree: list[psutil.Process], limits: Limits, folder: Path, shown: Progress
+) -> None:
+    deadline = monotonic() + limits.seconds
+    while not _ends_soon(child):
+        if INTERRUPTED.is_set():
+            raise KeyboardInterrupt
+        shown.detail = _phase(folder)
+        if monotonic() > deadline:
+            raise RunEnded("timeout", f"stopped after {limits.seconds:g} s, while {shown.detail}")
+        _survey(child, tree)
+        check_memory(sum(map(_resident, tree)), limits)
+
+
+def _ends_soon(child: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_WATCH_SECONDS)
+    return child.returncode is not None
+
+
+def check_memory(resident: int, limits: Limits) -> None:
+    if resident > limits.bytes:
+        raise RunEnded(
+            "out-of-memory", f"{resident >> 20:,} MiB resident, past the limit of {limits.bytes >> 20:,} MiB"
+        )
+
+
+def _survey(child: subprocess.Popen[bytes], tree: list[psutil.Process]) -> None:
+    """Add the processes that have appeared. Those that their parents left behind stay in the list."""
+    if child.returncode is None:
+        with suppress(psutil.Error):
+            root = psutil.Process(child.pid)
+            tree += [process for process in (root, *root.children(recursive=True)) if process not in tree]
+
+
+def _resident(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return int(process.memory_info().rss)
+    return 0
+
+
+def _phase(folder: Path) -> str:
+    phase = folder / "phase"
+    return (phase.read_text() if phase.exists() else "") or "starting"
+
+
+def _last_words(folder: Path) -> str:
+    lines = re.findall(r"^.*[a-z].*$", (folder / "log").read_text(errors="replace")[-4000:], re.MULTILINE)
+    # MPICH's report of a killed rank names the host and ends in boilerplate.
+    telling = [line for line in lines if not re.match(r"=|This typically|Please see|\[", line)]
+    return f": {telling[-1].strip()}" if telling else ""

@@ -1,0 +1,202 @@
+"""One rank of a run: `python -m edgemark.harness.worker FOLDER`.
+
+It reads FOLDER/job.json, times the system, and leaves its answers and figures there. It judges nothing.
+"""
+
+import gc
+import math
+import os
+import re
+import resource
+import shutil
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from time import perf_counter
+from typing import Any, TypeVar
+
+import numpy as np
+import psutil
+
+from edgemark.common.files import read_json, write_json
+from edgemark.graph.csr import Graph, frozen
+from edgemark.graph.store import open_view
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.partition import balanced_bounds
+from edgemark.parallel.threads import allowed_cores
+from edgemark.systems import with_plugins
+from edgemark.systems.base import Answer, System
+
+T = TypeVar("T")
+Job = dict[str, Any]
+
+SHORTEST_SAMPLE = 0.1
+# Counters that every rank has in full. The others are added up.
+_COUNTED_BY_ALL = ("rounds", "supersteps")
+
+
+def timed(comm: Comm, work: Callable[[], T]) -> tuple[T, float]:
+    """Collective: this rank's result, and the slowest rank's seconds."""
+    comm.barrier()
+    start = perf_counter()
+    result = work()
+    return result, max(comm.share(perf_counter() - start))
+
+
+def measure(folder: Path, job: Job, comm: Comm) -> None:
+    def announce(phase: str) -> None:
+        if comm.rank == 0:
+            (folder / "phase").write_text(phase)
+
+    def new_system() -> System:
+        return with_plugins(map(Path, job["plugins"]))[job["system"]](
+            job["workload"], job["options"], comm, job["threads"]
+        )
+
+    queries = job["queries"]
+    announce("compiling")
+    rehearsal = new_system()
+    rehearsal.prepare(_ring_like(open_view(Path(job["view"]))))
+    rehearsal.run(queries[0] | dict.fromkeys(job["vertex_keys"], 0))
+    del rehearsal
+    idle = _reset_peak()
+
+    announce("preparing")
+    graph, load = timed(comm, lambda: _load(Path(job["view"]), comm))
+    system = new_system()
+    comm.counters.clear()
+    prepare = timed(comm, lambda: system.prepare(graph))[1]
+    prepare_bytes = sum(comm.share(comm.counters["bytes_sent"]))
+    announce("warming up")
+    warmup = timed(comm, lambda: system.run(queries[0]))[1]
+    gc.collect()
+    gc.freeze()
+
+    def sample() -> list[Answer]:
+        for _ in range(loops - 1):
+            for query in queries:
+                system.run(query)
+        return [system.run(query) for query in queries]
+
+    loops, samples = 1, list[float]()
+    while len(samples) < job["repeats"]:
+        announce(f"timing repeat {len(samples) + 1} of {job['repeats']}")
+        comm.counters.clear()
+        answers, seconds = timed(comm, sample)
+        if seconds < SHORTEST_SAMPLE:
+            loops = math.ceil(1.2 * loops * SHORTEST_SAMPLE / max(seconds, 1e-6))
+            continue
+        samples.append(seconds / loops / len(queries))
+        counters, peak = {name: count // loops for name, count in comm.counters.items()}, _peak()
+        if len(samples) in (1, job["repeats"]):
+            for number, answer in enumerate(answers):
+                np.save(folder / f"answer-{number}-{len(samples)}-{comm.rank}.npy", answer())
+        del answers
+
+    figures = {
+        "seconds": {"load": load, "prepare": prepare, "warmup": warmup, "run": samples},
+        "loops": loops,
+        "peak_bytes": max(comm.share(peak)),
+        "idle_bytes": max(comm.share(idle)),
+        "counters": _combined(comm.share(counters)) | {"prepare_bytes_sent": prepare_bytes},
+        "binding": comm.share(allowed_cores()),
+        "mpi": _mpi_library() if comm.size > 1 else None,
+    }
+    if comm.rank == 0:
+        write_json(folder / "figures.json", figures)
+
+
+def _ring_like(graph: Graph) -> Graph:
+    """A tiny graph of the same kind. A run on it imports and compiles what the timed phases will call."""
+    vertex = np.arange(32, dtype=np.int32)
+    targets = np.sort(np.column_stack([np.roll(vertex, 1), np.roll(vertex, -1)])).ravel()
+    weights = None if graph.weights is None else frozen(np.ones(len(targets)))
+    return Graph(frozen(np.arange(0, len(targets) + 1, 2)), frozen(targets), weights, graph.directed, vertex)
+
+
+def _load(view: Path, comm: Comm) -> Graph:
+    """Map the graph and touch each page of this rank's rows, so that `prepare` waits for no disk."""
+    graph = open_view(view)
+    first, last = balanced_bounds(graph.offsets, comm.size)[comm.rank : comm.rank + 2]
+    arcs = slice(graph.offsets[first], graph.offsets[last])
+    for array in (
+        graph.offsets[first:last],
+        graph.targets[arcs],
+        *([] if graph.weights is None else [graph.weights[arcs]]),
+    ):
+        array[:: resource.getpagesize() // array.itemsize].sum()
+    return graph
+
+
+def _combined(ranks: list[dict[str, int]]) -> dict[str, float]:
+    names = dict.fromkeys(["bytes_sent", "messages", "rounds", *(name for rank in ranks for name in rank)])
+    counts = {name: [rank.get(name, 0) for rank in ranks] for name in names}
+    totals: dict[str, float] = {
+        name: (max if name in _COUNTED_BY_ALL else sum)(counts[name]) for name in names
+    }
+    if totals.get("work"):
+        totals["work_imbalance"] = max(counts["work"]) * len(ranks) / totals["work"]
+    return totals
+
+
+def _reset_peak() -> int:
+    """Forget the compiler's peak where the platform can, and return the present resident size."""
+    gc.collect()
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
+    return int(psutil.Process().memory_info().rss)
+
+
+def _peak() -> int:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # Linux's getrusage would include the peak of the process that started this one.
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def _mpi_library() -> str:
+    from mpi4py import MPI
+
+    name, version = MPI.get_vendor()
+    return f"{name} {'.'.join(map(str, version))}"
+
+
+def _end_with_supervisor(folder: Path) -> None:
+    """The supervisor holds the other end of standard input, so it closes even on `kill -9`."""
+    os.read(0, 1)
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)
+
+
+def main(folder: Path) -> None:
+    job = read_json(folder / "job.json")
+    # In case the supervisor is gone, and a library that hangs holds the GIL.
+    signal.alarm(min(math.ceil(job["seconds"]) + 10, 2**31 - 1))
+    comm = Comm()
+    try:
+        comm = Comm.world() if job["ranks"] > 1 else comm
+        if comm.size != job["ranks"]:
+            raise RuntimeError(
+                f"expected {job['ranks']} ranks and found {comm.size}: mpiexec belongs to another MPI than mpi4py loads"
+            )
+        if comm.rank == 0:
+            Thread(target=_end_with_supervisor, args=(folder,), daemon=True).start()
+        measure(folder, job, comm)
+    except BaseException as error:
+        traceback.print_exc()
+        status = "out-of-memory" if isinstance(error, MemoryError) else "failed"
+        rank = f"rank {comm.rank}: " if comm.size > 1 else ""
+        write_json(
+            folder / "error.json", {"status": status, "message": f"{rank}{type(error).__name__}: {error}"}
+        )
+        if comm.size > 1:
+            comm.mpi.Abort(1)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,40 @@
+"""Figures as people read them: three digits and a unit."""
+
+from collections.abc import Callable
+
+from edgemark.harness.statistics import Estimate
+
+
+def digits(value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if abs(rounded) >= 100 or not rounded else f"{rounded:#.3g}"
+
+
+def _scaled(value: float, units: dict[str, float]) -> str:
+    rounded = float(f"{value:.3g}")
+    unit = next((unit for unit in reversed(units) if rounded >= units[unit]), next(iter(units)))
+    number = f"{value:.0f}" if units[unit] == 1 and isinstance(value, int) else digits(value / units[unit])
+    return f"{number} {unit}".strip()
+
+
+def seconds(value: float) -> str:
+    return _scaled(float(value), {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1})
+
+
+def count(value: float) -> str:
+    return _scaled(value, {"": 1, "k": 1e3, "M": 1e6, "G": 1e9})
+
+
+def size(value: float) -> str:
+    return _scaled(value, {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30})
+
+
+def times(value: float) -> str:
+    return f"{value:.2f}×" if 0.1 <= value < 10 else f"{digits(value)}×"
+
+
+def spread(estimate: Estimate, write: Callable[[float], str]) -> str:
+    low, high = write(estimate.low), write(estimate.high)
+    if low.partition(" ")[2] == high.partition(" ")[2]:
+        low = low.partition(" ")[0].removesuffix("×")
+    return f"{low}–{high}"

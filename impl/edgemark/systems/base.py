@@ -1,0 +1,76 @@
+"""What a system is: one way to solve workloads. Our engines and the baselines enter alike."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.digests import source_digest
+from edgemark.common.parameters import Parameter, Settings
+from edgemark.graph.csr import Graph
+from edgemark.parallel.comm import Comm
+
+# Called after the clock has stopped, to turn a system's own result into a value for each of this rank's
+# vertices. The ranks' arrays, end to end, are the answer.
+Answer = Callable[[], np.ndarray]
+
+PRECISION = Parameter(int, 64, "bits in PageRank's floats; 32 is faster where it is valid", choices=(32, 64))
+
+
+class System:
+    """A subclass has `prepare`, and a method for each workload that takes the query and returns an `Answer`.
+
+    Import the library inside those methods: the class is also loaded where the library is absent.
+    """
+
+    name: ClassVar[str]
+    summary: ClassVar[str] = ""
+    workloads: ClassVar[tuple[str, ...]]
+    # Workloads that one might expect it to solve, and why it is left out of them.
+    declines: ClassVar[dict[str, str]] = {}
+    # The distributions that it needs. Their versions are recorded, and a new one reruns its runs.
+    packages: ClassVar[tuple[str, ...]] = ()
+    # By workload, the settings that tune it. They never change the problem.
+    options: ClassVar[dict[str, dict[str, Parameter]]] = {}
+    # The workloads in which it uses more than one thread.
+    threaded: ClassVar[tuple[str, ...]] = ()
+    distributed: ClassVar[bool] = False
+    ours: ClassVar[bool] = False
+
+    def __init__(self, workload: str, settings: Settings, comm: Comm, threads: int) -> None:
+        self.workload, self.settings, self.comm, self.threads = workload, settings, comm, threads
+
+    def prepare(self, graph: Graph) -> None:
+        """Build the system's own structure. Only the layout may change: nothing of the answer is computed."""
+        raise NotImplementedError
+
+    def run(self, query: dict[str, Any]) -> Answer:
+        """Solve the problem from a clean state."""
+        answer: Answer = getattr(self, self.workload)(**query)
+        return answer
+
+    @classmethod
+    def versions(cls) -> dict[str, str | None]:
+        return {package: installed_version(package) for package in cls.packages}
+
+    @classmethod
+    def missing(cls) -> str:
+        """Why it cannot run here, or nothing."""
+        absent = [package for package, version in cls.versions().items() if version is None]
+        return f"not installed; run: pip install {' '.join(absent)}" if absent else ""
+
+    @classmethod
+    def code_digest(cls) -> str:
+        return source_digest(Path(inspect.getfile(cls)).resolve())
+
+
+@cache
+def installed_version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None

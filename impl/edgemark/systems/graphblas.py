@@ -1,0 +1,124 @@
+"""SuiteSparse:GraphBLAS through python-graphblas. It defers work, so every method waits before it returns."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.parameters import Parameter
+from edgemark.graph.csr import Graph
+from edgemark.systems.base import PRECISION, Answer, System
+
+
+class GraphBLAS(System):
+    name = "graphblas"
+    summary = "SuiteSparse:GraphBLAS, with the usual algorithms in linear algebra"
+    workloads = threaded = ("pagerank", "bfs", "sssp", "wcc")
+    packages = ("python-graphblas", "suitesparse-graphblas")
+    options: ClassVar = {
+        "pagerank": {"precision": PRECISION},
+        "sssp": {"delta": Parameter(float, 16.0, "bucket width, in mean weights per mean degree", least=0)},
+    }
+
+    def prepare(self, graph: Graph) -> None:
+        import graphblas
+
+        graphblas.ss.config["nthreads"] = self.threads
+        self.library, self.vertices, self.arcs = graphblas, graph.vertices, graph.arcs
+        # One value stands for all arcs. It has the vectors' type, so that a built-in kernel applies.
+        kinds = {"pagerank": f"float{self.settings.get('precision')}", "bfs": "bool", "wcc": "int32"}
+        values = np.ones(1, kinds[self.workload]) if graph.weights is None else graph.weights.copy()
+        self.matrix = graphblas.Matrix.ss.import_csr(
+            nrows=graph.vertices,
+            ncols=graph.vertices,
+            indptr=graph.offsets.astype(np.uint64),
+            col_indices=graph.targets.astype(np.uint64),
+            values=values,
+            is_iso=graph.weights is None,
+            sorted_cols=True,
+            take_ownership=True,
+        )
+        pulls = graph.directed and self.workload != "sssp"
+        self.transpose = (self.matrix.T.new() if pulls else self.matrix).wait()
+        self.degrees = graph.degrees()
+        if graph.weights is not None and graph.arcs:
+            self.band = (
+                self.settings["delta"] * graph.weights.mean() * np.count_nonzero(self.degrees) / graph.arcs
+            )
+
+    def pagerank(self, iterations: int, damping: float) -> Answer:
+        gb, real = self.library, self.matrix.dtype
+        share = gb.Vector.from_dense(damping / np.maximum(self.degrees, 1), dtype=real)
+        # Sinks are summed 256 to a row, and the rows in double precision, or 32 bits would not be valid.
+        found = np.flatnonzero(self.degrees == 0)
+        shape = {"nrows": len(found) // 256 + 1, "ncols": self.vertices}
+        sinks = gb.Matrix.from_coo(np.arange(len(found)) // 256, found, 1, real, **shape)
+        ranks, shares = (
+            gb.Vector.from_scalar(1 / self.vertices, self.vertices, real),
+            gb.Vector(real, self.vertices),
+        )
+        for _ in range(iterations):
+            sunk = (
+                sinks.mxv(ranks, gb.semiring.plus_second).new().to_dense(0).sum(dtype=float)
+                if len(found)
+                else 0
+            )
+            shares << ranks.ewise_mult(share, gb.binary.times)
+            ranks[:] = (1 - damping + damping * sunk) / self.vertices
+            ranks(gb.binary.plus) << self.transpose.mxv(shares, gb.semiring.plus_second)
+        return ranks.wait().to_dense
+
+    def bfs(self, source: int) -> Answer:
+        """Push or pull, by the rule of Beamer, Asanović and Patterson (2012), as LAGraph does."""
+        gb, any_pair = self.library, self.library.semiring.any_pair[bool]
+        depths = gb.Vector(np.int32, self.vertices)
+        depths.ss.config["sparsity_control"] = {"bitmap"}
+        frontier = gb.Vector.from_coo([source], True, size=self.vertices)
+        depth, before, pulling, unexplored = 0, 0, False, self.arcs
+        while size := frontier.nvals:
+            depths(frontier.S) << depth
+            if pulling:
+                pulling = size >= before or size > self.vertices / 512
+            elif size > before:
+                arcs = self.degrees[frontier.to_coo(values=False, sort=False)[0].view(np.int64)].sum()
+                unexplored -= arcs
+                pulling = arcs > max(unexplored, self.vertices) / 8
+            frontier.ss.config["sparsity_control"] = {"bitmap" if pulling else "sparse"}
+            step = self.transpose.mxv(frontier, any_pair) if pulling else frontier.vxm(self.matrix, any_pair)
+            frontier(~depths.S, replace=True) << step
+            depth, before = depth + 1, size
+        depths.wait()
+        return lambda: depths.to_dense(-1)
+
+    def sssp(self, source: int) -> Answer:
+        """Delta-stepping over the min-plus semiring."""
+        gb = self.library
+        distances = gb.Vector.from_scalar(np.inf, self.vertices)
+        distances[source] = 0
+        pending = gb.Vector.from_coo([source], 0.0, size=self.vertices)
+        while self.arcs and pending.nvals:
+            horizon = pending.reduce(gb.monoid.min).value + self.band
+            while (frontier := pending.select("<=", horizon).new()).nvals:
+                pending << pending.select(">", horizon)
+                offers = frontier.vxm(self.matrix, gb.semiring.min_plus).new()
+                better = offers.ewise_mult(distances, gb.binary.lt).new()
+                offers(better.V, replace=True) << offers
+                distances(gb.binary.min) << offers
+                pending(gb.binary.min) << offers
+        return distances.wait().to_dense
+
+    def wcc(self) -> Answer:
+        """FastSV (Zhang, Azad and Hu, 2020). numpy does the hooking, whose indices repeat."""
+        gb = self.library
+        parents = np.arange(self.vertices, dtype=np.int32)
+        grandparents: Any = parents.copy()
+        least = gb.Vector.from_dense(parents)
+        while True:
+            least(gb.binary.min) << self.matrix.mxv(
+                gb.Vector.from_dense(grandparents), gb.semiring.min_second
+            )
+            nearby = least.to_dense()
+            np.minimum.at(parents, parents.copy(), nearby)
+            np.minimum(parents, np.minimum(nearby, grandparents), out=parents)
+            before, grandparents = grandparents, parents[parents]
+            if np.array_equal(before, grandparents):
+                return lambda: parents

@@ -1,0 +1,68 @@
+"""NetworKit's C++ algorithms, with OpenMP where they have it."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.parameters import Parameter
+from edgemark.graph.csr import Graph
+from edgemark.systems.base import Answer, System
+
+
+class NetworKit(System):
+    name = "networkit"
+    summary = "NetworKit's C++ library"
+    workloads = ("pagerank", "bfs", "sssp", "wcc")
+    threaded = ("pagerank", "wcc")
+    packages = ("networkit",)
+    options: ClassVar = {
+        "wcc": {
+            "components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))
+        }
+    }
+
+    def prepare(self, graph: Graph) -> None:
+        import networkit
+
+        networkit.setNumberOfThreads(self.threads)
+        sources, targets, weights = graph.edge_list()
+        # NetworKit spreads the rank of sinks only in directed graphs, and an isolated vertex is a sink.
+        directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())
+        if directed and not graph.directed:
+            sources, targets = graph.sources(), graph.targets
+        ends = sources.astype(np.uint64), targets.astype(np.uint64)
+        edges = ends if weights is None else (weights.copy(), ends)
+        self.graph = networkit.GraphFromCoo(edges, graph.vertices, weights is not None, directed)
+        self.library = networkit
+
+    def pagerank(self, iterations: int, damping: float) -> Answer:
+        centrality = self.library.centrality
+        sinks = centrality.SinkHandling.DistributeSinks
+        solver = centrality.PageRank(self.graph, damp=damping, tol=0, distributeSinks=sinks)
+        if iterations == 0:  # It always makes one.
+            return lambda: np.full(self.graph.numberOfNodes(), 1 / self.graph.numberOfNodes())
+        solver.maxIterations = iterations
+        solver.run()
+        return lambda: np.array(solver.scores())
+
+    def bfs(self, source: int) -> Answer:
+        return _distances(self.library.distance.BFS(self.graph, source, storePaths=False).run(), -1)
+
+    def sssp(self, source: int) -> Answer:
+        return _distances(self.library.distance.Dijkstra(self.graph, source, storePaths=False).run(), np.inf)
+
+    def wcc(self) -> Answer:
+        methods = self.library.components
+        parallel = self.settings["components"] == "parallel"
+        solver = (methods.ParallelConnectedComponents if parallel else methods.ConnectedComponents)(
+            self.graph
+        ).run()
+        return lambda: np.array(solver.getPartition().getVector())
+
+
+def _distances(solver: Any, unreached: float) -> Answer:
+    def answer() -> np.ndarray:
+        distances = np.array(solver.getDistances())
+        return np.where(distances == np.finfo(float).max, unreached, distances)
+
+    return answer

@@ -1,0 +1,34 @@
+# These rules leave a note, and not the file itself, so that a dataset which cannot be had stops nothing else.
+
+
+rule data:
+    """Download, generate and store a suite's datasets."""
+    input:
+        study.missing_data,
+    localrule: True
+
+
+rule download:
+    output:
+        note=NOTES / "{stamp}/{dataset}.downloaded",
+    localrule: True
+    run:
+        study.download(wildcards.dataset, output.note)
+
+
+rule store:
+    input:
+        download_if_published,
+    output:
+        note=NOTES / "{stamp}/{dataset}.stored",
+    threads: workflow.cores
+    run:
+        study.build_store(wildcards.dataset, input, output.note)
+
+
+checkpoint gather:
+    input:
+        study.missing_data,
+    output:
+        touch(NOTES / "{stamp}/gathered"),
+    localrule: True

@@ -1,0 +1,10 @@
+rule report:
+    """Write report/SUITE.html and results/SUITE/. With no declared output, the last page survives a kill."""
+    default_target: True
+    input:
+        records,
+    localrule: True
+    run:
+        from edgemark.report.page import publish
+
+        publish(study)

@@ -1,0 +1,82 @@
+# The JSON Schema of a suite. A `title` completes the sentence "KEY must be ...".
+title: a mapping with `experiments`
+type: object
+required: [experiments]
+additionalProperties: false
+properties:
+  title: &text {title: text, type: string}
+  description: *text
+  fresh: &flag {title: true or false, type: boolean}
+  repeats: &count {title: a whole number from 1 to 1000, type: integer, minimum: 1, maximum: 1000}
+  rounds: *count
+  timeout: &limit {title: a number above 0, type: number, exclusiveMinimum: 0, maximum: 1000000000}
+  memory: *limit
+  plugins: {title: a list of Python files, type: array, items: *text}
+  datasets:
+    title: a mapping from names to datasets
+    type: object
+    additionalProperties:
+      title: a dataset, or a mapping with `from`
+      type: [string, object]
+      required: [from]
+      additionalProperties: false
+      properties:
+        from: *text
+        directed: *flag
+        columns: {title: a list of column roles, type: array, items: *text}
+  experiments:
+    title: a list of one or more experiments
+    type: array
+    minItems: 1
+    items:
+      title: a list of mappings, each with `workloads` and `datasets`
+      type: object
+      required: [workloads, datasets]
+      additionalProperties: false
+      properties:
+        workloads: &names {title: a name or a list of names, type: [string, array], items: *text, minItems: 1}
+        datasets: *names
+        systems: *names
+        ranks: &counts
+          title: a count from 1, `all`, `doubling`, or a list of those
+          type: [integer, string, array]
+          minimum: 1
+          pattern: ^(all|doubling)$
+          minItems: 1
+          items:
+            title: a count from 1, `all` or `doubling`
+            type: [integer, string]
+            minimum: 1
+            pattern: ^(all|doubling)$
+        threads: *counts
+        device:
+          title: cpu, cuda, or a list of those
+          type: [string, array]
+          pattern: ^(cpu|cuda)$
+          minItems: 1
+          items: {title: cpu or cuda, enum: [cpu, cuda]}
+        set:
+          title: a mapping from parameters to values
+          type: object
+          additionalProperties:
+            title: a value or a list of values
+            type: [string, number, boolean, array]
+            minItems: 1
+        repeats: *count
+        rounds: *count
+        timeout: *limit
+        memory: *limit
+  targets:
+    title: a list of targets
+    type: array
+    items:
+      title: a list of mappings
+      type: object
+      required: [measure, workloads, datasets, must, goal]
+      additionalProperties: false
+      properties:
+        measure: {enum: [against-libraries, two-ranks, superstep-microseconds, bytes-per-arc]}
+        workloads: *names
+        datasets: *names
+        must: *limit
+        goal: *limit
