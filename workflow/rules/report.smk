@@ -5,6 +5,6 @@ rule report:
         records,
     localrule: True
     run:
-        from edgemark.report.page import publish
+        from edgemark.report.publish import publish
 
         publish(study)

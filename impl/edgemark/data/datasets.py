@@ -95,7 +95,8 @@ class Generated(Dataset):
 
     @property
     def credit(self) -> str:
-        return f"Generated: {GENERATORS[self.generator].summary}"
+        spec = ",".join(f"{name}={value}".lower() for name, value in self.settings.items())
+        return f"Generated: {GENERATORS[self.generator].summary} ({self.generator}:{spec})"
 
     def identity(self) -> tuple[Any, ...]:
         return self.generator, self.settings

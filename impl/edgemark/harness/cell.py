@@ -44,9 +44,14 @@ class Cell:
     limits: Limits = field(default_factory=Limits)
     plugins: tuple[Path, ...] = ()
 
+    @property
+    def setting(self) -> str:
+        """Ranks × threads, then whatever else is the system's and not the problem's."""
+        options = (f"{name}={value}" for name, value in self.options.items())
+        return ", ".join([f"{self.ranks}×{self.threads}", *[self.device] * (self.device != "cpu"), *options])
+
     def __str__(self) -> str:
-        options = "".join(f" {name}={value}" for name, value in self.options.items())
-        return f"{self.workload.name} on {self.dataset.name} by {self.system.name}{options} ({self.ranks}×{self.threads})"
+        return f"{self.workload.name} on {self.dataset.name} by {self.system.name} ({self.setting})"
 
     def key(self, store: Store) -> str:
         """Changes with anything that the record depends on. Limits are not in it: they change no good result."""

@@ -52,6 +52,7 @@ def blank_record(cell: Cell, store: Store | None, sitting: str, status: str, mes
         "status": status,
         "message": anonymous(message),
         "seconds": {"load": None, "prepare": None, "warmup": None, "run": []},
+        "queries": 0,
         "loops": 0,
         "peak_bytes": 0,
         "idle_bytes": 0,

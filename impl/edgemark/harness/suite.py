@@ -27,6 +27,7 @@ _RESERVED = ("runs", "reference")
 @dataclass
 class Suite:
     name: str
+    path: Path
     # What to give as `suite=` to run it again.
     reference: str
     title: str
@@ -66,6 +67,7 @@ def load_suite(reference: str) -> Suite:
         systems = with_plugins(plugins)
     suite = Suite(
         name=path.stem,
+        path=path,
         reference=path.name if path.is_absolute() and reference not in bundled_suites() else reference,
         title=top.get("title", path.stem),
         description=top.get("description", ""),
@@ -83,9 +85,7 @@ def load_suite(reference: str) -> Suite:
     cells: dict[str, Cell] = {}
     for number in range(len(top["experiments"])):
         for cell in _Experiment(document, number, suite, named).cells():
-            cells.setdefault(
-                repr((_problem(cell), str(cell), cell.device, cell.round)), replace(cell, plugins=plugins)
-            )
+            cells.setdefault(repr((_problem(cell), str(cell), cell.round)), replace(cell, plugins=plugins))
             if len(cells) > MOST_CELLS:
                 raise InputError(f"{path}: the suite has more than the limit of {MOST_CELLS:,} runs")
     if not cells:

@@ -99,6 +99,7 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
 
     figures = {
         "seconds": {"load": load, "prepare": prepare, "warmup": warmup, "run": samples},
+        "queries": len(queries),
         "loops": loops,
         "peak_bytes": max(comm.share(peak)),
         "idle_bytes": max(comm.share(idle)),

@@ -1,5 +1,6 @@
 """Figures as people read them: three digits and a unit."""
 
+import re
 from collections.abc import Callable
 
 from edgemark.harness.statistics import Estimate
@@ -31,6 +32,11 @@ def size(value: float) -> str:
 
 def times(value: float) -> str:
     return f"{value:.2f}×" if 0.1 <= value < 10 else f"{digits(value)}×"
+
+
+def plain(text: str) -> str:
+    """A round figure without its trailing zeros."""
+    return re.sub(r"\.0+\b|(?<=\.\d)0+\b", "", text)
 
 
 def spread(estimate: Estimate, write: Callable[[float], str]) -> str:

@@ -1,0 +1,139 @@
+"""What a sceptic checks: validation, the datasets, every run that failed, and the machine."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from statistics import median
+
+from edgemark.graph.store import Store
+from edgemark.harness.study import Run
+from edgemark.harness.suite import Suite
+from edgemark.report.tables import Field, Table, to_csv
+
+_BAD = ("invalid", "failed", "timeout", "out-of-memory")
+
+
+def validation_table(runs: list[Run]) -> Table:
+    systems = list(dict.fromkeys(run.cell.system.name for run in runs))
+    table = Table(
+        "validation",
+        "Runs with a valid answer",
+        "The first and the last repeat of every run are checked, by code that no system shares. A run that does not "
+        "pass has no time anywhere on this page.",
+        ["Workload", "Check", *(f"{system} []" for system in systems)],
+    )
+    statuses: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for run in runs:
+        statuses[run.cell.workload.name, run.cell.system.name][run.record["status"]] += 1
+
+    def field(counts: Counter[str]) -> Field:
+        others = ", ".join(f"{count} {status}" for status, count in counts.items() if status != "ok")
+        tone = "bad" if any(counts[status] for status in _BAD) else "good" if counts["ok"] else "muted"
+        return Field(f"{counts['ok']} of {counts.total()}", None, others, tone) if counts else Field("")
+
+    for workload in dict.fromkeys(run.cell.workload for run in runs):
+        table.add(
+            workload.title, workload.validation, *(field(statuses[workload.name, name]) for name in systems)
+        )
+    return table
+
+
+def dataset_table(suite: Suite, stores: Mapping[str, Store], absent: Mapping[str, str]) -> Table:
+    table = Table(
+        "datasets",
+        "Datasets",
+        "Every system gets the same simple graph. An undirected edge counts once. Loops are dropped and their "
+        "vertices stay; duplicates, which include an undirected edge listed both ways, are merged.",
+        [
+            "Name",
+            "Vertices []",
+            "Edges []",
+            "Kind",
+            "Max degree []",
+            "Loops []",
+            "Duplicates []",
+            "Fingerprint",
+            "Source",
+        ],
+    )
+    for name, dataset in suite.datasets.items():
+        if name in absent:
+            table.add(name, "", "", Field("absent", tone="bad"), "", "", "", "", dataset.credit)
+            continue
+        facts = stores[name].summary
+        kind = Field(
+            "directed" if facts["directed"] else "undirected", detail="weighted" if facts["weighted"] else ""
+        )
+        counts = (facts[key] for key in ("max_degree", "self_loops", "duplicates"))
+        table.add(
+            name, facts["vertices"], facts["edges"], kind, *counts, facts["fingerprint"], dataset.credit
+        )
+    return table
+
+
+def failure_table(suite: Suite, runs: list[Run], absent: Mapping[str, str]) -> Table:
+    table = Table(
+        "failures",
+        "Runs without a result",
+        "Every run that failed or was left out, with its cause.",
+        ["Status", "Workload", "System", "Dataset", "Setting", "Runs []", "Cause"],
+    )
+    grouped: Counter[tuple[str, ...]] = Counter()
+    for run in runs:
+        cell, record = run.cell, run.record
+        if cell.dataset.name in absent:
+            grouped["skipped", "all", "all", cell.dataset.name, "", record["message"]] += 1
+        elif record["status"] != "ok":
+            where = cell.workload.name, cell.system.name, cell.dataset.name, cell.setting
+            grouped[record["status"], *where, record["message"]] += 1
+    for (status, *where_, cause), count in sorted(grouped.items(), key=lambda item: item[0][0] not in _BAD):
+        table.add(Field(status, tone="bad" if status in _BAD else "muted"), *where_, count, cause)
+    for (workload, system), reason in suite.declined.items():
+        table.add(Field("left out", tone="muted"), workload, system, "all", "", "", reason)
+    return table
+
+
+def provenance_table(runs: list[Run]) -> Table:
+    table = Table("provenance", "Machine and software", "From the run records.", ["What", "Value"])
+    made = [run.record for run in runs if run.record["status"] != "skipped"] or [run.record for run in runs]
+    facts = [record["provenance"] for record in made]
+
+    def distinct(key: str) -> str:
+        return "; ".join(dict.fromkeys(str(fact[key]) for fact in facts if fact[key]))
+
+    table.add("Processor", f"{distinct('cpu')}, {distinct('cores')} usable cores")
+    table.add("Memory", f"{distinct('memory_gib')} GiB")
+    table.add("Platform", f"{distinct('os')}, Python {distinct('python')}, edgemark {distinct('edgemark')}")
+    table.add("MPI", distinct("mpi") or "not used")
+    loads = [fact["load"] for fact in facts]
+    table.add("Load average before a run", f"median {median(loads):.2f}, highest {max(loads):.2f}")
+    crowded = sum(fact["oversubscribed"] for fact in facts)
+    table.add(
+        "Runs with more threads than cores", f"{crowded}, used for their counters only" if crowded else "none"
+    )
+    sittings = sorted({record["sitting"] for record in made})
+    table.add(
+        "Sittings (UTC)", ", ".join(f"{s[:4]}-{s[4:6]}-{s[6:8]} {s[9:11]}:{s[11:13]}" for s in sittings)
+    )
+    for system, fact in {record["system"]: record["provenance"] for record in made}.items():
+        versions = [f"{name} {version or 'absent'}" for name, version in fact["libraries"].items()]
+        table.add(Field(system, system=system), ", ".join([*versions, f"code {fact['code']}"]))
+    return table
+
+
+def runs_csv(runs: list[Run]) -> str:
+    """A row for each record, with nested keys joined by dots."""
+    rows = []
+    for run in runs:
+        record, samples = run.record, run.record["seconds"]["run"]
+        row = {"dataset": run.cell.dataset.name, "fingerprint": record["dataset"]["fingerprint"]}
+        row |= {key: value for key, value in record.items() if not isinstance(value, dict)}
+        row |= {
+            "median_seconds": median(samples) if samples else None,
+            "oversubscribed": record["provenance"]["oversubscribed"],
+        }
+        for group in "params", "options", "seconds", "counters", "metrics":
+            for key, value in record[group].items():
+                row[f"{group}.{key}"] = " ".join(map(str, value)) if isinstance(value, list) else value
+        rows.append(row)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    return to_csv(columns, [[row.get(key) for key in columns] for row in rows])

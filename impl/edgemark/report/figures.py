@@ -1,0 +1,116 @@
+"""Figures in one style, saved as SVG and PDF with their data, and inlined in the page's own colours."""
+
+import io
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from edgemark.report.tables import to_csv
+from edgemark.report.units import plain
+
+INK, MUTED, RULE = "#1c2128", "#5b6570", "#dfe3e8"
+_ON_THE_PAGE = {INK: "var(--ink)", MUTED: "var(--muted)", RULE: "var(--rule)"}
+WIDTH = 5.0
+STYLE: dict[Any, Any] = {
+    "font.size": 9.5,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.labelcolor": MUTED,
+    "axes.edgecolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "grid.color": RULE,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.3,
+    "lines.markersize": 5.5,
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+}
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers, on a light or a dark page.
+_LOOKS = {
+    "pregel": ("#e0620d", "o"),
+    "graphblas": ("#1a7fc4", "s"),
+    "networkit": ("#009e73", "^"),
+    "igraph": ("#cc79a7", "D"),
+    "scipy": ("#c79a00", "v"),
+}
+_SPARE_COLOURS = ("#56b4e9", "#8b6fd6", "#8a8f98", "#a0522d", "#6b9b1e")
+_SPARE_MARKERS = ("P", "X", "p", "h", "<", ">")
+
+
+class Looks(dict[str, tuple[str, str]]):
+    """Each system's colour and marker."""
+
+    def __init__(self, systems: Iterable[str]) -> None:
+        spare = zip(cycle(_SPARE_COLOURS), cycle(_SPARE_MARKERS))
+        super().__init__({name: _LOOKS.get(name) or next(spare) for name in systems})
+
+    def of(self, system: str) -> dict[str, Any]:
+        return dict(zip(("color", "marker"), self[system], strict=True))
+
+
+@dataclass
+class Figure:
+    name: str
+    title: str
+    caption: str
+    columns: list[str]
+    height: float = 3.2
+    rows: list[list[object]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.canvas = Canvas(figsize=(WIDTH, self.height), layout="constrained")
+        self.axes: Axes = self.canvas.add_subplot()
+
+    def legend(self, columns: int, **options: Any) -> None:
+        self.canvas.legend(loc="outside upper left", ncols=columns, borderaxespad=0.1, **options)
+
+    def files(self) -> dict[str, bytes]:
+        saved = {"csv": to_csv(self.columns, self.rows).encode()}
+        for kind, no_date in ("svg", "Date"), ("pdf", "CreationDate"):
+            buffer = io.BytesIO()
+            with mpl.rc_context({"svg.hashsalt": self.name}):
+                self.canvas.savefig(buffer, format=kind, transparent=True, metadata={no_date: None})
+            self.canvas.set_layout_engine("none")
+            saved[kind] = buffer.getvalue()
+        return saved
+
+
+def inlined(svg: str) -> str:
+    """Without the parts that would clash inside a page, and with ink that follows its theme."""
+    svg = re.sub(r"<(metadata|style)\b.*?</\1>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    svg = re.sub(r'<g id="[^"]*"', "<g", svg)
+    svg = re.sub(r' (width|height)="[\d.]+pt"| xmlns(:xlink)?="[^"]*"', "", svg, count=4)
+
+    def themed(style: re.Match[str]) -> str:
+        text = re.sub(r"font-family: [^;\"]*;?", "", style[0])
+        return re.sub("|".join(_ON_THE_PAGE), lambda colour: _ON_THE_PAGE[colour[0]], text)
+
+    return re.sub(r"<[^>]*>", themed, svg)
+
+
+def log_ticks(axis: Axis, write: Callable[[float], str]) -> None:
+    """Round ticks on a logarithmic axis, however narrow, labelled in readable units."""
+    low, high = sorted(axis.get_view_interval())
+    steps = (1,) if high / low > 150 else (1, 3) if high / low > 12 else (1, 2, 5) if high / low > 4 else None
+    axis.set_major_locator(LogLocator(subs=steps, numticks=8) if steps else MaxNLocator(4))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: plain(write(value))))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def shortened(label: str) -> str:
+    return label if len(label) <= 22 else f"{label[:21]}…"

@@ -1,0 +1,156 @@
+"""Records grouped for comparing: rounds into configurations, and configurations into problems."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+from edgemark.harness.cell import Cell
+from edgemark.harness.record import Record
+from edgemark.harness.statistics import Estimate
+from edgemark.harness.study import Run
+from edgemark.workloads.base import Workload
+
+
+@dataclass(frozen=True)
+class Result:
+    """One system at one setting on one problem, over all its rounds."""
+
+    cell: Cell
+    records: list[Record]
+
+    @property
+    def system(self) -> str:
+        return self.cell.system.name
+
+    @property
+    def ours(self) -> bool:
+        return self.cell.system.ours
+
+    @property
+    def cores(self) -> int:
+        return self.cell.ranks * self.cell.threads
+
+    @property
+    def setting(self) -> str:
+        return self.cell.setting
+
+    @property
+    def valid(self) -> bool:
+        """One bad round is enough to lose the times of all."""
+        return all(record["status"] == "ok" for record in self.records)
+
+    @property
+    def timed(self) -> bool:
+        return self.valid and not any(record["provenance"]["oversubscribed"] for record in self.records)
+
+    @property
+    def sittings(self) -> set[str]:
+        return {record["sitting"] for record in self.records}
+
+    @cached_property
+    def run(self) -> Estimate:
+        return self._estimate(with_prepare=False)
+
+    @cached_property
+    def total(self) -> Estimate:
+        return self._estimate(with_prepare=True)
+
+    @property
+    def rate(self) -> Estimate:
+        return self.run.inverse().scaled(self.records[0]["metrics"]["edges"])
+
+    @property
+    def peak_bytes(self) -> int:
+        return max(int(record["peak_bytes"]) for record in self.records)
+
+    def counter(self, name: str, default: float = 0) -> float:
+        return self.records[0]["counters"].get(name, default)
+
+    def _estimate(self, with_prepare: bool) -> Estimate:
+        """Over launches where there are several, and otherwise over the one launch's repeats."""
+        launches = [
+            [sample + with_prepare * record["seconds"]["prepare"] for sample in record["seconds"]["run"]]
+            for record in self.records
+        ]
+        return Estimate.of(launches[0] if len(launches) == 1 else list(map(median, launches)))
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Two results on one problem. Above 1, the ratios favour `ours`."""
+
+    ours: Result
+    rival: Result
+
+    @property
+    def run(self) -> Estimate:
+        return self.rival.run.over(self.ours.run)
+
+    @property
+    def total(self) -> Estimate:
+        return self.rival.total.over(self.ours.total)
+
+    @property
+    def one_sitting(self) -> bool:
+        return len(self.ours.sittings | self.rival.sittings) == 1
+
+    @property
+    def outcome(self) -> str:
+        if self.run.samples == 1 or self.run.low <= 1 <= self.run.high:
+            return "unclear"
+        return "ahead" if self.run.low > 1 else "behind"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A workload with its parameters on a dataset."""
+
+    workload: Workload
+    dataset: str
+    # The dataset, and any parameter in which this differs from its other problems of the workload.
+    label: str
+    results: list[Result]
+
+    @property
+    def timed(self) -> list[Result]:
+        return [result for result in self.results if result.timed]
+
+    def best_of_each_system(self) -> list[Result]:
+        """Each at its fastest setting, and the fastest first."""
+        best: dict[str, Result] = {}
+        for result in sorted(self.timed, key=lambda result: result.run.median):
+            best.setdefault(result.system, result)
+        return list(best.values())
+
+    def best_one_thread(self) -> Result | None:
+        return fastest(result for result in self.timed if result.cores == 1)
+
+    def against_libraries(self) -> Contest | None:
+        ours = fastest(result for result in self.timed if result.ours)
+        rival = fastest(result for result in self.timed if not result.ours)
+        return Contest(ours, rival) if ours and rival else None
+
+
+def fastest(results: Iterable[Result]) -> Result | None:
+    return min(results, key=lambda result: result.run.median, default=None)
+
+
+def problems_of(runs: list[Run]) -> list[Problem]:
+    grouped: dict[tuple[str, str], dict[str, dict[str, Result]]] = defaultdict(lambda: defaultdict(dict))
+    for run in runs:
+        cell = run.cell
+        results = grouped[cell.workload.name, cell.dataset.name][repr(cell.params)]
+        results.setdefault(str(cell), Result(cell, [])).records.append(run.record)
+    problems = []
+    for (_, dataset), variants in grouped.items():
+        groups = [list(results.values()) for results in variants.values()]
+        for results in groups:
+            cell = results[0].cell
+            others = [group[0].cell.params for group in groups]
+            differing = [
+                f"{k}={v}" for k, v in cell.params.items() if any(other.get(k) != v for other in others)
+            ]
+            problems.append(Problem(cell.workload, dataset, ", ".join([dataset, *differing]), results))
+    return problems

@@ -1,0 +1,206 @@
+"""What more cores and ranks do: speed-ups where they are timed, and exact counters at any rank count."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import cycle
+
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from edgemark.common.files import slug
+from edgemark.report import units
+from edgemark.report.comparison import estimated, ratio
+from edgemark.report.figures import MUTED, Figure, Looks, shortened
+from edgemark.report.results import Contest, Problem, Result
+from edgemark.report.tables import Field, Table
+
+_DASHES = ("-", "--", ":", "-.")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One system's results from one rank of one thread upwards, along `axis`: ranks or threads."""
+
+    problem: Problem
+    axis: str
+    results: list[Result]
+
+    def speed_ups(self) -> list[Contest]:
+        return [Contest(result, self.results[0]) for result in self.results]
+
+
+def curves(problem: Problem, axis: str, results: list[Result]) -> list[Curve]:
+    series = defaultdict(list)
+    for result in sorted(results, key=lambda result: result.cores):
+        if result.cores == getattr(result.cell, axis):
+            series[result.system, repr(result.cell.options), result.cell.device].append(result)
+    return [
+        Curve(problem, axis, found) for found in series.values() if len(found) > 1 and found[0].cores == 1
+    ]
+
+
+def timed_curves(problem: Problem) -> list[Curve]:
+    """Of the distributed systems, which are the ones that claim to scale."""
+    timed = [result for result in problem.timed if result.cell.system.distributed]
+    return curves(problem, "ranks", timed) + curves(problem, "threads", timed)
+
+
+def counted_curves(problems: list[Problem]) -> list[Curve]:
+    return [curve for p in problems for curve in curves(p, "ranks", [r for r in p.results if r.valid])]
+
+
+def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
+    found, single = timed_curves(problem), problem.best_one_thread()
+    assert single
+    base = found[0].results[0]
+    figure = Figure(
+        f"{problem.workload.name}-scaling-{number}-{slug(problem.label)}",
+        f"{problem.workload.title}: strong scaling on {problem.label}",
+        f"Speed-up over {base.system} on one thread ({units.seconds(base.run.median)}), with intervals. The level "
+        f"line is the best one-thread time of any system: {single.system}, {units.seconds(single.run.median)}. "
+        "Runs with more threads than cores are left out.",
+        ["system", "ranks", "threads", "run_s", "speed_up", "low", "high"],
+        height=3.0,
+    )
+    axes, counts = figure.axes, sorted({result.cores for curve in found for result in curve.results})
+    axes.plot(counts, counts, color=MUTED, linewidth=0.9, linestyle="--", label="ideal")
+    level = base.run.median / single.run.median
+    axes.axhline(level, color=looks[single.system][0], linewidth=0.9, linestyle=":", label="best one thread")
+    for curve in found:
+        gains = [base.run.over(result.run) for result in curve.results]
+        cores, look = [result.cores for result in curve.results], looks.of(curve.results[0].system)
+        style = (
+            {"linestyle": "-"} if curve.axis == "ranks" else {"linestyle": "-.", "markerfacecolor": "none"}
+        )
+        axes.plot(
+            cores,
+            [gain.median for gain in gains],
+            label=f"{curve.results[0].system} {curve.axis}",
+            **look | style,
+        )
+        axes.vlines(
+            cores, [gain.low for gain in gains], [gain.high for gain in gains], color=look["color"], alpha=0.5
+        )
+        for result, gain in zip(curve.results, gains, strict=True):
+            shape = result.cell.ranks, result.cell.threads
+            figure.rows.append([result.system, *shape, result.run.median, gain.median, gain.low, gain.high])
+    if counts[-1] > 8:
+        axes.set_yscale("log", base=2)
+        axes.set_xscale("log", base=2)
+    else:
+        axes.set_ylim(bottom=0)
+    axes.set_xticks(counts, list(map(str, counts)))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×"))
+    axes.set(xlabel="Cores", ylabel="Speed-up")
+    axes.grid(axis="y", linewidth=0.6)
+    figure.legend(4)
+    return figure
+
+
+def scaling_table(problems: list[Problem]) -> Table:
+    table = Table(
+        "scaling",
+        "Strong scaling",
+        "Speed-up is over the same system on one rank of one thread. The last column is against the best one-thread "
+        "time of any system, which is the harder test.",
+        [
+            "Problem",
+            "System",
+            "Setting",
+            "Run [s]",
+            "Speed-up [ratio]",
+            "Best one thread [s]",
+            "Against it [ratio]",
+        ],
+        grouped=True,
+    )
+    for problem in problems:
+        single = problem.best_one_thread()
+        for contest in (contest for curve in timed_curves(problem) for contest in curve.speed_ups()[1:]):
+            assert single
+            result = contest.ours
+            table.add(
+                f"{problem.workload.title} on {problem.label}",
+                Field(result.system, system=result.system),
+                result.setting,
+                estimated(result.run, units.seconds),
+                ratio(contest),
+                Field(units.seconds(single.run.median), single.run.median, single.system),
+                ratio(Contest(result, single)),
+            )
+    return table
+
+
+def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
+    """Bytes and imbalance against ranks, for the problems of one workload."""
+    found, workload = counted_curves(problems), problems[0].workload
+    if not found:
+        return []
+    sent = Figure(
+        f"{workload.name}-bytes",
+        f"{workload.title}: bytes sent",
+        "All that ranks send each other in one repeat, status messages included. Lower is better. "
+        "These are counts, so they hold on any machine.",
+        ["dataset", "system", "ranks", "bytes_sent"],
+        height=2.8,
+    )
+    imbalance = Figure(
+        f"{workload.name}-imbalance",
+        f"{workload.title}: work imbalance",
+        "The arcs that the busiest rank reads in a whole run, over the mean of all ranks. 1× is perfect.",
+        ["dataset", "system", "ranks", "work_imbalance"],
+        height=2.8,
+    )
+    counts = sorted({result.cell.ranks for curve in found for result in curve.results})
+    for figure, counter, neutral in (sent, "bytes_sent", 0), (imbalance, "work_imbalance", 1):
+        for curve, dashes in zip(found, cycle(_DASHES)):
+            system, label = curve.results[0].system, curve.problem.label
+            points = [(result.cell.ranks, result.counter(counter, neutral)) for result in curve.results]
+            figure.axes.plot(
+                *zip(*points, strict=True), linestyle=dashes, label=shortened(label), **looks.of(system)
+            )
+            figure.rows += [[label, system, *point] for point in points]
+        figure.axes.set_xscale("log", base=2)
+        figure.axes.set_xticks(counts, list(map(str, counts)))
+        figure.axes.xaxis.set_minor_locator(NullLocator())
+        figure.axes.set_xlabel("Ranks")
+        figure.axes.grid(axis="y", linewidth=0.6)
+        figure.legend(3, handlelength=3.5)
+    sent.axes.set(ylabel="Sent (MB)", ylim=(0, None))
+    sent.axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / 1e6:g}"))
+    imbalance.axes.set(
+        ylabel="Busiest rank over the mean", ylim=(0.98, max(imbalance.axes.get_ylim()[1], 1.2))
+    )
+    imbalance.axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
+    return [sent, imbalance]
+
+
+def counter_table(problems: list[Problem]) -> Table:
+    table = Table(
+        "communication",
+        "Communication and balance",
+        "Exact counts for one repeat, which includes every source of a search. A message is one vertex's value "
+        "sent to one other rank.",
+        [
+            "Problem",
+            "System",
+            "Ranks []",
+            "Rounds []",
+            "Messages []",
+            "Sent [bytes]",
+            "Work imbalance [ratio]",
+        ],
+        grouped=True,
+    )
+    for curve in counted_curves(problems):
+        for result in curve.results[1:]:
+            sent, imbalance = result.counter("bytes_sent"), result.counter("work_imbalance", 1)
+            table.add(
+                f"{curve.problem.workload.title} on {curve.problem.label}",
+                Field(result.system, system=result.system),
+                result.cell.ranks,
+                int(result.counter("rounds")),
+                int(result.counter("messages")),
+                Field(units.size(sent), sent),
+                Field(units.times(imbalance), imbalance),
+            )
+    return table

@@ -1,0 +1,81 @@
+"""Tables, which appear on the page and are saved as CSV and LaTeX. Users' text stays text in all three."""
+
+import csv
+import io
+from dataclasses import dataclass, field
+
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
+_LATEX |= {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "[": "{[}",
+    "\n": " ",
+}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": "{*}"}
+_LATEX |= {"×": r"$\times$", "µ": r"$\mu$", "–": "--", "†": r"$\dagger$", "≥": r"$\geq$", "≤": r"$\leq$"}
+
+
+@dataclass(frozen=True)
+class Field:
+    """`text` and the smaller `detail` are for reading. `value`, if any, is what the CSV holds instead."""
+
+    text: str
+    value: float | None = None
+    detail: str = ""
+    # A CSS class: good, bad or muted.
+    tone: str = ""
+    system: str = ""
+
+
+@dataclass
+class Table:
+    name: str
+    title: str
+    caption: str
+    # A heading that ends in a unit in brackets, even "[]", is over numbers. Only the CSV shows the unit.
+    columns: list[str]
+    rows: list[list[Field]] = field(default_factory=list)
+    # Whether a first field that repeats the one above is left blank on the page.
+    grouped: bool = False
+
+    def add(self, *fields: Field | str | int) -> None:
+        self.rows.append(
+            [
+                f if isinstance(f, Field) else Field(f) if isinstance(f, str) else Field(f"{f:,}", f)
+                for f in fields
+            ]
+        )
+
+    @property
+    def headings(self) -> list[tuple[str, bool]]:
+        """Each without its unit, and whether it is over numbers."""
+        return [(column.partition(" [")[0], column.endswith("]")) for column in self.columns]
+
+    def csv(self) -> str:
+        rows = [[f.text if f.value is None else f.value for f in row] for row in self.rows]
+        return to_csv([column.removesuffix(" []") for column in self.columns], rows)
+
+    def latex(self) -> str:
+        def line(texts: list[str]) -> str:
+            return " & ".join(text.translate(str.maketrans(_LATEX)) for text in texts) + r" \\"
+
+        alignment = "".join("r" if numeric else "l" for _, numeric in self.headings)
+        body = [line([f"{f.text} ({f.detail})" if f.detail else f.text for f in row]) for row in self.rows]
+        head = [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+        head += [line([text for text, _ in self.headings]), r"\midrule"]
+        return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def to_csv(columns: list[str], rows: list[list[object]] | list[list[str | float]]) -> str:
+    def inert(value: object) -> object:
+        """A spreadsheet would run text that starts like a formula."""
+        return (
+            f"'{value}"
+            if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+            else value
+        )
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([map(inert, row) for row in [columns, *rows]])
+    return text.getvalue()
