@@ -16,32 +16,16 @@ from edgemark.harness.suite import load_suite, suite_file
 
 
 def run_dag(suite: str, switches: list[str]) -> NoReturn:
-    workflow = [
-        "--snakefile",
-        BUNDLED / "Snakefile",
-        "--workflow-profile",
-        BUNDLED / "workflow/profiles/default",
-    ]
+    workflow = ["--snakefile", BUNDLED / "Snakefile", "--workflow-profile", BUNDLED / "workflow/profiles/default"]
     config = [f"suite={suite}", *(f"{switch}=true" for switch in switches)]
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        *workflow,
-        "--cores",
-        "all",
-        "report",
-        "--config",
-        *config,
-    ]
+    command = [sys.executable, "-P", "-m", "snakemake", *workflow, "--cores", "all", "report", "--config", *config]
     os.execv(sys.executable, list(map(str, command)))
 
 
 def suite_for_graphs(suite: str, graphs: list[str], directed: bool | None, columns: list[str] | None) -> str:
     """Write a suite that has the experiments of `suite` and these graphs, and return its path."""
     load_suite(suite)
-    datasets = {}
+    datasets: dict[str, dict[str, object]] = {}
     for graph in graphs:
         dataset = resolve(graph, directed, columns)
         if not dataset.store(Network.configured()).summary["vertices"]:
@@ -54,9 +38,7 @@ def suite_for_graphs(suite: str, graphs: list[str], directed: bool | None, colum
     content = yaml.safe_load(original.read_bytes())
     content |= {"title": ", ".join(datasets), "description": "", "datasets": datasets, "targets": []}
     content["plugins"] = [str((original.parent / file).resolve()) for file in content.get("plugins", [])]
-    content["experiments"] = [
-        experiment | {"datasets": list(datasets)} for experiment in content["experiments"]
-    ]
+    content["experiments"] = [experiment | {"datasets": list(datasets)} for experiment in content["experiments"]]
     name = f"{original.stem}-{slug('-'.join(datasets))}"
     path = Path(RESULTS, name, f"{name}.yaml")
     write_text(path, yaml.safe_dump(content, sort_keys=False))

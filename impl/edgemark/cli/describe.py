@@ -48,16 +48,13 @@ def list_everything() -> None:
     systems = []
     for name, system in SYSTEMS.items():
         details = [f"solves {', '.join(system.workloads)}", *filter(None, [system.missing()])]
-        details += [
-            f"{workload}: {line}" for workload, known in system.options.items() for line in _parameters(known)
-        ]
+        details += [f"{workload}: {line}" for workload, known in system.options.items() for line in _parameters(known)]
         systems.append((name, system.summary + (" (ours)" if system.ours else ""), details))
     _section("Systems", systems)
     _section("Generators", ((name, g.summary, _parameters(g.parameters)) for name, g in GENERATORS.items()))
     _section("Datasets", ((name, entry.about, []) for name, entry in catalogue().items()))
     _section(
-        "Suites",
-        ((name, yaml.safe_load(path.read_bytes())["title"], []) for name, path in bundled_suites().items()),
+        "Suites", ((name, yaml.safe_load(path.read_bytes())["title"], []) for name, path in bundled_suites().items())
     )
 
 

@@ -16,9 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-DatasetName = Annotated[
-    str, Argument(help="A catalogue name, a generator spec such as rmat:scale=16, or a file.")
-]
+DatasetName = Annotated[str, Argument(help="A catalogue name, a generator spec such as rmat:scale=16, or a file.")]
 Directed = Annotated[bool | None, Option("--directed/--undirected", help="For a file that does not say.")]
 Columns = Annotated[str | None, Option(help="What an edge list's columns are, such as source,target,time.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
@@ -30,21 +28,15 @@ def run(
     dataset: DatasetName,
     system: Annotated[str | None, Option(help="Our fastest engine unless given.")] = None,
     ranks: Annotated[int, Option(min=1, help="MPI ranks.")] = 1,
-    threads: Annotated[
-        int | None, Option(min=1, help="For each rank. All cores are shared unless given.")
-    ] = None,
+    threads: Annotated[int | None, Option(min=1, help="For each rank. All cores are shared unless given.")] = None,
     device: Annotated[str, Option(metavar="cpu|cuda")] = "cpu",
     settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter.")] = None,
     repeats: Annotated[int | None, Option(min=1, help="Timed repeats; 6 unless given.")] = None,
-    timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="For the whole run; an hour unless given.")
-    ] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run; an hour unless given.")] = None,
     memory: Annotated[
         float | None, Option(metavar="GIB", help="Resident limit; 90% of the machine's unless given.")
     ] = None,
-    output: Annotated[
-        Path | None, Option(dir_okay=False, help="Write the answer here, by the input's ids.")
-    ] = None,
+    output: Annotated[Path | None, Option(dir_okay=False, help="Write the answer here, by the input's ids.")] = None,
     directed: Directed = None,
     columns: Columns = None,
     as_json: AsJson = False,
@@ -60,9 +52,7 @@ def run(
 
 
 @app.command()
-def info(
-    dataset: DatasetName, directed: Directed = None, columns: Columns = None, as_json: AsJson = False
-) -> None:
+def info(dataset: DatasetName, directed: Directed = None, columns: Columns = None, as_json: AsJson = False) -> None:
     """Count a dataset's vertices and edges, and say what was dropped or merged."""
     from edgemark.cli.describe import describe_dataset
     from edgemark.data.datasets import resolve

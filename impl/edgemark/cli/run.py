@@ -58,11 +58,7 @@ def run(cell: Cell, output: Path | None, as_json: bool) -> bool:
     if record["status"] != "ok":
         say(f"{cell}: {record['status']}: {record['message']}")
     elif not as_json:
-        print(
-            f"{cell}: ok",
-            *(f"  {name:<12}{value}" for name, value in _summary(record).items() if value),
-            sep="\n",
-        )
+        print(f"{cell}: ok", *(f"  {name:<12}{value}" for name, value in _summary(record).items() if value), sep="\n")
     return bool(record["status"] == "ok")
 
 
@@ -76,10 +72,6 @@ def _summary(record: Record) -> dict[str, str]:
         "rate": f"{units.count(record['metrics']['edges'] / run.median)} edges/s",
         "prepare": units.seconds(record["seconds"]["prepare"]),
         "peak memory": units.size(record["peak_bytes"]),
-        "sent": f"{units.size(counters['bytes_sent'])} in {counters['rounds']:,} rounds"
-        if record["ranks"] > 1
-        else "",
-        "answer": ", ".join(
-            f"{name} {value:,.12g}" for name, value in record["metrics"].items() if name != "edges"
-        ),
+        "sent": f"{units.size(counters['bytes_sent'])} in {counters['rounds']:,} rounds" if record["ranks"] > 1 else "",
+        "answer": ", ".join(f"{name} {value:,.12g}" for name, value in record["metrics"].items() if name != "edges"),
     }

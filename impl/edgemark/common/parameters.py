@@ -26,7 +26,7 @@ class Parameter:
     def parse(self, name: str, given: object) -> Any:
         text = str(given).strip()
         try:
-            value = _TRUTH[text.lower()] if self.kind is bool else self.kind(text)
+            value: Any = _TRUTH[text.lower()] if self.kind is bool else self.kind(text)
         except (KeyError, ValueError):
             raise InputError(f"{name} must be {_KINDS[self.kind]}, not '{text}'") from None
         if self.choices:
@@ -47,8 +47,7 @@ def settle(parameters: Mapping[str, Parameter], given: Mapping[str, object], own
     """The defaults, overridden by the checked values in `given`. A default of None is left out."""
     defaults = {name: p.default for name, p in parameters.items() if p.default is not None}
     return defaults | {
-        name: look_up(f"{owner} parameter", name, parameters).parse(name, value)
-        for name, value in given.items()
+        name: look_up(f"{owner} parameter", name, parameters).parse(name, value) for name, value in given.items()
     }
 
 

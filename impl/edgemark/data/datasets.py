@@ -59,9 +59,7 @@ class Dataset:
         """It does not depend on `name`, which a suite may change."""
         identity = self.identity()
         return (
-            data_folder()
-            / "stores"
-            / f"{slug(Path(identity[0]).name)}-{digest(identity, self.directed, self.columns)}"
+            data_folder() / "stores" / f"{slug(Path(identity[0]).name)}-{digest(identity, self.directed, self.columns)}"
         )
 
     def stored(self) -> Store | None:
@@ -155,9 +153,7 @@ class Published(Dataset):
         try:
             return super()._build(network)
         except InputError as error:
-            if (
-                self.directed is None and self.columns is None
-            ):  # Then the fault is the file's, not the user's.
+            if self.directed is None and self.columns is None:  # Then the fault is the file's, not the user's.
                 cached_file(self.entry.url, data_folder() / "downloads").unlink(missing_ok=True)
             raise Unreachable(f"{self.name}: {error}") from error
 

@@ -79,9 +79,7 @@ def fetch(url: str, downloads: Path, network: Network) -> Path:
 
 def _in_folder(mirror: Path, name: str) -> Path:
     unpacked = name.rpartition(".")[0] if name.endswith((".gz", ".bz2", ".xz")) else name
-    found = [
-        Path(folder, file) for folder, _, files in os.walk(mirror) for file in {name, unpacked} & set(files)
-    ]
+    found = [Path(folder, file) for folder, _, files in os.walk(mirror) for file in {name, unpacked} & set(files)]
     if not found:
         raise Unreachable(f"the mirror has no {name}")
     return min(found, key=lambda path: (path.name != name, path))
@@ -101,9 +99,7 @@ def _download(url: str, path: Path) -> None:
             failures += _size(partial) <= had
             if failures == ATTEMPTS:
                 raise Unreachable(f"{urlsplit(url).hostname} failed {ATTEMPTS} times: {fault}") from None
-            time.sleep(
-                min(max(fault.pause, FIRST_PAUSE_SECONDS * 2 ** (failures - 1)), LONGEST_PAUSE_SECONDS)
-            )
+            time.sleep(min(max(fault.pause, FIRST_PAUSE_SECONDS * 2 ** (failures - 1)), LONGEST_PAUSE_SECONDS))
 
 
 def _size(path: Path) -> int:
@@ -124,14 +120,9 @@ def _continue_download(url: str, partial: Path) -> None:
             length = int(response.headers.get("Content-Length", 0))
             free = shutil.disk_usage(partial.parent).free
             if length > free:
-                raise Unreachable(
-                    f"it takes {length >> 20:,} MiB, and only {free >> 20:,} MiB of disk are free"
-                )
+                raise Unreachable(f"it takes {length >> 20:,} MiB, and only {free >> 20:,} MiB of disk are free")
             version.write_text(response.headers.get("ETag") or response.headers.get("Last-Modified", ""))
-            with (
-                partial.open("ab" if resumed else "wb") as file,
-                progress(f"Downloading {upstream_name(url)}") as bar,
-            ):
+            with partial.open("ab" if resumed else "wb") as file, progress(f"Downloading {upstream_name(url)}") as bar:
                 bar.done, bar.total = file.tell(), length and file.tell() + length
                 # As sent: some servers label a .gz file as a compressed transfer, and requests would unpack it.
                 for piece in response.raw.stream(2**16, decode_content=False):

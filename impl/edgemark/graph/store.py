@@ -107,9 +107,7 @@ def _fingerprint(arrays: dict[str, np.ndarray], directed: bool) -> str:
 
 def _save_view(folder: Path, graph: Graph) -> None:
     weights = {} if graph.weights is None else {"weights": graph.weights}
-    _save(
-        folder, {"directed": graph.directed}, {"offsets": graph.offsets, "targets": graph.targets, **weights}
-    )
+    _save(folder, {"directed": graph.directed}, {"offsets": graph.offsets, "targets": graph.targets, **weights})
 
 
 def _save(folder: Path, header: Header, arrays: dict[str, np.ndarray]) -> None:
@@ -119,7 +117,7 @@ def _save(folder: Path, header: Header, arrays: dict[str, np.ndarray]) -> None:
     write_json(folder / "header.json", {"format": FORMAT, **header, "arrays": list(arrays)})
 
 
-def _load(folder: Path) -> tuple[Header, dict[str, np.ndarray]]:
+def _load(folder: Path) -> tuple[Header, dict[str, Any]]:
     try:
         header = read_json(folder / "header.json")
         if header["format"] <= FORMAT:
@@ -127,9 +125,7 @@ def _load(folder: Path) -> tuple[Header, dict[str, np.ndarray]]:
             return header, {name: np.asarray(array) for name, array in mapped.items()}
     except (OSError, ValueError, EOFError, KeyError, TypeError) as error:
         raise DamagedStore(f"{folder} is not a whole store: {error}") from error
-    raise InputError(
-        f"{folder} was written by a newer edgemark (format {header['format']}); upgrade to open it"
-    )
+    raise InputError(f"{folder} was written by a newer edgemark (format {header['format']}); upgrade to open it")
 
 
 def _is_whole(folder: Path) -> bool:

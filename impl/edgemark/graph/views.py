@@ -46,9 +46,7 @@ def simple_graph(entries: Entries, view: View) -> Graph:
         weights = np.ones(len(targets))
     elif view.weights == "random":
         weights = _random_weights(offsets, targets, view.seed)
-    return Graph(
-        frozen(offsets), frozen(targets), None if weights is None else frozen(weights), directed, entries.ids
-    )
+    return Graph(frozen(offsets), frozen(targets), None if weights is None else frozen(weights), directed, entries.ids)
 
 
 def _listed_weights(entries: Entries, view: View, directed: bool) -> np.ndarray:

@@ -58,12 +58,7 @@ class Cell:
         params = self.workload.complete(self.params, store.summary)
         problem = self.workload.name, params, store.fingerprint(self.workload.view(params))
         solver = self.system.name, self.options, self.system.code_digest(), self.system.versions()
-        method = (
-            source_digest(Path(inspect.getfile(type(self.workload)))),
-            _TIMING_CODE,
-            self.repeats,
-            self.round,
-        )
+        method = (source_digest(Path(inspect.getfile(type(self.workload)))), _TIMING_CODE, self.repeats, self.round)
         resources = self.ranks, self.threads, self.device, machine(), self.ranks > 1 and mpi_identity()
         return digest(problem, solver, bool(self.system.missing()), method, resources)
 
@@ -79,9 +74,7 @@ class Cell:
         return self.system.missing()
 
 
-def split_settings(
-    workload: Workload, system: type[System], given: Mapping[str, object]
-) -> tuple[Settings, Settings]:
+def split_settings(workload: Workload, system: type[System], given: Mapping[str, object]) -> tuple[Settings, Settings]:
     """The parameters of the problem and the options of the system, with their defaults."""
     tuning = system.options.get(workload.name, {})
     for name in given.keys() - workload.parameters.keys() - tuning.keys():

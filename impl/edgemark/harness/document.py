@@ -39,7 +39,8 @@ class Document:
             raise InputError(f"{self.path}, line {self._line(keys)}: {error}") from error
 
     def _report(self, fault: ValidationError) -> None:
-        place, schema, found = list(fault.absolute_path), fault.schema, fault.instance
+        place, schema = list(fault.absolute_path), fault.schema
+        found: Any = fault.instance
         assert isinstance(schema, dict)
         if fault.validator == "additionalProperties":
             key = next(key for key in found if key not in schema["properties"])
@@ -74,8 +75,6 @@ class Document:
             if isinstance(node, yaml.MappingNode):
                 key, child = child
                 if str(key.value) in seen:
-                    raise InputError(
-                        f"{self.path}, line {key.start_mark.line + 1}: `{key.value}` is given twice"
-                    )
+                    raise InputError(f"{self.path}, line {key.start_mark.line + 1}: `{key.value}` is given twice")
                 seen.add(str(key.value))
             self._refuse_repeated_keys(child, visited)

@@ -75,9 +75,7 @@ def launch(cell: Cell, folder: Path, shown: Progress) -> None:
     if (folder / "error.json").exists():
         raise RunEnded(**read_json(folder / "error.json"))
     if child.returncode or not (folder / "figures.json").exists():
-        how = (
-            signal.strsignal(-child.returncode) if child.returncode < 0 else f"exit status {child.returncode}"
-        )
+        how = signal.strsignal(-child.returncode) if child.returncode < 0 else f"exit status {child.returncode}"
         raise RunEnded("failed", f"crashed while {_phase(folder)} ({how}){_last_words(folder)}")
 
 

@@ -95,12 +95,7 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
             "view": str(view.resolve()),
         }
         job |= {"system": cell.system.name, "options": cell.options, "plugins": list(map(str, cell.plugins))}
-        job |= {
-            "ranks": cell.ranks,
-            "threads": cell.threads,
-            "repeats": cell.repeats,
-            "seconds": cell.limits.seconds,
-        }
+        job |= {"ranks": cell.ranks, "threads": cell.threads, "repeats": cell.repeats, "seconds": cell.limits.seconds}
         write_json(folder / "job.json", job)
         try:
             launch(cell, folder, shown)
@@ -115,9 +110,7 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
     provenance |= {"binding": figures.pop("binding"), "mpi": figures.pop("mpi")}
     provenance["oversubscribed"] |= _squeezed(provenance["binding"], cell.threads)
     facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
-    record["metrics"] = (
-        facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
-    )
+    record["metrics"] = facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
     if output:
         _write_answers(output, workload, graph, answers)
     return record | figures
@@ -135,15 +128,11 @@ def _validated(cell: Cell, graph: Graph, query: Query, folder: Path, number: int
 
 def _assembled(cell: Cell, graph: Graph, folder: Path, which: str) -> np.ndarray:
     try:
-        answer = np.concatenate(
-            [np.load(folder / f"answer-{which}-{rank}.npy") for rank in range(cell.ranks)]
-        )
+        answer = np.concatenate([np.load(folder / f"answer-{which}-{rank}.npy") for rank in range(cell.ranks)])
     except ValueError as error:
         raise WrongAnswer("the answer is not an array of numbers") from error
     if answer.shape != (graph.vertices,) or answer.dtype.kind not in "iuf":
-        raise WrongAnswer(
-            f"expected {graph.vertices:,} numbers, and got {answer.dtype} of shape {answer.shape}"
-        )
+        raise WrongAnswer(f"expected {graph.vertices:,} numbers, and got {answer.dtype} of shape {answer.shape}")
     return answer
 
 

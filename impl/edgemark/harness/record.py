@@ -9,17 +9,7 @@ FORMAT = 1
 STATUSES = ("ok", "invalid", "unvalidated", "timeout", "out-of-memory", "failed", "unavailable", "skipped")
 
 Record = dict[str, Any]
-_REQUIRED = {
-    "status",
-    "message",
-    "sitting",
-    "limits",
-    "params",
-    "seconds",
-    "counters",
-    "metrics",
-    "provenance",
-}
+_REQUIRED = {"status", "message", "sitting", "limits", "params", "seconds", "counters", "metrics", "provenance"}
 
 
 def read_record(path: Path) -> Record | None:

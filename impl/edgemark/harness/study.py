@@ -69,9 +69,7 @@ class Study:
         """Say which datasets were absent, and fail if that is for the user to mend."""
         absent = self.absent()
         remove(NOTES)
-        public = {
-            name: why for name, why in absent.items() if isinstance(self.suite.datasets[name], Published)
-        }
+        public = {name: why for name, why in absent.items() if isinstance(self.suite.datasets[name], Published)}
         if public:
             causes = "; ".join(dict.fromkeys(public.values()))
             say(f"went on without {', '.join(public)} ({causes}); they will be tried again next time")
@@ -118,12 +116,8 @@ class Study:
 
     def absent(self) -> dict[str, str]:
         """The datasets that could not be had, and why."""
-        notes = {
-            dataset.name: NOTES / self.stamp / f"{label}.stored" for label, dataset in self._datasets.items()
-        }
-        return {
-            name: note.read_text(encoding="utf-8") for name, note in notes.items() if name not in self.stores
-        }
+        notes = {dataset.name: NOTES / self.stamp / f"{label}.stored" for label, dataset in self._datasets.items()}
+        return {name: note.read_text(encoding="utf-8") for name, note in notes.items() if name not in self.stores}
 
     # Runs
 
@@ -146,9 +140,7 @@ class Study:
         for name, cell in self._planned.items():
             latest = by_key[name.rpartition("-")[2]][:1]
             files[name] = (
-                latest[0]
-                if latest and self._is_reusable(latest[0], cell)
-                else RUNS / f"{name}_{self.stamp}.json"
+                latest[0] if latest and self._is_reusable(latest[0], cell) else RUNS / f"{name}_{self.stamp}.json"
             )
         return files
 
@@ -174,9 +166,7 @@ class Study:
         except InputError as error:
             record = blank_record(cell, store, self.sitting, "skipped", str(error))
         write_json(Path(path), record)
-        outcome = (
-            f"{median(record['seconds']['run']):.3g} s" if record["status"] == "ok" else record["message"]
-        )
+        outcome = f"{median(record['seconds']['run']):.3g} s" if record["status"] == "ok" else record["message"]
         say(f"[{self._places[name] + 1}/{len(self._places)}] {cell}: {record['status']}, {outcome}")
 
     def runs(self) -> list[Run]:

@@ -118,9 +118,7 @@ class _Experiment:
         with document.at(*self.place, "workloads"):
             self.workloads = [look_up("workload", name, WORKLOADS) for name in self.listed("workloads")]
         with document.at(*self.place, "systems"):
-            self.systems = [
-                look_up("system", name, suite.systems) for name in self.listed("systems", [*suite.systems])
-            ]
+            self.systems = [look_up("system", name, suite.systems) for name in self.listed("systems", [*suite.systems])]
         with document.at(*self.place, "datasets"):
             self.datasets = [self._dataset(name, named) for name in self.listed("datasets")]
 
@@ -143,39 +141,21 @@ class _Experiment:
                 self._settings(workload, system), self._shapes(workload, system), self.listed("device", "cpu")
             )
             for ((params, options), (ranks, threads), device), round_ in product(grid, range(rounds)):
-                yield Cell(
-                    workload,
-                    system,
-                    dataset,
-                    params,
-                    options,
-                    ranks,
-                    threads,
-                    device,
-                    repeats,
-                    round_,
-                    limits,
-                )
+                yield Cell(workload, system, dataset, params, options, ranks, threads, device, repeats, round_, limits)
 
     def _dataset(self, name: str, named: dict[str, Dataset]) -> Dataset:
         dataset = named.get(name) or resolve(name, beside=self.document.path.parent, also_known=named)
         if self.suite.datasets.setdefault(dataset.name, dataset) != dataset:
-            raise InputError(
-                f"two datasets are called '{dataset.name}'; name them under the suite's `datasets`"
-            )
+            raise InputError(f"two datasets are called '{dataset.name}'; name them under the suite's `datasets`")
         return dataset
 
     def _check_keys(self) -> None:
-        known = {
-            key for workload in self.workloads for system in self.systems for key in _keys(workload, system)
-        }
+        known = {key for workload in self.workloads for system in self.systems for key in _keys(workload, system)}
         for key in self.given.get("set", {}).keys() - known:
             with self.document.at(*self.place, "set", key):
                 raise unknown("parameter", key, known)
 
-    def _settings(
-        self, workload: Workload, system: type[System]
-    ) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    def _settings(self, workload: Workload, system: type[System]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """A key applies wherever it is known, and a list of values makes a cell of each."""
         known = _keys(workload, system)
         choices = {key: as_list(values) for key, values in self.given.get("set", {}).items() if key in known}

@@ -136,9 +136,7 @@ def _load(view: Path, comm: Comm) -> Graph:
 def _combined(ranks: list[dict[str, int]]) -> dict[str, float]:
     names = dict.fromkeys(["bytes_sent", "messages", "rounds", *(name for rank in ranks for name in rank)])
     counts = {name: [rank.get(name, 0) for rank in ranks] for name in names}
-    totals: dict[str, float] = {
-        name: (max if name in _COUNTED_BY_ALL else sum)(counts[name]) for name in names
-    }
+    totals: dict[str, float] = {name: (max if name in _COUNTED_BY_ALL else sum)(counts[name]) for name in names}
     if totals.get("work"):
         totals["work_imbalance"] = max(counts["work"]) * len(ranks) / totals["work"]
     return totals
@@ -191,9 +189,7 @@ def main(folder: Path) -> None:
         traceback.print_exc()
         status = "out-of-memory" if isinstance(error, MemoryError) else "failed"
         rank = f"rank {comm.rank}: " if comm.size > 1 else ""
-        write_json(
-            folder / "error.json", {"status": status, "message": f"{rank}{type(error).__name__}: {error}"}
-        )
+        write_json(folder / "error.json", {"status": status, "message": f"{rank}{type(error).__name__}: {error}"})
         if comm.size > 1:
             comm.mpi.Abort(1)
         os._exit(1)

@@ -1,4 +1,4 @@
-"""What kernels need and numba lacks on the CPU: atomics, prefetching, block copies, and records that live in registers."""
+"""What kernels need and numba lacks on the CPU: atomics, prefetching, block copies and records in registers."""
 
 from typing import Any
 
@@ -21,9 +21,7 @@ def fetch_add(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Add to array[index] and return what was there. Earlier writes are published with it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.atomic_rmw(
-            "add", _cell(context, builder, signature, arguments), arguments[2], "acq_rel"
-        )
+        return builder.atomic_rmw("add", _cell(context, builder, signature, arguments), arguments[2], "acq_rel")
 
     return array.dtype(array, index, array.dtype), generate
 

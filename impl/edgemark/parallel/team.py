@@ -7,7 +7,7 @@ threading layer. Every member calls the same kernel, and thread 0 leads:
         job = decide_and_post(board) if thread == 0 else next_job(board, thread)
         if job < 0:
             return
-        ...  # claim(board) pieces until none is left
+        ...  # claim(board, thread) pieces until none is left
         finish(board, thread)
 """
 
@@ -26,9 +26,12 @@ from edgemark.parallel.threads import allowed_cores
 
 # Cells of the board. What one thread spins on has cache lines to itself.
 LINE = 16
-_POSTED, _FINISHED, _CURSOR = 0, LINE, 2 * LINE
-_JOB, _ITEMS, _PIECE, _SHARED, _HELPERS = range(_CURSOR + 1, _CURSOR + 6)
-_SEEN = 3 * LINE
+_POSTED, _FINISHED = 0, LINE
+_JOB, _PIECE, _SHARED, _THREADS, _EXPECTED = range(2 * LINE, 2 * LINE + 5)
+# Then a line for each thread: the next item of its part, where that part ends, whether it has several pieces,
+# and the last job that the thread has seen.
+_PARTS = 3 * LINE
+_NEXT, _END, _DIVIDED, _SEEN = range(4)
 DISMISSED = -1
 _SPINS = 2000
 
@@ -41,15 +44,15 @@ class Team:
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self.board = np.zeros(_SEEN + LINE * threads, np.int64)
-        self.board[_HELPERS] = threads - 1
+        self.board = np.zeros(_PARTS + LINE * threads, np.int64)
+        self.board[_THREADS] = threads
         self._pool = ThreadPoolExecutor(max(threads - 1, 1))
         self._cores = set(allowed_cores() or ()) if threads > 1 else set()
 
     @contextmanager
     def helping(self, member: Callable[[int], object]) -> Iterator[None]:
         """Run member(1), member(2), ... in the helpers, until the block ends and they are dismissed."""
-        self.board[_POSTED] = self.board[_SEEN:] = 0
+        self.board[_POSTED] = self.board[_PARTS:] = 0
         elsewhere = self._cores - {_libc.sched_getcpu()} if self._cores else None
 
         def help_out(thread: int) -> None:
@@ -70,10 +73,14 @@ class Team:
 @inlined
 def post(board: np.ndarray, job: int, items: int, piece: int, shared: bool) -> int:
     """Open a job of `items`, to be claimed `piece` at a time. Unless `shared`, the leader does it alone."""
-    board[_JOB], board[_ITEMS], board[_PIECE], board[_CURSOR] = job, items, piece, 0
-    board[_SHARED] = shared and board[_HELPERS] > 0
-    if board[_SHARED]:
-        board[_FINISHED] = 0
+    threads = board[_THREADS] if shared else 1
+    board[_JOB], board[_PIECE], board[_SHARED] = job, piece, threads > 1
+    for thread in range(threads):
+        part = _PARTS + LINE * thread
+        board[part + _NEXT], board[part + _END] = items * thread // threads, items * (thread + 1) // threads
+        board[part + _DIVIDED] = piece * threads < items
+    if threads > 1:
+        board[_EXPECTED] += threads - 1
         fetch_add(board, _POSTED, 1)
     return job
 
@@ -85,16 +92,27 @@ def is_shared(board: np.ndarray) -> bool:
 
 @inlined
 def next_job(board: np.ndarray, thread: int) -> int:
-    seen = _SEEN + LINE * thread
-    board[seen] = _await_change(board, _POSTED, board[seen])
-    return DISMISSED if board[seen] == DISMISSED else board[_JOB]
+    seen = _await_change(board, _POSTED, board[_PARTS + LINE * thread + _SEEN])
+    board[_PARTS + LINE * thread + _SEEN] = seen
+    return DISMISSED if seen == DISMISSED else board[_JOB]
 
 
 @inlined
-def claim(board: np.ndarray) -> tuple[int, int]:
-    """The next range of items, which is empty when all are taken."""
-    start = fetch_add(board, _CURSOR, board[_PIECE])
-    return start, min(start + board[_PIECE], board[_ITEMS])
+def claim(board: np.ndarray, thread: int) -> tuple[int, int]:
+    """The next range of items, which is empty when all are taken.
+
+    A thread starts on the same part of every job, which is likely in its cache, and then helps the others.
+    """
+    threads, piece = board[_THREADS] if board[_SHARED] else 1, board[_PIECE]
+    own = _PARTS + LINE * thread
+    # Looking at another part costs cache misses, which a job of one piece a thread cannot afford.
+    for turn in range(thread, thread + (threads if board[own + _DIVIDED] else 1)):
+        part = _PARTS + LINE * (turn if turn < threads else turn - threads)
+        if load(board, part + _NEXT) < board[part + _END]:
+            start = fetch_add(board, part + _NEXT, piece)
+            if start < board[part + _END]:
+                return start, min(start + piece, board[part + _END])
+    return 0, 0
 
 
 @inlined
@@ -103,8 +121,8 @@ def finish(board: np.ndarray, thread: int) -> None:
     if thread:
         fetch_add(board, _FINISHED, 1)
     elif board[_SHARED]:
-        finished = 0
-        while finished < board[_HELPERS]:
+        finished = load(board, _FINISHED)
+        while finished < board[_EXPECTED]:
             finished = _await_change(board, _FINISHED, finished)
 
 

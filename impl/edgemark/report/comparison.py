@@ -97,13 +97,9 @@ def time_figure(problems: list[Problem], looks: Looks) -> Figure:
     for label, result, y in places:
         look, run = looks.of(result.system), result.run
         _mark(figure, run, y, look)
-        figure.axes.plot(
-            [run.median, result.total.median], [y, y], color=look["color"], linewidth=0.6, alpha=0.45
-        )
+        figure.axes.plot([run.median, result.total.median], [y, y], color=look["color"], linewidth=0.6, alpha=0.45)
         figure.axes.plot(result.total.median, y, markerfacecolor="none", markeredgewidth=0.9, **look)
-        figure.rows.append(
-            [label, result.system, result.setting, run.median, run.low, run.high, result.total.median]
-        )
+        figure.rows.append([label, result.system, result.setting, run.median, run.low, run.high, result.total.median])
     figure.axes.set_xlabel("Time for one run (log scale)")
     log_ticks(figure.axes.xaxis, units.seconds)
     return figure
@@ -147,9 +143,7 @@ def _dot_plot(
     for problem, band in zip(problems, bands, strict=True):
         height = max(len(band), 2) + 1
         middles.append(top + height / 2)
-        places += [
-            (problem.label, result, middles[-1] + i - (len(band) - 1) / 2) for i, result in enumerate(band)
-        ]
+        places += [(problem.label, result, middles[-1] + i - (len(band) - 1) / 2) for i, result in enumerate(band)]
         axes.axhline(top, color=RULE, linewidth=0.8)
         top += height
     axes.set(xscale="log", ylim=(top, 0))
@@ -163,7 +157,5 @@ def _dot_plot(
 
 
 def _mark(figure: Figure, estimate: Estimate, y: float, look: dict[str, Any]) -> None:
-    figure.axes.plot(
-        [estimate.low, estimate.high], [y, y], color=look["color"], linewidth=2.2, solid_capstyle="butt"
-    )
+    figure.axes.plot([estimate.low, estimate.high], [y, y], color=look["color"], linewidth=2.2, solid_capstyle="butt")
     figure.axes.plot(estimate.median, y, **look)

@@ -31,9 +31,7 @@ def validation_table(runs: list[Run]) -> Table:
         return Field(f"{counts['ok']} of {counts.total()}", None, others, tone) if counts else Field("")
 
     for workload in dict.fromkeys(run.cell.workload for run in runs):
-        table.add(
-            workload.title, workload.validation, *(field(statuses[workload.name, name]) for name in systems)
-        )
+        table.add(workload.title, workload.validation, *(field(statuses[workload.name, name]) for name in systems))
     return table
 
 
@@ -60,13 +58,9 @@ def dataset_table(suite: Suite, stores: Mapping[str, Store], absent: Mapping[str
             table.add(name, "", "", Field("absent", tone="bad"), "", "", "", "", dataset.credit)
             continue
         facts = stores[name].summary
-        kind = Field(
-            "directed" if facts["directed"] else "undirected", detail="weighted" if facts["weighted"] else ""
-        )
+        kind = Field("directed" if facts["directed"] else "undirected", detail="weighted" if facts["weighted"] else "")
         counts = (facts[key] for key in ("max_degree", "self_loops", "duplicates"))
-        table.add(
-            name, facts["vertices"], facts["edges"], kind, *counts, facts["fingerprint"], dataset.credit
-        )
+        table.add(name, facts["vertices"], facts["edges"], kind, *counts, facts["fingerprint"], dataset.credit)
     return table
 
 
@@ -107,13 +101,9 @@ def provenance_table(runs: list[Run]) -> Table:
     loads = [fact["load"] for fact in facts]
     table.add("Load average before a run", f"median {median(loads):.2f}, highest {max(loads):.2f}")
     crowded = sum(fact["oversubscribed"] for fact in facts)
-    table.add(
-        "Runs with more threads than cores", f"{crowded}, used for their counters only" if crowded else "none"
-    )
+    table.add("Runs with more threads than cores", f"{crowded}, used for their counters only" if crowded else "none")
     sittings = sorted({record["sitting"] for record in made})
-    table.add(
-        "Sittings (UTC)", ", ".join(f"{s[:4]}-{s[4:6]}-{s[6:8]} {s[9:11]}:{s[11:13]}" for s in sittings)
-    )
+    table.add("Sittings (UTC)", ", ".join(f"{s[:4]}-{s[4:6]}-{s[6:8]} {s[9:11]}:{s[11:13]}" for s in sittings))
     for system, fact in {record["system"]: record["provenance"] for record in made}.items():
         versions = [f"{name} {version or 'absent'}" for name, version in fact["libraries"].items()]
         table.add(Field(system, system=system), ", ".join([*versions, f"code {fact['code']}"]))

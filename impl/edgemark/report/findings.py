@@ -18,13 +18,7 @@ def alarms(runs: list[Run]) -> list[str]:
 
 def findings(runs: list[Run], problems: list[Problem], targets: Table) -> list[str]:
     contests = [(problem, contest) for problem in problems if (contest := problem.against_libraries())]
-    sentences = [
-        _validity(runs),
-        _speed(contests),
-        _preparation(contests),
-        _scaling(problems),
-        _targets(targets),
-    ]
+    sentences = [_validity(runs), _speed(contests), _preparation(contests), _scaling(problems), _targets(targets)]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -61,7 +55,9 @@ def _speed(contests: list[tuple[Problem, Contest]]) -> str:
     for word, (problem, contest) in zip(
         ("best", "worst"), (ranked[-1], ranked[0]) if len(ranked) > 1 else (), strict=False
     ):
-        sentence += f" Its {word} is {units.times(contest.run.median)}, for {_named(problem)} against {contest.rival.system}."
+        sentence += (
+            f" Its {word} is {units.times(contest.run.median)}, for {_named(problem)} against {contest.rival.system}."
+        )
     mixed = sum(not contest.one_sitting for _, contest in contests)
     return sentence + (f" {mixed} of these ratios mix times from different sittings." if mixed else "")
 
@@ -69,30 +65,21 @@ def _speed(contests: list[tuple[Problem, Contest]]) -> str:
 def _preparation(contests: list[tuple[Problem, Contest]]) -> str:
     if not contests:
         return ""
-    ratios = [
-        min(r.total.median for r in p.timed if not r.ours) / contest.ours.total.median
-        for p, contest in contests
-    ]
+    ratios = [min(r.total.median for r in p.timed if not r.ours) / contest.ours.total.median for p, contest in contests]
     return (
-        f"For a single run with preparation counted in, our engine is the fastest on {sum(ratio > 1 for ratio in ratios)} "
-        f"of those problems, at {units.times(geometric_mean(ratios))} the best library's speed in the geometric mean."
+        "For a single run with preparation counted in, our engine is the fastest on "
+        f"{sum(ratio > 1 for ratio in ratios)} of those problems, "
+        f"at {units.times(geometric_mean(ratios))} the best library's speed in the geometric mean."
     )
 
 
 def _scaling(problems: list[Problem]) -> str:
-    curves = [
-        curve
-        for p in problems
-        for curve in timed_curves(p)
-        if curve.axis == "ranks" and curve.results[0].ours
-    ]
+    curves = [curve for p in problems for curve in timed_curves(p) if curve.axis == "ranks" and curve.results[0].ours]
     if not curves:
         return ""
     most = max(curve.results[-1].cores for curve in curves)
     gains = sorted(
-        (curve.speed_ups()[-1].run.median, _named(curve.problem))
-        for curve in curves
-        if curve.results[-1].cores == most
+        (curve.speed_ups()[-1].run.median, _named(curve.problem)) for curve in curves if curve.results[-1].cores == most
     )
     ends = [f"{units.times(gain)} ({name})" for gain, name in dict.fromkeys([gains[0], gains[-1]])]
     return f"On {most} ranks, its speed-up over one rank is {'from ' * (len(ends) > 1)}{' to '.join(ends)}."

@@ -46,12 +46,7 @@ def write_report(study: Study, runs: list[Run], page: Path) -> None:
         sections += [
             Section("validation", "Validation", tables=[evidence.validation_table(runs)]),
             Section("datasets", "Datasets", tables=[evidence.dataset_table(suite, study.stores, absent)]),
-            Section(
-                "failures",
-                "Failures",
-                tables=[evidence.failure_table(suite, runs, absent)],
-                otherwise="None.",
-            ),
+            Section("failures", "Failures", tables=[evidence.failure_table(suite, runs, absent)], otherwise="None."),
         ]
         drawn = {figure.name: figure.files() for section in sections for figure in section.figures}
     overview, provenance = comparison.overview(problems), evidence.provenance_table(runs)
@@ -109,9 +104,7 @@ def _measurements(problems: list[Problem], looks: Looks) -> list[Section]:
         own = [problem for problem in problems if problem.workload is workload]
         if not own:
             continue
-        section = Section(
-            workload.name, workload.title, workload.definition, otherwise="No run gave a valid time."
-        )
+        section = Section(workload.name, workload.title, workload.definition, otherwise="No run gave a valid time.")
         if timed := [problem for problem in own if problem.timed]:
             section.figures.append(comparison.time_figure(timed, looks))
             if any(result.rate.median for problem in timed for result in problem.timed):

@@ -13,16 +13,9 @@ def publish(study: Study) -> None:
     page, stamp, runs = Path("report", f"{study.suite.name}.html"), study.folder / ".page", study.runs()
     sources = [study.suite.path, *sorted((BUNDLED / "report" / "templates").iterdir())]
     state = digest(
-        study.record_files,
-        study.absent(),
-        source_digest(Path(__file__)),
-        [file.read_bytes() for file in sources],
+        study.record_files, study.absent(), source_digest(Path(__file__)), [file.read_bytes() for file in sources]
     )
-    outputs = (
-        page,
-        stamp,
-        *(study.folder / name for name in ("figures", "tables", "runs.csv", "records.jsonl")),
-    )
+    outputs = (page, stamp, *(study.folder / name for name in ("figures", "tables", "runs.csv", "records.jsonl")))
     if all(map(Path.exists, outputs)) and stamp.read_text() == state:
         say(f"{page} is up to date")
     else:

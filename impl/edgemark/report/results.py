@@ -141,16 +141,14 @@ def problems_of(runs: list[Run]) -> list[Problem]:
     grouped: dict[tuple[str, str], dict[str, dict[str, Result]]] = defaultdict(lambda: defaultdict(dict))
     for run in runs:
         cell = run.cell
-        results = grouped[cell.workload.name, cell.dataset.name][repr(cell.params)]
-        results.setdefault(str(cell), Result(cell, [])).records.append(run.record)
+        by_setting = grouped[cell.workload.name, cell.dataset.name][repr(cell.params)]
+        by_setting.setdefault(str(cell), Result(cell, [])).records.append(run.record)
     problems = []
     for (_, dataset), variants in grouped.items():
         groups = [list(results.values()) for results in variants.values()]
         for results in groups:
             cell = results[0].cell
             others = [group[0].cell.params for group in groups]
-            differing = [
-                f"{k}={v}" for k, v in cell.params.items() if any(other.get(k) != v for other in others)
-            ]
+            differing = [f"{k}={v}" for k, v in cell.params.items() if any(other.get(k) != v for other in others)]
             problems.append(Problem(cell.workload, dataset, ", ".join([dataset, *differing]), results))
     return problems

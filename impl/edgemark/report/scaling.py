@@ -7,6 +7,7 @@ from itertools import cycle
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from edgemark.common.files import slug
+from edgemark.harness.statistics import Estimate
 from edgemark.report import units
 from edgemark.report.comparison import estimated, ratio
 from edgemark.report.figures import MUTED, Figure, Looks, shortened
@@ -33,9 +34,7 @@ def curves(problem: Problem, axis: str, results: list[Result]) -> list[Curve]:
     for result in sorted(results, key=lambda result: result.cores):
         if result.cores == getattr(result.cell, axis):
             series[result.system, repr(result.cell.options), result.cell.device].append(result)
-    return [
-        Curve(problem, axis, found) for found in series.values() if len(found) > 1 and found[0].cores == 1
-    ]
+    return [Curve(problem, axis, found) for found in series.values() if len(found) > 1 and found[0].cores == 1]
 
 
 def timed_curves(problem: Problem) -> list[Curve]:
@@ -66,20 +65,11 @@ def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
     level = base.run.median / single.run.median
     axes.axhline(level, color=looks[single.system][0], linewidth=0.9, linestyle=":", label="best one thread")
     for curve in found:
-        gains = [base.run.over(result.run) for result in curve.results]
+        gains = [Estimate.of([1]) if result is base else base.run.over(result.run) for result in curve.results]
         cores, look = [result.cores for result in curve.results], looks.of(curve.results[0].system)
-        style = (
-            {"linestyle": "-"} if curve.axis == "ranks" else {"linestyle": "-.", "markerfacecolor": "none"}
-        )
-        axes.plot(
-            cores,
-            [gain.median for gain in gains],
-            label=f"{curve.results[0].system} {curve.axis}",
-            **look | style,
-        )
-        axes.vlines(
-            cores, [gain.low for gain in gains], [gain.high for gain in gains], color=look["color"], alpha=0.5
-        )
+        look |= {"linestyle": "-.", "markerfacecolor": "none"} if curve.axis == "threads" else {}
+        axes.plot(cores, [gain.median for gain in gains], label=f"{curve.results[0].system} {curve.axis}", **look)
+        axes.vlines(cores, [gain.low for gain in gains], [gain.high for gain in gains], color=look["color"], alpha=0.5)
         for result, gain in zip(curve.results, gains, strict=True):
             shape = result.cell.ranks, result.cell.threads
             figure.rows.append([result.system, *shape, result.run.median, gain.median, gain.low, gain.high])
@@ -102,15 +92,7 @@ def scaling_table(problems: list[Problem]) -> Table:
         "Strong scaling",
         "Speed-up is over the same system on one rank of one thread. The last column is against the best one-thread "
         "time of any system, which is the harder test.",
-        [
-            "Problem",
-            "System",
-            "Setting",
-            "Run [s]",
-            "Speed-up [ratio]",
-            "Best one thread [s]",
-            "Against it [ratio]",
-        ],
+        ["Problem", "System", "Setting", "Run [s]", "Speed-up [ratio]", "Best one thread [s]", "Against it [ratio]"],
         grouped=True,
     )
     for problem in problems:
@@ -151,12 +133,15 @@ def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
         height=2.8,
     )
     counts = sorted({result.cell.ranks for curve in found for result in curve.results})
-    for figure, counter, neutral in (sent, "bytes_sent", 0), (imbalance, "work_imbalance", 1):
+    for figure, counter, neutral, unit in (sent, "bytes_sent", 0, 2**20), (imbalance, "work_imbalance", 1, 1):
         for curve, dashes in zip(found, cycle(_DASHES)):
             system, label = curve.results[0].system, curve.problem.label
             points = [(result.cell.ranks, result.counter(counter, neutral)) for result in curve.results]
             figure.axes.plot(
-                *zip(*points, strict=True), linestyle=dashes, label=shortened(label), **looks.of(system)
+                *zip(*((ranks, value / unit) for ranks, value in points), strict=True),
+                linestyle=dashes,
+                label=shortened(label),
+                **looks.of(system),
             )
             figure.rows += [[label, system, *point] for point in points]
         figure.axes.set_xscale("log", base=2)
@@ -165,11 +150,8 @@ def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
         figure.axes.set_xlabel("Ranks")
         figure.axes.grid(axis="y", linewidth=0.6)
         figure.legend(3, handlelength=3.5)
-    sent.axes.set(ylabel="Sent (MB)", ylim=(0, None))
-    sent.axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / 1e6:g}"))
-    imbalance.axes.set(
-        ylabel="Busiest rank over the mean", ylim=(0.98, max(imbalance.axes.get_ylim()[1], 1.2))
-    )
+    sent.axes.set(ylabel="Sent (MiB)", ylim=(0, None))
+    imbalance.axes.set(ylabel="Busiest rank over the mean", ylim=(0.98, max(imbalance.axes.get_ylim()[1], 1.2)))
     imbalance.axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
     return [sent, imbalance]
 
@@ -180,15 +162,7 @@ def counter_table(problems: list[Problem]) -> Table:
         "Communication and balance",
         "Exact counts for one repeat, which includes every source of a search. A message is one vertex's value "
         "sent to one other rank.",
-        [
-            "Problem",
-            "System",
-            "Ranks []",
-            "Rounds []",
-            "Messages []",
-            "Sent [bytes]",
-            "Work imbalance [ratio]",
-        ],
+        ["Problem", "System", "Ranks []", "Rounds []", "Messages []", "Sent [bytes]", "Work imbalance [ratio]"],
         grouped=True,
     )
     for curve in counted_curves(problems):

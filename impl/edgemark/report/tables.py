@@ -5,13 +5,7 @@ import io
 from dataclasses import dataclass, field
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
-_LATEX |= {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "[": "{[}",
-    "\n": " ",
-}
+_LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "\n": " "}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": "{*}"}
 _LATEX |= {"×": r"$\times$", "µ": r"$\mu$", "–": "--", "†": r"$\dagger$", "≥": r"$\geq$", "≤": r"$\leq$"}
 
@@ -41,10 +35,7 @@ class Table:
 
     def add(self, *fields: Field | str | int) -> None:
         self.rows.append(
-            [
-                f if isinstance(f, Field) else Field(f) if isinstance(f, str) else Field(f"{f:,}", f)
-                for f in fields
-            ]
+            [f if isinstance(f, Field) else Field(f) if isinstance(f, str) else Field(f"{f:,}", f) for f in fields]
         )
 
     @property
@@ -70,11 +61,7 @@ class Table:
 def to_csv(columns: list[str], rows: list[list[object]] | list[list[str | float]]) -> str:
     def inert(value: object) -> object:
         """A spreadsheet would run text that starts like a formula."""
-        return (
-            f"'{value}"
-            if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-            else value
-        )
+        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([map(inert, row) for row in [columns, *rows]])

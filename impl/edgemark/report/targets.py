@@ -33,16 +33,20 @@ class Measure:
     higher_is_better: bool
 
 
+def _of(contest: Contest) -> Reading:
+    return Reading(contest.run, f"{contest.rival.system} {contest.rival.setting}", contest)
+
+
 def _against_libraries(problem: Problem, store: Store) -> Reading | None:
     contest = problem.against_libraries()
-    return contest and Reading(contest.run, f"{contest.rival.system} {contest.rival.setting}", contest)
+    return _of(contest) if contest else None
 
 
 def _two_ranks(problem: Problem, store: Store) -> Reading | None:
     for curve in timed_curves(problem):
         for contest in curve.speed_ups():
             if contest.ours.ours and contest.ours.cell.ranks == 2:
-                return Reading(contest.run, f"{contest.rival.system} {contest.rival.setting}", contest)
+                return _of(contest)
     return None
 
 
@@ -56,33 +60,25 @@ def _superstep(problem: Problem, store: Store) -> Reading | None:
 
 def _bytes_per_arc(problem: Problem, store: Store) -> Reading | None:
     """The worst of our settings on one rank, with the mapped store counted in."""
-    records = [
-        record for r in problem.results if r.ours and r.valid and r.cell.ranks == 1 for record in r.records
-    ]
+    records = [record for r in problem.results if r.ours and r.valid and r.cell.ranks == 1 for record in r.records]
     arcs = store.summary["edges"] * (1 if store.summary["directed"] else 2)
     if not records or not arcs:
         return None
     above_idle = [(record["peak_bytes"] - record["idle_bytes"]) / arcs for record in records]
-    return Reading(
-        Estimate(max(above_idle), min(above_idle), max(above_idle), len(records)), f"{arcs:,} arcs"
-    )
+    return Reading(Estimate(max(above_idle), min(above_idle), max(above_idle), len(records)), f"{arcs:,} arcs")
 
 
 MEASURES = {
     "against-libraries": Measure("Against the fastest library", _against_libraries, units.times, True),
     "two-ranks": Measure("Two ranks against one", _two_ranks, units.times, True),
-    "superstep-microseconds": Measure(
-        "Time of a superstep", _superstep, lambda v: units.seconds(v / 1e6), False
-    ),
+    "superstep-microseconds": Measure("Time of a superstep", _superstep, lambda v: units.seconds(v / 1e6), False),
     "bytes-per-arc": Measure(
         "Peak memory above idle, per arc", _bytes_per_arc, lambda v: f"{units.digits(v)} B", False
     ),
 }
 
 
-def targets_table(
-    targets: list[dict[str, Any]], problems: list[Problem], stores: Mapping[str, Store]
-) -> Table:
+def targets_table(targets: list[dict[str, Any]], problems: list[Problem], stores: Mapping[str, Store]) -> Table:
     table = Table(
         "targets",
         "Targets",
@@ -104,15 +100,10 @@ def targets_table(
     for target in targets:
         measure = MEASURES[target["measure"]]
         sign = "≥" if measure.higher_is_better else "≤"
-        bars = [
-            Field(f"{sign} {units.plain(measure.write(target[bar]))}", target[bar])
-            for bar in ("must", "goal")
-        ]
+        bars = [Field(f"{sign} {units.plain(measure.write(target[bar]))}", target[bar]) for bar in ("must", "goal")]
         for workload, dataset in product(as_list(target["workloads"]), as_list(target["datasets"])):
             matching = [
-                p
-                for p in problems
-                if (p.workload.name, p.dataset) == (workload, dataset) and dataset in stores
+                p for p in problems if (p.workload.name, p.dataset) == (workload, dataset) and dataset in stores
             ]
             readings = [(p.label, reading) for p in matching if (reading := measure.read(p, stores[dataset]))]
             what = measure.title, WORKLOADS[workload].title
@@ -122,15 +113,7 @@ def targets_table(
                 total = reading.contest.total.median if reading.contest else None
                 whole = Field("" if total is None else units.times(total), total)
                 verdict = _verdict(reading, measure, target)
-                table.add(
-                    *what,
-                    label,
-                    estimated(reading.value, measure.write),
-                    *bars,
-                    verdict,
-                    whole,
-                    reading.basis,
-                )
+                table.add(*what, label, estimated(reading.value, measure.write), *bars, verdict, whole, reading.basis)
     return table
 
 

@@ -41,9 +41,7 @@ class GraphBLAS(System):
         self.transpose = (self.matrix.T.new() if pulls else self.matrix).wait()
         self.degrees = graph.degrees()
         if graph.weights is not None and graph.arcs:
-            self.band = (
-                self.settings["delta"] * graph.weights.mean() * np.count_nonzero(self.degrees) / graph.arcs
-            )
+            self.band = self.settings["delta"] * graph.weights.mean() * np.count_nonzero(self.degrees) / graph.arcs
 
     def pagerank(self, iterations: int, damping: float) -> Answer:
         gb, real = self.library, self.matrix.dtype
@@ -52,16 +50,9 @@ class GraphBLAS(System):
         found = np.flatnonzero(self.degrees == 0)
         shape = {"nrows": len(found) // 256 + 1, "ncols": self.vertices}
         sinks = gb.Matrix.from_coo(np.arange(len(found)) // 256, found, 1, real, **shape)
-        ranks, shares = (
-            gb.Vector.from_scalar(1 / self.vertices, self.vertices, real),
-            gb.Vector(real, self.vertices),
-        )
+        ranks, shares = (gb.Vector.from_scalar(1 / self.vertices, self.vertices, real), gb.Vector(real, self.vertices))
         for _ in range(iterations):
-            sunk = (
-                sinks.mxv(ranks, gb.semiring.plus_second).new().to_dense(0).sum(dtype=float)
-                if len(found)
-                else 0
-            )
+            sunk = sinks.mxv(ranks, gb.semiring.plus_second).new().to_dense(0).sum(dtype=float) if len(found) else 0
             shares << ranks.ewise_mult(share, gb.binary.times)
             ranks[:] = (1 - damping + damping * sunk) / self.vertices
             ranks(gb.binary.plus) << self.transpose.mxv(shares, gb.semiring.plus_second)
@@ -113,9 +104,7 @@ class GraphBLAS(System):
         grandparents: Any = parents.copy()
         least = gb.Vector.from_dense(parents)
         while True:
-            least(gb.binary.min) << self.matrix.mxv(
-                gb.Vector.from_dense(grandparents), gb.semiring.min_second
-            )
+            least(gb.binary.min) << self.matrix.mxv(gb.Vector.from_dense(grandparents), gb.semiring.min_second)
             nearby = least.to_dense()
             np.minimum.at(parents, parents.copy(), nearby)
             np.minimum(parents, np.minimum(nearby, grandparents), out=parents)

@@ -12,9 +12,7 @@ class IGraph(System):
     name = "igraph"
     summary = "igraph's C library"
     workloads = ("bfs", "sssp", "wcc")
-    declines: ClassVar = {
-        "pagerank": "its PageRank solves to convergence, and cannot stop after a fixed count"
-    }
+    declines: ClassVar = {"pagerank": "its PageRank solves to convergence, and cannot stop after a fixed count"}
     packages = ("igraph",)
 
     def prepare(self, graph: Graph) -> None:
@@ -22,7 +20,7 @@ class IGraph(System):
 
         sources, targets, weights = graph.edge_list()
         # The base class returns plain lists, where `Graph` would wrap them in objects inside the timing.
-        edges = memoryview(np.column_stack([sources, targets]).astype(np.int64)) if len(sources) else []
+        edges = np.column_stack([sources, targets]).astype(np.int64).data if len(sources) else []
         # igraph remembers that a graph is connected, and then skips the search. A spare vertex prevents that.
         self.graph = igraph.GraphBase(graph.vertices + (self.workload == "wcc"), edges, graph.directed)
         self.weights = None if weights is None else weights.tolist()

@@ -16,9 +16,7 @@ class NetworKit(System):
     threaded = ("pagerank", "wcc")
     packages = ("networkit",)
     options: ClassVar = {
-        "wcc": {
-            "components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))
-        }
+        "wcc": {"components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))}
     }
 
     def prepare(self, graph: Graph) -> None:
@@ -54,9 +52,7 @@ class NetworKit(System):
     def wcc(self) -> Answer:
         methods = self.library.components
         parallel = self.settings["components"] == "parallel"
-        solver = (methods.ParallelConnectedComponents if parallel else methods.ConnectedComponents)(
-            self.graph
-        ).run()
+        solver = (methods.ParallelConnectedComponents if parallel else methods.ConnectedComponents)(self.graph).run()
         return lambda: np.array(solver.getPartition().getVector())
 
 

@@ -19,9 +19,7 @@ class BreadthFirstSearch(Traversal):
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
             # Floats hold any depth exactly, and let a fraction or a NaN fail like any other wrong value.
-            implied = _implied_depths(
-                graph.offsets, graph.targets, query["source"], answer.astype(np.float64)
-            )
+            implied = _implied_depths(graph.offsets, graph.targets, query["source"], answer.astype(np.float64))
             if (wrong := answer != implied).any():
                 vertex = wrong.argmax()
                 raise WrongAnswer(

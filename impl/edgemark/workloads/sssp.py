@@ -18,9 +18,7 @@ from edgemark.workloads.traversal import Traversal
 class ShortestPaths(Traversal):
     name = "sssp"
     title = "Shortest paths"
-    definition = (
-        "The least total weight from a source to every vertex. Of parallel edges, the lightest counts."
-    )
+    definition = "The least total weight from a source to every vertex. Of parallel edges, the lightest counts."
     validation = (
         "A certificate: no arc shortens a distance, and tight arcs lead from the source to every vertex reached. "
         "An answer that rounds differently must be within 0.01% of Dijkstra's."
@@ -91,5 +89,5 @@ def _dijkstra(offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, sou
             for arc in range(offsets[vertex], offsets[vertex + 1]):
                 if distance + weights[arc] < distances[targets[arc]]:
                     distances[targets[arc]] = distance + weights[arc]
-                    heappush(heap, (distance + weights[arc], np.int64(targets[arc])))
+                    heappush(heap, (distance + weights[arc], int(np.int64(targets[arc]))))
     return distances

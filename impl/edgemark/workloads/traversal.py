@@ -16,11 +16,7 @@ class Traversal(Workload):
     parameters: ClassVar = {
         "source": Parameter(str, None, "where to start, by the input's own id"),
         "sources": Parameter(
-            int,
-            1,
-            "without `source`: how many to draw from the largest strong component",
-            least=1,
-            below=1025,
+            int, 1, "without `source`: how many to draw from the largest strong component", least=1, below=1025
         ),
         "seed": SEED,
     }

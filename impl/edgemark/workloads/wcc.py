@@ -26,9 +26,7 @@ class Components(Workload):
                 vertex = wrong.argmax()
                 joined = claimed[vertex] != vertex
                 other = claimed[vertex] if joined else expected[vertex]
-                fault = (
-                    "share a label but are not connected" if joined else "are connected but differ in label"
-                )
+                fault = "share a label but are not connected" if joined else "are connected but differ in label"
                 raise WrongAnswer(f"vertices {graph.ids[other]} and {graph.ids[vertex]} {fault}")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
@@ -50,7 +48,7 @@ def _least_connected(offsets: np.ndarray, targets: np.ndarray) -> np.ndarray:
     parent = np.arange(len(offsets) - 1)
     for vertex in range(len(parent)):
         for neighbour in targets[offsets[vertex] : offsets[vertex + 1]]:
-            one, other = vertex, np.int64(neighbour)
+            one, other = vertex, neighbour
             while parent[one] != parent[other]:
                 if parent[one] < parent[other]:
                     one, other = other, one

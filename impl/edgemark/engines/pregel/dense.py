@@ -86,13 +86,9 @@ def _compile(program: Program) -> Kernel:
     def work(core: Core, tiles: Tiles, mail: Mail, values: np.ndarray, thread: int, pulling: bool) -> None:
         step, vertex = local_copy(core.step[0]), local_copy(core.vertex[0])
         tally = local_copy(core.tallies[thread])
-        inbox, read, written = (
-            mail.inboxes[thread],
-            mail.outboxes[~step.number & 1],
-            mail.outboxes[step.number & 1],
-        )
+        inbox, read, written = (mail.inboxes[thread], mail.outboxes[~step.number & 1], mail.outboxes[step.number & 1])
         while True:
-            block, end = claim(core.board)
+            block, end = claim(core.board, thread)
             if block >= end:
                 break
             if pulling:
@@ -117,9 +113,7 @@ def _compile(program: Program) -> Kernel:
                 sent, awake, _ = read_statuses(core)
                 if not (sent or awake):
                     return FINISHED
-                job = post(
-                    core.board, _PULL_AND_COMPUTE if sent else _COMPUTE, len(tiles.bounds) - 1, 1, True
-                )
+                job = post(core.board, _PULL_AND_COMPUTE if sent else _COMPUTE, len(tiles.bounds) - 1, 1, True)
             else:
                 job = next_job(core.board, thread)
             if job < 0:

@@ -54,7 +54,7 @@ from edgemark.parallel.team import claim, finish, is_shared, next_job, post
 # Jobs. A superstep is PUSH, or SPREAD, PULL and perhaps CLEAR; then COMPUTE.
 _NONE, _RESET, _PUSH, _SPREAD, _PULL, _CLEAR, _COMPUTE, _RELEASE = range(8)
 # Work for each thread, in vertices, that is worth sharing at all, and worth cutting into many pieces.
-_WORTH_SHARING, _WORTH_BALANCING = 128, 2048
+_WORTH_SHARING, _WORTH_BALANCING = 320, 2048
 # When all messages are alike, a pull stops at the first, and reads about this share of the fresh arcs.
 _EARLY_EXIT = 1 / 16
 
@@ -83,9 +83,7 @@ class FrontierSchedule(Schedule):
         return np.empty(len(mail.inbox), self.program.value)
 
     def exchange(self) -> None:
-        leaving, arriving = (
-            rows[:, FOLLOWING].astype(np.int64) for rows in (self.core.status, self.core.statuses)
-        )
+        leaving, arriving = (rows[:, FOLLOWING].astype(np.int64) for rows in (self.core.status, self.core.statuses))
         mail = self.mail
         self.ghosts.send(self.post.letters, leaving, mail.frontier[mail.counts[SENT] :], arriving)
         mail.counts[SENT] += arriving.sum()
@@ -104,9 +102,7 @@ def _compile(program: Program) -> Kernel:
     ) -> int:
         job = _NONE
         while True:
-            job = (
-                next_job(core.board, thread) if thread else lead(core, incoming, outgoing, mail, posting, job)
-            )
+            job = next_job(core.board, thread) if thread else lead(core, incoming, outgoing, mail, posting, job)
             if job < 0:
                 return job
             tally = local_copy(core.tallies[thread])
@@ -171,9 +167,7 @@ def _leader(program: Program) -> Kernel:
                 core.states[slot] = AWAKE
         if done == _SPREAD:
             return _share_out(core, _PULL, len(incoming.offsets) - 1, len(incoming.offsets))
-        if (
-            done == _PULL and not monotone
-        ):  # Otherwise old messages may stay: delivered again, they are dropped.
+        if done == _PULL and not monotone:  # Otherwise old messages may stay: delivered again, they are dropped.
             return _share_out(core, _CLEAR, mail.counts[SENT], mail.counts[SENT])
         if done >= _COMPUTE:
             write_status(core, done == _COMPUTE)
@@ -239,9 +233,7 @@ def _delivery(program: Program) -> Kernel:
         append(mail, DUE, due, batch, count)
 
     @inlined
-    def push_alike(
-        core: Core, outgoing: Rows, mail: Mail, tally: Tally, thread: int, low: int, high: int
-    ) -> None:
+    def push_alike(core: Core, outgoing: Rows, mail: Mail, tally: Tally, thread: int, low: int, high: int) -> None:
         inbox, due, message = mail.inbox, mail.due[mail.counts[DUE_SIDE]], widen(mail.frontier[0].message)
         shared = is_shared(core.board)
         batch, count = (mail.due_batch[thread], 0) if shared else (due, mail.counts[DUE])
@@ -297,17 +289,10 @@ def _delivery(program: Program) -> Kernel:
 
     @inlined
     def deliver(
-        core: Core,
-        incoming: Rows,
-        outgoing: Rows,
-        mail: Mail,
-        values: np.ndarray,
-        tally: Tally,
-        thread: int,
-        job: int,
+        core: Core, incoming: Rows, outgoing: Rows, mail: Mail, values: np.ndarray, tally: Tally, thread: int, job: int
     ) -> None:
         while True:
-            low, high = claim(core.board)
+            low, high = claim(core.board, thread)
             if low >= high:
                 return
             if job == _RESET:
@@ -321,9 +306,7 @@ def _delivery(program: Program) -> Kernel:
                 pull(core, incoming, mail, tally, thread, low, high)
             else:
                 for i in span(low, high):
-                    mail.outbox[mail.frontier[i].slot] = (
-                        mail.frontier[i].message if job == _SPREAD else silence
-                    )
+                    mail.outbox[mail.frontier[i].slot] = mail.frontier[i].message if job == _SPREAD else silence
 
     return deliver
 
@@ -356,7 +339,7 @@ def _computation(program: Program) -> Kernel:
         step, vertex = local_copy(core.step[0]), local_copy(core.vertex[0])
         due_side, held_side, everyone = mail.counts[DUE_SIDE], mail.counts[HELD_SIDE], mail.counts[EVERYONE]
         while True:
-            low, high = claim(core.board)
+            low, high = claim(core.board, thread)
             if low >= high:
                 return
             sent = held = staying = 0

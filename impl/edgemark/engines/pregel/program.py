@@ -58,8 +58,9 @@ class Program:
 
     `message` is the combination of all that was sent to the vertex in the last superstep, or the combiner's
     identity. `vertex` has `value`, `id` and `degree`, and a field to write for each aggregator. `step` has
-    `number`, `vertices`, `mean_degree`, `mean_weight`, the parameters, and each aggregator's total from the
-    last superstep. The run ends when all vertices have halted and no message is left.
+    `number`, `vertices`, `hub` (a vertex of the highest degree), `mean_degree`, `mean_weight`, the parameters, and
+    each aggregator's total from the last superstep. The run ends when all vertices have halted and no message
+    is left.
     """
 
     compute: Callable[[Vertex, Any, Step], None]
@@ -81,7 +82,7 @@ class Program:
     # below all earlier ones. Those are dropped.
     monotone: bool = False
     # For a monotone program, whose answer does not depend on when messages arrive: broadcasts above the
-    # horizon are held back. When nothing else is left to do, it moves to horizon(least held, step).
+    # horizon, at first 0, are held back. When nothing else is left to do, it moves to horizon(least held, step).
     horizon: Callable[[float, Step], float] | None = None
 
     def __post_init__(self) -> None:

@@ -41,9 +41,7 @@ def _count_hops(vertex: Vertex, hops: int, step: Step) -> None:
 
 
 # BFS and SSSP start with only the source awake.
-BFS = Program(
-    _count_hops, value=np.int32, message=np.int32, combiner=Combiner.MIN, initial=UNREACHED, monotone=True
-)
+BFS = Program(_count_hops, value=np.int32, message=np.int32, combiner=Combiner.MIN, initial=UNREACHED, monotone=True)
 
 
 def _shorten(vertex: Vertex, distance: float, step: Step) -> None:
@@ -77,8 +75,8 @@ SSSP = Program(
 
 def _adopt_least_label(vertex: Vertex, label: int, step: Step) -> None:
     if step.number == 0:
-        # One to one, since the factor is odd. Scattered labels leave few in a component below any horizon.
-        label = (vertex.id + 1) * 0x4F1BBCDD & 0x7FFFFFFF
+        # One to one, since the factor is odd. The hub's 0 floods first, most likely the giant component.
+        label = (vertex.id - step.hub) * 0x4F1BBCDD & 0x7FFFFFFF
     if label < vertex.value:
         vertex.value = label
         broadcast(vertex, label)
@@ -86,8 +84,8 @@ def _adopt_least_label(vertex: Vertex, label: int, step: Step) -> None:
 
 
 def _next_labels(least: float, step: Step) -> float:
-    """The least label floods alone, most likely over the giant component. Then windows widen."""
-    return least if step.number == 1 else 4 * least
+    """Labels are scattered, so few of any component's are the first to pass: a vertex changes seldom."""
+    return 4 * least
 
 
 # It needs an undirected graph.

@@ -66,17 +66,17 @@ def take_shard(graph: Graph, comm: Comm, weighted: bool) -> Shard:
     slot_of[ghosts] = np.arange(len(order), len(order) + len(ghosts), dtype=np.uint32)
     plan = Ghosts(comm, bounds, slot_of[first:last], ghosts)
 
+    busiest = (int(degrees.max()), first + int(degrees.argmax())) if len(degrees) else (-1, 0)
     senders = sum(comm.share(int(np.count_nonzero(degrees))))
     sample = np.concatenate(comm.share(_sample(outgoing)))
     facts = {
         "vertices": graph.vertices,
+        "hub": max(comm.share(busiest), key=lambda candidate: candidate[0])[1],
         "mean_degree": graph.arcs / senders if senders else 1,
         "mean_weight": sample.mean() if len(sample) else 1,
     }
     symmetric = not graph.directed and comm.size == 1
-    return Shard(
-        first, incoming, order, degrees[order], slot_of, len(order) + len(ghosts), plan, symmetric, facts
-    )
+    return Shard(first, incoming, order, degrees[order], slot_of, len(order) + len(ghosts), plan, symmetric, facts)
 
 
 def _sample(rows: Rows) -> np.ndarray:

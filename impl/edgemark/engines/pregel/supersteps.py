@@ -9,7 +9,7 @@ from edgemark.engines.pregel.program import Combiner, Program, Step, Vertex, com
 from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.kernels import inlined
-from edgemark.parallel.team import Team
+from edgemark.parallel.team import LINE, Team
 
 # What the leader's kernel returns.
 FINISHED, EXCHANGE = -2, -3
@@ -56,7 +56,7 @@ class Schedule:
     def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int) -> None:
         self.program, self.comm, self.ghosts, self.team = program, comm, shard.ghosts, Team(threads)
         names = list(program.aggregators)
-        step = dict.fromkeys(["number", "rounds", "vertices", "first"], np.int64)
+        step: dict[str, Any] = dict.fromkeys(["number", "rounds", "vertices", "hub", "first"], np.int64)
         step |= dict.fromkeys(["mean_degree", "mean_weight", "horizon"], np.float64)
         if taken := step.keys() & program.parameters.keys():
             raise ValueError(f"a parameter may not be called {taken.pop()}")
@@ -64,6 +64,7 @@ class Schedule:
         vertex |= {"sending": np.bool_, "halted": np.bool_}
         tally: dict[str, Any] = dict.fromkeys(["senders", "staying", "arcs", "work"], np.int64)
         tally |= {"least": program.message, "greatest": program.message, "least_held": np.float64}
+        tally["apart"] = (np.int64, (LINE,))  # Threads' tallies share no cache line.
         self.core = Core(
             board=self.team.board,
             step=np.zeros(1, _record(step | dict(program.parameters), names)),
@@ -77,7 +78,7 @@ class Schedule:
         )
         blanks = {name: combiner.identity(np.float64) for name, combiner in program.aggregators.items()}
         self.core.statuses[:] = [0, 0, 1, np.inf, *blanks.values()]
-        _fill(self.core.step, shard.facts | {"first": shard.first, "horizon": -np.inf})
+        _fill(self.core.step, shard.facts | {"first": shard.first})
         extremes = {"least": Combiner.MIN, "greatest": Combiner.MAX}
         blanks |= {name: combiner.identity(program.message) for name, combiner in extremes.items()}
         _fill(self.core.tallies, blanks | {"least_held": np.inf})
@@ -128,11 +129,7 @@ def specialise(program: Program) -> tuple[Callable[..., None], Callable[..., Non
     def run_vertex(
         core: Core, values: np.ndarray, slot: int, mail: Any, vertex: Vertex, step: Step, tally: Tally
     ) -> None:
-        vertex.id, vertex.degree, vertex.value = (
-            step.first + core.order[slot],
-            core.degrees[slot],
-            values[slot],
-        )
+        vertex.id, vertex.degree, vertex.value = (step.first + core.order[slot], core.degrees[slot], values[slot])
         vertex.sending = vertex.halted = False
         for i in range(aggregators):
             vertex.totals[i] = blanks[i]

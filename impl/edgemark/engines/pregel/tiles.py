@@ -4,6 +4,7 @@ A tile holds the arcs from one segment of slots into one block of slots. Both ra
 16 bits name a slot within either. A tile lists its rows by length, which keeps loop exits predictable.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ class Tiles(NamedTuple):
 def cut_tiles(shard: Shard, threads: int) -> Tiles:
     offsets = offsets_of(np.diff(shard.incoming.offsets)[shard.order])
     even = balanced_bounds(offsets, max(_BLOCKS_PER_THREAD * threads, int(offsets[-1]) // _BLOCK_ARCS))
-    cuts = [np.arange(low, high, BLOCK_ROWS) for low, high in zip(even, even[1:], strict=False)]
+    cuts = [np.arange(low, high, BLOCK_ROWS) for low, high in pairwise(even)]
     bounds = np.concatenate([*cuts, [len(shard.order)]])
     segments = (shard.slots >> SEGMENT_BITS) + 1
 

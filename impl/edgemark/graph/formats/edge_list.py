@@ -10,10 +10,10 @@ from edgemark.graph.entries import Entries, number_vertices
 from edgemark.graph.formats.table import Shape, find_shape, is_numeric, is_whole
 from edgemark.graph.formats.text import DATE, Column, Lines, TextFile, joined, same_sign
 
-_ENDS = "node|vertex|id|user|person|author|gene|protein|item|name|entity"
+_END = "((node|vertex|id|user|person|author|gene|protein|item|name|entity)(id)?)"
 _NAMES = {
-    "source": rf"(source|src|from|start|origin|sender|head|subject)({_ENDS})?(id)?|u|({_ENDS})(id)?[1a]",
-    "target": rf"(target|dst|dest|destination|to|end|receiver|recipient|tail|object)({_ENDS})?(id)?|v|({_ENDS})(id)?[2b]",
+    "source": rf"(source|src|from|start|origin|sender|head|subject){_END}?|u|{_END}[1a]",
+    "target": rf"(target|dst|dest(ination)?|to|end|receiver|recipient|tail|object){_END}?|v|{_END}[2b]",
     "weight": r"(edge)?weights?|w|value|cost|length|distance|capacity|rating|score|count",
     "time": r"(unix)?(time|timestamp|date|datetime)|ts|t",
     "type": r"(edge)?(type|label)|relation|predicate",
@@ -24,9 +24,9 @@ ROLES = (*_NAMES, "ignore")
 def read_edge_list(file: TextFile, columns: Sequence[str] | None = None) -> Entries:
     shape = find_shape(file, names_both_ends)
     if not shape.rows:
-        return Entries(
-            np.empty(0, np.int64), *np.empty((2, 0), np.int32), _direction(shape), notes=shape.notes
-        )
+        entries = from_columns(dict.fromkeys(ROLES[:2], np.empty(0, np.int64)), _direction(shape), shape.notes)
+        _check_count(file, shape, entries)
+        return entries
     if len(shape.rows[0]) < 2:
         file.line()
         raise file.error("an edge needs two vertices, separated by spaces, a tab, a comma or a semicolon")

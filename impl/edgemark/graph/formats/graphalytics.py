@@ -27,9 +27,7 @@ def read_graphalytics(path: Path) -> Entries:
     vertex_path, edge_path, properties_path = files_of(path)
     with open_text(vertex_path) as file:
         find_shape(file, lambda names: False)
-        ids = np.unique(
-            *joined(file.parse(lambda lines: [lines.columns(None, 1)[0].integers("a vertex id")]))
-        )
+        ids = np.unique(joined(file.parse(lambda lines: [lines.columns(None, 1)[0].integers("a vertex id")]))[0])
 
     with open_text(edge_path) as file:
         shape = find_shape(file, lambda names: False)
@@ -50,9 +48,7 @@ def read_graphalytics(path: Path) -> Entries:
     properties = _read_properties(properties_path)
     for name, count in ("vertices", len(ids)), ("edges", len(sources)):
         if properties.get(name, str(count)) != str(count):
-            raise InputError(
-                f"{properties_path} announces {properties[name]} {name}, but there are {count:,}"
-            )
+            raise InputError(f"{properties_path} announces {properties[name]} {name}, but there are {count:,}")
     directed = {"true": True, "false": False}.get(properties.get("directed", "").lower())
     return Entries(ids, sources, targets, directed, weights[0] if weights else None)
 

@@ -34,18 +34,14 @@ def read_matrix_market(file: TextFile) -> Entries:
 
     sources, targets, *values = joined(file.parse(parse))
     if len(sources) != announced:
-        raise file.error(
-            f"line {size_line} announces {announced:,} entries, but the file has {len(sources):,}"
-        )
+        raise file.error(f"line {size_line} announces {announced:,} entries, but the file has {len(sources):,}")
     entries = Entries(np.arange(1, vertices + 1), sources, targets, None, values[0] if values else None)
     if field == "complex":
         entries.weights = np.hypot(*values)
         entries.notes.append("complex values were replaced by their magnitudes")
     if not square:
         entries.targets, entries.directed = targets + np.int32(rows), False
-        entries.notes.append(
-            f"a {rows} by {columns} matrix, as a bipartite graph: column j is vertex {rows} + j"
-        )
+        entries.notes.append(f"a {rows} by {columns} matrix, as a bipartite graph: column j is vertex {rows} + j")
     elif symmetry == "skew-symmetric" and len(values) == 1:
         entries.sources, entries.targets = np.append(sources, targets), np.append(targets, sources)
         entries.weights = np.append(values[0], -values[0])

@@ -10,9 +10,7 @@ from edgemark.graph.formats.text import Column, Lines, TextFile, joined, located
 
 
 def read_metis(file: TextFile) -> Entries:
-    header = re.fullmatch(
-        r"(\d+)\s+(\d+)(?:\s+([01]{1,3})(?:\s+(\d+))?)?", file.header("%", "its header").strip()
-    )
+    header = re.fullmatch(r"(\d+)\s+(\d+)(?:\s+([01]{1,3})(?:\s+(\d+))?)?", file.header("%", "its header").strip())
     if not header:
         raise file.error("expected a METIS header: vertices, edges, and perhaps a format such as 001")
     vertices, edges, header_line = int(header[1]), int(header[2]), file.number
@@ -38,9 +36,7 @@ def read_metis(file: TextFile) -> Entries:
     numbers, degrees, targets, *weights = joined(file.parse(parse, comments="%", blanks=True))
     if degrees[vertices:].any():
         extra = numbers[vertices + np.flatnonzero(degrees[vertices:])[0]]
-        raise located(
-            file.name, extra, f"the header announces {vertices:,} vertices, and this line is one more"
-        )
+        raise located(file.name, extra, f"the header announces {vertices:,} vertices, and this line is one more")
     # Editors drop empty lines at the end, so those vertices may be missing. The count of edges guards the rest.
     sources = np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)
     once = sources <= targets

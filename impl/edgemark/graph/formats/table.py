@@ -42,7 +42,8 @@ def separator_of(line: str) -> str | None:
 
 def find_shape(file: TextFile, is_header: Callable[[list[str]], bool]) -> Shape:
     """`is_header` recognises column names. Other names are told from data by standing above numbers."""
-    comments, head = [], []
+    comments: list[str] = []
+    head: list[int] = []  # The lines that are neither comments nor blank.
     lines: list[str] = []
     while len(head) < _LOOK_AHEAD and (line := file.line()) is not None:
         lines.append(line)
@@ -56,18 +57,14 @@ def find_shape(file: TextFile, is_header: Callable[[list[str]], bool]) -> Shape:
         raise located(file.name, head[0 if "\0" in lines[head[0]] else -1] + 1, NOT_TEXT)
 
     with_digits = [lines[i] for i in head if re.match(r'\s*"?[-+]?\d', lines[i])]
-    separator = Counter(map(separator_of, reversed(with_digits or [lines[i] for i in head]))).most_common()[
-        0
-    ][0]
+    separator = Counter(map(separator_of, reversed(with_digits or [lines[i] for i in head]))).most_common()[0][0]
     rows = [split(lines[i], separator) for i in head]
     names = [[re.sub(r"[\W_]", "", field.lower()) for field in row] for row in rows]
     named = next((i for i, row in enumerate(names) if is_header(row)), None)
     first = _first_data_row(rows) if named is None else named + 1
     if any(all(map(is_whole, row[:2])) for row in rows[: max(first - 1, 0)] if len(row) > 1):
         first = 0  # Data above a header: read it all, and report the line that does not fit.
-    header = (
-        names[first - 1] if first and (first == len(rows) or len(rows[first - 1]) == len(rows[first])) else []
-    )
+    header = names[first - 1] if first and (first == len(rows) or len(rows[first - 1]) == len(rows[first])) else []
     file.put_back(lines[head[first] :] if first < len(head) else [])
     notes = [f"line {i + 1} was taken for a title or header, and is no edge" for i in head[:first]]
     return Shape(comments, separator, header, rows[first:], notes)

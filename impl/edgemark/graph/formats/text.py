@@ -126,9 +126,7 @@ class Column:
                 self.require(pc.invert(unclear), advice)
             fields = pc.replace_substring(pc.replace_substring(self.fields, ",", "."), "−", "-")
             fields = pc.replace_substring_regex(fields, r"(\d)[dD]([-+]?\d)", r"\1e\2")  # Fortran's exponent
-            self.require(
-                pc.match_substring_regex(fields, _NUMBER), f"{what} must be a finite number, not {{}}"
-            )
+            self.require(pc.match_substring_regex(fields, _NUMBER), f"{what} must be a finite number, not {{}}")
             numbers = fields.cast(pa.float64())
         values = numbers.to_numpy()
         self.require(np.isfinite(values), f"{what} must be a finite number, not {{}}")
@@ -143,9 +141,7 @@ class Column:
         from pandas import Timestamp, to_datetime
 
         dates = to_datetime(self.fields.to_pandas(), format="ISO8601", utc=True, errors="coerce")
-        self.require(
-            dates.notna().to_numpy(), "a date must be written as in 2024-01-31 or 2024-01-31T09:30, not {}"
-        )
+        self.require(dates.notna().to_numpy(), "a date must be written as in 2024-01-31 or 2024-01-31T09:30, not {}")
         return (dates - Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
 
     def names(self, what: str) -> np.ndarray:

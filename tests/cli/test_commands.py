@@ -1,0 +1,70 @@
+import json
+from pathlib import Path
+
+import pytest
+from support import command, write
+
+
+def test_run_prints_only_the_record_and_writes_the_inputs_own_ids():
+    write("g.txt", "10 20 / 20 4000000000 / 5 10")
+    done = command("edgemark", "run", "bfs", "g.txt", "--set", "source=10", "--ranks", 5, "--output", "out", "--json")
+    record = json.loads(done.stdout)
+    assert (record["status"], record["system"], record["params"]["source"]) == ("ok", "pregel", 10)
+    assert Path("out").read_text() == f"5 {2**63 - 1}\n10 0\n20 1\n4000000000 2\n"
+
+
+def test_components_are_written_alike_by_every_system():
+    write("g.csv", "from,to / b,a / d,c / e,e")
+    for system in "pregel", "scipy":
+        assert (
+            "components 3" in command("edgemark", "run", "wcc", "g.csv", "--system", system, "--output", "out").stdout
+        )
+        assert Path("out").read_text() == "a a\nb a\nc c\nd c\ne e\n"
+
+
+def test_a_status_other_than_ok_fails_the_command():
+    done = command("edgemark", "run", "bfs", "grid:side=3", "--timeout", 0.01, "--json", status=1)
+    assert json.loads(done.stdout)["status"] == "timeout"
+
+
+def test_info():
+    write("g.txt", "1 2 / 2 1 / 3 3")
+    facts = json.loads(command("edgemark", "info", "g.txt", "--undirected", "--json").stdout)
+    assert [facts[key] for key in ("vertices", "edges", "directed", "weighted")] == [3, 1, False, False]
+    assert "1 (dropped" in command("edgemark", "info", "g.txt").stdout
+
+
+def test_list_names_one_of_each_kind():
+    words = command("edgemark", "list").stdout.split()
+    assert {"pagerank", "iterations=30:", "graphblas", "rmat", "ca-GrQc", "smoke"} <= set(words)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run pagernk g.txt", "did you mean 'pagerank'"),
+        ("run bfs g.txt --system scipi", "did you mean 'scipy'"),
+        ("run bfs g.txt --set sorce=1", "did you mean 'source'"),
+        ("run bfs g.txt --set source=9", "source 9 is not a vertex"),
+        ("run bfs g.txt --set source=" + "9" * 30, "is not a vertex"),
+        ("run pagerank g.txt --set damping=nan", "damping must be at least 0 and below 1"),
+        ("run pagerank g.txt --system igraph", "convergence"),
+        ("run bfs g.txt --system scipy --ranks 2", "one rank only"),
+        ("run sssp g.txt", "weights=abs"),
+        ("run sssp grid:side=2 --set weights=file", "needs a graph with weights"),
+        ("run bfs g.txt --output g.txt", "would overwrite"),
+        ("run bfs g.txt --output no/folder", "no folder"),
+        ("run wcc empty.txt", "no vertices"),
+        ("run wcc bad.txt", "bad.txt, line 2"),
+        ("info karate", "karate: not downloaded yet, and edgemark is offline"),
+        ("report smoek", "did you mean 'smoke'"),
+        ("report --graph bad.txt", "bad.txt, line 2"),
+    ],
+)
+def test_bad_input_gets_one_clear_line(arguments, cause):
+    for name, content in ("g.txt", "1 2 -1"), ("empty.txt", ""), ("bad.txt", "1 2 / 3"):
+        write(name, content)
+    done = command("edgemark", *arguments.split(), status=2)
+    assert done.stdout == ""
+    assert done.stderr.splitlines()[-1].startswith("edgemark: error: ")
+    assert cause in done.stderr

@@ -1,0 +1,23 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from edgemark.common.files import PACKAGE
+
+SHOW = "from edgemark.systems import SYSTEMS\nprint(SYSTEMS['pregel'].code_digest(), SYSTEMS['scipy'].code_digest())"
+
+
+def test_an_edit_changes_the_digest_of_only_the_systems_that_reach_it():
+    shutil.copytree(PACKAGE, "edgemark", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def digests_after_editing(file):
+        with Path("edgemark", file).open("a") as source:
+            source.write("# edited\n")
+        return subprocess.check_output([sys.executable, "-c", SHOW], text=True).split()
+
+    pregel, scipy = digests_after_editing("report/page.py")
+    assert digests_after_editing("report/figures.py") == [pregel, scipy]
+    new_pregel, same_scipy = digests_after_editing("parallel/team.py")
+    assert new_pregel != pregel
+    assert same_scipy == scipy

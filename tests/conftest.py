@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Every test works in a folder of its own, offline."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EDGEMARK_OFFLINE", "1")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    for name in "EDGEMARK_MIRROR", "EDGEMARK_DATA":
+        monkeypatch.delenv(name, raising=False)
+
+
+_DATA = Path(os.environ["EDGEMARK_TEST_DATA"]).resolve() if os.environ.get("EDGEMARK_TEST_DATA") else None
+
+
+@pytest.fixture
+def public_data():
+    if _DATA is None:
+        pytest.skip("EDGEMARK_TEST_DATA is not set")
+    return _DATA

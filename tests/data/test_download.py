@@ -1,0 +1,111 @@
+import gzip
+import shutil
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from threading import Thread
+from types import SimpleNamespace
+
+import pytest
+from edgemark.data import download
+from edgemark.data.download import Network, Unreachable, fetch
+
+CONTENT = gzip.compress(bytes(range(256)) * 1000, compresslevel=0)
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Answers each request as the next word of the server's script says; the last word stays."""
+
+    def do_GET(self):
+        script = self.server.script
+        act = script.pop(0) if len(script) > 1 else script[0]
+        self.server.requests.append((self.path, self.headers["Range"]))
+        start = int(self.headers["Range"][6:-1]) if self.headers["Range"] and act != "ignore-range" else 0
+        body = CONTENT[start:] if isinstance(act, str) else b""
+        self.send_response(act if isinstance(act, int) else 206 if start else 200)
+        headers = {"Content-Length": len(body), "Location": "/moved.gz", "Retry-After": 7}
+        headers |= {"Content-Range": f"bytes {start}-{len(CONTENT) - 1}/{len(CONTENT)}"} if start else {}
+        headers |= {"html": {"Content-Type": "text/html"}, "encoded": {"Content-Encoding": "gzip"}}.get(act, {})
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body[:70_000] if act == "cut" else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.pauses, server.script = [], [], ["whole"]
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.fetch = lambda **network: fetch(f"{server.url}/data/g.gz", Path("downloads"), Network(**network))
+        monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ["whole"],
+        ["encoded"],
+        [302, "whole"],
+        [503, 429, "whole"],
+        ["cut"],
+        ["cut", "ignore-range"],
+        ["cut", 416, "whole"],
+    ],
+)
+def test_the_file_arrives_whole_and_is_then_cached(server, script):
+    server.script = script
+    assert server.fetch().read_bytes() == CONTENT
+    server.requests.clear()
+    assert server.fetch(offline=True).read_bytes() == CONTENT
+    assert server.requests == []
+
+
+def test_a_cut_download_resumes_even_in_a_later_invocation(server):
+    server.script = ["cut", 404, "whole"]
+    with pytest.raises(Unreachable):
+        server.fetch()
+    assert server.fetch().read_bytes() == CONTENT
+    assert server.requests[-1][1] == server.requests[-2][1] != server.requests[0][1]
+
+
+@pytest.mark.parametrize(
+    ("act", "cause", "requests"), [(404, "HTTP 404", 1), ("html", "web page", 1), (503, "HTTP 503", 4)]
+)
+def test_a_refusal_leaves_nothing_in_the_cache(server, act, cause, requests):
+    server.script = [act]
+    with pytest.raises(Unreachable, match=cause):
+        server.fetch()
+    assert (len(server.requests), server.pauses) == (requests, [7] * (requests - 1))
+    assert not list(Path("downloads").rglob("g.gz"))
+
+
+def test_free_space_is_checked_before_writing(server, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(Unreachable, match="disk"):
+        server.fetch()
+
+
+def test_offline_opens_no_connection_even_to_a_mirror(server):
+    for mirror in None, server.url:
+        with pytest.raises(Unreachable, match="offline"):
+            server.fetch(offline=True, mirror=mirror)
+    assert server.requests == []
+
+
+def test_a_mirror_replaces_the_publisher(server):
+    with pytest.raises(Unreachable, match=r"the mirror has no g\.gz"):
+        server.fetch(mirror=".")
+    server.fetch(mirror=f"{server.url}/mirror/")
+    assert server.requests == [("/mirror/g.gz", None)]
+
+
+def test_settings_override_the_environment(monkeypatch):
+    monkeypatch.setenv("EDGEMARK_MIRROR", ".")
+    assert Network.configured() == Network(True, ".")
+    assert Network.configured("false", "..") == Network(False, "..")

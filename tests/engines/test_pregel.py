@@ -1,0 +1,144 @@
+import networkx as nx
+import numpy as np
+import pytest
+from edgemark.engines.pregel import programs
+from edgemark.engines.pregel.engine import Pregel
+from edgemark.engines.pregel.program import Combiner, Program, broadcast, vote_to_halt
+from edgemark.graph.generators import grid, rmat
+from edgemark.graph.views import View, simple_graph
+from edgemark.parallel.comm import Comm
+from edgemark.systems import SYSTEMS
+from edgemark.workloads import WORKLOADS
+from support import as_networkx, assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph
+
+RANKS = pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+FOUR = ("pagerank", "bfs", "sssp", "wcc")
+
+
+def solver(name, workload, graph, comm, threads=1):
+    system = SYSTEMS[name](workload, {}, comm, threads)
+    system.prepare(graph)
+    return lambda query: np.concatenate(comm.share(system.run(query)()))
+
+
+def small_graphs(comm):
+    for workload in FOUR:
+        for seed in range(30):
+            graph = random_graph(seed, directed=seed % 2 and workload != "wcc", weighted=workload == "sssp")
+            solve = solver("pregel", workload, graph, comm)
+            for source in 0, graph.vertices // 2:  # The second run must not see the first.
+                assert_same_answer(workload, solve(query_for(workload, source)), expected(workload, graph, source))
+
+
+@RANKS
+def test_programs_agree_with_networkx(ranks):
+    on_ranks(ranks, small_graphs)
+
+
+def large_graphs(comm, threads):
+    """Large enough for helper threads, pulls, full batches and several tiles."""
+    for entries in rmat(16), rmat(16, directed=True), grid(2000, rows=130):
+        for workload in FOUR:
+            view = View(ignore_direction=workload == "wcc", weights="random" if workload == "sssp" else None)
+            graph = simple_graph(entries, view)
+            query = query_for(workload, int(graph.targets[graph.arcs // 2]))
+            answer = solver("pregel", workload, graph, comm, threads)(query)
+            if comm.rank == 0:
+                right = solver("scipy", workload, graph, Comm())(query)
+                assert_same_answer(
+                    workload, answer, WORKLOADS[workload].canonical(graph, right) if workload == "wcc" else right
+                )
+
+
+@pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (1, 5), (2, 2), (3, 1)])
+def test_programs_agree_with_scipy_on_ranks_and_threads(ranks, threads):
+    on_ranks(ranks, large_graphs, threads)
+
+
+def peel(vertex, lost, step):
+    """A vertex's value is its degree in what is left, or -1 once it has left."""
+    if vertex.value >= 0:
+        vertex.value = vertex.degree if step.number == 0 else vertex.value - lost
+        if vertex.value < step.k:
+            vertex.value = -1
+            broadcast(vertex, 1)
+    vote_to_halt(vertex)
+
+
+def census(vertex, greatest, step):
+    """Vertices stay awake without mail, read aggregators, and then hear from their neighbours."""
+    if step.number == 0:
+        vertex.arcs, vertex.top, vertex.bottom = vertex.degree, vertex.degree, vertex.id + 5
+    elif step.number == 1:
+        vertex.value = step.arcs + step.top + step.bottom
+    elif step.number == 2:
+        broadcast(vertex, vertex.id + step.arcs)  # Nothing was added in superstep 1.
+        vote_to_halt(vertex)
+    else:
+        vertex.value += greatest / 1024
+        vote_to_halt(vertex)
+
+
+def other_programs(comm):
+    aggregators = {"arcs": Combiner.SUM, "top": Combiner.MAX, "bottom": Combiner.MIN}
+    undirected = [random_graph(seed, directed=False) for seed in range(12)] + [simple_graph(rmat(14), View())]
+    for dense in False, True:
+        core = Program(peel, np.int32, np.int32, Combiner.SUM, parameters={"k": np.int64}, dense=dense)
+        for graph in undirected:
+            engine, cores = (Pregel(core, graph, comm, threads=2), nx.core_number(as_networkx(graph).to_undirected()))
+            for k in 2, 30:
+                left = np.concatenate(comm.share(engine.run(k=k).values())) >= 0
+                assert left.tolist() == [cores[vertex] >= k for vertex in range(graph.vertices)]
+
+        counting = Program(census, np.float64, np.float64, Combiner.MAX, aggregators=aggregators, dense=dense)
+        for graph in (random_graph(seed, directed=True) for seed in range(12)):
+            heard = np.zeros(graph.vertices)
+            np.maximum.at(heard, graph.targets, graph.sources())
+            values = np.concatenate(comm.share(Pregel(counting, graph, comm).run().values()))
+            assert values.tolist() == (graph.arcs + graph.degrees().max() + 5 + heard / 1024).tolist()
+
+
+@RANKS
+def test_combiners_aggregators_and_halting_in_both_schedules(ranks):
+    on_ranks(ranks, other_programs)
+
+
+def count_messages(comm):
+    everyone = [(u, v) for u in range(24) for v in range(u)]
+    engine = Pregel(programs.PAGERANK, graph_of(everyone, 24, directed=False), comm)
+    engine.run(iterations=3, damping=0.85)
+    assert sum(comm.share(comm.counters["messages"])) == 3 * 24 * (comm.size - 1)
+    assert (comm.counters["rounds"], comm.counters["supersteps"]) == (3, 4)
+
+
+@RANKS
+def test_a_vertex_sends_once_to_each_other_rank(ranks):
+    on_ranks(ranks, count_messages)
+
+
+@pytest.mark.parametrize(("program", "most"), [(programs.WCC, 4), (programs.SSSP, 1.5), (programs.BFS, 1)])
+def test_work_stays_near_linear_on_long_thin_components(program, most):
+    """Plain label propagation or Bellman-Ford would read each arc hundreds of times here."""
+    entries = grid(1500, rows=40)
+    apart = entries.targets // 6000 == entries.sources // 6000
+    entries.sources, entries.targets = entries.sources[apart], entries.targets[apart]
+    graph, comm = simple_graph(entries, View(weights="random")), Comm()
+    Pregel(program, graph, comm).run(start=None if program is programs.WCC else range(0, 60000, 6000))
+    assert 0.9 * graph.arcs <= comm.counters["work"] <= most * graph.arcs
+
+
+def test_a_search_of_a_skewed_graph_pulls_and_so_skips_most_arcs():
+    graph, comm = simple_graph(rmat(14), View()), Comm()
+    Pregel(programs.BFS, graph, comm).run(start=[int(graph.targets[0])])
+    assert 0 < comm.counters["work"] < graph.arcs / 4
+
+
+def load_from_cache(comm):
+    engine = Pregel(programs.BFS, graph_of([(0, 1)], 2))
+    engine.run(start=[0])
+    print(sum(engine.schedule.kernel.stats.cache_misses.values()))
+
+
+def test_a_program_is_compiled_once_for_all_processes():
+    on_ranks(1, load_from_cache)
+    assert on_ranks(1, load_from_cache).strip() == "0"

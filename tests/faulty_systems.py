@@ -1,0 +1,123 @@
+"""Systems that go wrong in each way that the harness must survive."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from edgemark.systems.base import System
+from edgemark.systems.pregel import PregelSystem
+from numba.core import event
+
+
+class OneComponent(System):
+    """Right on any connected graph."""
+
+    name = "trusty"
+    workloads = ("wcc",)
+
+    def prepare(self, graph):
+        self.labels, self.calls = np.zeros(graph.vertices, int), 0
+
+    def wcc(self):
+        self.calls += 1
+        self.misbehave()
+        return self.labels.copy
+
+    def misbehave(self):
+        pass
+
+
+class Liar(OneComponent):
+    name = "liar"
+    ours = True
+
+    def misbehave(self):
+        self.labels[0] = 1
+
+
+class GoesStale(OneComponent):
+    name = "stale"
+
+    def wcc(self):
+        self.calls += 1
+        time.sleep(0.11)
+        labels = self.labels if self.calls <= 2 else np.arange(len(self.labels))
+        return lambda: labels
+
+
+class TooShort(OneComponent):
+    name = "short"
+
+    def wcc(self):
+        return lambda: self.labels[1:]
+
+
+class Hangs(OneComponent):
+    name = "hangs"
+
+    def misbehave(self):
+        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"], start_new_session=True)
+        Path("pids").write_text(f"{os.getpid()} {child.pid}")
+        time.sleep(100)
+
+
+class WaitsForGo(OneComponent):
+    name = "waits"
+
+    def misbehave(self):
+        Path("waiting").write_text(str(os.getpid()))
+        while not Path("go").exists():
+            time.sleep(0.05)
+
+
+class Crashes(OneComponent):
+    name = "crashes"
+
+    def misbehave(self):
+        os.kill(os.getpid(), signal.SIGSEGV)
+
+
+class Hogs(OneComponent):
+    name = "hogs"
+
+    def misbehave(self):
+        self.hoard = np.ones(2**30, np.uint8)
+        time.sleep(100)
+
+
+class OneRankRaises(OneComponent):
+    name = "raises"
+    distributed = True
+
+    def misbehave(self):
+        if self.comm.rank == 1:
+            raise RuntimeError(f"cannot open {Path.cwd()}/secret.txt")
+        self.comm.barrier()
+
+
+class Absent(OneComponent):
+    name = "absent"
+    packages = ("no-such-library",)
+
+
+class CompileWatcher(PregelSystem):
+    """Fails if numba so much as loads a kernel after the rehearsal on 32 vertices."""
+
+    name = "watched"
+
+    def prepare(self, graph):
+        self.rehearsing = graph.vertices == 32
+        self.watched(super().prepare, graph)
+
+    def run(self, query):
+        return self.watched(super().run, query)
+
+    def watched(self, work, argument):
+        with event.install_recorder("numba:compiler_lock") as recorder:
+            result = work(argument)
+        assert self.rehearsing or not recorder.buffer, "compiled in a timed phase"
+        return result

@@ -1,0 +1,110 @@
+import getpass
+import json
+import os
+import socket
+import sys
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from edgemark.data.datasets import resolve
+from edgemark.data.download import Network
+from edgemark.harness import launch
+from edgemark.harness.cell import Cell, Limits, split_settings
+from edgemark.harness.measure import measure
+from edgemark.systems import with_plugins
+from edgemark.workloads import WORKLOADS
+from support import FAULTY_SYSTEMS
+
+
+def run(name, workload="wcc", dataset=None, given=None, output=None, **shape):
+    workload, system = WORKLOADS[workload], with_plugins([FAULTY_SYSTEMS])[name]
+    dataset = dataset or resolve("grid:side=7")
+    settings = split_settings(workload, system, given or {})
+    cell = Cell(workload, system, dataset, *settings, plugins=(FAULTY_SYSTEMS,), **{"repeats": 2} | shape)
+    return measure(cell, dataset.store(Network(offline=True)), "sitting", output)
+
+
+def test_a_record_has_every_phase_and_names_no_user_host_or_path():
+    record = run("pregel", "bfs", given={"sources": 3}, ranks=2, repeats=3)
+    assert (record["status"], record["ranks"], len(set(record["params"]["source"]))) == ("ok", 2, 3)
+    seconds = record["seconds"]
+    assert len(seconds["run"]) == 3
+    assert min(seconds["load"], seconds["prepare"], seconds["warmup"]) > 0
+    assert seconds["run"][-1] * record["loops"] * record["queries"] >= 0.0999
+    assert record["counters"]["messages"] == 3 * 14
+    assert record["metrics"] == {"edges": 84, "reached": 49}
+    assert record["peak_bytes"] > 2**20
+    words = json.dumps(record).replace('"', " ").split()
+    assert not [word for word in words if "/" in word or word in (getpass.getuser(), socket.gethostname())]
+
+
+@pytest.mark.parametrize(
+    ("system", "shape", "status", "cause"),
+    [
+        ("liar", {}, "invalid", "vertices 0 and 1 are connected but differ in label"),
+        ("stale", {}, "invalid", "differ in label"),
+        ("short", {}, "invalid", "expected 49 numbers"),
+        ("crashes", {}, "failed", "Segmentation fault"),
+        ("crashes", {"ranks": 2}, "failed", "crashed while"),
+        ("raises", {"ranks": 3}, "failed", "rank 1: RuntimeError: cannot open secret.txt"),
+        ("hogs", {"limits": Limits(bytes=2**29)}, "out-of-memory", "limit of 512 MiB"),
+        ("absent", {}, "unavailable", "pip install no-such-library"),
+        ("pregel", {"device": "cuda"}, "unavailable", "no cuda back end"),
+        ("pregel", {"ranks": 10**6}, "unavailable", "limit"),
+    ],
+)
+def test_whatever_a_system_does_becomes_a_record_with_no_time(system, shape, status, cause):
+    record = run(system, output=Path("answer"), **shape)
+    assert (record["status"], record["seconds"]["run"]) == (status, [])
+    assert cause in record["message"]
+    assert not Path("answer").exists()
+
+
+def test_a_time_out_ends_the_whole_tree():
+    assert run("hangs", limits=Limits(seconds=8))["status"] == "timeout"
+    for pid in map(int, Path("pids").read_text().split()):
+        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_launcher_from_another_mpi_is_caught(monkeypatch):
+    monkeypatch.setattr(launch, "launcher", lambda ranks: [sys.executable])
+    record = run("pregel", ranks=2)
+    assert record["status"] == "failed"
+    assert "expected 2 ranks and found 1" in record["message"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="binding needs Linux")
+def test_two_threads_on_one_core_are_flagged():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        provenance = run("pregel", dataset=resolve("grid:side=300"), threads=2)["provenance"]
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert (provenance["binding"], provenance["oversubscribed"]) == ([[min(cores)]], True)
+
+
+@pytest.mark.parametrize(("workload", "ranks"), [("pagerank", 1), ("pagerank", 2), ("bfs", 2), ("sssp", 2), ("wcc", 1)])
+def test_nothing_is_compiled_in_a_timed_phase(workload, ranks):
+    record = run("watched", workload, resolve("rmat:scale=9,directed=true"), ranks=ranks)
+    assert (record["status"], record["message"]) == ("ok", "")
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+@pytest.mark.parametrize("name", ["example-directed", "example-undirected"])
+@pytest.mark.parametrize(("workload", "kernel"), [("pagerank", "PR"), ("bfs", "BFS"), ("sssp", "SSSP"), ("wcc", "WCC")])
+def test_graphalytics_outputs_are_reproduced(workload, kernel, name, ranks, public_data):
+    stem = public_data / "graphalytics" / name
+    lines = Path(f"{stem}.properties").read_text().splitlines()
+    properties = dict(line.removeprefix(f"graph.{name}.").split(" = ") for line in lines if " = " in line)
+    keys = {"source": "source-vertex", "iterations": "num-iterations", "damping": "damping-factor"}
+    given = {key: value for key, theirs in keys.items() if (value := properties.get(f"{kernel.lower()}.{theirs}"))}
+    record = run("pregel", workload, resolve(f"{stem}.e"), given, Path("answer"), ranks=ranks, repeats=1)
+    assert record["status"] == "ok"
+    ours, published = Path("answer").read_text(), Path(f"{stem}-{kernel}").read_text()
+    if workload == "pagerank":
+        np.testing.assert_allclose(np.array(ours.split(), float), np.array(published.split(), float), rtol=1e-6)
+    else:
+        assert ours.split() == published.split()

@@ -1,0 +1,55 @@
+import re
+
+import pytest
+from edgemark.common.errors import InputError
+from edgemark.harness.suite import bundled_suites, load_suite
+from support import write
+
+BASE = "experiments: / - workloads: bfs /   datasets: grid:side=3"
+
+
+@pytest.mark.parametrize("name", bundled_suites())
+def test_bundled_suites_load(name):
+    assert load_suite(name).cells
+
+
+def test_a_grid_expands_only_where_a_system_can_follow_it():
+    extra = "ranks: [1, 2] /   threads: 1 /   rounds: 2 /   set: {precision: [32, 64], iterations: 3}"
+    content = f"{BASE.replace('bfs', 'pagerank')} /   systems: [pregel, scipy, igraph] /   {extra}"
+    suite = load_suite(str(write("s.yaml", content)))
+    one_round = [("pregel", "1×1"), ("pregel", "2×1"), ("scipy", "1×1, precision=32"), ("scipy", "1×1, precision=64")]
+    assert [(cell.system.name, cell.setting) for cell in suite.cells] == one_round * 2
+    assert [cell.round for cell in suite.cells] == [0] * 4 + [1] * 4
+    assert all(cell.params == {"iterations": 3, "damping": 0.85} for cell in suite.cells)
+    assert "convergence" in suite.declined["pagerank", "igraph"]
+
+
+def test_a_file_is_found_beside_the_suite_and_read_as_told():
+    write("study/g.txt", "1 2")
+    content = "datasets: /   mine: {from: g.txt, directed: false} / experiments: [{workloads: wcc, datasets: mine}]"
+    dataset = load_suite(str(write("study/s.yaml", content))).datasets["mine"]
+    assert (dataset.name, dataset.directed, dataset.path.exists()) == ("mine", False, True)
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "cause"),
+    [
+        ("", 1, "must be a mapping"),
+        ("title: x / experiment: []", 2, "did you mean 'experiments'"),
+        (f"{BASE} /   sistems: scipy", 4, "did you mean 'systems'"),
+        (f"{BASE} /   systems: scipi", 4, "did you mean 'scipy'"),
+        (f"{BASE} /   ranks: [1, 0]", 4, "`ranks` must be a count from 1"),
+        (f"{BASE} /   repeats: many", 4, "`repeats` must be a whole number"),
+        (f"{BASE} /   set: /     seed: 1 /     sorce: 2", 6, "did you mean 'source'"),
+        (f"{BASE} /   set: {{sources: 0}}", 4, "at least 1"),
+        (f"{BASE} /   datasets: karate", 4, "given twice"),
+        (f"{BASE} /   ranks: [1", 5, "not valid YAML"),
+        (f"{BASE} / - workloads: wcc", 4, "'datasets' is a required"),
+        (f"{BASE} / - workloads: pagerank /   datasets: gone.mtx", 5, "no file 'gone.mtx'"),
+        (f"{BASE} / plugins: [gone.py]", 4, "not a Python file"),
+        (BASE.replace("bfs", "BSF"), 2, "unknown workload"),
+    ],
+)
+def test_faults_are_named_with_file_and_line(content, line, cause):
+    with pytest.raises(InputError, match=rf"^s\.yaml, line {line}: .*{re.escape(cause)}"):
+        load_suite(str(write("s.yaml", content)))

@@ -1,0 +1,47 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from edgemark.parallel.kernels import kernel
+from support import on_ranks, write
+
+USER = """
+from helper import bonus
+from edgemark.parallel.kernels import kernel
+
+@kernel
+def score(x):
+    return x + bonus()
+
+print(score(1), sum(score.stats.cache_hits.values()))
+"""
+HELPER = "from edgemark.parallel.kernels import inlined\n@inlined\ndef bonus():\n    return {}"
+
+
+def test_the_cache_is_used_until_a_function_in_another_file_changes():
+    def answer_and_hits():
+        return subprocess.check_output([sys.executable, "-B", "user.py"], text=True, timeout=120).split()
+
+    write("user.py", USER)
+    write("helper.py", HELPER.format(10))
+    assert answer_and_hits() == ["11", "0"]
+    assert answer_and_hits() == ["11", "1"]
+    write("helper.py", HELPER.format(20))
+    assert answer_and_hits() == ["21", "0"]
+
+
+def total(values):
+    return values.sum()
+
+
+def compile_together(comm):
+    compiled = kernel(total)
+    comm.barrier()
+    assert compiled(np.arange(5)) == 10
+    assert sum(comm.share(sum(compiled.stats.cache_misses.values()))) == 1
+
+
+def test_of_several_ranks_with_an_empty_cache_only_one_compiles(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(Path("cache").resolve()))
+    on_ranks(3, compile_together)

@@ -1,0 +1,133 @@
+import csv
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from edgemark.common.files import write_json
+from edgemark.harness.measure import blank_record
+from edgemark.harness.study import Study
+from edgemark.report import units
+from edgemark.report.publish import publish
+
+NAME = "=<script>$x_1&"
+# Seconds by system, ranks and threads. Four ranks look fastest, but share too few cores.
+SECONDS = {("pregel", 1, 1): 4.0, ("pregel", 2, 1): 2.5, ("pregel", 4, 1): 0.1, ("scipy", 1, 1): 5.0}
+
+
+def report(change=lambda record: None, rounds=3):
+    """Publish made-up records, so that every figure on the page is known."""
+    experiment = {
+        "workloads": "bfs",
+        "datasets": NAME,
+        "systems": ["pregel", "scipy"],
+        "ranks": [1, 2, 4],
+        "threads": 1,
+    }
+    measures = {"against-libraries": (1.5, 3), "two-ranks": (1.7, 1.9), "bytes-per-arc": (16, 6)}
+    targets = [
+        {"measure": m, "workloads": "bfs", "datasets": NAME, "must": a, "goal": b} for m, (a, b) in measures.items()
+    ]
+    content = {"title": NAME, "rounds": rounds, "datasets": {NAME: "grid:side=3"}, "targets": targets}
+    Path("s.yaml").write_text(yaml.safe_dump(content | {"experiments": [experiment]}))
+    study = Study({"suite": "s.yaml"})
+    store = study.suite.datasets[NAME].store(study.network)
+    for cell, path in zip(study.suite.cells, study.record_files.values(), strict=True):
+        record = blank_record(cell, store, "20260101T000000.0000", "ok")
+        seconds = SECONDS[cell.system.name, cell.ranks, cell.threads] * (1, 0.9, 1.1)[cell.round]
+        record["seconds"] |= {"prepare": 1.0, "run": [seconds, seconds * 0.99, seconds * 7]}
+        record |= {"metrics": {"edges": 1000}, "peak_bytes": 1120, "idle_bytes": 1000, "queries": 1}
+        record["counters"] = {"bytes_sent": 100 * (cell.ranks - 1)}
+        record["provenance"]["oversubscribed"] = cell.ranks == 4
+        change(record)
+        write_json(path, record)
+    publish(study)
+    return Path("report/s.html").read_text()
+
+
+def rows(name):
+    with Path(f"results/s/{name}.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_figures_come_from_the_records_and_crowded_runs_give_only_counters():
+    page = report()
+    assert "ahead on 1 of 1 problems" in page
+    assert "runs at 2.00× the library" in page
+    compared = [
+        (row["System"], row["Run [s]"], row["Edges/s"], row["Prepare + run [s]"])
+        for row in rows("tables/bfs-comparison")
+    ]
+    assert compared == [("pregel", "2.5", "400.0", "3.5"), ("scipy", "5.0", "200.0", "6.0")]
+    assert [(row["ranks"], row["speed_up"]) for row in rows("figures/bfs-scaling-1-script-x-1")] == [
+        ("1", "1.0"),
+        ("2", "1.6"),
+    ]
+    assert [(row["ranks"], row["bytes_sent"]) for row in rows("figures/bfs-bytes")] == [
+        ("1", "0"),
+        ("2", "100"),
+        ("4", "300"),
+    ]
+    assert [(row["Measured"], row["Verdict"]) for row in rows("tables/targets")] == [
+        ("2.0", "met"),
+        ("1.6", "missed"),
+        ("5.0", "goal met"),
+    ]
+    assert len(rows("runs")) == 12
+
+
+def test_every_figure_and_table_is_saved_and_the_page_needs_nothing_else():
+    page = report()
+    for kind, suffixes in ("figure", {".svg", ".pdf", ".csv"}), ("table", {".csv", ".tex"}):
+        names = re.findall(rf'id="{kind}-([^"]+)"', page)
+        assert len(names) >= 5
+        for name in names:
+            assert {path.suffix for path in Path(f"results/s/{kind}s").glob(f"{name}.*")} == suffixes
+    assert not re.search(r'(src|href)="(?!#|data:)|url\((?!#)', page)
+    ids = re.findall(r' id="([^"]+)"', page)
+    assert len(ids) == len(set(ids))
+
+
+def test_users_text_stays_text():
+    page = report()
+    assert "<script" not in page
+    assert page.count("=&lt;script&gt;$x_1&amp;") > 5
+    assert rows("tables/datasets")[0]["Name"] == rows("runs")[0]["dataset"] == f"'{NAME}"
+    assert r"=\textless{}script\textgreater{}\$x\_1\&" in Path("results/s/tables/datasets.tex").read_text()
+
+
+def test_one_invalid_round_takes_away_the_settings_time():
+    def spoil(record):
+        if (record["ranks"], record["round"]) == (2, 1):
+            record["status"] = "invalid"
+
+    assert "answered wrongly" in report(spoil)
+    assert rows("tables/bfs-comparison")[0]["Run [s]"] == "4.0"
+    assert rows("tables/targets")[1]["Verdict"] == "not measured"
+
+
+def test_ratios_across_sittings_are_marked_and_decide_no_target():
+    page = report(lambda record: record.update(sitting="20250101T000000.0000") if record["system"] == "scipy" else None)
+    assert "2.00×†" in page
+    assert rows("tables/targets")[0]["Verdict"] == "inconclusive"
+
+
+def test_one_round_decides_no_target_and_overlapping_ranges_no_winner():
+    assert "too close to call on 1" in report(rounds=1)
+    assert rows("tables/targets")[0]["Verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("write", "value", "text"),
+    [
+        (units.seconds, 0.0009996, "1.00 ms"),
+        (units.seconds, 1234.5, "1,230 s"),
+        (units.seconds, 2.5e-7, "250 ns"),
+        (units.count, 12_300_000, "12.3 M"),
+        (units.size, 0, "0 B"),
+        (units.size, 3 * 2**20, "3.00 MiB"),
+        (units.times, 0.7, "0.70×"),
+    ],
+)
+def test_units(write, value, text):
+    assert write(value) == text

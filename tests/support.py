@@ -1,0 +1,93 @@
+"""Graphs, processes and independent answers for the tests."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+from edgemark.graph.entries import Entries
+from edgemark.graph.views import View, simple_graph
+from edgemark.harness.launch import environment, launcher
+
+BIN = Path(sys.executable).parent
+FAULTY_SYSTEMS = Path(__file__).with_name("faulty_systems.py")
+
+
+def write(name, text):
+    """' / ' is a line break."""
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes((text.replace(" / ", "\n") + "\n").encode())
+    return path
+
+
+def graph_of(edges, vertices, directed=True, weights=None):
+    sources, targets = np.array(edges, np.int32).reshape(-1, 2).T.copy()
+    listed = None if weights is None else np.array(weights, float)
+    entries = Entries(np.arange(vertices), sources, targets, directed, listed)
+    return simple_graph(entries, View(weights=None if weights is None else "file"))
+
+
+def random_graph(seed, directed, weighted=False):
+    """From one vertex to a few hundred, from no edge to many, with hubs, loops and zero weights."""
+    rng = np.random.default_rng(seed)
+    vertices = int(rng.choice([1, 2, 3, 7, 40, 300]))
+    count = int(vertices * rng.choice([0, 0.6, 1.5, 8]))
+    edges = (rng.random((count, 2)) ** rng.choice([1, 3]) * vertices).astype(int)
+    weights = rng.choice([0, 0.1, 0.7, 1, 25], count) if weighted else None
+    return graph_of(rng.permutation(vertices)[edges], vertices, directed, weights)
+
+
+def as_networkx(graph):
+    network = nx.DiGraph()
+    network.add_nodes_from(range(graph.vertices))
+    weights = np.ones(graph.arcs) if graph.weights is None else graph.weights
+    network.add_weighted_edges_from(zip(graph.sources().tolist(), graph.targets.tolist(), weights, strict=True))
+    return network
+
+
+def expected(workload, graph, source=0, iterations=5, damping=0.85):
+    """The answer by NetworkX, or by a dense matrix. A component is labelled by its least vertex."""
+    network, vertices = as_networkx(graph), range(graph.vertices)
+    if workload == "pagerank":
+        transitions = nx.google_matrix(network, damping, weight=None)
+        return np.full(len(vertices), 1 / len(vertices)) @ np.linalg.matrix_power(transitions, iterations)
+    if workload == "bfs":
+        found = nx.single_source_shortest_path_length(network, source)
+        return np.array([found.get(vertex, -1) for vertex in vertices])
+    if workload == "sssp":
+        found = nx.single_source_dijkstra_path_length(network, source)
+        return np.array([found.get(vertex, np.inf) for vertex in vertices], float)
+    found = {vertex: min(part) for part in nx.weakly_connected_components(network) for vertex in part}
+    return np.array([found[vertex] for vertex in vertices])
+
+
+def query_for(workload, source=0):
+    return {"pagerank": {"iterations": 5, "damping": 0.85}, "wcc": {}}.get(workload, {"source": source})
+
+
+def assert_same_answer(workload, answer, right):
+    if workload == "wcc":
+        _, firsts, groups = np.unique(answer, return_index=True, return_inverse=True)
+        answer = firsts[groups]
+    np.testing.assert_allclose(answer, right, rtol=1e-5 if workload == "pagerank" else 0)
+
+
+def on_ranks(ranks, function, *arguments):
+    """Call function(comm, *arguments), of a test module, in each rank of a real MPI job."""
+    program = (
+        "import runpy; from edgemark.parallel.comm import Comm; "
+        f"runpy.run_path({function.__code__.co_filename!r})[{function.__name__!r}](Comm.world(), *{arguments!r})"
+    )
+    command = [*launcher(ranks), "-m", "mpi4py", "-c", program]
+    done = subprocess.run(command, env=environment(1), capture_output=True, text=True, timeout=400)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def command(program, *arguments, status=0):
+    done = subprocess.run([BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=600)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done

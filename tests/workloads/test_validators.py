@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from edgemark.common.errors import InputError
+from edgemark.workloads import WORKLOADS
+from edgemark.workloads.base import WrongAnswer
+from support import expected, graph_of, query_for, random_graph
+
+
+def accepts(workload, graph, answer, query=None):
+    try:
+        WORKLOADS[workload].validate(graph, query or query_for(workload), [np.asarray(answer)])
+    except WrongAnswer:
+        return False
+    return True
+
+
+def faults(workload, right, vertex):
+    value = right[vertex]
+    if workload == "wcc":
+        alone = np.count_nonzero(right == value) == 1
+        return [*set(right.tolist()) - {value}][:2] + ([] if alone else [-7])
+    others = {"pagerank": [value * 1.0003, 0], "bfs": [value + 1, value - 1, -1, 0, 0.5]}
+    return [
+        x for x in [*others.get(workload, [value * 1.0003 + 1e-9, value * 0.9997, np.inf, 0]), np.nan] if x != value
+    ]
+
+
+@pytest.mark.parametrize("workload", ["pagerank", "bfs", "sssp", "wcc"])
+def test_the_right_answer_passes_and_any_single_fault_fails(workload):
+    rejected = 0
+    for seed in range(40):
+        graph = random_graph(seed, directed=seed % 2 and workload != "wcc", weighted=workload == "sssp")
+        right = expected(workload, graph)
+        assert accepts(workload, graph, right)
+        for vertex in range(min(graph.vertices, 12)):
+            for fault in faults(workload, right, vertex):
+                wrong = right.astype(float)
+                wrong[vertex] = fault
+                assert not accepts(workload, graph, wrong), (seed, vertex, fault)
+                rejected += 1
+    assert rejected > 200
+
+
+def test_pagerank_must_not_leak_at_sinks_or_stop_early():
+    converged = {"iterations": 200, "damping": 0.85}
+    arc = graph_of([(0, 1)], 2)
+    assert accepts("pagerank", arc, [20 / 57, 37 / 57], converged)
+    assert not accepts("pagerank", arc, [0.075, 0.13875], converged)
+    chain = graph_of([(0, 1), (1, 2), (2, 3), (3, 2)], 4)
+    assert accepts("pagerank", chain, [0.0375, 0.069375, 0.4625, 0.430625], converged)
+    assert not accepts("pagerank", chain, [0.0375, 0.25, 0.4625, 0.25], converged)
+
+
+def test_distances_cannot_vouch_for_each_other():
+    graph = graph_of([(0, 1), (1, 2)], 3, directed=False, weights=[5, 0])
+    assert accepts("sssp", graph, [0, 5, 5])
+    assert not accepts("sssp", graph, [0, 3, 3])
+
+
+def test_the_tolerance_of_distances_is_for_the_whole_path():
+    path = graph_of([(u, u + 1) for u in range(999)], 1000, weights=[1] * 999)
+    assert accepts("sssp", path, np.arange(1000) * (1 + 5e-5))
+    drifting = np.arange(1000) * (1 + 5e-5) ** np.arange(1000)
+    assert not accepts("sssp", path, drifting)
+
+
+def test_seeded_sources_are_distinct_and_in_the_largest_strong_component():
+    graph = graph_of([(0, 1), (1, 0), (1, 2), (2, 3), (3, 4), (4, 5), (5, 2), (5, 6)], 8)
+
+    def drawn(count, seed):
+        return [query["source"] for query in WORKLOADS["bfs"].queries(graph, {"sources": count, "seed": seed})]
+
+    assert sorted(drawn(9, 1)) == [2, 3, 4, 5]
+    assert drawn(2, 1) == drawn(2, 1)
+    assert {drawn(1, seed)[0] for seed in range(40)} == {2, 3, 4, 5}
+
+
+def test_rates_count_only_the_edges_reached():
+    graph = graph_of([(0, 1), (1, 2), (3, 4)], 5, directed=False)
+    assert WORKLOADS["bfs"].metrics(graph, {"source": 0}, expected("bfs", graph)) == {"edges": 2, "reached": 3}
+
+
+def test_negative_weights_are_refused_with_the_choices():
+    with pytest.raises(InputError, match="weights=abs"):
+        WORKLOADS["sssp"].queries(graph_of([(0, 1)], 2, weights=[-1]), {"source": "0"})
