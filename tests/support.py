@@ -76,9 +76,10 @@ def assert_same_answer(workload, answer, right):
 
 def on_ranks(ranks, function, *arguments):
     """Call function(comm, *arguments), of a test module, in each rank of a real MPI job."""
+    file = Path(function.__code__.co_filename)
     program = (
-        "import runpy; from edgemark.parallel.comm import Comm; "
-        f"runpy.run_path({function.__code__.co_filename!r})[{function.__name__!r}](Comm.world(), *{arguments!r})"
+        f"import sys; sys.path.append({str(file.parent)!r}); from edgemark.parallel.comm import Comm; "
+        f"from {file.stem} import {function.__name__} as function; function(Comm.world(), *{arguments!r})"
     )
     command = [*launcher(ranks), "-m", "mpi4py", "-c", program]
     done = subprocess.run(command, env=environment(1), capture_output=True, text=True, timeout=400)

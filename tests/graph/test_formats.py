@@ -57,6 +57,10 @@ def test_compressed_files_are_read_and_cut_ones_refused(suffix, module):
     [
         ("gaps.txt", "# demo / 10 20 / 20 4000000000", 3, [(10, 20), (20, 4000000000)], None),
         ("wide.txt", f"1 {2**64 - 1} / {2**64 - 2} 1", 3, [(1, 2**64 - 1), (2**64 - 2, 1)], None),
+        ("tags.csv", "# c / #ai,#ml / go,#ai", 3, [("#ai", "#ml"), ("go", "#ai")], None),
+        ("accents.txt", "Zo\u00eb a / Zoe\u0308 b", 3, [("Zo\u00eb", "a"), ("Zo\u00eb", "b")], None),
+        ("english.csv", '1,2,"1,200.5" / 2,3,"1,200"', 3, [(1, 2, 1200.5), (2, 3, 1200)], None),
+        ("german.csv", "1;2;1.200,5 / 2;3;1,200 / 3;1;1 000,5", 3, [(1, 2, 1200.5), (2, 3, 1.2), (3, 1, 1000.5)], None),
         ("signed.txt", "-1 5", 2, [(-1, 5)], None),
         ("empty.txt", "# nothing", 0, [], None),
         ("header.csv", "source,target", 0, [], None),
@@ -91,6 +95,9 @@ def test_formats(name, content, vertices, entries, directed):
     [
         ("g.txt", "1 2 / 2 3 / 3 x", 3, "whole number of at most 64 bits, not 'x'"),
         ("g.txt", "x 2 / 2 3 / 3 4", 1, "not 'x'"),
+        ("g.txt", "about 1 2 / 2 3", 1, "a title or a damaged row"),
+        ("g.csv", "1,2 / #DIV/0!,3 / 3,4", 2, "not '#DIV/0!'"),
+        ("g.csv", "1;2;0,5 / 2;3;1.250", 2, "decimal comma"),
         ("g.txt", "# c / 1 2 /  / 3", 4, "expected 2 fields"),
         ("g.txt", "1 / 1 2 / 2 3", 1, "two vertices"),
         ("g.txt", "1 2 / 2 3.5", 2, "not '3.5'"),
@@ -145,6 +152,14 @@ def test_columns_settle_what_a_third_column_is():
 def test_iso_dates_are_times():
     entries = read_graph(write("g.csv", "1,2,1970-01-02 / 2,3,1970-01-01 01:00:30 / 3,4,1970-01-01T02:00+01:00"))
     assert (entries.weights, entries.times.tolist()) == (None, [86400, 3630, 3600])
+
+
+@pytest.mark.parametrize(
+    "dates", ["13/01/1970;01/02/1970", "1/13/1970;2/1/1970", "13.01.1970;01.02.1970", "13 Jan 1970;February 1, 1970"]
+)
+def test_other_dates_are_read_where_the_column_shows_their_order(dates):
+    entries = read_graph(write("g.csv", " / ".join(f"1;2;{date}" for date in dates.split(";"))))
+    assert (entries.times / 86400).tolist() == [12, 31]
 
 
 def test_the_graph_of_an_archive_is_the_matrix_named_after_it():

@@ -34,7 +34,7 @@ class View:
 
 
 def simple_graph(entries: Entries, view: View) -> Graph:
-    directed = entries.directed is not False and not view.ignore_direction
+    directed = bool(entries.directed is None or entries.directed) and not view.ignore_direction
     arcs = _packed_arcs(frozen(entries.sources), frozen(entries.targets), directed)
     if view.weights in ("file", "abs"):
         arcs, weights = _merged(arcs, _listed_weights(entries, view, directed), view)

@@ -65,7 +65,7 @@ def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
     level = base.run.median / single.run.median
     axes.axhline(level, color=looks[single.system][0], linewidth=0.9, linestyle=":", label="best one thread")
     for curve in found:
-        gains = [Estimate.of([1]) if result is base else base.run.over(result.run) for result in curve.results]
+        gains = [Estimate.of([1.0]) if result is base else base.run.over(result.run) for result in curve.results]
         cores, look = [result.cores for result in curve.results], looks.of(curve.results[0].system)
         look |= {"linestyle": "-.", "markerfacecolor": "none"} if curve.axis == "threads" else {}
         axes.plot(cores, [gain.median for gain in gains], label=f"{curve.results[0].system} {curve.axis}", **look)

@@ -69,7 +69,7 @@ class Schedule:
             board=self.team.board,
             step=np.zeros(1, _record(step | dict(program.parameters), names)),
             vertex=np.zeros(1, _record(vertex, names)),
-            tallies=np.zeros(threads + 1, _record(tally, names)),
+            tallies=np.zeros(threads + 1, _record(tally, [f"total {name}" for name in names])),
             status=np.zeros((comm.size, TOTALS + len(names))),
             statuses=np.zeros((comm.size, TOTALS + len(names))),
             order=shard.order,

@@ -7,8 +7,9 @@ import numpy as np
 
 from edgemark.common.errors import InputError, unknown
 from edgemark.graph.entries import Entries, number_vertices
+from edgemark.graph.formats.fields import DATE, Column, Lines, joined, same_sign
 from edgemark.graph.formats.table import Shape, find_shape, is_numeric, is_whole
-from edgemark.graph.formats.text import DATE, Column, Lines, TextFile, joined, same_sign
+from edgemark.graph.formats.text import TextFile
 
 _END = "((node|vertex|id|user|person|author|gene|protein|item|name|entity)(id)?)"
 _NAMES = {
@@ -39,7 +40,9 @@ def read_edge_list(file: TextFile, columns: Sequence[str] | None = None) -> Entr
         fields = zip(roles, lines.columns(shape.separator, len(roles)), strict=True)
         return [_values(role, column, numbered) for role, column in fields if role != "ignore"]
 
-    table = dict(zip([role for role in roles if role != "ignore"], joined(file.parse(parse)), strict=True))
+    table = dict(
+        zip([role for role in roles if role != "ignore"], joined(file.parse(parse, shape.comment)), strict=True)
+    )
     notes = shape.notes + ([] if numbered else ["vertex ids are text"])
     if len(roles) > 2 and not columns:
         notes.append(f"the columns were read as {','.join(roles)}; `columns` changes that")
@@ -84,7 +87,7 @@ def check_roles(columns: Sequence[str], width: int, name: str) -> list[str]:
 def _guess_roles(shape: Shape) -> list[str]:
     """By the header where it is understood. Otherwise source, target, weight, time, as SNAP and KONECT have."""
     row = shape.rows[0]
-    named = [role_of(name) for name in shape.header] or ["ignore"] * len(row)
+    named = [role_of(name) for name in shape.header] + ["ignore"] * (len(row) - len(shape.header))
     roles = [role if role not in named[:i] else "ignore" for i, role in enumerate(named)]
     if not names_both_ends(shape.header):
         roles = ["source", "target", *(role if role in ROLES[2:] else "ignore" for role in roles[2:])]
@@ -99,7 +102,8 @@ def _guess_roles(shape: Shape) -> list[str]:
         else:
             candidates = [] if shape.header else ["weight"]
         roles[place] = next((role for role in candidates if role not in roles), "ignore")
-    return roles
+    unused = [all(other[place : place + 1] in ([], [""]) for other in shape.rows) for place in range(len(roles))]
+    return ["ignore" if empty and role in ROLES[2:] else role for role, empty in zip(roles, unused, strict=True)]
 
 
 def _values(role: str, column: Column, numbered: bool) -> np.ndarray:

@@ -7,8 +7,9 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries
+from edgemark.graph.formats.fields import Lines, joined
 from edgemark.graph.formats.table import find_shape
-from edgemark.graph.formats.text import Lines, joined, open_text, plain_name, reading
+from edgemark.graph.formats.text import open_text, plain_name, reading
 
 
 def files_of(path: Path) -> list[Path]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries, check_size
-from edgemark.graph.formats.text import PADDING, Lines, TextFile, joined, reading
+from edgemark.graph.formats.fields import PADDING, Lines, joined
+from edgemark.graph.formats.text import TextFile, reading
 
 BANNER = "%%matrixmarket"
 _VALUES = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "complex": 2}

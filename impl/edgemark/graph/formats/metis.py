@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from edgemark.graph.entries import Entries, check_size
-from edgemark.graph.formats.text import Column, Lines, TextFile, joined, located
+from edgemark.graph.formats.fields import Column, Lines, joined, located
+from edgemark.graph.formats.text import TextFile
 
 
 def read_metis(file: TextFile) -> Entries:
@@ -33,7 +34,7 @@ def read_metis(file: TextFile) -> Entries:
         weights = [column(1).reals("a weight")] if weighted else []
         return [lines.numbers, listed // stride, column(0).positions("neighbour", vertices), *weights]
 
-    numbers, degrees, targets, *weights = joined(file.parse(parse, comments="%", blanks=True))
+    numbers, degrees, targets, *weights = joined(file.parse(parse, comment=r"\s*%", blanks=True))
     if degrees[vertices:].any():
         extra = numbers[vertices + np.flatnonzero(degrees[vertices:])[0]]
         raise located(file.name, extra, f"the header announces {vertices:,} vertices, and this line is one more")

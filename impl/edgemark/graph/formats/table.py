@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from edgemark.graph.formats.text import NOT_TEXT, PADDING, TextFile, is_garbled, located, split
+from edgemark.graph.formats.fields import NOT_TEXT, PADDING, is_garbled, located, split
+from edgemark.graph.formats.text import COMMENT, SPREADSHEET_ERROR, TextFile
 
 _LOOK_AHEAD = 20
 _WHOLE = re.compile(r"[-+]?\d+(\.0*|(\.\d+)?[eE]\+?\d+)?")
@@ -14,6 +15,8 @@ _NUMERIC = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eEdD][-+]?\d+)?|[-+]?(nan|inf|
 
 @dataclass(frozen=True)
 class Shape:
+    # What starts a comment in this file, and those at its top.
+    comment: str
     comments: list[str]
     separator: str | None
     # The names above the columns, in lower case without punctuation, or nothing.
@@ -42,21 +45,21 @@ def separator_of(line: str) -> str | None:
 
 def find_shape(file: TextFile, is_header: Callable[[list[str]], bool]) -> Shape:
     """`is_header` recognises column names. Other names are told from data by standing above numbers."""
-    comments: list[str] = []
-    head: list[int] = []  # The lines that are neither comments nor blank.
     lines: list[str] = []
-    while len(head) < _LOOK_AHEAD and (line := file.line()) is not None:
+    seen = 0
+    while seen < _LOOK_AHEAD and (line := file.line()) is not None:
         lines.append(line)
-        if re.match(r'\s*"?[#%]', line):
-            comments.append(line.strip(PADDING + '"'))
-        elif line.strip(PADDING) and not re.fullmatch(r"sep=.?", line.strip()):
-            head.append(len(lines) - 1)
+        seen += len(_uncommented([line], COMMENT))
+    with_digits = [lines[i] for i in _uncommented(lines, COMMENT) if re.match(r'\s*"?[-+]?\d', lines[i])]
+    # Among ids that are words, #name is one too.
+    comment = COMMENT if with_digits else rf"{COMMENT}([\s#%]|$)"
+    head = _uncommented(lines, comment)
+    comments = [line.strip(PADDING + '"') for line in lines if re.match(comment, line)]
     if not head:
-        return Shape(comments, None, [], [], [])
+        return Shape(comment, comments, None, [], [], [])
     if is_garbled(lines[head[-1]]) or "\0" in lines[head[0]]:
         raise located(file.name, head[0 if "\0" in lines[head[0]] else -1] + 1, NOT_TEXT)
 
-    with_digits = [lines[i] for i in head if re.match(r'\s*"?[-+]?\d', lines[i])]
     separator = Counter(map(separator_of, reversed(with_digits or [lines[i] for i in head]))).most_common()[0][0]
     rows = [split(lines[i], separator) for i in head]
     names = [[re.sub(r"[\W_]", "", field.lower()) for field in row] for row in rows]
@@ -64,22 +67,34 @@ def find_shape(file: TextFile, is_header: Callable[[list[str]], bool]) -> Shape:
     first = _first_data_row(rows) if named is None else named + 1
     if any(all(map(is_whole, row[:2])) for row in rows[: max(first - 1, 0)] if len(row) > 1):
         first = 0  # Data above a header: read it all, and report the line that does not fit.
-    header = names[first - 1] if first and (first == len(rows) or len(rows[first - 1]) == len(rows[first])) else []
+    if named is None and first and len(rows[first]) > 1:
+        above, below = (list(map(is_numeric, row)) for row in rows[first - 1 : first + 1])
+        if len(above) > len(below) and all(above[1 - len(below) :]):
+            raise located(
+                file.name, head[first - 1] + 1, "this could be a title or a damaged row; start a title with #"
+            )
+    header = names[first - 1] if first else []
+    if named is None and len(header) != len(rows[first]):
+        header = []
+    data = [row + [""] * (len(header) - len(row)) for row in rows[first:]]
     file.put_back(lines[head[first] :] if first < len(head) else [])
     notes = [f"line {i + 1} was taken for a title or header, and is no edge" for i in head[:first]]
-    return Shape(comments, separator, header, rows[first:], notes)
+    return Shape(comment, comments, separator, header, data, notes)
+
+
+def _uncommented(lines: list[str], comment: str) -> list[int]:
+    """Which lines are not blank, a comment, or Excel's note of the separator."""
+    skipped = re.compile(rf"(?!{SPREADSHEET_ERROR})({comment}|[{PADDING}]*$|sep=.?$)")
+    return [index for index, line in enumerate(lines) if not skipped.match(line)]
 
 
 def _first_data_row(rows: list[list[str]]) -> int:
     """Pass over a title and a header, but over nothing that could be a row of data."""
-    numeric = [[is_numeric(field) for field in row] for row in rows]
-    usual = Counter(map(tuple, reversed(numeric))).most_common()[0][0]
-    if not any(usual):
-        usual = next((tuple(row) for row in numeric if row and row[0]), usual)
-    headers = 0
+    numeric = [tuple(map(is_numeric, row)) for row in rows]
+    usual = Counter(reversed([row for row in numeric if any(row)] or numeric)).most_common()[0][0]
+    # Ids that are numbers tell data from words. Where ids are words too, the other columns have to.
+    telling = 2 if any(usual[:2]) else len(usual)
     for index, row in enumerate(numeric):
-        same_width = len(row) == len(usual)
-        headers += same_width
-        if not any(usual) or row[0] or (same_width and (any(row) or headers > 2)):
-            return index if headers <= 2 or any(row) else 0
+        if not any(usual) or row[0] or (len(row) == len(usual) and any(row[:telling])):
+            return index if sum(len(above) == len(usual) for above in numeric[:index]) <= 2 else 0
     return 0

@@ -1,0 +1,192 @@
+"""Lines of text as columns, and columns as numbers, times and names. Every error names its line."""
+
+import csv
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from edgemark.common.errors import InputError
+
+# What is left of an empty row once a spreadsheet has saved it.
+PADDING = " \t\xa0,;"
+NOT_TEXT = "this is not UTF-8 text; save the file as UTF-8, or give a compressed one its .gz, .bz2 or .xz"
+
+
+def located(name: str, number: int, message: str) -> InputError:
+    return InputError(f"{name}, line {number}: {message}")
+
+
+def is_garbled(text: str) -> bool:
+    return "\ufffd" in text or "\0" in text
+
+
+def split(line: str, separator: str | None) -> list[str]:
+    """The fields of one line. A separator of None is any run of white space."""
+    line = line.rstrip(PADDING + "\n")
+    if separator is None:
+        return [field.strip('"') for field in line.split()]
+    return [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+@dataclass(frozen=True)
+class Lines:
+    name: str
+    text: pa.Array
+    numbers: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def error(self, index: int, message: str) -> InputError:
+        garbled = is_garbled(self.text[int(index)].as_py())
+        return located(self.name, self.numbers[index], NOT_TEXT if garbled else message)
+
+    def where(self, keep: pa.Array) -> "Lines":
+        if pc.all(keep).as_py():
+            return self
+        return Lines(self.name, self.text.filter(keep), self.numbers[keep.to_numpy(zero_copy_only=False)])
+
+    def columns(self, separator: str | None, width: int) -> list["Column"]:
+        """Split lines into `width` fields. Between separators, the last fields may be empty."""
+        if separator and pc.any(pc.match_substring(self.text, '"')).as_py():
+            rows = pa.array([split(line, separator) for line in self.text.to_pylist()])
+            fields = rows.flatten()
+        elif separator:
+            rows = pc.split_pattern(self.text, separator)
+            fields = pc.utf8_trim_whitespace(rows.flatten())
+        else:
+            rows = pc.utf8_split_whitespace(pc.ascii_ltrim_whitespace(self.text))
+            fields = pc.ascii_trim(rows.flatten(), '"')
+        widths = rows.value_lengths().to_numpy()
+        if (odd := np.flatnonzero(widths > width if separator else widths != width)).size:
+            found = shortened(self.text[int(odd[0])].as_py())
+            raise self.error(odd[0], f"expected {width} fields, but '{found}' has {widths[odd[0]]}")
+        starts = rows.offsets.to_numpy()[:-1]
+        places = (pa.array(starts + place, mask=widths <= place) for place in range(width))
+        return [Column(self, fields.take(chosen).fill_null("")) for chosen in places]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Fields, one from each line unless `line_of` gives each field's index among the lines."""
+
+    lines: Lines
+    fields: pa.Array
+    line_of: np.ndarray | None = None
+
+    def require(self, good: Any, complaint: str) -> None:
+        """Raise for the first field that is not `good`. The complaint's {} stands for the field."""
+        good = good if isinstance(good, np.ndarray) else good.to_numpy(zero_copy_only=False)
+        if not good.all():
+            index = int(good.argmin())
+            field = shortened(self.fields[index].as_py())
+            line = index if self.line_of is None else self.line_of[index]
+            raise self.lines.error(line, complaint.replace("{}", f"'{field}'" if field else "an empty field"))
+
+    def integers(self, what: str) -> np.ndarray:
+        """As int64, or uint64 if need be. Forms such as 7.0 and 1e+05, which tools write, count as whole."""
+        for kind in pa.int64(), pa.uint64():
+            if (cast := _cast(self.fields, kind)) is not None:
+                return cast.to_numpy()
+        complaint = f"{what} must be a whole number of at most 64 bits, not {{}}"
+        self.require(pc.match_substring_regex(self.fields, _NUMBER), complaint)
+        values = self.fields.cast(pa.float64()).to_numpy()
+        self.require((values == np.round(values)) & (np.abs(values) < 2**53), complaint)
+        return values.astype(np.int64)
+
+    def positions(self, what: str, count: int) -> np.ndarray:
+        """Numbers from 1 to `count`, as positions from 0."""
+        values = self.integers(what)
+        self.require((values >= 1) & (values <= count), f"{what} {{}} is outside 1 to {count:,}")
+        return (values - 1).astype(np.int32)
+
+    def reals(self, what: str) -> np.ndarray:
+        complaint = f"{what} must be a finite number, not {{}}"
+        numbers = _cast(self.fields, pa.float64())
+        if numbers is None:
+            fields = self._with_decimal_points()
+            self.require(pc.match_substring_regex(fields, _NUMBER), complaint)
+            numbers = fields.cast(pa.float64())
+        values = numbers.to_numpy()
+        self.require(np.isfinite(values), complaint)
+        return values
+
+    def _with_decimal_points(self) -> pa.Array:
+        """One field that shows what its comma means decides for the whole column."""
+        fields = pc.replace_substring(pc.utf8_normalize(self.fields, "NFKC"), "−", "-")
+        fields = pc.replace_substring_regex(fields, r"[ '’](\d{3})", r"\1")
+        fields = pc.replace_substring_regex(fields, r"(\d)[dD]([-+]?\d)", r"\1e\2")  # Fortran's exponent
+        unclear = pc.match_substring_regex(fields, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+        grouped = pc.match_substring_regex(fields, r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
+        if pc.sum(grouped) != pc.sum(pc.match_substring(fields, ",")):
+            mixed = pc.match_substring_regex(fields, r"^[^,]*\.[^,]*$")
+            self.require(pc.invert(mixed), "{} has a point, and other values in its column have a decimal comma")
+            return pc.replace_substring(pc.replace_substring_regex(fields, r"\.(\d{3})", r"\1"), ",", ".")
+        if pc.sum(grouped) == pc.sum(unclear):
+            advice = "{} could have a decimal comma or a thousands separator; write it with a point, or with neither"
+            self.require(pc.invert(unclear), advice)
+        return pc.replace_substring(fields, ",", "")
+
+    def times(self) -> np.ndarray:
+        """Numbers as they are, and dates as seconds since 1970, in UTC unless they name a zone."""
+        if (whole := _cast(self.fields, pa.int64())) is not None:
+            return whole.to_numpy()
+        dated = pc.match_substring_regex(self.fields, DATE)
+        if not pc.any(dated).as_py():
+            return self.reals("a time")
+        from pandas import Timestamp, to_datetime
+
+        written = self.fields.to_pandas()
+        dates = to_datetime(written, format="ISO8601", utc=True, errors="coerce")
+        if dates.isna().any():
+            dates = to_datetime(written, format="mixed", dayfirst=self._day_comes_first(), utc=True, errors="coerce")
+        self.require(pc.and_(dated, dates.notna().to_numpy()), "{} is not a date, such as 2024-01-31T09:30")
+        return (dates - Timestamp("1970-01-01", tz="UTC")).dt.total_seconds().to_numpy()
+
+    def _day_comes_first(self) -> bool:
+        parts = self.fields.to_pandas().str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]").astype(float).to_numpy()
+        first_is_day, second_is_day = (parts > 12).any(axis=0)
+        if first_is_day == second_is_day:
+            advice = "{} could have the day or the month first; write dates as in 2024-01-31"
+            self.require(np.isnan(parts[:, 0]), advice)
+        return bool(first_is_day)
+
+    def names(self, what: str) -> np.ndarray:
+        self.require(pc.match_substring_regex(self.fields, r"^[^\x00\x{fffd}]+$"), f"{what} cannot be {{}}")
+        return pc.utf8_normalize(self.fields, "NFC").to_numpy(zero_copy_only=False)
+
+
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+DATE = r"^(\d{1,4}[-/.]\d\d?[-/.]\d\d?|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3,9}\.? \d\d?,? \d{4})"
+
+
+def _cast(fields: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    try:
+        return fields.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def joined(blocks: list[list[np.ndarray]]) -> list[np.ndarray]:
+    """Each column of the parsed blocks, end to end."""
+    return [_joined(list(column)) for column in zip(*blocks, strict=True)]
+
+
+def _joined(pieces: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate(same_sign(pieces))
+
+
+def same_sign(arrays: list[np.ndarray]) -> list[np.ndarray]:
+    """numpy would join int64 and uint64 as floats, and so merge distinct ids."""
+    if all(array.dtype != np.uint64 for array in arrays):
+        return arrays
+    if any(array.min(initial=0) < 0 for array in arrays):
+        raise InputError("ids cannot be both negative and above 2^63")
+    return [array.astype(np.uint64) for array in arrays]
