@@ -1,4 +1,4 @@
-import networkx as nx
+import igraph
 import numpy as np
 import pytest
 from edgemark.engines.pregel import programs
@@ -9,7 +9,7 @@ from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.comm import Comm
 from edgemark.systems import SYSTEMS
 from edgemark.workloads import WORKLOADS
-from support import as_networkx, assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph
+from support import assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph
 
 RANKS = pytest.mark.parametrize("ranks", [1, 2, 3, 4])
 FOUR = ("pagerank", "bfs", "sssp", "wcc")
@@ -85,10 +85,11 @@ def other_programs(comm):
     for dense in False, True:
         core = Program(peel, np.int32, np.int32, Combiner.SUM, parameters={"k": np.int64}, dense=dense)
         for graph in undirected:
-            engine, cores = (Pregel(core, graph, comm, threads=2), nx.core_number(as_networkx(graph).to_undirected()))
+            engine = Pregel(core, graph, comm, threads=2)
+            coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
             for k in 2, 30:
                 left = np.concatenate(comm.share(engine.run(k=k).values())) >= 0
-                assert left.tolist() == [cores[vertex] >= k for vertex in range(graph.vertices)]
+                assert left.tolist() == (coreness >= k).tolist()
 
         counting = Program(census, np.float64, np.float64, Combiner.MAX, aggregators=aggregators, dense=dense)
         for graph in (random_graph(seed, directed=True) for seed in range(12)):

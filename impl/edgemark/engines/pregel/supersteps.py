@@ -65,18 +65,18 @@ class Schedule:
         tally: dict[str, Any] = dict.fromkeys(["senders", "staying", "arcs", "work"], np.int64)
         tally |= {"least": program.message, "greatest": program.message, "least_held": np.float64}
         tally["apart"] = (np.int64, (LINE,))  # Threads' tallies share no cache line.
+        blanks = {f"total {name}": combiner.identity(np.float64) for name, combiner in program.aggregators.items()}
         self.core = Core(
             board=self.team.board,
             step=np.zeros(1, _record(step | dict(program.parameters), names)),
             vertex=np.zeros(1, _record(vertex, names)),
-            tallies=np.zeros(threads + 1, _record(tally, [f"total {name}" for name in names])),
+            tallies=np.zeros(threads + 1, _record(tally, list(blanks))),
             status=np.zeros((comm.size, TOTALS + len(names))),
             statuses=np.zeros((comm.size, TOTALS + len(names))),
             order=shard.order,
             degrees=shard.degrees,
             states=np.zeros(len(shard.order), np.uint8),
         )
-        blanks = {name: combiner.identity(np.float64) for name, combiner in program.aggregators.items()}
         self.core.statuses[:] = [0, 0, 1, np.inf, *blanks.values()]
         _fill(self.core.step, shard.facts | {"first": shard.first})
         extremes = {"least": Combiner.MIN, "greatest": Combiner.MAX}
