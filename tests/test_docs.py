@@ -1,0 +1,31 @@
+import re
+import shlex
+from pathlib import Path
+
+from support import command, write
+
+from edgemark.common.files import BUNDLED
+from edgemark.harness.suite import load_suite
+
+
+def examples(page, language):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (BUNDLED / page).read_text(), re.DOTALL | re.MULTILINE)
+    return [block for kind, block in blocks if kind == language]
+
+
+def test_the_example_suite_loads():
+    write("edges.csv", "1,2,5")
+    Path("s.yaml").write_text(examples("docs/suites.md", "yaml")[0])
+    assert set(load_suite("s.yaml").datasets) == {"skewed", "mine", "ca-GrQc"}
+
+
+def test_the_example_run_writes_its_output():
+    line = next(block for block in examples("docs/suites.md", "") if block.startswith("edgemark run"))
+    command(*shlex.split(line))
+    assert Path("distances.txt").read_text().splitlines()[5] == "5 0.000000000000000e+00"
+
+
+def test_the_example_system_passes_validation():
+    Path("mine.py").write_text(examples("docs/architecture.md", "python")[0])
+    write("s.yaml", "plugins: [mine.py] / experiments: [{workloads: bfs, datasets: rmat:scale=6, systems: networkx}]")
+    assert "by networkx (1×1): ok" in command("edgemark", "report", "s.yaml").stderr
