@@ -15,8 +15,10 @@ class Ghosts:
     def __init__(self, comm: Comm, bounds: np.ndarray, own_slots: np.ndarray, ghosts: np.ndarray) -> None:
         """Collective. Vertex bounds[rank] + i has own_slots[i]; the vertices `ghosts` follow in that order."""
         self.comm = comm
-        by_owner = np.argsort(ghosts)
-        self.arriving = np.diff(np.searchsorted(ghosts[by_owner], bounds))
+        # Each owner's values travel in the order of their slots here, so both ends copy nearly in sequence.
+        owners = np.searchsorted(bounds, ghosts, "right") - 1
+        by_owner = np.argsort(owners, kind="stable")
+        self.arriving = np.bincount(owners, minlength=comm.size)
         self.arriving_slots = (len(own_slots) + by_owner).astype(np.uint32)
         wanted, self.leaving = comm.route(ghosts[by_owner], self.arriving)
         self.leaving_slots = own_slots[wanted - bounds[comm.rank]]

@@ -55,6 +55,8 @@ from edgemark.parallel.team import claim, finish, is_shared, next_job, post
 _NONE, _RESET, _PUSH, _SPREAD, _PULL, _CLEAR, _COMPUTE, _RELEASE = range(8)
 # Work for each thread, in vertices, that is worth sharing at all, and worth cutting into many pieces.
 _WORTH_SHARING, _WORTH_BALANCING = 320, 2048
+# A shard this small stays in the leader's cache. A small job is then cheaper there than moved to another core.
+_CACHED_VERTICES = 2**18
 # When all messages are alike, a pull stops at the first, and reads about this share of the fresh arcs.
 _EARLY_EXIT = 1 / 16
 
@@ -120,7 +122,7 @@ def _compile(program: Program) -> Kernel:
 def _share_out(core: Core, job: int, items: int, work: int) -> int:
     """A small job goes in one piece a thread, so that a thread tends to meet the same vertices again."""
     threads = len(core.tallies) - 1
-    shared = work >= _WORTH_SHARING * threads
+    shared = work >= (_WORTH_BALANCING if len(core.states) < _CACHED_VERTICES else _WORTH_SHARING) * threads
     pieces = 32 * threads if work >= _WORTH_BALANCING * threads else threads if shared else 1
     return post(core.board, job, items, min(items // pieces + 1, BATCH), shared)
 
