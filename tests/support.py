@@ -92,3 +92,9 @@ def command(program, *arguments, status=0):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def listed(entries):
+    columns = [entries.ids[entries.sources], entries.ids[entries.targets]]
+    columns += [] if entries.weights is None else [entries.weights]
+    return list(zip(*(column.tolist() for column in columns), strict=True))

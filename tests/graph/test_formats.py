@@ -9,16 +9,10 @@ import numpy as np
 import pytest
 from edgemark.common.errors import InputError
 from edgemark.graph.formats import read_graph, text
-from support import write
+from support import listed, write
 
 MTX = "%%MatrixMarket matrix coordinate"
 WEIGHTED = [(1, 2, 0.5), (2, 30, 2.0), (30, 1, 7.25)]
-
-
-def listed(entries):
-    columns = [entries.ids[entries.sources], entries.ids[entries.targets]]
-    columns += [] if entries.weights is None else [entries.weights]
-    return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -80,6 +74,8 @@ def test_compressed_files_are_read_and_cut_ones_refused(suffix, module):
         ("skew.mtx", f"{MTX} integer skew-symmetric / 2 2 1 / 2 1 3", 2, [(2, 1, 3), (1, 2, -3)], None),
         ("complex.mtx", f"{MTX} complex hermitian / 2 2 1 / 2 1 3 -4", 2, [(2, 1, 5)], False),
         ("tall.mtx", f"{MTX} pattern general / 3 2 2 / 1 1 / 3 2", 5, [(1, 4), (3, 5)], False),
+        ("zeros.txt", "007 7", 2, [("007", "7")], None),
+        ("r.gr", "c x / p sp 3 3 / a 1 2 3 / c y / a 1 2 8 / A 3 2 1", 3, [(1, 2, 3), (1, 2, 8), (3, 2, 1)], True),
         ("lone.graph", "3 1 / 3 /  / 1", 3, [(1, 3)], False),
         ("last.graph", "% c / 3 1 / 2 / 1", 3, [(1, 2)], False),
         ("heavy.graph", "3 2 011 2 / 9 9 2 5 / % c / 9 9 1 5 3 6 / 9 9 2 6", 3, [(1, 2, 5), (2, 3, 6)], False),
@@ -120,6 +116,11 @@ def test_formats(name, content, vertices, entries, directed):
         ("g.mtx", f"{MTX} pattern symmetric / 3 4 0", 2, "square"),
         ("g.mtx", f"{MTX} pattern general / {10**12} {10**12} 1 / 1 2", 2, "limit"),
         ("g.mtx", f"{MTX} pattern general / 5 5 {10**15} / 1 2", 2, "memory"),
+        ("g.txt", "a likes b / b knows c", 1, "source,type,target"),
+        ("g.gr", "a 1 2 3", 1, "problem line"),
+        ("g.gr", "p sp 2 2 / a 1 2 3", 2, "announces 2 arcs"),
+        ("g.gr", "p sp 2 1 / e 1 2 3", 2, "must start with a"),
+        ("g.max", "p max 2 1 / n 1 s / a 1 2 3", 3, "one sink"),
         ("g.graph", "3 2 / 2 / 1", 3, "announces 2 edges"),
         ("g.graph", "3 1 / 2 / 3 / ", 2, "vertex 1 lists 2"),
         ("g.graph", "2 1 / 2 / 1 / 1", 4, "one more"),
@@ -192,6 +193,7 @@ def test_a_graphalytics_pair_keeps_isolated_vertices_and_its_direction():
         ("g.txt", "# Nodes: 3 Edges: 3\n1 2 0.5\n2 3 1\n3 1 2\n"),
         ("g.csv", 'from,to,date\n"a",b,2020-01-01\nb,c,2020-01-02\n'),
         ("g.mtx", f"{MTX} real symmetric\n3 3 2\n2 1 0.5\n3 2 1\n"),
+        ("g.max", "p max 3 2\nn 1 s\nn 3 t\na 1 2 5\na 2 3 1\n"),
         ("g.graph", "3 2 1\n2 5\n1 5 3 6\n2 6\n"),
     ],
 )

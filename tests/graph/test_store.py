@@ -6,7 +6,7 @@ import pytest
 from edgemark.common.errors import InputError
 from edgemark.common.files import read_json, write_json
 from edgemark.graph.entries import Entries
-from edgemark.graph.generators import grid, rmat
+from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.store import DamagedStore, Store, open_view
 from edgemark.graph.views import View, simple_graph
 

@@ -24,6 +24,8 @@ class Graph:
     weights: np.ndarray | None
     directed: bool
     ids: np.ndarray
+    # A row for each vertex, where the dataset is a set of vectors.
+    vectors: np.ndarray | None = None
 
     @property
     def vertices(self) -> int:

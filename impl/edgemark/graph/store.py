@@ -16,7 +16,7 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import atomically, lock, read_json, write_json
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
-from edgemark.graph.entries import Entries
+from edgemark.graph.entries import SPLITS, Entries
 from edgemark.graph.views import View, simple_graph
 
 FORMAT = 1
@@ -42,24 +42,7 @@ class Store:
     ) -> "Store":
         """`origin` identifies the input, for telling later whether it has changed. `check` may refuse the store."""
         arrays, graph = entries.arrays(), simple_graph(entries, View())
-        loops = int(np.count_nonzero(entries.sources == entries.targets))
-        weights = entries.weights
-        summary = {
-            "vertices": graph.vertices,
-            "edges": graph.edges,
-            "directed": graph.directed,
-            "weighted": weights is not None,
-            "entries": len(entries.sources),
-            "self_loops": loops,
-            "duplicates": len(entries.sources) - loops - graph.edges,
-            "zero_weights": 0 if weights is None else int(np.count_nonzero(weights == 0)),
-            "negative_weights": 0 if weights is None else int(np.count_nonzero(weights < 0)),
-            "timestamped": entries.times is not None,
-            "edge_types": 0 if entries.type_names is None else len(entries.type_names),
-            "max_degree": int(graph.degrees().max(initial=0)),
-            "notes": entries.notes,
-            "fingerprint": _fingerprint(arrays, graph.directed),
-        }
+        summary = _summary(entries, graph)
         with atomically(folder) as draft:
             _save(draft, {"origin": origin, "summary": summary}, arrays)
             _save_view(draft / "views" / View().name, graph)
@@ -96,12 +79,47 @@ class Store:
 
 def open_view(folder: Path) -> Graph:
     header, arrays = _load(folder)
-    ids = _load(folder.parents[1])[1]["ids"]
-    return Graph(arrays["offsets"], arrays["targets"], arrays.get("weights"), header["directed"], ids)
+    stored = _load(folder.parents[1])[1]
+    return Graph(
+        arrays["offsets"],
+        arrays["targets"],
+        arrays.get("weights"),
+        header["directed"],
+        stored["ids"],
+        stored.get("vectors"),
+    )
+
+
+def _summary(entries: Entries, graph: Graph) -> Header:
+    loops = int(np.count_nonzero(entries.sources == entries.targets))
+    weights = entries.weights
+    return {
+        "vertices": graph.vertices,
+        "edges": graph.edges,
+        "directed": graph.directed,
+        "weighted": weights is not None,
+        "entries": len(entries.sources),
+        "self_loops": loops,
+        "duplicates": len(entries.sources) - loops - graph.edges,
+        "zero_weights": 0 if weights is None else int(np.count_nonzero(weights == 0)),
+        "negative_weights": 0 if weights is None else int(np.count_nonzero(weights < 0)),
+        "timestamped": entries.times is not None,
+        "edge_types": 0 if entries.type_names is None else len(entries.type_names),
+        "splits": {}
+        if entries.splits is None
+        else dict(zip(SPLITS, np.bincount(entries.splits, minlength=3).tolist(), strict=True)),
+        "classes": 0 if entries.class_names is None else len(entries.class_names),
+        "labelled": 0 if entries.labelled is None else len(np.unique(entries.labelled)),
+        "terminals": [] if entries.terminals is None else entries.ids[entries.terminals].tolist(),
+        "dimensions": 0 if entries.vectors is None else entries.vectors.shape[1],
+        "max_degree": int(graph.degrees().max(initial=0)),
+        "notes": entries.notes,
+        "fingerprint": _fingerprint(entries.arrays(), graph.directed),
+    }
 
 
 def _fingerprint(arrays: dict[str, np.ndarray], directed: bool) -> str:
-    hashes = {name: sha256(np.ascontiguousarray(array).view(np.uint8).data) for name, array in arrays.items()}
+    hashes = {name: sha256(np.ascontiguousarray(array).ravel().view(np.uint8).data) for name, array in arrays.items()}
     return digest(directed, {name: hashed.hexdigest() for name, hashed in hashes.items()})
 
 

@@ -35,13 +35,15 @@ class View:
 
 def simple_graph(entries: Entries, view: View) -> Graph:
     directed = bool(entries.directed is None or entries.directed) and not view.ignore_direction
-    arcs = _packed_arcs(frozen(entries.sources), frozen(entries.targets), directed)
+    # Allocated here, since numpy asks for huge pages and numba does not.
+    room = np.empty(len(entries.sources) * (1 if directed else 2), np.int64)
+    arcs = _packed_arcs(frozen(entries.sources), frozen(entries.targets), directed, room)
     if view.weights in ("file", "abs"):
         arcs, weights = _merged(arcs, _listed_weights(entries, view, directed), view)
     else:
         arcs.sort()
         weights = None
-    offsets, targets = _rows(arcs, len(entries.ids))
+    offsets, targets = _rows(arcs, np.zeros(len(entries.ids) + 1, np.int64), np.empty(len(arcs), VERTEX))
     if view.weights == "unit":
         weights = np.ones(len(targets))
     elif view.weights == "random":
@@ -67,9 +69,8 @@ def _merged(arcs: np.ndarray, weights: np.ndarray, view: View) -> tuple[np.ndarr
 
 
 @kernel
-def _packed_arcs(sources: np.ndarray, targets: np.ndarray, directed: bool) -> np.ndarray:
+def _packed_arcs(sources: np.ndarray, targets: np.ndarray, directed: bool, arcs: np.ndarray) -> np.ndarray:
     """Each arc as one number that sorts by source, then target."""
-    arcs = np.empty(len(sources) * (1 if directed else 2), np.int64)
     count = 0
     for entry in range(len(sources)):
         source, target = np.int64(sources[entry]), np.int64(targets[entry])
@@ -83,16 +84,14 @@ def _packed_arcs(sources: np.ndarray, targets: np.ndarray, directed: bool) -> np
 
 
 @kernel
-def _rows(sorted_arcs: np.ndarray, vertices: int) -> tuple[np.ndarray, np.ndarray]:
-    offsets = np.zeros(vertices + 1, np.int64)
-    targets = np.empty(len(sorted_arcs), VERTEX)
+def _rows(sorted_arcs: np.ndarray, offsets: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, previous = 0, -1
     for arc in sorted_arcs:
         if arc != previous:
             offsets[(arc >> 32) + 1] += 1
             targets[count] = arc & 0xFFFFFFFF
             count, previous = count + 1, arc
-    for vertex in range(vertices):
+    for vertex in range(len(offsets) - 1):
         offsets[vertex + 1] += offsets[vertex]
     return offsets, targets[:count]
 

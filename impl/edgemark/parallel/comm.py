@@ -53,6 +53,21 @@ class Comm:
         self.counters["bytes_sent"] += row.nbytes * (self.size - 1)
         return rows
 
+    def total(self, counts: np.ndarray) -> np.ndarray:
+        """The sum of every rank's array. It is counted as a reduce-scatter and a gather would send it."""
+        if self.size == 1:
+            return counts
+        summed = np.empty_like(counts)
+        self.mpi.Allreduce(counts, summed)
+        self.counters["bytes_sent"] += 2 * counts.nbytes * (self.size - 1) // self.size
+        return summed
+
+    def deal(self, items: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        """Send items[i] to ranks[i]. Those from one rank keep their order."""
+        if self.size == 1:
+            return items
+        return self.route(items[np.argsort(ranks, kind="stable")], np.bincount(ranks, minlength=self.size))[0]
+
     def alltoall(self, rows: np.ndarray) -> np.ndarray:
         """Send rows[r] to rank r. Return what each rank sent here."""
         if self.size == 1:

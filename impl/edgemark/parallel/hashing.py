@@ -24,5 +24,22 @@ def _keys(count: int, seed: int) -> np.ndarray:
     return keys
 
 
+def uniform(shape: int | tuple[int, ...], seed: int, stream: int) -> np.ndarray:
+    """Numbers strictly between 0 and 1. Each stream of a seed is independent of the others."""
+    keys = _keys(int(np.prod(shape)), int(_keys(stream + 1, seed)[-1] >> np.uint64(1)))
+    return (((keys >> np.uint64(12)) + 0.5) / 2.0**52).reshape(shape)
+
+
+def below(limit: int | np.ndarray, count: int, seed: int, stream: int) -> np.ndarray:
+    """Whole numbers from 0 up to `limit`, which may differ for each."""
+    return (uniform(count, seed, stream) * limit).astype(np.int64)
+
+
+def normal(shape: tuple[int, ...], seed: int, stream: int) -> np.ndarray:
+    from scipy.special import ndtri
+
+    return np.asarray(ndtri(uniform(shape, seed, stream)), np.float32)
+
+
 def permutation(count: int, seed: int) -> np.ndarray:
     return np.argsort(_keys(count, seed))

@@ -28,7 +28,7 @@ def usable_cores() -> int:
 
 def in_threads(work: Callable[[T], R], pieces: Iterable[T], threads: int | None = None) -> Iterator[R]:
     """Like `map`, for work that releases the GIL. It reads only a few pieces ahead."""
-    threads = threads or usable_cores()
+    threads = threads or int(os.environ.get("NUMBA_NUM_THREADS", 0)) or usable_cores()
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[R]] = deque()
         for piece in pieces:

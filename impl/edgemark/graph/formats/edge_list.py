@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,37 +23,62 @@ _NAMES = {
 ROLES = (*_NAMES, "ignore")
 
 
+class Columns(NamedTuple):
+    shape: Shape
+    # By role.
+    table: dict[str, np.ndarray]
+    numbered: bool
+    notes: list[str]
+
+
 def read_edge_list(file: TextFile, columns: Sequence[str] | None = None) -> Entries:
-    shape = find_shape(file, names_both_ends)
-    if not shape.rows:
-        entries = from_columns(dict.fromkeys(ROLES[:2], np.empty(0, np.int64)), _direction(shape), shape.notes)
-        _check_count(file, shape, entries)
-        return entries
-    if len(shape.rows[0]) < 2:
-        file.line()
-        raise file.error("an edge needs two vertices, separated by spaces, a tab, a comma or a semicolon")
-    roles = check_roles(columns, len(shape.rows[0]), file.name) if columns else _guess_roles(shape)
-    ends = [roles.index("source"), roles.index("target")]
-    whole = [all(is_whole(row[end]) for end in ends) for row in shape.rows if len(row) == len(roles)]
-    numbered = 2 * sum(whole) >= len(whole) or all(is_numeric(shape.rows[0][end]) for end in ends)
-
-    def parse(lines: Lines) -> list[np.ndarray]:
-        fields = zip(roles, lines.columns(shape.separator, len(roles)), strict=True)
-        return [_values(role, column, numbered) for role, column in fields if role != "ignore"]
-
-    table = dict(
-        zip([role for role in roles if role != "ignore"], joined(file.parse(parse, shape.comment)), strict=True)
-    )
-    notes = shape.notes + ([] if numbered else ["vertex ids are text"])
-    if len(roles) > 2 and not columns:
-        notes.append(f"the columns were read as {','.join(roles)}; `columns` changes that")
+    shape, table, numbered, notes = read_columns(file, columns)
     if _says(shape, r"%\s*bip\b") and numbered:
-        shift = table["source"].max()
+        shift = table["source"].max(initial=0)
         table["target"] = table["target"] + shift
         notes.append(f"bipartite: {shift} was added to the ids of the second column")
     entries = from_columns(table, _direction(shape), notes)
     _check_count(file, shape, entries)
     return entries
+
+
+def read_columns(file: TextFile, columns: Sequence[str] | None, numbered: bool | None = None) -> Columns:
+    """`numbered` says whether ids are numbers, where that is not for this file's first rows to decide."""
+    shape = find_shape(file, names_both_ends)
+    if not shape.rows:
+        return Columns(shape, dict.fromkeys(ROLES[:2], np.empty(0, np.int64)), True, shape.notes)
+    if len(shape.rows[0]) < 2:
+        file.line()
+        raise file.error("an edge needs two vertices, separated by spaces, a tab, a comma or a semicolon")
+    roles = check_roles(columns, len(shape.rows[0]), file.name) if columns else _guess_roles(shape)
+    if numbered is None:
+        ends = [roles.index("source"), roles.index("target")]
+        numbered = are_numbers([[row[end] for end in ends] for row in shape.rows if len(row) == len(roles)])
+    if not (columns or shape.header or numbered) and len(roles) == 3 and _all_words(shape):
+        file.line()
+        raise file.error("three columns of words need `columns`, such as source,type,target for triples")
+    kept = [role for role in roles if role != "ignore"]
+
+    def parse(lines: Lines) -> list[np.ndarray]:
+        fields = dict(zip(roles, lines.columns(shape.separator, len(roles)), strict=True))
+        return [_values(role, fields[role], numbered) for role in kept]
+
+    table = dict(zip(kept, joined(file.parse(parse, shape.comment)), strict=True))
+    notes = shape.notes + ([] if numbered else ["vertex ids are text"])
+    if len(roles) > 2 and not columns:
+        notes.append(f"the columns were read as {','.join(roles)}; `columns` changes that")
+    return Columns(shape, table, numbered, notes)
+
+
+def are_numbers(ids: list[list[str]]) -> bool:
+    """Whether the first rows' ids are numbers, so that a word among them is a fault. 007 is a word."""
+    if any(re.fullmatch(r"0\d+", name) for row in ids for name in row):
+        return False
+    return 2 * sum(all(map(is_whole, row)) for row in ids) >= len(ids) or all(map(is_numeric, ids[0]))
+
+
+def _all_words(shape: Shape) -> bool:
+    return not any(is_numeric(row[-1]) or re.match(DATE, row[-1]) for row in shape.rows)
 
 
 def from_columns(table: dict[str, np.ndarray], directed: bool | None, notes: list[str]) -> Entries:

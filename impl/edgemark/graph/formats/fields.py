@@ -49,17 +49,27 @@ class Lines:
             return self
         return Lines(self.name, self.text.filter(keep), self.numbers[keep.to_numpy(zero_copy_only=False)])
 
-    def columns(self, separator: str | None, width: int) -> list["Column"]:
-        """Split lines into `width` fields. Between separators, the last fields may be empty."""
+    def ragged(self, separator: str | None) -> tuple["Column", np.ndarray]:
+        """All fields of all lines, and each one's place in its line."""
+        rows, fields = self._split(separator)
+        line_of = rows.value_parent_indices().to_numpy()
+        return Column(self, fields, line_of), np.arange(len(line_of)) - rows.offsets.to_numpy()[line_of]
+
+    def _split(self, separator: str | None) -> tuple[pa.Array, pa.Array]:
         if separator and pc.any(pc.match_substring(self.text, '"')).as_py():
             rows = pa.array([split(line, separator) for line in self.text.to_pylist()])
             fields = rows.flatten()
         elif separator:
             rows = pc.split_pattern(self.text, separator)
-            fields = pc.utf8_trim_whitespace(rows.flatten())
+            fields = pc.ascii_trim_whitespace(rows.flatten())
         else:
-            rows = pc.utf8_split_whitespace(pc.ascii_ltrim_whitespace(self.text))
+            rows = pc.ascii_split_whitespace(pc.ascii_ltrim_whitespace(self.text))
             fields = pc.ascii_trim(rows.flatten(), '"')
+        return rows, fields
+
+    def columns(self, separator: str | None, width: int) -> list["Column"]:
+        """Split lines into `width` fields. Between separators, the last fields may be empty."""
+        rows, fields = self._split(separator)
         widths = rows.value_lengths().to_numpy()
         if (odd := np.flatnonzero(widths > width if separator else widths != width)).size:
             found = shortened(self.text[int(odd[0])].as_py())
@@ -76,6 +86,10 @@ class Column:
     lines: Lines
     fields: pa.Array
     line_of: np.ndarray | None = None
+
+    def where(self, keep: np.ndarray) -> "Column":
+        chosen = np.flatnonzero(keep)
+        return Column(self.lines, self.fields.take(chosen), chosen if self.line_of is None else self.line_of[chosen])
 
     def require(self, good: Any, complaint: str) -> None:
         """Raise for the first field that is not `good`. The complaint's {} stands for the field."""
@@ -102,6 +116,16 @@ class Column:
         values = self.integers(what)
         self.require((values >= 1) & (values <= count), f"{what} {{}} is outside 1 to {count:,}")
         return (values - 1).astype(np.int32)
+
+    def among(self, ids: np.ndarray, where: str) -> np.ndarray:
+        """Vertex ids as positions in the rising `ids`."""
+        text = ids.dtype.kind == "U"
+        listed = self.names("a vertex id").astype(str) if text else self.integers("a vertex id").astype(ids.dtype)
+        found = np.searchsorted(ids, listed)
+        self.require(
+            ids.take(found, mode="clip") == listed if len(ids) else found < 0, f"vertex {{}} is not in {where}"
+        )
+        return found.astype(np.int32)
 
     def reals(self, what: str) -> np.ndarray:
         complaint = f"{what} must be a finite number, not {{}}"

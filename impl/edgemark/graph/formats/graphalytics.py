@@ -27,22 +27,18 @@ def files_of(path: Path) -> list[Path]:
 def read_graphalytics(path: Path) -> Entries:
     vertex_path, edge_path, properties_path = files_of(path)
     with open_text(vertex_path) as file:
-        find_shape(file, lambda names: False)
+        find_shape(file)
         ids = np.unique(joined(file.parse(lambda lines: [lines.columns(None, 1)[0].integers("a vertex id")]))[0])
 
     with open_text(edge_path) as file:
-        shape = find_shape(file, lambda names: False)
+        shape = find_shape(file)
         width = max(len(shape.rows[0]), 2) if shape.rows else 2
 
         def parse(lines: Lines) -> list[np.ndarray]:
-            columns, parsed = lines.columns(shape.separator, width), []
-            for column in columns[:2]:
-                listed = column.integers("a vertex id").astype(ids.dtype)
-                found = np.searchsorted(ids, listed)
-                known = ids.take(found, mode="clip") == listed if len(ids) else found < 0
-                column.require(known, f"vertex {{}} is not in {vertex_path.name}")
-                parsed.append(found.astype(np.int32))
-            return parsed + [column.reals("a weight") for column in columns[2:3]]
+            columns = lines.columns(shape.separator, width)
+            return [column.among(ids, vertex_path.name) for column in columns[:2]] + [
+                column.reals("a weight") for column in columns[2:3]
+            ]
 
         sources, targets, *weights = joined(file.parse(parse))
 

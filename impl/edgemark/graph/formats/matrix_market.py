@@ -1,14 +1,10 @@
-"""Matrix Market coordinate files, alone or in a SuiteSparse archive. Entry (i, j) is the arc from i to j."""
-
-import tarfile
-from pathlib import Path, PurePosixPath
+"""Matrix Market coordinate files. Entry (i, j) is the arc from i to j."""
 
 import numpy as np
 
-from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries, check_size
 from edgemark.graph.formats.fields import PADDING, Lines, joined
-from edgemark.graph.formats.text import TextFile, reading
+from edgemark.graph.formats.text import TextFile
 
 BANNER = "%%matrixmarket"
 _VALUES = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "complex": 2}
@@ -36,19 +32,28 @@ def read_matrix_market(file: TextFile) -> Entries:
     sources, targets, *values = joined(file.parse(parse))
     if len(sources) != announced:
         raise file.error(f"line {size_line} announces {announced:,} entries, but the file has {len(sources):,}")
-    entries = Entries(np.arange(1, vertices + 1), sources, targets, None, values[0] if values else None)
-    if field == "complex":
-        entries.weights = np.hypot(*values)
-        entries.notes.append("complex values were replaced by their magnitudes")
-    if not square:
-        entries.targets, entries.directed = targets + np.int32(rows), False
-        entries.notes.append(f"a {rows} by {columns} matrix, as a bipartite graph: column j is vertex {rows} + j")
-    elif symmetry == "skew-symmetric" and len(values) == 1:
+    weights = values[0] + 1j * values[1] if field == "complex" else values[0] if values else None
+    entries = from_matrix((rows, columns), sources, targets, weights, first_id=1)
+    if symmetry == "skew-symmetric" and len(values) == 1:
         entries.sources, entries.targets = np.append(sources, targets), np.append(targets, sources)
         entries.weights = np.append(values[0], -values[0])
         entries.notes.append("skew-symmetric: each entry gave two arcs, of opposite sign")
     elif symmetry != "general":
         entries.directed = False
+    return entries
+
+
+def from_matrix(
+    shape: tuple[int, int], rows: np.ndarray, columns: np.ndarray, values: np.ndarray | None, first_id: int
+) -> Entries:
+    height, width = shape
+    entries = Entries(np.arange(height if height == width else height + width) + first_id, rows, columns, None, values)
+    if values is not None and values.dtype.kind == "c":
+        entries.weights = np.abs(values).astype(np.float64)
+        entries.notes.append("complex values were replaced by their magnitudes")
+    if height != width:
+        entries.targets, entries.directed = columns + np.int32(height), False
+        entries.notes.append(f"a {height} by {width} matrix, as a bipartite graph: column j is vertex {height} + j")
     return entries
 
 
@@ -63,25 +68,3 @@ def _read_banner(file: TextFile) -> tuple[str, str]:
         if word not in choices:
             raise file.error(f"'{word}' is none of {', '.join(choices)}")
     return field, symmetry
-
-
-def read_archive(path: Path) -> Entries:
-    """NAME/NAME.mtx is the graph, and other matrices beside it are not. Nothing is unpacked to disk."""
-
-    def read(member: tarfile.TarInfo) -> Entries:
-        stream = archive.extractfile(member)
-        assert stream
-        return read_matrix_market(TextFile(f"{path}: {member.name}", stream))
-
-    with reading(path), tarfile.open(path) as archive:
-        others = []
-        for member in archive:
-            name = PurePosixPath(member.name)
-            if member.isfile() and name.suffix.lower() == ".mtx" and not name.name.startswith("._"):
-                if name.stem in (name.parent.name, path.name.split(".")[0]):
-                    return read(member)
-                others.append(member)
-        if len(others) == 1:
-            return read(others[0])
-    found = ", ".join(member.name for member in others) or "no .mtx file"
-    raise InputError(f"{path}: expected NAME/NAME.mtx in the archive, and found {found}")

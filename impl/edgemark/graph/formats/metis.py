@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from edgemark.graph.entries import Entries, check_size
-from edgemark.graph.formats.fields import Column, Lines, joined, located
+from edgemark.graph.formats.fields import Lines, joined, located
 from edgemark.graph.formats.text import TextFile
 
 
@@ -20,19 +20,19 @@ def read_metis(file: TextFile) -> Entries:
     leading, stride = sized + vertex_weighted * int(header[4] or 1), 1 + weighted
 
     def parse(lines: Lines) -> list[np.ndarray]:
-        rows = pc.utf8_split_whitespace(pc.utf8_ltrim_whitespace(lines.text))
-        line_of = rows.value_parent_indices().to_numpy()
-        place = np.arange(len(line_of)) - rows.offsets.to_numpy()[line_of] - leading
-        listed = np.where(pc.equal(lines.text, ""), 0, rows.value_lengths().to_numpy() - leading)
+        fields, place = lines.ragged(None)
+        assert fields.line_of is not None
+        filled = pc.not_equal(fields.fields, "").to_numpy(zero_copy_only=False)
+        widths = np.bincount(fields.line_of[filled], minlength=len(lines))
+        listed = np.where(widths, widths - leading, 0)
         if (odd := np.flatnonzero((listed < 0) | (listed % stride != 0))).size:
             raise lines.error(odd[0], f"this line does not have the fields of format {header[3]}")
-
-        def column(offset: int) -> Column:
-            chosen = np.flatnonzero((place >= 0) & (place < listed[line_of]) & (place % stride == offset))
-            return Column(lines, rows.flatten().take(chosen), line_of[chosen])
-
-        weights = [column(1).reals("a weight")] if weighted else []
-        return [lines.numbers, listed // stride, column(0).positions("neighbour", vertices), *weights]
+        neighbours, *weights = (
+            fields.where(filled & (place >= leading) & ((place - leading) % stride == offset))
+            for offset in range(stride)
+        )
+        parsed = [lines.numbers, listed // stride, neighbours.positions("neighbour", vertices)]
+        return parsed + [column.reals("a weight") for column in weights]
 
     numbers, degrees, targets, *weights = joined(file.parse(parse, comment=r"\s*%", blanks=True))
     if degrees[vertices:].any():

@@ -26,6 +26,10 @@ class Shape:
     notes: list[str]
 
 
+def column_name(field: str) -> str:
+    return re.sub(r"[\W_]", "", field.lower())
+
+
 def is_whole(field: str) -> bool:
     return bool(_WHOLE.fullmatch(field))
 
@@ -43,7 +47,7 @@ def separator_of(line: str) -> str | None:
     return next((mark for mark in "\t;|," if mark in bare), None)
 
 
-def find_shape(file: TextFile, is_header: Callable[[list[str]], bool]) -> Shape:
+def find_shape(file: TextFile, is_header: Callable[[list[str]], bool] = lambda names: False) -> Shape:
     """`is_header` recognises column names. Other names are told from data by standing above numbers."""
     lines: list[str] = []
     seen = 0
@@ -52,7 +56,8 @@ def find_shape(file: TextFile, is_header: Callable[[list[str]], bool]) -> Shape:
         seen += len(_uncommented([line], COMMENT))
     with_digits = [lines[i] for i in _uncommented(lines, COMMENT) if re.match(r'\s*"?[-+]?\d', lines[i])]
     # Among ids that are words, #name is one too.
-    comment = COMMENT if with_digits else rf"{COMMENT}([\s#%]|$)"
+    numbered = any(all(map(is_numeric, split(line, separator_of(line))[:2])) for line in with_digits)
+    comment = COMMENT if numbered else rf"{COMMENT}([\s#%]|$)"
     head = _uncommented(lines, comment)
     comments = [line.strip(PADDING + '"') for line in lines if re.match(comment, line)]
     if not head:
@@ -62,7 +67,7 @@ def find_shape(file: TextFile, is_header: Callable[[list[str]], bool]) -> Shape:
 
     separator = Counter(map(separator_of, reversed(with_digits or [lines[i] for i in head]))).most_common()[0][0]
     rows = [split(lines[i], separator) for i in head]
-    names = [[re.sub(r"[\W_]", "", field.lower()) for field in row] for row in rows]
+    names = [list(map(column_name, row)) for row in rows]
     named = next((i for i, row in enumerate(names) if is_header(row)), None)
     first = _first_data_row(rows) if named is None else named + 1
     if any(all(map(is_whole, row[:2])) for row in rows[: max(first - 1, 0)] if len(row) > 1):

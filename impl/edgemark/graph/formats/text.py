@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -65,8 +66,12 @@ class TextFile:
 
         def parse_block(block: tuple[int, str]) -> T:
             first, text = block
-            rows = pc.split_pattern(pa.array([text]), "\n").flatten()[:-1]
-            lines = Lines(self.name, pc.utf8_rtrim(rows, PADDING), np.arange(first, first + len(rows)))
+            content = np.frombuffer(text.replace("\xa0", " ").encode(), np.uint8)
+            starts = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
+            rows = pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(content))
+            lines = Lines(
+                self.name, pc.ascii_rtrim(rows, PADDING.replace("\xa0", "\n")), np.arange(first, first + len(rows))
+            )
             if "#" in text or "%" in text:
                 marked, error = (
                     pc.match_substring_regex(lines.text, f"^{start}") for start in (comment, SPREADSHEET_ERROR)
@@ -100,14 +105,20 @@ def reading(path: Path) -> Iterator[None]:
     """Name the file in whatever the system or a decompressor reports."""
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, csv.Error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, csv.Error) as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise InputError(f"cannot read {path}: {cause}") from error
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextFile]:
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     with reading(path), COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb") as stream:
+        yield stream
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextFile]:
+    with open_bytes(path) as stream:
         yield TextFile(str(path), stream)
 
 

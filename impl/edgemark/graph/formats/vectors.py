@@ -1,0 +1,84 @@
+"""Sets of vectors: `.fvecs`, `.bvecs`, `.u8bin`, `.fbin`, `.npy` and MNIST's idx."""
+
+import math
+import re
+import struct
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO
+
+import numpy as np
+
+from edgemark.common.errors import InputError
+from edgemark.graph.entries import check_memory
+from edgemark.graph.formats.text import open_bytes, plain_name
+
+_COUNTED = {".u8bin": "u1", ".i8bin": "i1", ".fbin": "<f4"}
+_PREFIXED = {".fvecs": "<f4", ".bvecs": "u1"}
+_IDX = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+# Squared distances between larger values would overflow the float32 in which all systems compute.
+LARGEST_VALUE = 1e15
+
+
+def holds_array(path: Path) -> bool:
+    name = plain_name(path)
+    return name.suffix.lower() in (*_COUNTED, *_PREFIXED, ".npy") or bool(re.search(r"[-.]idx\d?(-\w+)?$", name.name))
+
+
+def read_vectors(path: Path, rows: int | None = None) -> np.ndarray:
+    """An image or any other item becomes one row. `rows` takes only the start of a `.u8bin` or its like."""
+    array = read_array(path, rows)
+    if array.ndim < 2 or 0 in array.shape[1:] or array.dtype.kind not in "iufb":
+        raise InputError(f"{path} holds {array.dtype} of shape {array.shape}, and not a row of numbers for each point")
+    vectors = array.reshape(len(array), math.prod(array.shape[1:]))
+    if vectors.dtype.kind == "f" and not (good := (np.abs(vectors) < LARGEST_VALUE).all(axis=1)).all():
+        raise InputError(f"{path}, vector {good.argmin()}: a value is NaN, or not below {LARGEST_VALUE:g}")
+    return np.ascontiguousarray(vectors, vectors.dtype.newbyteorder("="))
+
+
+def read_array(path: Path, rows: int | None = None) -> np.ndarray:
+    suffix = plain_name(path).suffix.lower()
+    with open_bytes(path) as stream:
+        if suffix in _PREFIXED:
+            return _prefixed_rows(stream.read(), np.dtype(_PREFIXED[suffix]), path)
+        try:
+            shape, kind, by_column = _header(stream, suffix)
+        except (ValueError, KeyError, struct.error, TokenError) as error:
+            raise InputError(f"{path} does not start with the header of its format: {error}") from error
+        shape = shape if rows is None else (min(rows, shape[0]), *shape[1:])
+        size = math.prod(shape) * kind.itemsize
+        check_memory(size, f"{path}: the {' by '.join(f'{side:,}' for side in shape)} values in its header")
+        content = stream.read(size)
+        if len(content) < size or (rows is None and stream.read(1)):
+            found = f"only {len(content):,}" if len(content) < size else "more"
+            raise InputError(f"{path}: its header announces {size:,} bytes of data, but it has {found}")
+    return np.frombuffer(content, kind).reshape(shape, order="F" if by_column else "C")
+
+
+def _header(stream: IO[bytes], suffix: str) -> tuple[tuple[int, ...], np.dtype, bool]:
+    if suffix in _COUNTED:
+        return struct.unpack("<II", stream.read(8)), np.dtype(_COUNTED[suffix]), False
+    if suffix == ".npy":
+        old = np.lib.format.read_magic(stream) == (1, 0)
+        shape, by_column, kind = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(
+            stream
+        )
+        if kind.hasobject or min(shape, default=-1) < 0:
+            raise ValueError("it holds no array of numbers or text")
+        return shape, kind, by_column
+    zero, code, dimensions = struct.unpack(">HBB", stream.read(4))
+    if zero or not dimensions:
+        raise ValueError("an idx file starts with two zero bytes, a type and a count of dimensions")
+    return struct.unpack(f">{dimensions}I", stream.read(4 * dimensions)), np.dtype(_IDX[code]), False
+
+
+def _prefixed_rows(content: bytes, kind: np.dtype, path: Path) -> np.ndarray:
+    """Each row starts with its own length."""
+    width = int.from_bytes(content[:4], "little", signed=True)
+    size = 4 + width * kind.itemsize
+    if not 0 < width <= len(content) or len(content) % size:
+        raise InputError(f"{path}: {len(content):,} bytes are not whole vectors of {width:,} values; is it cut short?")
+    rows = np.frombuffer(content, [("width", "<i4"), ("values", kind, (width,))])
+    if not (same := rows["width"] == width).all():
+        raise InputError(f"{path}, vector {same.argmin()}: it has not the {width:,} values of the first")
+    return rows["values"]

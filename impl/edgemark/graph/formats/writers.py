@@ -1,0 +1,104 @@
+"""Writing edge lists, Matrix Market and METIS, plain or compressed."""
+
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from edgemark.common.errors import InputError
+from edgemark.common.files import atomically
+from edgemark.graph.csr import Graph
+from edgemark.graph.entries import Entries
+from edgemark.graph.formats.text import COMPRESSIONS, plain_name
+from edgemark.graph.views import View, simple_graph
+from edgemark.parallel.threads import spans
+
+_EDGE_LISTS = {".txt": "\t", ".tsv": "\t", ".el": "\t", ".edges": "\t", ".csv": ","}
+_ROWS_AT_ONCE = 2**18
+
+
+def write_graph(entries: Entries, path: Path, weights: str | None = None) -> list[str]:
+    """The suffix names the format. Return what the user should know about the file.
+
+    An edge list has every entry, with the input's ids. The others have the simple graph, numbered from 1.
+    """
+    suffix = plain_name(path).suffix.lower()
+    if suffix not in (*_EDGE_LISTS, ".mtx", ".graph", ".metis"):
+        raise InputError(
+            f"cannot write {path}: its suffix must be .mtx, .graph, .metis or one of {', '.join(_EDGE_LISTS)}"
+        )
+    if entries.vectors is not None:
+        raise InputError("a set of vectors is no graph; convert knn:vectors=NAME,k=10 instead")
+    if suffix in _EDGE_LISTS and weights:
+        raise InputError("an edge list keeps the weights as they are; `weights` is for .mtx and .graph")
+    with atomically(path) as draft, COMPRESSIONS.get(path.suffix.lower(), open)(draft, "wb") as file:
+        if suffix in _EDGE_LISTS:
+            return _write_edge_list(file, entries, _EDGE_LISTS[suffix])
+        chosen = weights or ("unit" if entries.weights is None else "file")
+        graph = simple_graph(entries, View(weights=None if chosen == "unit" else chosen))
+        (_write_matrix_market if suffix == ".mtx" else _write_metis)(file, graph)
+    notes = ["loops were dropped, and parallel edges merged into the lightest"] * (graph.edges < len(entries.sources))
+    if graph.ids.dtype.kind == "U" or not np.array_equal(graph.ids, np.arange(1, graph.vertices + 1)):
+        with atomically(path.with_name(f"{path.name}.ids")) as draft, draft.open("wb") as file:
+            _write_rows(file, [graph.ids], "")
+        notes.append(f"vertices were numbered from 1; line i of {path}.ids is the id of vertex i")
+    return notes
+
+
+def _write_edge_list(file: IO[bytes], entries: Entries, separator: str) -> list[str]:
+    ids = _quoted(entries.ids)
+    types = None if entries.type_names is None else _quoted(entries.type_names)[entries.types]
+    listed = {"source": ids[entries.sources], "target": ids[entries.targets]}
+    extra = {"weight": entries.weights, "time": entries.times, "type": types}
+    columns = listed | {role: column for role, column in extra.items() if column is not None}
+    file.write(b"" if entries.directed is not False else b"# Undirected graph\n")
+    # Two columns of numbers need no header, and most programs would trip over one.
+    if len(columns) > 2 or ids.dtype.kind == "U" or separator == ",":
+        file.write(f"{separator.join(columns)}\n".encode())
+    _write_rows(file, list(columns.values()), separator)
+    touched = np.zeros(len(ids), bool)
+    touched[entries.sources] = touched[entries.targets] = True
+    lost = len(ids) - np.count_nonzero(touched)
+    return [f"an edge list has no place for the {lost:,} isolated vertices"] if lost else []
+
+
+def _quoted(names: np.ndarray) -> np.ndarray:
+    if names.dtype.kind != "U":
+        return names
+    return np.char.add(np.char.add('"', np.char.replace(names, '"', '""')), '"')
+
+
+def _write_matrix_market(file: IO[bytes], graph: Graph) -> None:
+    sources, targets, weights = graph.edge_list()
+    kind = f"{'pattern' if weights is None else 'real'} {'general' if graph.directed else 'symmetric'}"
+    file.write(f"%%MatrixMarket matrix coordinate {kind}\n{graph.vertices} {graph.vertices} {graph.edges}\n".encode())
+    ends = [sources + 1, targets + 1] if graph.directed else [targets + 1, sources + 1]  # The lower triangle.
+    _write_rows(file, ends if weights is None else [*ends, weights], " ")
+
+
+def _write_metis(file: IO[bytes], graph: Graph) -> None:
+    weights = graph.weights
+    if graph.directed:
+        raise InputError("METIS files are undirected; convert with --undirected")
+    if weights is not None and not ((weights >= 1) & (weights < 2**31) & (weights == np.round(weights))).all():
+        raise InputError("METIS weights are whole numbers from 1 up; convert with --weights unit or random")
+    file.write(f"{graph.vertices} {graph.edges}{'' if weights is None else ' 1'}\n".encode())
+    for rows in spans(graph.vertices, _ROWS_AT_ONCE):
+        offsets = graph.offsets[rows.start : rows.stop + 1]
+        arcs = slice(offsets[0], offsets[-1])
+        fields = [graph.targets[arcs] + 1, *([] if weights is None else [weights[arcs].astype(np.int64)])]
+        neighbours = pa.LargeListArray.from_arrays(offsets - offsets[0], _joined(fields, " "))
+        _write_rows(file, [pc.binary_join(neighbours, " ")], "")
+
+
+def _joined(columns: list[np.ndarray], separator: str) -> pa.Array:
+    return pc.binary_join_element_wise(*(pa.array(column).cast(pa.string()) for column in columns), separator)
+
+
+def _write_rows(file: IO[bytes], columns: list[np.ndarray], separator: str) -> None:
+    for rows in spans(len(columns[0]), _ROWS_AT_ONCE):
+        lines = _joined([column[rows] for column in columns], separator)
+        file.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer())
+        file.write(b"\n")

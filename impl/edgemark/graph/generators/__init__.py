@@ -1,0 +1,88 @@
+"""Datasets made from a spec such as `rmat:scale=20,seed=1`. The same spec always gives the same data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edgemark.common.parameters import SEED, Parameter
+from edgemark.graph.entries import Entries
+from edgemark.graph.generators import graphs, learnable
+
+
+@dataclass(frozen=True)
+class Generator:
+    summary: str
+    parameters: dict[str, Parameter]
+    make: Callable[..., Entries]
+
+
+def _count(default: int | None, help: str) -> Parameter:
+    return Parameter(int, default, help, least=1)
+
+
+_RMAT = {
+    "scale": Parameter(int, 14, "2^scale vertices", least=0, below=64),
+    "edge_factor": Parameter(int, 16, "entries per vertex", least=0),
+    "seed": SEED,
+}
+_RANDOM = {
+    "vertices": _count(10_000, "how many"),
+    "degree": Parameter(float, 16.0, "the mean degree", least=0, below=2**31),
+    "seed": SEED,
+}
+
+GENERATORS = {
+    "rmat": Generator(
+        "Graph500's skewed random graph",
+        _RMAT | {"directed": Parameter(bool, False, "whether entries are arcs")},
+        graphs.rmat,
+    ),
+    "grid": Generator(
+        "a two-dimensional lattice",
+        {"side": _count(100, "vertices in a row"), "rows": _count(None, "as many as `side` unless given")},
+        graphs.grid,
+    ),
+    "mesh": Generator("a three-dimensional lattice", {"side": _count(20, "vertices in a row")}, graphs.mesh),
+    "geometric": Generator("random points, joined to those nearby", _RANDOM, graphs.geometric),
+    "communities": Generator(
+        "planted, labelled communities with skewed degrees",
+        _RANDOM
+        | {
+            "communities": _count(10, "how many, of equal size"),
+            "mixing": Parameter(float, 0.2, "the share of edges that ignore communities", least=0, below=1),
+            "exponent": Parameter(float, 2.5, "of the degrees' power law", least=1.5),
+        },
+        graphs.communities,
+    ),
+    "flow": Generator(
+        "a layered flow network with a source and a sink",
+        {
+            "side": _count(16, "vertices in a row of a frame"),
+            "layers": Parameter(int, 16, "frames", least=2),
+            "seed": SEED,
+        },
+        graphs.flow,
+    ),
+    "stream": Generator("skewed arcs with arrival times", _RMAT, graphs.stream),
+    "kg": Generator(
+        "a knowledge graph with learnable relations, and splits",
+        {
+            "entities": _count(2000, "how many"),
+            "relations": _count(10, "how many"),
+            "triples": _count(50_000, "how many are drawn"),
+            "group": _count(10, "entities that behave alike"),
+            "seed": SEED,
+        },
+        learnable.knowledge_graph,
+    ),
+    "blobs": Generator(
+        "clustered, labelled vectors",
+        {
+            "count": _count(10_000, "vectors"),
+            "dim": _count(128, "values in each"),
+            "clusters": _count(100, "how many"),
+            "intrinsic": _count(16, "directions in which a cluster spreads"),
+            "seed": SEED,
+        },
+        learnable.blobs,
+    ),
+}
