@@ -4,7 +4,7 @@ import pytest
 from edgemark.engines.pregel import programs
 from edgemark.engines.pregel.engine import Pregel
 from edgemark.engines.pregel.program import Combiner, Program, broadcast, vote_to_halt
-from edgemark.graph.generators import grid, rmat
+from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.comm import Comm
 from edgemark.systems import SYSTEMS

@@ -1,0 +1,70 @@
+"""Trees give each point its first neighbours. Neighbours of neighbours improve them (Dong, Charikar and Li, 2011).
+
+The work stops when the engine's own gauge reads the recall that was asked for. If descent stalls before that,
+more trees follow, with leaves twice as large.
+"""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import scipy.linalg.cython_blas  # noqa: F401 (the BLAS that kernels call, loaded so that its threads can be limited)
+from threadpoolctl import ThreadpoolController
+
+from edgemark.engines.knn.gauge import Gauge
+from edgemark.engines.knn.groups import compare, neighbourhoods
+from edgemark.engines.knn.lists import Lists, empty_lists, newcomers
+from edgemark.engines.knn.points import Points
+from edgemark.engines.knn.trees import plant
+from edgemark.parallel.comm import Comm
+
+_FIRST_LEAF, _LARGEST_LEAF = 256, 16384
+# Descent has stalled when a pass finds less than this share of the neighbours that were missing.
+_STALLED = 0.25
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A row for each of this rank's points, nearest first. The ranks' rows, in order, cover all points."""
+
+    neighbours: np.ndarray
+    squared_distances: np.ndarray
+
+    def distances(self) -> np.ndarray:
+        return np.sqrt(self.squared_distances, dtype=np.float64)
+
+
+class NeighbourSearch:
+    """Every rank of `comm` makes one, and calls `run` with the same arguments."""
+
+    def __init__(self, vectors: np.ndarray, comm: Comm | None = None, threads: int = 1) -> None:
+        self.points, self.libraries = Points(vectors, comm or Comm(), threads), ThreadpoolController()
+
+    def run(self, k: int, recall: float, seed: int = 1, trees: int = 5) -> Neighbours:
+        points = self.points
+        if not 0 < k < points.count:
+            raise ValueError(f"k must be from 1 to {points.count - 1}")
+        # Descent needs more neighbours than are asked for, to find its way.
+        lists = empty_lists(len(points.ids), min(k + max(k // 5, 2, 12 - k), points.count - 1))
+        with self.libraries.limit(limits=1, user_api="blas"):
+            self._improve(lists, Gauge(points, k, seed), recall, seed, trees)
+        return Neighbours(lists.ids[:, :k], lists.distances[:, :k])
+
+    def _improve(self, lists: Lists, gauge: Gauge, recall: float, seed: int, trees: int) -> None:
+        points, explored = self.points, lists.ids.copy()
+        for forest in count():
+            leaf_size = max(_FIRST_LEAF, 4 * lists.ids.shape[1]) << forest
+            exact = leaf_size >= points.count
+            for groups in plant(
+                points, leaf_size, seed, range(forest * trees, forest * trees + (1 if exact else trees))
+            ):
+                compare(points, lists, groups)
+            if exact:
+                return
+            before, reached = -np.inf, gauge.recall(lists)
+            while reached < recall and 1 - reached < (1 - _STALLED) * (1 - before):
+                new, explored = newcomers(lists.ids, explored), lists.ids.copy()
+                compare(points, lists, neighbourhoods(points, lists, new))
+                before, reached = reached, gauge.recall(lists)
+            if reached >= recall or leaf_size >= _LARGEST_LEAF:
+                return

@@ -1,0 +1,36 @@
+"""Vectors dealt out to ranks in blocks, and borrowing rows from their owners."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from edgemark.parallel.comm import Comm
+
+
+class Points:
+    def __init__(self, vectors: np.ndarray, comm: Comm, threads: int) -> None:
+        """A rank reads only its own block of `vectors`."""
+        self.comm, self.threads, self.count = comm, threads, len(vectors)
+        self.bounds = np.arange(comm.size + 1) * self.count // comm.size
+        self.first, last = self.bounds[comm.rank : comm.rank + 2].tolist()
+        self.ids = np.arange(self.first, last, dtype=np.int32)
+        self.vectors = np.array(vectors[self.first : last], np.float32)
+
+    def send_to_owners(self, records: np.ndarray) -> np.ndarray:
+        """Collective. Each record goes to the rank that owns its `point`."""
+        if self.comm.size == 1:
+            return records
+        return self.comm.deal(records, np.searchsorted(self.bounds, records["point"], "right") - 1)
+
+    def borrow(self, ids: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Collective, as is the result: given an array of a row for each own point, it gives the rows of `ids`.
+
+        The ids must rise.
+        """
+        asked, counts = self.comm.route(ids, np.diff(np.searchsorted(ids, self.bounds)))
+
+        def rows(own: np.ndarray) -> np.ndarray:
+            whole_rows = own[asked - self.first].view(f"V{own.itemsize * own.shape[1]}").ravel()
+            return self.comm.route(whole_rows, counts)[0].view(own.dtype).reshape(len(ids), own.shape[1])
+
+        return rows

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from edgemark.engines.knn import groups
+from edgemark.engines.knn.engine import NeighbourSearch
+from edgemark.engines.knn.points import Points
+from edgemark.engines.knn.trees import leaves
+from edgemark.graph.generators.learnable import blobs
+from sklearn.neighbors import NearestNeighbors
+from support import on_ranks
+
+RANKS = pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+
+
+def hard_sets():
+    rng = np.random.default_rng(5)
+    return {
+        "clustered": blobs(6000, 32, 8, 12, seed=1).vectors,
+        "no structure": rng.normal(size=(3000, 48)),
+        "far from the origin": rng.random((3000, 4)) + 3000 * rng.integers(0, 3, (3000, 1)),
+        "duplicates": rng.integers(0, 3, (3000, 4)).astype(np.uint8),
+        "all equal": np.ones((1500, 3)),
+        "a line": np.arange(2000.0)[:, np.newaxis],
+    }
+
+
+def search(comm, vectors, k, recall, threads=1):
+    found = NeighbourSearch(vectors, comm, threads).run(k, recall)
+    return np.vstack(comm.share(found.neighbours)), np.vstack(comm.share(found.distances()))
+
+
+def reach_the_recall(comm):
+    groups._BORROWED = 8000
+    for name, vectors in hard_sets().items():
+        neighbours, distances = search(comm, vectors, 7, 0.95)
+        if comm.rank == 0:
+            exact = vectors.astype(np.float32).astype(np.float64)
+            kth = NearestNeighbors(n_neighbors=7, algorithm="kd_tree").fit(exact).kneighbors()[0][:, -1:]
+            np.testing.assert_allclose(
+                distances, np.linalg.norm(exact[neighbours] - exact[:, np.newaxis], axis=2), rtol=1e-5
+            )
+            assert (np.diff(distances) >= 0).all(), name
+            assert np.diff(np.sort(np.column_stack([neighbours, np.arange(len(exact))]))).all(), name
+            assert np.mean(distances <= kth * (1 + 1e-5)) >= 0.95, name
+
+
+@RANKS
+def test_the_recall_asked_for_is_reached_on_any_data(ranks):
+    on_ranks(ranks, reach_the_recall)
+
+
+def tiny_sets(comm):
+    for count in 2, 3, 9:
+        neighbours, _ = search(comm, 3.0 ** np.arange(count)[:, np.newaxis], count - 1, 0.5)
+        nearest_first = [[*range(point - 1, -1, -1), *range(point + 1, count)] for point in range(count)]
+        assert neighbours.tolist() == nearest_first
+
+
+@RANKS
+def test_fewer_points_than_ranks_or_than_a_leaf_are_solved_exactly(ranks):
+    on_ranks(ranks, tiny_sets)
+
+
+def balanced_leaves(comm):
+    for name, vectors in hard_sets().items():
+        sizes = np.bincount(np.concatenate(comm.share(leaves(Points(vectors, comm, 1), 100, seed=1, tree=0))))
+        assert 43 <= sizes.min() <= sizes.max() <= 100, name
+
+
+@RANKS
+def test_leaves_are_balanced_even_among_equal_points(ranks):
+    on_ranks(ranks, balanced_leaves)
+
+
+def test_the_answer_does_not_depend_on_the_threads():
+    vectors = hard_sets()["clustered"]
+    one, four = (NeighbourSearch(vectors, threads=threads).run(10, 0.9).neighbours for threads in (1, 4))
+    assert np.array_equal(one, four)
