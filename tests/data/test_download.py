@@ -7,7 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 from edgemark.data import download
-from edgemark.data.download import Network, Unreachable, fetch
+from edgemark.data.datasets import resolve
+from edgemark.data.download import Network, Unreachable, address_fault, fetch
+from support import write
 
 CONTENT = gzip.compress(bytes(range(256)) * 1000, compresslevel=0)
 
@@ -19,8 +21,10 @@ class Handler(BaseHTTPRequestHandler):
         script = self.server.script
         act = script.pop(0) if len(script) > 1 else script[0]
         self.server.requests.append((self.path, self.headers["Range"]))
-        start = int(self.headers["Range"][6:-1]) if self.headers["Range"] and act != "ignore-range" else 0
-        body = CONTENT[start:] if isinstance(act, str) else b""
+        start = (
+            int(self.headers["Range"][6:].partition("-")[0]) if self.headers["Range"] and act != "ignore-range" else 0
+        )
+        body = self.server.content[start:] if isinstance(act, str) else b""
         self.send_response(act if isinstance(act, int) else 206 if start else 200)
         headers = {"Content-Length": len(body), "Location": "/moved.gz", "Retry-After": 7}
         headers |= {"Content-Range": f"bytes {start}-{len(CONTENT) - 1}/{len(CONTENT)}"} if start else {}
@@ -38,6 +42,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.pauses, server.script = [], [], ["whole"]
+        server.content = CONTENT
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.fetch = lambda **network: fetch(f"{server.url}/data/g.gz", Path("downloads"), Network(**network))
         monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
@@ -109,3 +114,33 @@ def test_settings_override_the_environment(monkeypatch):
     monkeypatch.setenv("EDGEMARK_MIRROR", ".")
     assert Network.configured() == Network(True, ".")
     assert Network.configured("false", "..") == Network(False, "..")
+
+
+@pytest.mark.parametrize("script", [["whole"], ["cut"], ["cut", "ignore-range"]])
+def test_only_the_first_bytes_are_kept_whatever_the_server_sends(server, script):
+    server.script = script
+    assert fetch(f"{server.url}/g.gz", Path("downloads"), Network(), 100_000).read_bytes() == CONTENT[:100_000]
+    assert server.requests[0][1] == "bytes=0-99999"
+
+
+def test_half_an_archive_is_named_leaves_the_cache_and_is_fetched_again(server):
+    write(
+        "g/g.mtx",
+        "%%MatrixMarket matrix coordinate pattern general / 900 900 899 / "
+        + " / ".join(f"{i} {i + 1}" for i in range(1, 900)),
+    )
+    whole = Path(shutil.make_archive("g", "gztar", base_dir="g")).read_bytes()
+    dataset, mirror = resolve("suitesparse:Group/g"), Network(mirror=server.url)
+    server.content = whole[: len(whole) // 2]
+    with pytest.raises(Unreachable, match=r"^suitesparse:Group/g: .*cut short"):
+        dataset.store(mirror)
+    assert not list(Path("datasets").rglob("g.tar.gz"))
+    server.content = whole
+    assert dataset.store(mirror).summary["edges"] == 899
+
+
+def test_an_address_is_checked_without_keeping_anything(server):
+    server.script = ["whole", 404]
+    assert address_fault(f"{server.url}/g.gz", Network()) == ""
+    assert "HTTP 404" in address_fault(f"{server.url}/g.gz", Network())
+    assert not list(Path().iterdir())

@@ -1,4 +1,4 @@
-"""What the user's DATASET means, and its store, which is built once and again when its input changes."""
+"""What the user's DATASET means: a published name, a generator spec, a KNN graph or a path."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -6,84 +6,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from edgemark.common.digests import digest
+import numpy as np
+
 from edgemark.common.errors import InputError, unknown
-from edgemark.common.files import lock, slug
-from edgemark.common.parameters import Settings, assignments, settle
+from edgemark.common.parameters import SEED, Parameter, Settings, assignments, settle
 from edgemark.common.progress import progress
-from edgemark.data.catalogue import CatalogueEntry, catalogue
-from edgemark.data.download import Network, Unreachable, cached_file, fetch
+from edgemark.data.catalogue import catalogue, find_entry
+from edgemark.data.dataset import Dataset
+from edgemark.data.download import Network, is_url, upstream_name
+from edgemark.data.published import Published
+from edgemark.graph.csr import VERTEX
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats import files_read, read_graph
 from edgemark.graph.generators import GENERATORS
-from edgemark.graph.store import DamagedStore, Store
+from edgemark.parallel.threads import usable_cores
 
-
-def data_folder() -> Path:
-    return Path(os.environ.get("EDGEMARK_DATA") or "datasets").expanduser()
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """`directed` and `columns` are the user's word on how to read it."""
-
-    name: str
-    directed: bool | None
-    columns: Sequence[str] | None
-
-    @property
-    def credit(self) -> str:
-        raise NotImplementedError
-
-    def identity(self) -> tuple[Any, ...]:
-        """What tells this dataset from others, starting with a name, path or URL."""
-        raise NotImplementedError
-
-    def files(self) -> list[Path]:
-        """The user's own files that it is read from."""
-        return []
-
-    def origin(self) -> str:
-        """Changes when the input does."""
-        facts = [file.stat() for file in self.files()]
-        return digest([(fact.st_size, fact.st_mtime_ns, fact.st_ctime_ns) for fact in facts])
-
-    def read(self, network: Network) -> Entries:
-        raise NotImplementedError
-
-    def check(self, store: Store) -> None:
-        """Raise unless a newly built store is what was expected."""
-
-    @property
-    def folder(self) -> Path:
-        """It does not depend on `name`, which a suite may change."""
-        identity = self.identity()
-        return (
-            data_folder() / "stores" / f"{slug(Path(identity[0]).name)}-{digest(identity, self.directed, self.columns)}"
-        )
-
-    def stored(self) -> Store | None:
-        """The store, if it is there, whole and current."""
-        try:
-            store = Store.open(self.folder)
-        except DamagedStore:
-            return None
-        return store if store.header["origin"] == self.origin() else None
-
-    def store(self, network: Network) -> Store:
-        if store := self.stored():
-            return store
-        with lock(self.folder.with_name(f".{self.folder.name}.lock")):
-            return self.stored() or self._build(network)
-
-    def _build(self, network: Network) -> Store:
-        origin, entries = self.origin(), self.read(network)
-        if self.directed and entries.directed is False:
-            raise InputError(f"{self.name} says that it is undirected, so it cannot be read as directed")
-        if self.directed is not None:
-            entries.directed = self.directed
-        with progress(f"Storing {self.name}"):
-            return Store.create(self.folder, entries, origin, self.check)
+DIGITS = "digits"
+KNN = {
+    "vectors": Parameter(str, DIGITS, "any dataset of vectors"),
+    "k": Parameter(int, 10, "arcs from each vertex", least=1, below=1025),
+    "recall": Parameter(float, 0.99, "the share of true neighbours to find", least=0, below=1),
+    "seed": SEED,
+}
 
 
 @dataclass(frozen=True)
@@ -116,71 +60,123 @@ class LocalFile(Dataset):
         return (str(self.path.resolve()),)
 
     def files(self) -> list[Path]:
-        return files_read(self.path)
+        return files_read(self.path) + super().files()
 
     def read(self, network: Network) -> Entries:
         return read_graph(self.path, self.columns)
 
 
 @dataclass(frozen=True)
-class Published(Dataset):
-    entry: CatalogueEntry
+class Digits(Dataset):
+    @property
+    def credit(self) -> str:
+        return "Labelled 8×8 images of handwritten digits (Alpaydin and Kaynak), as scikit-learn ships them"
+
+    def identity(self) -> tuple[Any, ...]:
+        return (DIGITS,)
+
+    def read(self, network: Network) -> Entries:
+        from sklearn.datasets import load_digits
+
+        images, classes = load_digits(return_X_y=True)
+        entries = Entries.of_vectors(images.astype(np.uint8))
+        entries.label(entries.ids, classes)
+        return entries
+
+
+@dataclass(frozen=True)
+class KnnGraph(Dataset):
+    """An arc from each vector to its k nearest, weighted by their distance. Labels come along."""
+
+    vectors: Dataset
+    settings: Settings
+
+    @property
+    def public(self) -> bool:
+        return self.vectors.public
 
     @property
     def credit(self) -> str:
-        return f"{self.entry.about}. {self.entry.credit}"
+        return f"The {self.settings['k']} nearest neighbours of each vector. {self.vectors.credit}"
 
     def identity(self) -> tuple[Any, ...]:
-        return self.entry.url, self.entry.directed, self.entry.columns
+        return "knn", self.vectors.folder.name, self.settings
 
-    def download(self, network: Network) -> Path:
-        return fetch(self.entry.url, data_folder() / "downloads", network)
+    def files(self) -> list[Path]:
+        return self.vectors.files() + super().files()
+
+    def download(self, network: Network) -> None:
+        if not self.vectors.stored():
+            self.vectors.download(network)
 
     def read(self, network: Network) -> Entries:
-        entries = read_graph(self.download(network), self.columns or self.entry.columns)
-        if entries.directed is None:
-            entries.directed = self.entry.directed
-        return entries
+        from edgemark.engines.knn.engine import NeighbourSearch
 
-    def check(self, store: Store) -> None:
-        counted = [name for name in ("vertices", "edges") if name == "vertices" or self.directed is None]
-        for name in counted:
-            found, expected = store.summary[name], getattr(self.entry, name)
-            if found != expected:
-                raise InputError(f"the file has {found:,} {name}, but the catalogue expects {expected:,}")
-
-    def _build(self, network: Network) -> Store:
-        try:
-            return super()._build(network)
-        except InputError as error:
-            if self.directed is None and self.columns is None:  # Then the fault is the file's, not the user's.
-                cached_file(self.entry.url, data_folder() / "downloads").unlink(missing_ok=True)
-            raise Unreachable(f"{self.name}: {error}") from error
+        points, k = self.vectors.store(network).entries(), self.settings["k"]
+        if points.vectors is None or k >= len(points.vectors):
+            raise InputError(f"{self.vectors.name} is not a set of more than k={k} vectors")
+        with progress(f"Finding neighbours in {self.vectors.name}"):
+            found = NeighbourSearch(points.vectors, threads=usable_cores()).run(**self.settings)
+        points.sources, points.targets = (
+            np.repeat(np.arange(len(points.ids), dtype=VERTEX), k),
+            found.neighbours.ravel(),
+        )
+        points.directed, points.weights, points.vectors = True, found.distances().ravel(), None
+        return points
 
 
 def resolve(
     text: str,
     directed: bool | None = None,
     columns: Sequence[str] | None = None,
+    labels: str | None = None,
     beside: Path = Path(),
     also_known: Iterable[str] = (),
 ) -> Dataset:
-    """A catalogue name, a generator spec or a path. A relative path starts at `beside`, or else here."""
-    if text in catalogue():
-        return Published(text, directed, columns, catalogue()[text])
-    for path in beside / Path(text).expanduser(), Path(text):
-        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-            return LocalFile(path.name, directed, columns, path)
+    """A file comes before a name, and a name before a folder. A relative path starts at `beside`, or else here."""
+    label_file = _existing(labels, beside) if labels else None
+    if labels and not (label_file and label_file.is_file()):
+        raise InputError(f"there is no label file '{labels}'")
+    reading = directed, columns, label_file
+    path = _existing(text, beside)
+    if path and path.is_file():
+        return LocalFile(path.name, *reading, path)
+    if entry := find_entry(text):
+        return Published(upstream_name(text) if is_url(text) else text, *reading, entry)
+    if text.lower() == DIGITS:
+        return Digits(text, *reading)
     kind, colon, spec = text.partition(":")
+    if kind == "knn":
+        settings = settle(KNN, _knn_assignments(spec), kind)
+        given = settings.pop("vectors")
+        vectors = resolve(given, beside=beside)
+        return KnnGraph(text.replace(given, vectors.name), *reading, vectors, settings)
     if kind in GENERATORS:
         settings = settle(GENERATORS[kind].parameters, assignments(filter(None, spec.split(","))), kind)
         if "directed" in settings and directed is not None:
             settings["directed"], directed = directed, None
-        return Generated(text, directed, None, kind, settings)
-    if os.path.isdir(beside / text):  # noqa: PTH112
-        raise InputError(f"'{text}' is a folder; name a graph file in it")
+        return Generated(text, directed, None, label_file, kind, settings)
+    if path:
+        return LocalFile(path.resolve().name, *reading, path)
     if colon and kind.isalpha():
-        raise unknown("generator", kind, GENERATORS)
+        raise unknown("generator or collection", kind, [*GENERATORS, "knn", "snap", "suitesparse"])
     if "/" in text or "." in text:
         raise InputError(f"there is no file '{text}'")
-    raise unknown("dataset", text, [*catalogue(), *GENERATORS, *also_known])
+    raise unknown("dataset", text, [*catalogue(), DIGITS, *GENERATORS, *also_known])
+
+
+def _existing(text: str, beside: Path) -> Path | None:
+    # Path.exists would raise for a name that is too long to be a file's.
+    paths = (beside / os.path.expanduser(text), Path(text)) if text else ()  # noqa: PTH111
+    return next(filter(os.path.exists, paths), None)
+
+
+def _knn_assignments(spec: str) -> dict[str, str]:
+    """Where `vectors` is a spec itself, the keys that follow it and that knn lacks are its own."""
+    given: dict[str, str] = {}
+    for key, value in assignments(filter(None, spec.split(","))).items():
+        if key not in KNN and ":" in given.get("vectors", ""):
+            given["vectors"] += f",{key}={value}"
+        else:
+            given[key] = value
+    return given

@@ -49,6 +49,9 @@ class Network:
             raise InputError(f"the mirror '{mirror}' is neither a folder nor an http(s) URL")
         return cls(flag("offline", offline), mirror or None)
 
+    def address(self, url: str) -> str:
+        return f"{self.mirror.rstrip('/')}/{upstream_name(url)}" if self.mirror else url
+
 
 def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
@@ -58,23 +61,46 @@ def upstream_name(url: str) -> str:
     return PurePosixPath(unquote(urlsplit(url).path)).name.lstrip(".") or "download"
 
 
-def cached_file(url: str, downloads: Path) -> Path:
-    return downloads / digest(url) / upstream_name(url)
+def cached_file(url: str, downloads: Path, first_bytes: int | None = None) -> Path:
+    """Files that are published side by side are cached side by side."""
+    address = urlsplit(url)
+    return (
+        downloads
+        / digest(address.netloc, address.path.rpartition("/")[0], address.query, first_bytes)
+        / upstream_name(url)
+    )
 
 
-def fetch(url: str, downloads: Path, network: Network) -> Path:
+def fetch(url: str, downloads: Path, network: Network, first_bytes: int | None = None) -> Path:
     """The local path of the file published at `url`. A file in a mirror folder is read where it is."""
-    path = cached_file(url, downloads)
+    path = cached_file(url, downloads, first_bytes)
     if path.exists():
         return path
     if network.mirror and not is_url(network.mirror):
         return _in_folder(Path(network.mirror).expanduser(), path.name)
+    if not (is_url(url) or network.mirror):
+        raise Unreachable(f"{url} has no public address, and needs a mirror")
     if network.offline:
         raise Unreachable("not downloaded yet, and edgemark is offline")
     with lock(path.parent / ".lock"):
         if not path.exists():
-            _download(f"{network.mirror.rstrip('/')}/{path.name}" if network.mirror else url, path)
+            _download(network.address(url), path, first_bytes)
     return path
+
+
+def address_fault(url: str, network: Network) -> str:
+    """Why the file could not be fetched now, or nothing. Only the answer's headers are read."""
+    try:
+        if network.mirror and not is_url(network.mirror):
+            _in_folder(Path(network.mirror).expanduser(), upstream_name(url))
+        elif network.offline:
+            return "edgemark is offline"
+        else:
+            with requests.get(network.address(url), stream=True, timeout=_TIMEOUTS) as response:
+                _check(response)
+    except (Unreachable, _TryAgain, requests.RequestException) as error:
+        return str(error)
+    return ""
 
 
 def _in_folder(mirror: Path, name: str) -> Path:
@@ -85,13 +111,13 @@ def _in_folder(mirror: Path, name: str) -> Path:
     return min(found, key=lambda path: (path.name != name, path))
 
 
-def _download(url: str, path: Path) -> None:
+def _download(url: str, path: Path, first_bytes: int | None) -> None:
     partial = path.with_name(f".{path.name}.partial")
     failures = 0
     while True:
         had = _size(partial)
         try:
-            _continue_download(url, partial)
+            _continue_download(url, partial, first_bytes)
             partial.replace(path)
             return
         except _TryAgain as fault:
@@ -106,18 +132,20 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-def _continue_download(url: str, partial: Path) -> None:
+def _continue_download(url: str, partial: Path, first_bytes: int | None) -> None:
     # If-Range makes the server send the whole file again when it has changed since the first part.
     version = partial.with_suffix(".version")
     headers = {"Accept-Encoding": "identity"}
-    if _size(partial):
-        headers["Range"] = f"bytes={_size(partial)}-"
+    if _size(partial) or first_bytes:
+        headers["Range"] = f"bytes={_size(partial)}-{first_bytes - 1 if first_bytes else ''}"
         headers |= {"If-Range": version.read_text()} if _size(version) else {}
     try:
         with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUTS) as response:
-            _check(response, partial)
+            _check_range(response, partial)
+            _check(response)
             resumed = response.status_code == 206
             length = int(response.headers.get("Content-Length", 0))
+            length = min(length, first_bytes) if first_bytes else length
             free = shutil.disk_usage(partial.parent).free
             if length > free:
                 raise Unreachable(f"it takes {length >> 20:,} MiB, and only {free >> 20:,} MiB of disk are free")
@@ -126,7 +154,9 @@ def _continue_download(url: str, partial: Path) -> None:
                 bar.done, bar.total = file.tell(), length and file.tell() + length
                 # As sent: some servers label a .gz file as a compressed transfer, and requests would unpack it.
                 for piece in response.raw.stream(2**16, decode_content=False):
-                    bar.done += file.write(piece)
+                    bar.done += file.write(piece[: first_bytes and first_bytes - bar.done])
+                    if bar.done == first_bytes:  # The server may have ignored the range.
+                        break
     except (requests.ConnectionError, requests.Timeout, HTTPError) as error:
         raise _TryAgain(f"the connection failed or was cut ({type(error).__name__})") from error
     except requests.RequestException as error:
@@ -134,16 +164,19 @@ def _continue_download(url: str, partial: Path) -> None:
     version.unlink()
 
 
-def _check(response: requests.Response, partial: Path) -> None:
-    answer = f"HTTP {response.status_code} {response.reason}"
+def _check_range(response: requests.Response, partial: Path) -> None:
     misplaced = not response.headers.get("Content-Range", "").startswith(f"bytes {_size(partial)}-")
     if response.status_code == 416 or (response.status_code == 206 and misplaced):
         partial.unlink(missing_ok=True)
-        raise _TryAgain(answer)
+        raise _TryAgain("the server would not resume")
+
+
+def _check(response: requests.Response) -> None:
+    answer = f"HTTP {response.status_code} {response.reason}"
     if response.status_code in _PASSING_FAULTS:
         pause = response.headers.get("Retry-After", "")
         raise _TryAgain(answer, int(pause) if pause.isdecimal() else 0)
     if response.status_code not in (200, 206):
-        raise Unreachable(f"{response.url} answered {answer}")
+        raise Unreachable(f"{upstream_name(response.url)}: the server answered {answer}")
     if response.headers.get("Content-Type", "").startswith("text/html"):
-        raise Unreachable(f"{response.url} answered with a web page instead of the file")
+        raise Unreachable(f"{upstream_name(response.url)}: the server answered with a web page instead of the file")

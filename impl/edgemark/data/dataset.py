@@ -1,0 +1,97 @@
+"""A dataset and its store, which is built once, and again when its input changes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edgemark.common.digests import digest
+from edgemark.common.errors import InputError
+from edgemark.common.files import lock, slug
+from edgemark.common.progress import progress
+from edgemark.data.download import Network
+from edgemark.graph.entries import Entries
+from edgemark.graph.formats.labels import add_labels
+from edgemark.graph.store import DamagedStore, Store
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("EDGEMARK_DATA") or "datasets").expanduser()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`directed`, `columns` and `labels` are the user's word on how to read it."""
+
+    name: str
+    directed: bool | None
+    columns: Sequence[str] | None
+    labels: Path | None
+
+    @property
+    def public(self) -> bool:
+        """Whether it needs a download, so that its absence is not the user's fault."""
+        return False
+
+    @property
+    def as_given(self) -> bool:
+        return self.directed is None and self.columns is None and self.labels is None
+
+    def download(self, network: Network) -> None:
+        """Fetch what `read` will need."""
+
+    @property
+    def credit(self) -> str:
+        raise NotImplementedError
+
+    def identity(self) -> tuple[Any, ...]:
+        """What tells this dataset from others, starting with a name, path or URL."""
+        raise NotImplementedError
+
+    def files(self) -> list[Path]:
+        """The user's own files that it is read from."""
+        return [self.labels] if self.labels else []
+
+    def origin(self) -> str:
+        """Changes when the input does."""
+        facts = [file.stat() for file in self.files()]
+        return digest([(fact.st_size, fact.st_mtime_ns, fact.st_ctime_ns) for fact in facts])
+
+    def read(self, network: Network) -> Entries:
+        raise NotImplementedError
+
+    def check(self, store: Store) -> None:
+        """Raise unless a newly built store is what was expected."""
+
+    @property
+    def folder(self) -> Path:
+        """It does not depend on `name`, which a suite may change."""
+        identity, labels = self.identity(), self.labels and self.labels.resolve()
+        key = digest(identity, self.directed, self.columns, labels)
+        return data_folder() / "stores" / f"{slug(Path(identity[0]).name)}-{key}"
+
+    def stored(self) -> Store | None:
+        """The store, if it is there, whole and current."""
+        try:
+            store = Store.open(self.folder)
+        except DamagedStore:
+            return None
+        return store if store.header["origin"] == self.origin() else None
+
+    def store(self, network: Network) -> Store:
+        if store := self.stored():
+            return store
+        with lock(self.folder.with_name(f".{self.folder.name}.lock")):
+            return self.stored() or self._build(network)
+
+    def _build(self, network: Network) -> Store:
+        origin, entries = self.origin(), self.read(network)
+        if self.directed and entries.directed is False:
+            raise InputError(f"{self.name} says that it is undirected, so it cannot be read as directed")
+        if self.directed is not None:
+            entries.directed = self.directed
+        if self.labels:
+            add_labels(entries, self.labels)
+        with progress(f"Storing {self.name}"):
+            return Store.create(self.folder, entries, origin, self.check)

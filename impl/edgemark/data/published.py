@@ -1,0 +1,101 @@
+"""Datasets that are downloaded, and held to their published counts and to what was first seen."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edgemark.common.digests import digest
+from edgemark.common.errors import InputError
+from edgemark.common.files import read_json, slug, write_json
+from edgemark.data.catalogue import CatalogueEntry
+from edgemark.data.dataset import Dataset, data_folder
+from edgemark.data.download import Network, Unreachable, cached_file, fetch, upstream_name
+from edgemark.graph.entries import Entries, check_size
+from edgemark.graph.formats import read_graph
+from edgemark.graph.formats.labels import add_labels
+from edgemark.graph.formats.vectors import read_vectors
+from edgemark.graph.store import Store
+
+
+@dataclass(frozen=True)
+class Published(Dataset):
+    entry: CatalogueEntry
+
+    @property
+    def public(self) -> bool:
+        return True
+
+    @property
+    def credit(self) -> str:
+        return f"{self.entry.about}. {self.entry.credit}"
+
+    def identity(self) -> tuple[Any, ...]:
+        entry = self.entry
+        return upstream_name(entry.url), entry.urls, entry.first_bytes, entry.directed, entry.columns
+
+    def download(self, network: Network) -> None:
+        self._fetched(network)
+
+    def _fetched(self, network: Network) -> list[Path]:
+        if self.entry.unpacked and network.mirror:
+            with suppress(Unreachable):
+                return [fetch(self.entry.unpacked, data_folder() / "downloads", network)]
+        return [fetch(url, data_folder() / "downloads", network, self.entry.first_bytes) for url in self.entry.urls]
+
+    def read(self, network: Network) -> Entries:
+        entry, counts = self.entry, self.entry.counts
+        halves = 1 if entry.directed else 2
+        listed = counts.get("entries") or counts.get("edges") or counts.get("nonzeros", 0) // halves
+        check_size(counts.get("vertices", 0), listed, "it is too large")
+        paths = self._fetched(network)
+        try:
+            if entry.first_bytes:
+                entries = Entries.of_vectors(read_vectors(paths[0], counts["vertices"]))
+            else:
+                entries = read_graph(paths[0], self.columns or entry.columns)
+            if entry.labels:
+                add_labels(entries, paths[-1])
+        except InputError:
+            self._forget_downloads()
+            raise
+        entries.directed = entry.directed if entries.directed is None else entries.directed
+        return entries
+
+    def check(self, store: Store) -> None:
+        if not self.as_given:
+            return
+        summary = store.summary
+        # As SuiteSparse counts: both triangles, and the diagonal once.
+        summary["nonzeros"] = summary["entries"] + (not summary["directed"]) * (
+            summary["entries"] - summary["self_loops"]
+        )
+        for name, expected in self.entry.counts.items():
+            if summary[name] != expected:
+                self._forget_downloads()
+                raise InputError(f"the file has {summary[name]:,} {name}, but the catalogue expects {expected:,}")
+        pin = data_folder() / "pins" / f"{slug(upstream_name(self.entry.url))}-{digest(self.identity())}.json"
+        seen = {name: summary[name] for name in ("vertices", "entries", "fingerprint")}
+        if not pin.exists():
+            write_json(pin, seen)
+        elif _read_pin(pin) != seen:
+            self._forget_downloads()
+            raise InputError(f"it has changed since its first download, to {seen}; delete {pin} to accept that")
+
+    def _forget_downloads(self) -> None:
+        """A bad copy must not stand in the way of the next try. With `columns`, the fault may be the user's."""
+        for url in self.entry.urls if self.columns is None else ():
+            cached_file(url, data_folder() / "downloads", self.entry.first_bytes).unlink(missing_ok=True)
+
+    def _build(self, network: Network) -> Store:
+        try:
+            return super()._build(network)
+        except InputError as error:
+            raise Unreachable(f"{self.name}: {error}") from error
+
+
+def _read_pin(path: Path) -> object:
+    try:
+        return read_json(path)
+    except ValueError:
+        return None
