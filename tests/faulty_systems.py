@@ -1,5 +1,6 @@
 """Systems that go wrong in each way that the harness must survive."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from edgemark.systems.base import System
 from edgemark.systems.pregel import PregelSystem
+from edgemark.systems.rptrees import RPTrees
 from numba.core import event
 
 
@@ -104,13 +106,13 @@ class Absent(OneComponent):
     packages = ("no-such-library",)
 
 
-class CompileWatcher(PregelSystem):
-    """Fails if numba so much as loads a kernel after the rehearsal on 32 vertices."""
+class CompileWatcher(System):
+    """Fails if numba so much as loads a kernel after the rehearsal, which is the first system made."""
 
-    name = "watched"
+    made = itertools.count()
 
     def prepare(self, graph):
-        self.rehearsing = graph.vertices == 32
+        self.rehearsing = next(self.made) == 0
         self.watched(super().prepare, graph)
 
     def run(self, query):
@@ -121,3 +123,11 @@ class CompileWatcher(PregelSystem):
             result = work(argument)
         assert self.rehearsing or not recorder.buffer, "compiled in a timed phase"
         return result
+
+
+class WatchedPregel(CompileWatcher, PregelSystem):
+    name = "watched"
+
+
+class WatchedTrees(CompileWatcher, RPTrees):
+    name = "watched-trees"

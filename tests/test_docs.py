@@ -2,10 +2,9 @@ import re
 import shlex
 from pathlib import Path
 
-from support import command, write
-
 from edgemark.common.files import BUNDLED
 from edgemark.harness.suite import load_suite
+from support import command, write
 
 
 def examples(page, language):
@@ -29,3 +28,14 @@ def test_the_example_system_passes_validation():
     Path("mine.py").write_text(examples("docs/architecture.md", "python")[0])
     write("s.yaml", "plugins: [mine.py] / experiments: [{workloads: bfs, datasets: rmat:scale=6, systems: networkx}]")
     assert "by networkx (1×1): ok" in command("edgemark", "report", "s.yaml").stderr
+
+
+def test_the_neighbour_examples_run():
+    for line in examples("docs/knn.md", "")[0].splitlines():
+        assert command(*shlex.split(line)).stdout.splitlines()[0].endswith(": ok")
+    assert len(Path("neighbours.txt").read_text().split()) == 1797 * 11
+
+
+def test_the_python_example_runs():
+    exec(examples("docs/python.md", "python")[0])
+    assert Path("mine.csv").exists()

@@ -34,6 +34,12 @@ def test_info():
     assert "1 (dropped" in command("edgemark", "info", "g.txt").stdout
 
 
+def test_convert_renumbers_and_keeps_the_ids_beside_the_file():
+    write("g.csv", "from,to / b,a / c,b")
+    assert "g.graph.ids" in command("edgemark", "convert", "g.csv", "g.graph", "--undirected").stderr
+    assert (Path("g.graph").read_text(), Path("g.graph.ids").read_text()) == ("3 2\n2\n1 3\n2\n", "a\nb\nc\n")
+
+
 def test_list_names_one_of_each_kind():
     words = command("edgemark", "list").stdout.split()
     assert {"pagerank", "iterations=30:", "graphblas", "rmat", "ca-GrQc", "smoke"} <= set(words)
@@ -57,6 +63,14 @@ def test_list_names_one_of_each_kind():
         ("run wcc empty.txt", "no vertices"),
         ("run wcc bad.txt", "bad.txt, line 2"),
         ("info karate", "karate: not downloaded yet, and edgemark is offline"),
+        ("run knn g.txt", "needs a set of vectors"),
+        ("run bfs blobs:count=9", "knn:vectors=blobs:count=9"),
+        ("run knn blobs:count=9", "k=10 needs more"),
+        ("info g.txt --labels bad.txt", "bad.txt, line 2: vertex '3' is not in the graph"),
+        ("info .", "expected one graph file"),
+        ("convert g.txt g.graph", "--undirected"),
+        ("convert g.txt g.xyz", "suffix"),
+        ("convert g.txt g.txt", "would overwrite"),
         ("report smoek", "did you mean 'smoke'"),
         ("report --graph bad.txt", "bad.txt, line 2"),
     ],
@@ -68,3 +82,11 @@ def test_bad_input_gets_one_clear_line(arguments, cause):
     assert done.stdout == ""
     assert done.stderr.splitlines()[-1].startswith("edgemark: error: ")
     assert cause in done.stderr
+
+
+def test_doctor_passes_here_and_names_the_files_that_a_mirror_lacks(monkeypatch):
+    assert "ok    MPI" in command("edgemark", "doctor").stdout
+    monkeypatch.setenv("EDGEMARK_MIRROR", str(write("mirror/karate.tar.gz", "").parent))
+    said = command("edgemark", "doctor", "--addresses", status=1).stdout
+    assert "ok    https://sparse.tamu.edu/MM/Newman/karate.tar.gz" in said
+    assert "the mirror has no zenios.tar.gz" in said

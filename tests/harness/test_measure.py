@@ -45,7 +45,7 @@ def test_a_record_has_every_phase_and_names_no_user_host_or_path():
     [
         ("liar", {}, "invalid", "vertices 0 and 1 are connected but differ in label"),
         ("stale", {}, "invalid", "differ in label"),
-        ("short", {}, "invalid", "expected 49 numbers"),
+        ("short", {}, "invalid", "expected numbers of shape (49,)"),
         ("crashes", {}, "failed", "Segmentation fault"),
         ("crashes", {"ranks": 2}, "failed", "crashed while"),
         ("raises", {"ranks": 3}, "failed", "rank 1: RuntimeError: cannot open secret.txt"),
@@ -108,3 +108,19 @@ def test_graphalytics_outputs_are_reproduced(workload, kernel, name, ranks, publ
         np.testing.assert_allclose(np.array(ours.split(), float), np.array(published.split(), float), rtol=1e-6)
     else:
         assert ours.split() == published.split()
+
+
+@pytest.mark.parametrize(
+    ("system", "ranks"), [("watched-trees", 1), ("watched-trees", 3), ("faiss", 1), ("sklearn", 1), ("pynndescent", 1)]
+)
+def test_neighbours_are_found_scored_and_written(system, ranks):
+    record = run(system, "knn", resolve("digits"), {"k": 4}, Path("answer"), ranks=ranks, repeats=1)
+    assert (record["status"], record["message"]) == ("ok", "")
+    assert record["metrics"]["recall"] >= 0.95
+    assert np.loadtxt("answer", int)[0].tolist() == [0, 877, 1365, 1541, 1167]
+
+
+@pytest.mark.parametrize("system", ["store", "networkit"])
+@pytest.mark.parametrize("directed", [False, True])
+def test_both_readers_build_the_datasets_graph(system, directed):
+    assert run(system, "ingest", resolve("rmat:scale=8", directed), repeats=1)["status"] == "ok"

@@ -9,6 +9,7 @@ from edgemark.harness.measure import blank_record
 from edgemark.harness.study import Study
 from edgemark.report import units
 from edgemark.report.publish import publish
+from support import write
 
 NAME = "=<script>$x_1&"
 # Seconds by system, ranks and threads. Four ranks look fastest, but share too few cores.
@@ -37,7 +38,7 @@ def report(change=lambda record: None, rounds=3):
         seconds = SECONDS[cell.system.name, cell.ranks, cell.threads] * (1, 0.9, 1.1)[cell.round]
         record["seconds"] |= {"prepare": 1.0, "run": [seconds, seconds * 0.99, seconds * 7]}
         record |= {"metrics": {"edges": 1000}, "peak_bytes": 1120, "idle_bytes": 1000, "queries": 1}
-        record["counters"] = {"bytes_sent": 100 * (cell.ranks - 1)}
+        record["counters"] = {"bytes_sent": 100 * (cell.ranks - 1), "work": 9}
         record["provenance"]["oversubscribed"] = cell.ranks == 4
         change(record)
         write_json(path, record)
@@ -53,7 +54,7 @@ def rows(name):
 def test_figures_come_from_the_records_and_crowded_runs_give_only_counters():
     page = report()
     assert "ahead on 1 of 1 problems" in page
-    assert "runs at 2.00× the library" in page
+    assert "run at 2.00× the library" in page
     compared = [
         (row["System"], row["Run [s]"], row["Edges/s"], row["Prepare + run [s]"])
         for row in rows("tables/bfs-comparison")
@@ -118,7 +119,7 @@ def test_one_round_decides_no_target_and_overlapping_ranges_no_winner():
 
 
 @pytest.mark.parametrize(
-    ("write", "value", "text"),
+    ("unit", "value", "text"),
     [
         (units.seconds, 0.0009996, "1.00 ms"),
         (units.seconds, 1234.5, "1,230 s"),
@@ -129,5 +130,21 @@ def test_one_round_decides_no_target_and_overlapping_ranges_no_winner():
         (units.times, 0.7, "0.70×"),
     ],
 )
-def test_units(write, value, text):
-    assert write(value) == text
+def test_units(unit, value, text):
+    assert unit(value) == text
+
+
+def test_a_faster_setting_below_the_stated_recall_wins_nothing():
+    write(
+        "s.yaml", "experiments: [{workloads: knn, datasets: digits, systems: [rptrees, faiss], set: {probes: [1, 8]}}]"
+    )
+    study = Study({"suite": "s.yaml"})
+    store = study.suite.datasets["digits"].store(study.network)
+    outcomes = [(2.0, 0.96), (0.1, 0.94), (3.0, 0.99)]
+    for cell, path, (seconds, recall) in zip(study.suite.cells, study.record_files.values(), outcomes, strict=True):
+        record = blank_record(cell, store, "20260101T000000.0000", "ok") | {"metrics": {"edges": 1, "recall": recall}}
+        record["seconds"] |= {"prepare": 0, "run": [seconds] * 2}
+        write_json(path, record)
+    publish(study)
+    assert [row["Run [s]"] for row in rows("tables/knn-comparison")] == ["2.0", "3.0"]
+    assert sorted(row["recall"] for row in rows("figures/knn-quality-1-digits")) == ["0.94", "0.96", "0.99"]

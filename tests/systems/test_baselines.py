@@ -6,7 +6,8 @@ from edgemark.parallel.comm import Comm
 from edgemark.systems import SYSTEMS
 from support import assert_same_answer, expected, query_for, random_graph
 
-PAIRS = [(name, workload) for name, system in SYSTEMS.items() if not system.ours for workload in system.workloads]
+FOUR = ("pagerank", "bfs", "sssp", "wcc")
+PAIRS = [(name, w) for name, system in SYSTEMS.items() if not system.ours for w in system.workloads if w in FOUR]
 
 
 @pytest.mark.parametrize(("name", "workload"), PAIRS)

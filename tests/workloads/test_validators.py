@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from edgemark.common.errors import InputError
 from edgemark.workloads import WORKLOADS
 from edgemark.workloads.base import WrongAnswer
+from sklearn.neighbors import NearestNeighbors
 from support import expected, graph_of, query_for, random_graph
 
 
@@ -83,3 +86,29 @@ def test_rates_count_only_the_edges_reached():
 def test_negative_weights_are_refused_with_the_choices():
     with pytest.raises(InputError, match="weights=abs"):
         WORKLOADS["sssp"].queries(graph_of([(0, 1)], 2, weights=[-1]), {"source": "0"})
+
+
+def test_neighbours_are_scored_with_ties_and_malformed_rows_are_refused():
+    vectors = np.array([[0], [0], [1], [2], [7], [8]], np.uint8)
+    graph, query = replace(graph_of([], 6), vectors=vectors), {"k": 2, "recall": 0.9, "seed": 1}
+    right = np.array([[1, 2], [0, 2], [3, 1], [2, 0], [5, 3], [4, 3]])
+    assert WORKLOADS["knn"].metrics(graph, query, right)["recall"] == 1
+    rough = np.vstack([[[1, 5]], right[1:]])
+    assert accepts("knn", graph, rough, query)
+    assert WORKLOADS["knn"].metrics(graph, query, rough)["recall"] == 11 / 12
+    for row in [0, 1], [1, 1], [1, 6], [1, -1], [1, 2.5], [1, np.nan]:
+        assert not accepts("knn", graph, np.vstack([[row], right[1:]]), query)
+    assert not accepts("knn", graph, [[4, 5]] * 4 + [[0, 1]] * 2, query)
+
+
+def test_recall_of_a_large_set_agrees_with_scikit_learn():
+    vectors = np.random.default_rng(2).random((9000, 3)) + 1000
+    found = NearestNeighbors(n_neighbors=6, algorithm="kd_tree").fit(vectors).kneighbors(return_distance=False)
+    graph, query = replace(graph_of([], 9000), vectors=vectors), {"k": 4, "recall": 0.9, "seed": 1}
+    assert WORKLOADS["knn"].metrics(graph, query, found[:, 2:])["recall"] == pytest.approx(0.5, abs=0.001)
+
+
+def test_a_graph_that_lost_an_edge_in_reading_is_refused():
+    graph = graph_of([(0, 1), (0, 2)], 3)
+    assert accepts("ingest", graph, [2, 0, 0])
+    assert not accepts("ingest", graph, [1, 0, 0])

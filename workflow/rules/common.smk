@@ -21,8 +21,8 @@ onsuccess:
         study.end()
 
 
-def download_if_published(wildcards):
-    return rules.download.output if study.is_published(wildcards.dataset) else []
+def download_if_public(wildcards):
+    return rules.download.output if study.is_public(wildcards.dataset) else []
 
 
 def records(wildcards):

@@ -17,8 +17,9 @@ rule download:
 
 
 rule store:
+    """Read a file, run a generator, or build a KNN graph from vectors."""
     input:
-        download_if_published,
+        download_if_public,
     output:
         note=NOTES / "{stamp}/{dataset}.stored",
     threads: workflow.cores

@@ -23,6 +23,7 @@ properties:
       properties:
         from: *text
         directed: *flag
+        labels: *text
         columns: {title: a list of column roles, type: array, items: *text}
   experiments:
     title: a list of one or more experiments
@@ -75,8 +76,9 @@ properties:
       required: [measure, workloads, datasets, must, goal]
       additionalProperties: false
       properties:
-        measure: {enum: [against-libraries, two-ranks, superstep-microseconds, bytes-per-arc]}
+        measure: {enum: [against-libraries, two-ranks, superstep-microseconds, bytes-per-arc, time-growth, memory-growth]}
         workloads: *names
         datasets: *names
+        rival: *text
         must: *limit
         goal: *limit

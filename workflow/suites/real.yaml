@@ -1,5 +1,5 @@
 title: Real graphs
-description: Networks from SNAP and matrices from SuiteSparse, each solved by every system and on several ranks.
+description: Networks from SNAP and matrices from SuiteSparse, solved by every system, and a graph of each other format.
 repeats: 3
 timeout: 600
 experiments:
@@ -15,4 +15,8 @@ experiments:
     systems: pregel
     ranks: [1, 2, 4, 8]
     threads: 1
+    set: {sources: 4}
+  - workloads: [pagerank, sssp]
+    datasets: [lesmis, power, foodweb-baydry, cora, umls, "knn:vectors=digits,k=10"]
+    systems: [pregel, scipy]
     set: {sources: 4}

@@ -1,5 +1,5 @@
 title: Smoke test
-description: Every workload and system on small generated graphs. It shows that all works; its times mean little.
+description: Every workload on small built-in data. It shows that all works; its times mean little.
 repeats: 2
 timeout: 300
 experiments:
@@ -10,3 +10,12 @@ experiments:
     systems: pregel
     ranks: [1, 2, 4]
     threads: 1
+  # PyNNDescent is left out: its first run compiles for over a minute.
+  - workloads: knn
+    datasets: digits
+    systems: [rptrees, faiss, sklearn]
+  - workloads: wcc
+    datasets: knn:vectors=digits,k=10
+    systems: [pregel, scipy]
+  - workloads: ingest
+    datasets: rmat:scale=11

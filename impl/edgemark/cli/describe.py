@@ -7,7 +7,8 @@ import yaml
 
 from edgemark.common.parameters import Parameter
 from edgemark.data.catalogue import catalogue
-from edgemark.data.datasets import Dataset
+from edgemark.data.dataset import Dataset
+from edgemark.data.datasets import DIGITS, KNN
 from edgemark.data.download import Network
 from edgemark.graph.generators import GENERATORS
 
@@ -23,20 +24,20 @@ def describe_dataset(dataset: Dataset, as_json: bool) -> None:
         "duplicates": " (merged)",
         "zero_weights": " (kept as edges)",
     }
+    always = () if summary["dimensions"] else ("edges", "directed", "weighted", "self_loops", "duplicates")
     for name, value in summary.items():
-        if name != "notes" and (
-            value or name in ("vertices", "edges", "directed", "weighted", "self_loops", "duplicates")
-        ):
-            text = (
-                ("yes" if value else "no")
-                if isinstance(value, bool)
-                else f"{value:,}"
-                if isinstance(value, int)
-                else value
-            )
-            print(f"  {name.replace('_', ' '):<18}{text}{remarks.get(name, '') if value else ''}")
+        if name in ("vertices", *always) or (value and name not in ("notes", "directed")):
+            print(f"  {name.replace('_', ' '):<18}{_as_text(value)}{remarks.get(name, '') if value else ''}")
     for note in summary["notes"]:
         print(f"  note: {note}")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {count:,}" for key, count in value.items())
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def list_everything() -> None:
@@ -51,8 +52,13 @@ def list_everything() -> None:
         details += [f"{workload}: {line}" for workload, known in system.options.items() for line in _parameters(known)]
         systems.append((name, system.summary + (" (ours)" if system.ours else ""), details))
     _section("Systems", systems)
-    _section("Generators", ((name, g.summary, _parameters(g.parameters)) for name, g in GENERATORS.items()))
-    _section("Datasets", ((name, entry.about, []) for name, entry in catalogue().items()))
+    generators = [(name, g.summary, _parameters(g.parameters)) for name, g in GENERATORS.items()]
+    _section("Generators", [*generators, ("knn", "the nearest-neighbour graph of vectors", _parameters(KNN))])
+    datasets: list[tuple[str, str, list[str]]] = [(DIGITS, "Vectors of handwritten digits, built in", [])]
+    for name, entry in catalogue().items():
+        sizes = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in entry.counts.items())
+        datasets.append((name, f"{entry.about} ({sizes})", []))
+    _section("Datasets", datasets)
     _section(
         "Suites", ((name, yaml.safe_load(path.read_bytes())["title"], []) for name, path in bundled_suites().items())
     )

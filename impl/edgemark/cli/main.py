@@ -19,6 +19,9 @@ app = typer.Typer(
 DatasetName = Annotated[str, Argument(help="A catalogue name, a generator spec such as rmat:scale=16, or a file.")]
 Directed = Annotated[bool | None, Option("--directed/--undirected", help="For a file that does not say.")]
 Columns = Annotated[str | None, Option(help="What an edge list's columns are, such as source,target,time.")]
+Labels = Annotated[
+    str | None, Option(metavar="FILE", help="Classes of the vertices: an id and its classes on each line.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 
 
@@ -39,25 +42,32 @@ def run(
     output: Annotated[Path | None, Option(dir_okay=False, help="Write the answer here, by the input's ids.")] = None,
     directed: Directed = None,
     columns: Columns = None,
+    labels: Labels = None,
     as_json: AsJson = False,
 ) -> None:
     """Time one system on one problem, and validate its answer."""
     from edgemark.cli import run as command
     from edgemark.data.datasets import resolve
 
-    graph = resolve(dataset, directed, _listed(columns))
+    graph = resolve(dataset, directed, _listed(columns), labels)
     limits = command.limits(timeout, memory)
     cell = command.cell(workload, graph, system, ranks, threads, device, settings or [], repeats, limits)
     raise typer.Exit(0 if command.run(cell, output, as_json) else 1)
 
 
 @app.command()
-def info(dataset: DatasetName, directed: Directed = None, columns: Columns = None, as_json: AsJson = False) -> None:
+def info(
+    dataset: DatasetName,
+    directed: Directed = None,
+    columns: Columns = None,
+    labels: Labels = None,
+    as_json: AsJson = False,
+) -> None:
     """Count a dataset's vertices and edges, and say what was dropped or merged."""
     from edgemark.cli.describe import describe_dataset
     from edgemark.data.datasets import resolve
 
-    describe_dataset(resolve(dataset, directed, _listed(columns)), as_json)
+    describe_dataset(resolve(dataset, directed, _listed(columns), labels), as_json)
 
 
 @app.command()
@@ -68,6 +78,7 @@ def report(
     ] = None,
     directed: Directed = None,
     columns: Columns = None,
+    labels: Labels = None,
     fresh: Annotated[bool, Option("--fresh", help="Reuse no record from an earlier sitting.")] = False,
     retry: Annotated[bool, Option("--retry", help="Run again whatever was not ok.")] = False,
 ) -> None:
@@ -75,8 +86,23 @@ def report(
     from edgemark.cli.dag import run_dag, suite_for_graphs
 
     if graphs:
-        suite = suite_for_graphs(suite, graphs, directed, _listed(columns))
+        suite = suite_for_graphs(suite, graphs, directed, _listed(columns), labels)
     run_dag(suite, [name for name, wanted in (("fresh", fresh), ("retry", retry)) if wanted])
+
+
+@app.command()
+def convert(
+    dataset: DatasetName,
+    output: Annotated[Path, Argument(dir_okay=False, help="Its suffix names the format: .txt, .csv, .mtx or .graph.")],
+    weights: Annotated[str | None, Option(metavar="file|abs|unit|random", help="For .mtx and .graph.")] = None,
+    directed: Directed = None,
+    columns: Columns = None,
+) -> None:
+    """Write a dataset as an edge list, Matrix Market or METIS."""
+    from edgemark.cli.convert import convert as command
+    from edgemark.data.datasets import resolve
+
+    command(resolve(dataset, directed, _listed(columns)), output, weights)
 
 
 @app.command("list")
@@ -85,6 +111,16 @@ def list_all() -> None:
     from edgemark.cli.describe import list_everything
 
     list_everything()
+
+
+@app.command()
+def doctor(
+    addresses: Annotated[bool, Option("--addresses", help="Also ask for every file of the catalogue.")] = False,
+) -> None:
+    """Check that the systems are installed and that MPI starts."""
+    from edgemark.cli.doctor import doctor as command
+
+    raise typer.Exit(0 if command(addresses) else 1)
 
 
 def _listed(text: str | None) -> list[str] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from edgemark.common.errors import InputError, look_up
 from edgemark.common.parameters import Parameter, assignments
 from edgemark.common.progress import say
-from edgemark.data.datasets import Dataset
+from edgemark.data.dataset import Dataset
 from edgemark.data.download import Network
 from edgemark.harness.cell import DEFAULT_REPEATS, Cell, Limits, require_support, split_settings, threads_for
 from edgemark.harness.measure import measure, new_stamp
@@ -46,12 +46,17 @@ def cell(
     return Cell(workload, system, dataset, params, options, *shape, repeats or DEFAULT_REPEATS, limits=limits)
 
 
+def check_output(output: Path, dataset: Dataset) -> None:
+    if not output.parent.is_dir():
+        raise InputError(f"there is no folder '{output.parent}' for the output")
+    if any(output.resolve() == file.resolve() for file in dataset.files()):
+        raise InputError(f"the output would overwrite the input in {output}")
+
+
 def run(cell: Cell, output: Path | None, as_json: bool) -> bool:
     """Return whether the status is ok."""
-    if output and not output.parent.is_dir():
-        raise InputError(f"there is no folder '{output.parent}' for the output")
-    if output and any(output.resolve() == file.resolve() for file in cell.dataset.files()):
-        raise InputError(f"the output would overwrite the graph in {output}")
+    if output:
+        check_output(output, cell.dataset)
     record = measure(cell, cell.dataset.store(Network.configured()), new_stamp(), output)
     if as_json:
         print(json.dumps(record, indent=1))
@@ -64,10 +69,11 @@ def run(cell: Cell, output: Path | None, as_json: bool) -> bool:
 
 def _summary(record: Record) -> dict[str, str]:
     run, counters = Estimate.of(record["seconds"]["run"]), record["counters"]
+    spread = f"{units.spread(run, units.seconds)}, " if run.samples > 1 else ""
     crowded = record["provenance"]["oversubscribed"]
     return {
         "problem": ", ".join(f"{name}={value}" for name, value in record["params"].items()),
-        "run": f"{units.seconds(run.median)} ({units.spread(run, units.seconds)}, {run.kind})",
+        "run": f"{units.seconds(run.median)} ({spread}{run.kind})",
         "": "more threads than cores: the counters hold, the times do not" if crowded else "",
         "rate": f"{units.count(record['metrics']['edges'] / run.median)} edges/s",
         "prepare": units.seconds(record["seconds"]["prepare"]),

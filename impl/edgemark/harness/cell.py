@@ -8,7 +8,7 @@ from pathlib import Path
 from edgemark.common.digests import digest, source_digest
 from edgemark.common.errors import InputError, unknown
 from edgemark.common.parameters import Settings, settle
-from edgemark.data.datasets import Dataset
+from edgemark.data.dataset import Dataset
 from edgemark.graph.store import Store
 from edgemark.harness.machine import machine, mpi_identity, usable_memory
 from edgemark.parallel.threads import usable_cores

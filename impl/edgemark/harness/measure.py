@@ -79,9 +79,13 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
     if not store.summary["vertices"]:
         raise InputError(f"{cell.dataset.name} is empty: it has no vertices")
     workload, record = cell.workload, blank_record(cell, store, sitting, "ok")
+    if workload.takes_vectors and not store.summary["dimensions"]:
+        raise InputError(f"{workload.name} needs a set of vectors, and {cell.dataset.name} is a graph")
+    if store.summary["dimensions"] and not workload.takes_vectors:
+        raise InputError(f"{cell.dataset.name} is a set of vectors; its graph is knn:vectors={cell.dataset.name},k=10")
     view = store.view(workload.view(record["params"]))
     graph = open_view(view)
-    queries = workload.queries(graph, record["params"])
+    queries = [query | workload.inputs(store) for query in workload.queries(graph, record["params"])]
     for key in workload.vertex_keys:
         ids = [graph.ids[query[key]].item() for query in queries]
         record["params"][key] = ids[0] if len(ids) == 1 else ids
@@ -91,7 +95,7 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
         job: dict[str, object] = {
             "workload": workload.name,
             "queries": queries,
-            "vertex_keys": workload.vertex_keys,
+            "rehearsal": workload.rehearsal(queries[0], folder),
             "view": str(view.resolve()),
         }
         job |= {"system": cell.system.name, "options": cell.options, "plugins": list(map(str, cell.plugins))}
@@ -119,20 +123,21 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
 def _validated(cell: Cell, graph: Graph, query: Query, folder: Path, number: int) -> np.ndarray:
     """The last repeat's answer, once it and the first's have passed."""
     try:
-        first, last = (_assembled(cell, graph, folder, f"{number}-{repeat}") for repeat in (1, cell.repeats))
+        shape = cell.workload.answer_shape(graph, query)
+        first, last = (_assembled(cell, shape, folder, f"{number}-{repeat}") for repeat in (1, cell.repeats))
         cell.workload.validate(graph, query, [last] if np.array_equal(first, last) else [first, last])
     except WrongAnswer as wrong:
         raise RunEnded("invalid", str(wrong)) from wrong
     return last
 
 
-def _assembled(cell: Cell, graph: Graph, folder: Path, which: str) -> np.ndarray:
+def _assembled(cell: Cell, shape: tuple[int, ...], folder: Path, which: str) -> np.ndarray:
     try:
         answer = np.concatenate([np.load(folder / f"answer-{which}-{rank}.npy") for rank in range(cell.ranks)])
     except ValueError as error:
         raise WrongAnswer("the answer is not an array of numbers") from error
-    if answer.shape != (graph.vertices,) or answer.dtype.kind not in "iuf":
-        raise WrongAnswer(f"expected {graph.vertices:,} numbers, and got {answer.dtype} of shape {answer.shape}")
+    if answer.shape != shape or answer.dtype.kind not in "iuf":
+        raise WrongAnswer(f"expected numbers of shape {shape}, and got {answer.dtype} of shape {answer.shape}")
     return answer
 
 
@@ -143,7 +148,10 @@ def _squeezed(binding: list[list[int] | None], threads: int) -> bool:
 
 
 def _write_answers(path: Path, workload: Workload, graph: Graph, answers: list[np.ndarray]) -> None:
-    columns = [graph.ids, *(workload.canonical(graph, answer) for answer in answers)]
+    columns = [
+        graph.ids,
+        *(c for answer in answers for c in workload.canonical(graph, answer).reshape(len(answer), -1).T),
+    ]
     with atomically(path) as draft, draft.open("w", encoding="utf-8") as file:
         for rows in spans(graph.vertices, 2**16):
             texts = [map(_as_text, column[rows].tolist()) for column in columns]

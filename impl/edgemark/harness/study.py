@@ -17,7 +17,6 @@ from edgemark.common.errors import InputError, unknown
 from edgemark.common.files import lock, read_json, remove, slug, write_json, write_text
 from edgemark.common.parameters import flag
 from edgemark.common.progress import say
-from edgemark.data.datasets import Published
 from edgemark.data.download import Network
 from edgemark.graph.store import Store
 from edgemark.harness.cell import Cell
@@ -69,7 +68,7 @@ class Study:
         """Say which datasets were absent, and fail if that is for the user to mend."""
         absent = self.absent()
         remove(NOTES)
-        public = {name: why for name, why in absent.items() if isinstance(self.suite.datasets[name], Published)}
+        public = {name: why for name, why in absent.items() if self.suite.datasets[name].public}
         if public:
             causes = "; ".join(dict.fromkeys(public.values()))
             say(f"went on without {', '.join(public)} ({causes}); they will be tried again next time")
@@ -87,12 +86,11 @@ class Study:
         missing = (label for label, dataset in self._datasets.items() if not dataset.stored())
         return [str(NOTES / self.stamp / f"{label}.stored") for label in missing]
 
-    def is_published(self, label: str) -> bool:
-        return isinstance(self._datasets[label], Published)
+    def is_public(self, label: str) -> bool:
+        return self._datasets[label].public
 
     def download(self, label: str, note: str) -> None:
         dataset, fault = self._datasets[label], ""
-        assert isinstance(dataset, Published)
         try:
             dataset.download(self.network)
         except (InputError, OSError) as error:

@@ -8,7 +8,8 @@ from typing import Any
 
 from edgemark.common.errors import InputError, look_up, unknown
 from edgemark.common.files import BUNDLED
-from edgemark.data.datasets import Dataset, resolve
+from edgemark.data.dataset import Dataset
+from edgemark.data.datasets import resolve
 from edgemark.harness.cell import DEFAULT_REPEATS, Cell, Limits, split_settings, threads_for
 from edgemark.harness.document import Document
 from edgemark.parallel.threads import usable_cores
@@ -79,7 +80,7 @@ def load_suite(reference: str) -> Suite:
     for label, given in top.get("datasets", {}).items():
         spec = given if isinstance(given, dict) else {"from": given}
         with document.at("datasets", label):
-            dataset = resolve(spec["from"], spec.get("directed"), spec.get("columns"), path.parent)
+            dataset = resolve(spec["from"], spec.get("directed"), spec.get("columns"), spec.get("labels"), path.parent)
         named[str(label)] = replace(dataset, name=str(label))
 
     cells: dict[str, Cell] = {}
@@ -98,6 +99,8 @@ def load_suite(reference: str) -> Suite:
                 look_up("workload", name, WORKLOADS)
             for name in as_list(target["datasets"]):
                 look_up("dataset", name, suite.datasets)
+            for name in as_list(target.get("rival", [])):
+                look_up("system", name, systems)
     return suite
 
 

@@ -60,8 +60,8 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
     queries = job["queries"]
     announce("compiling")
     rehearsal = new_system()
-    rehearsal.prepare(_ring_like(open_view(Path(job["view"]))))
-    rehearsal.run(queries[0] | dict.fromkeys(job["vertex_keys"], 0))
+    rehearsal.prepare(_small_like(open_view(Path(job["view"]))))
+    rehearsal.run(job["rehearsal"])
     del rehearsal
     idle = _reset_peak()
 
@@ -111,8 +111,13 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
         write_json(folder / "figures.json", figures)
 
 
-def _ring_like(graph: Graph) -> Graph:
+def _small_like(graph: Graph) -> Graph:
     """A tiny graph of the same kind. A run on it imports and compiles what the timed phases will call."""
+    if graph.vectors is not None:
+        vectors = np.random.default_rng(0).integers(0, 100, (1200, graph.vectors.shape[1])).astype(graph.vectors.dtype)
+        return Graph(
+            np.zeros(len(vectors) + 1, np.int64), graph.targets, None, True, np.arange(len(vectors)), frozen(vectors)
+        )
     vertex = np.arange(32, dtype=np.int32)
     targets = np.sort(np.column_stack([np.roll(vertex, 1), np.roll(vertex, -1)])).ravel()
     weights = None if graph.weights is None else frozen(np.ones(len(targets)))
@@ -124,11 +129,10 @@ def _load(view: Path, comm: Comm) -> Graph:
     graph = open_view(view)
     first, last = balanced_bounds(graph.offsets, comm.size)[comm.rank : comm.rank + 2]
     arcs = slice(graph.offsets[first], graph.offsets[last])
-    for array in (
-        graph.offsets[first:last],
-        graph.targets[arcs],
-        *([] if graph.weights is None else [graph.weights[arcs]]),
-    ):
+    own = [graph.offsets[first:last], graph.targets[arcs]]
+    own += [] if graph.weights is None else [graph.weights[arcs]]
+    own += [] if graph.vectors is None else [graph.vectors[first:last].ravel()]
+    for array in own:
         array[:: resource.getpagesize() // array.itemsize].sum()
     return graph
 

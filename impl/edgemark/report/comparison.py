@@ -29,7 +29,7 @@ def overview(problems: list[Problem]) -> Table:
     labels, titles = (list(dict.fromkeys(keys[i] for keys in contests)) for i in (0, 1))
     table = Table(
         "overview",
-        "Our engine against the fastest library",
+        "Our engines against the fastest library",
         "The library's run time over ours, each at its fastest setting: above 1× we are faster. Green is a win "
         "and red a loss; where the intervals overlap there is no colour. † marks times from different sittings.",
         ["Dataset", *(f"{title} [ratio]" for title in titles)],

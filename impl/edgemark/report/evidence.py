@@ -1,6 +1,6 @@
 """What a sceptic checks: validation, the datasets, every run that failed, and the machine."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from statistics import median
 
@@ -13,25 +13,24 @@ _BAD = ("invalid", "failed", "timeout", "out-of-memory")
 
 
 def validation_table(runs: list[Run]) -> Table:
-    systems = list(dict.fromkeys(run.cell.system.name for run in runs))
     table = Table(
         "validation",
         "Runs with a valid answer",
         "The first and the last repeat of every run are checked, by code that no system shares. A run that does not "
         "pass has no time anywhere on this page.",
-        ["Workload", "Check", *(f"{system} []" for system in systems)],
+        ["Workload", "Valid []", "Systems", "Check"],
     )
-    statuses: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for run in runs:
-        statuses[run.cell.workload.name, run.cell.system.name][run.record["status"]] += 1
-
-    def field(counts: Counter[str]) -> Field:
+    for workload in dict.fromkeys(run.cell.workload for run in runs):
+        own = [run for run in runs if run.cell.workload is workload]
+        counts = Counter(run.record["status"] for run in own)
         others = ", ".join(f"{count} {status}" for status, count in counts.items() if status != "ok")
         tone = "bad" if any(counts[status] for status in _BAD) else "good" if counts["ok"] else "muted"
-        return Field(f"{counts['ok']} of {counts.total()}", None, others, tone) if counts else Field("")
-
-    for workload in dict.fromkeys(run.cell.workload for run in runs):
-        table.add(workload.title, workload.validation, *(field(statuses[workload.name, name]) for name in systems))
+        valid = Counter(run.cell.system.name for run in own if run.record["status"] == "ok")
+        tried = Counter(run.cell.system.name for run in own)
+        systems = ", ".join(f"{name} {valid[name]}/{count}" for name, count in tried.items())
+        table.add(
+            workload.title, Field(f"{counts['ok']} of {len(own)}", None, others, tone), systems, workload.validation
+        )
     return table
 
 
@@ -58,7 +57,9 @@ def dataset_table(suite: Suite, stores: Mapping[str, Store], absent: Mapping[str
             table.add(name, "", "", Field("absent", tone="bad"), "", "", "", "", dataset.credit)
             continue
         facts = stores[name].summary
-        kind = Field("directed" if facts["directed"] else "undirected", detail="weighted" if facts["weighted"] else "")
+        form = "vectors" if facts["dimensions"] else "directed" if facts["directed"] else "undirected"
+        traits = {f"{facts['dimensions']} dimensions": "dimensions", "weighted": "weighted", "labelled": "classes"}
+        kind = Field(form, detail=", ".join(text for text, key in traits.items() if facts[key]))
         counts = (facts[key] for key in ("max_degree", "self_loops", "duplicates"))
         table.add(name, facts["vertices"], facts["edges"], kind, *counts, facts["fingerprint"], dataset.credit)
     return table

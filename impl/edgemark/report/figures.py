@@ -40,16 +40,21 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers, on a light or a dark page.
+# Our systems share one colour. The first others are Okabe and Ito's, which stay apart for colour-blind readers.
 _LOOKS = {
     "pregel": ("#e0620d", "o"),
     "graphblas": ("#1a7fc4", "s"),
     "networkit": ("#009e73", "^"),
     "igraph": ("#cc79a7", "D"),
     "scipy": ("#c79a00", "v"),
+    "rptrees": ("#e0620d", "o"),
+    "store": ("#e0620d", "o"),
+    "faiss": ("#56b4e9", "P"),
+    "pynndescent": ("#8b6fd6", "X"),
+    "sklearn": ("#8a8f98", "<"),
 }
-_SPARE_COLOURS = ("#56b4e9", "#8b6fd6", "#8a8f98", "#a0522d", "#6b9b1e")
-_SPARE_MARKERS = ("P", "X", "p", "h", "<", ">")
+_SPARE_COLOURS = ("#a0522d", "#6b9b1e", "#d1495b", "#00a6b2", "#7d7dbb")
+_SPARE_MARKERS = ("h", ">", "d", "8")
 
 
 class Looks(dict[str, tuple[str, str]]):

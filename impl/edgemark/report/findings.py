@@ -47,16 +47,16 @@ def _speed(contests: list[tuple[Problem, Contest]]) -> str:
     outcomes = Counter(contest.outcome for _, contest in contests)
     mean = geometric_mean(contest.run.median for _, contest in contests)
     sentence = (
-        f"Against the fastest library, our engine is ahead on {outcomes['ahead']} of {len(contests)} problems, behind "
-        f"on {outcomes['behind']}, and too close to call on {outcomes['unclear']}. In the geometric mean it runs at "
-        f"{units.times(mean)} the library's speed."
+        f"Against the fastest library, our engines are ahead on {outcomes['ahead']} of {len(contests)} problems, "
+        f"behind on {outcomes['behind']}, and too close to call on {outcomes['unclear']}. "
+        f"In the geometric mean they run at {units.times(mean)} the library's speed."
     )
     ranked = sorted(contests, key=lambda pair: pair[1].run.median)
     for word, (problem, contest) in zip(
         ("best", "worst"), (ranked[-1], ranked[0]) if len(ranked) > 1 else (), strict=False
     ):
         sentence += (
-            f" Its {word} is {units.times(contest.run.median)}, for {_named(problem)} against {contest.rival.system}."
+            f" Their {word} is {units.times(contest.run.median)}, for {_named(problem)} against {contest.rival.system}."
         )
     mixed = sum(not contest.one_sitting for _, contest in contests)
     return sentence + (f" {mixed} of these ratios mix times from different sittings." if mixed else "")
@@ -67,7 +67,7 @@ def _preparation(contests: list[tuple[Problem, Contest]]) -> str:
         return ""
     ratios = [min(r.total.median for r in p.timed if not r.ours) / contest.ours.total.median for p, contest in contests]
     return (
-        "For a single run with preparation counted in, our engine is the fastest on "
+        "For a single run with preparation counted in, ours is the fastest on "
         f"{sum(ratio > 1 for ratio in ratios)} of those problems, "
         f"at {units.times(geometric_mean(ratios))} the best library's speed in the geometric mean."
     )
@@ -82,7 +82,7 @@ def _scaling(problems: list[Problem]) -> str:
         (curve.speed_ups()[-1].run.median, _named(curve.problem)) for curve in curves if curve.results[-1].cores == most
     )
     ends = [f"{units.times(gain)} ({name})" for gain, name in dict.fromkeys([gains[0], gains[-1]])]
-    return f"On {most} ranks, its speed-up over one rank is {'from ' * (len(ends) > 1)}{' to '.join(ends)}."
+    return f"On {most} ranks, the speed-up over one rank is {'from ' * (len(ends) > 1)}{' to '.join(ends)}."
 
 
 def _targets(targets: Table) -> str:

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from edgemark.common.files import BUNDLED, atomically, write_text
 from edgemark.common.progress import progress
 from edgemark.harness.study import Run, Study
-from edgemark.report import comparison, evidence, scaling
+from edgemark.report import comparison, evidence, quality, scaling
 from edgemark.report.figures import STYLE, Figure, Looks, inlined
 from edgemark.report.findings import alarms, findings
 from edgemark.report.results import Problem, problems_of
@@ -110,6 +110,9 @@ def _measurements(problems: list[Problem], looks: Looks) -> list[Section]:
             if any(result.rate.median for problem in timed for result in problem.timed):
                 section.figures.append(comparison.rate_figure(timed, looks))
         section.tables.append(comparison.comparison_table(own))
+        if workload.quality:
+            section.figures += quality.quality_figures(own, looks)
+            section.tables.append(quality.quality_table(own))
         sections.append(section)
         strong.figures += [
             scaling.scaling_figure(p, n, looks) for n, p in enumerate(filter(scaling.timed_curves, own), 1)

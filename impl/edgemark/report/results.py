@@ -46,6 +46,16 @@ class Result:
         return self.valid and not any(record["provenance"]["oversubscribed"] for record in self.records)
 
     @property
+    def quality(self) -> float:
+        """Of an inexact workload's answers: the lowest of any round."""
+        return min(float(record["metrics"][self.cell.workload.quality]) for record in self.records)
+
+    @property
+    def good_enough(self) -> bool:
+        metric = self.cell.workload.quality
+        return not metric or self.quality >= self.cell.params[metric]
+
+    @property
     def sittings(self) -> set[str]:
         return {record["sitting"] for record in self.records}
 
@@ -115,7 +125,8 @@ class Problem:
 
     @property
     def timed(self) -> list[Result]:
-        return [result for result in self.results if result.timed]
+        """The results whose times may be compared."""
+        return [result for result in self.results if result.timed and result.good_enough]
 
     def best_of_each_system(self) -> list[Result]:
         """Each at its fastest setting, and the fastest first."""
@@ -127,9 +138,9 @@ class Problem:
     def best_one_thread(self) -> Result | None:
         return fastest(result for result in self.timed if result.cores == 1)
 
-    def against_libraries(self) -> Contest | None:
+    def against_libraries(self, only: str | None = None) -> Contest | None:
         ours = fastest(result for result in self.timed if result.ours)
-        rival = fastest(result for result in self.timed if not result.ours)
+        rival = fastest(result for result in self.timed if not result.ours and only in (None, result.system))
         return Contest(ours, rival) if ours and rival else None
 
 

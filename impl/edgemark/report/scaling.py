@@ -153,7 +153,7 @@ def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
     sent.axes.set(ylabel="Sent (MiB)", ylim=(0, None))
     imbalance.axes.set(ylabel="Busiest rank over the mean", ylim=(0.98, max(imbalance.axes.get_ylim()[1], 1.2)))
     imbalance.axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
-    return [sent, imbalance]
+    return [sent, imbalance] if any(result.counter("work") for result in found[0].results) else [sent]
 
 
 def counter_table(problems: list[Problem]) -> Table:
@@ -167,14 +167,14 @@ def counter_table(problems: list[Problem]) -> Table:
     )
     for curve in counted_curves(problems):
         for result in curve.results[1:]:
-            sent, imbalance = result.counter("bytes_sent"), result.counter("work_imbalance", 1)
+            sent, imbalance = result.counter("bytes_sent"), result.counter("work_imbalance")
             table.add(
                 f"{curve.problem.workload.title} on {curve.problem.label}",
                 Field(result.system, system=result.system),
                 result.cell.ranks,
                 int(result.counter("rounds")),
-                int(result.counter("messages")),
+                int(result.counter("messages")) or "",
                 Field(units.size(sent), sent),
-                Field(units.times(imbalance), imbalance),
+                Field(units.times(imbalance), imbalance) if imbalance else "",
             )
     return table

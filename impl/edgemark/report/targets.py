@@ -16,6 +16,7 @@ from edgemark.report.tables import Field, Table
 from edgemark.workloads import WORKLOADS
 
 FEWEST_ROUNDS = 3
+Target = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -28,21 +29,23 @@ class Reading:
 @dataclass(frozen=True)
 class Measure:
     title: str
-    read: Callable[[Problem, Store], Reading | None]
+    read: Callable[[Problem, Store, Target], Reading | None]
     write: Callable[[float], str]
     higher_is_better: bool
+    # Whether it is the reading on the target's last dataset over that on its first.
+    growth: bool = False
 
 
 def _of(contest: Contest) -> Reading:
     return Reading(contest.run, f"{contest.rival.system} {contest.rival.setting}", contest)
 
 
-def _against_libraries(problem: Problem, store: Store) -> Reading | None:
-    contest = problem.against_libraries()
+def _against_libraries(problem: Problem, store: Store, target: Target) -> Reading | None:
+    contest = problem.against_libraries(target.get("rival"))
     return _of(contest) if contest else None
 
 
-def _two_ranks(problem: Problem, store: Store) -> Reading | None:
+def _two_ranks(problem: Problem, store: Store, target: Target) -> Reading | None:
     for curve in timed_curves(problem):
         for contest in curve.speed_ups():
             if contest.ours.ours and contest.ours.cell.ranks == 2:
@@ -50,7 +53,7 @@ def _two_ranks(problem: Problem, store: Store) -> Reading | None:
     return None
 
 
-def _superstep(problem: Problem, store: Store) -> Reading | None:
+def _superstep(problem: Problem, store: Store, target: Target) -> Reading | None:
     result = fastest(r for r in problem.timed if r.ours and r.cell.ranks == 1 and r.counter("supersteps"))
     if result is None:
         return None
@@ -58,7 +61,7 @@ def _superstep(problem: Problem, store: Store) -> Reading | None:
     return Reading(result.run.scaled(1e6 / supersteps), f"{supersteps:,.0f} supersteps")
 
 
-def _bytes_per_arc(problem: Problem, store: Store) -> Reading | None:
+def _bytes_per_arc(problem: Problem, store: Store, target: Target) -> Reading | None:
     """The worst of our settings on one rank, with the mapped store counted in."""
     records = [record for r in problem.results if r.ours and r.valid and r.cell.ranks == 1 for record in r.records]
     arcs = store.summary["edges"] * (1 if store.summary["directed"] else 2)
@@ -68,7 +71,14 @@ def _bytes_per_arc(problem: Problem, store: Store) -> Reading | None:
     return Reading(Estimate(max(above_idle), min(above_idle), max(above_idle), len(records)), f"{arcs:,} arcs")
 
 
+def _seconds_per_edge(problem: Problem, store: Store, target: Target) -> Reading | None:
+    result, edges = fastest(result for result in problem.timed if result.ours), store.summary["edges"]
+    return Reading(result.run.scaled(1 / edges), f"{edges:,} edges") if result and edges else None
+
+
 MEASURES = {
+    "time-growth": Measure("Growth of the time per edge", _seconds_per_edge, units.times, False, growth=True),
+    "memory-growth": Measure("Growth of the memory per edge", _bytes_per_arc, units.times, False, growth=True),
     "against-libraries": Measure("Against the fastest library", _against_libraries, units.times, True),
     "two-ranks": Measure("Two ranks against one", _two_ranks, units.times, True),
     "superstep-microseconds": Measure("Time of a superstep", _superstep, lambda v: units.seconds(v / 1e6), False),
@@ -78,7 +88,7 @@ MEASURES = {
 }
 
 
-def targets_table(targets: list[dict[str, Any]], problems: list[Problem], stores: Mapping[str, Store]) -> Table:
+def targets_table(targets: list[Target], problems: list[Problem], stores: Mapping[str, Store]) -> Table:
     table = Table(
         "targets",
         "Targets",
@@ -97,16 +107,27 @@ def targets_table(targets: list[dict[str, Any]], problems: list[Problem], stores
         ],
         grouped=True,
     )
+
+    def read(target: Target, workload: str, dataset: str) -> list[tuple[str, Reading]]:
+        matching = [p for p in problems if (p.workload.name, p.dataset) == (workload, dataset) and dataset in stores]
+        readings = ((p.label, MEASURES[target["measure"]].read(p, stores[dataset], target)) for p in matching)
+        return [(label, reading) for label, reading in readings if reading]
+
     for target in targets:
         measure = MEASURES[target["measure"]]
         sign = "≥" if measure.higher_is_better else "≤"
         bars = [Field(f"{sign} {units.plain(measure.write(target[bar]))}", target[bar]) for bar in ("must", "goal")]
-        for workload, dataset in product(as_list(target["workloads"]), as_list(target["datasets"])):
-            matching = [
-                p for p in problems if (p.workload.name, p.dataset) == (workload, dataset) and dataset in stores
-            ]
-            readings = [(p.label, reading) for p in matching if (reading := measure.read(p, stores[dataset]))]
-            what = measure.title, WORKLOADS[workload].title
+        datasets = as_list(target["datasets"])
+        for workload, dataset in product(as_list(target["workloads"]), datasets[-1:] if measure.growth else datasets):
+            readings = read(target, workload, dataset)
+            if measure.growth:
+                pairs = zip(readings, read(target, workload, datasets[0]), strict=False)
+                readings = [
+                    (label, Reading(large.value.over(small.value), f"{large.basis} over {small.basis}"))
+                    for (label, large), (_, small) in pairs
+                ]
+            title = f"Against {target['rival']}" if "rival" in target else measure.title
+            what = title, WORKLOADS[workload].title
             if not readings:
                 table.add(*what, dataset, "", *bars, Field("not measured", tone="muted"), "", "")
             for label, reading in readings:
@@ -117,7 +138,7 @@ def targets_table(targets: list[dict[str, Any]], problems: list[Problem], stores
     return table
 
 
-def _verdict(reading: Reading, measure: Measure, target: dict[str, Any]) -> Field:
+def _verdict(reading: Reading, measure: Measure, target: Target) -> Field:
     contest, sign = reading.contest, 1 if measure.higher_is_better else -1
     if contest and (
         not contest.one_sitting or min(len(contest.ours.records), len(contest.rival.records)) < FEWEST_ROUNDS

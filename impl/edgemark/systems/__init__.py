@@ -9,15 +9,32 @@ from pathlib import Path
 from edgemark.common.digests import digest
 from edgemark.common.errors import InputError
 from edgemark.systems.base import System
+from edgemark.systems.faiss import Faiss
 from edgemark.systems.graphblas import GraphBLAS
 from edgemark.systems.igraph import IGraph
 from edgemark.systems.networkit import NetworKit
 from edgemark.systems.pregel import PregelSystem
+from edgemark.systems.pynndescent import PyNNDescent
+from edgemark.systems.rptrees import RPTrees
 from edgemark.systems.scipy import SciPy
+from edgemark.systems.sklearn import ScikitLearn
+from edgemark.systems.store import StoreSystem
 
 # Of our systems for a workload, the fastest comes first, and is the default.
 SYSTEMS: dict[str, type[System]] = {
-    system.name: system for system in (PregelSystem, GraphBLAS, IGraph, NetworKit, SciPy)
+    system.name: system
+    for system in (
+        PregelSystem,
+        RPTrees,
+        StoreSystem,
+        GraphBLAS,
+        IGraph,
+        NetworKit,
+        SciPy,
+        Faiss,
+        PyNNDescent,
+        ScikitLearn,
+    )
 }
 
 

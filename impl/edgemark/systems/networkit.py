@@ -12,7 +12,7 @@ from edgemark.systems.base import Answer, System
 class NetworKit(System):
     name = "networkit"
     summary = "NetworKit's C++ library"
-    workloads = ("pagerank", "bfs", "sssp", "wcc")
+    workloads = ("pagerank", "bfs", "sssp", "wcc", "ingest")
     threaded = ("pagerank", "wcc")
     packages = ("networkit",)
     options: ClassVar = {
@@ -23,6 +23,9 @@ class NetworKit(System):
         import networkit
 
         networkit.setNumberOfThreads(self.threads)
+        self.library = networkit
+        if self.workload == "ingest":
+            return
         sources, targets, weights = graph.edge_list()
         # NetworKit spreads the rank of sinks only in directed graphs, and an isolated vertex is a sink.
         directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())
@@ -31,7 +34,6 @@ class NetworKit(System):
         ends = sources.astype(np.uint64), targets.astype(np.uint64)
         edges = ends if weights is None else (weights.copy(), ends)
         self.graph = networkit.GraphFromCoo(edges, graph.vertices, weights is not None, directed)
-        self.library = networkit
 
     def pagerank(self, iterations: int, damping: float) -> Answer:
         centrality = self.library.centrality
@@ -54,6 +56,17 @@ class NetworKit(System):
         parallel = self.settings["components"] == "parallel"
         solver = (methods.ParallelConnectedComponents if parallel else methods.ConnectedComponents)(self.graph).run()
         return lambda: np.array(solver.getPartition().getVector())
+
+    def ingest(self, path: str, vertices: int, directed: bool) -> Answer:
+        """Its reader keeps loops. Removing them is left out of the time, in its favour."""
+        graph = self.library.graphio.EdgeListReader("\t", 0, continuous=True, directed=directed).read(path)
+
+        def degrees() -> np.ndarray:
+            graph.removeSelfLoops()
+            graph.removeMultiEdges()
+            return np.array([graph.degree(u) if graph.hasNode(u) else 0 for u in range(vertices)])
+
+        return degrees
 
 
 def _distances(solver: Any, unreached: float) -> Answer:

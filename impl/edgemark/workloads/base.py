@@ -1,12 +1,13 @@
 """What a workload is: a problem, its parameters and its validator. It knows no system."""
 
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.graph.store import Header
+from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
 
 # The keyword arguments of one call to a system. Vertices in it are positions, not the input's ids.
@@ -27,6 +28,9 @@ class Workload:
     parameters: ClassVar[dict[str, Parameter]] = {}
     # The keys of a query that hold a vertex.
     vertex_keys: ClassVar[tuple[str, ...]] = ()
+    takes_vectors: ClassVar[bool] = False
+    # For an inexact workload: the metric that must reach the parameter of the same name, for a time to be ranked.
+    quality: ClassVar[str] = ""
 
     def complete(self, params: Settings, summary: Header) -> Settings:
         """Fill in the defaults that depend on the dataset. Raise InputError if the two do not go together."""
@@ -38,6 +42,17 @@ class Workload:
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         """One repeat answers them all, and its time is their mean."""
         return [params]
+
+    def inputs(self, store: Store) -> Query:
+        """What every query has beside the graph, such as a file to read."""
+        return {}
+
+    def rehearsal(self, query: Query, scratch: Path) -> Query:
+        """The like of `query`, for the small graph on which systems compile."""
+        return query | dict.fromkeys(self.vertex_keys, 0)
+
+    def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
+        return (graph.vertices,)
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         """Raise WrongAnswer unless all `answers`, each a value for every vertex, are right."""
@@ -52,8 +67,10 @@ class Workload:
         return answer.astype(np.float64)
 
 
-def require_close(graph: Graph, answer: np.ndarray, expected: np.ndarray, what: str) -> None:
-    wrong = ~np.isclose(answer, expected, rtol=TOLERANCE, atol=0)
+def require_close(
+    graph: Graph, answer: np.ndarray, expected: np.ndarray, what: str, tolerance: float = TOLERANCE
+) -> None:
+    wrong = ~np.isclose(answer, expected, rtol=tolerance, atol=0)
     if wrong.any():
         vertex = wrong.argmax()
         raise WrongAnswer(

@@ -1,0 +1,31 @@
+"""Our nearest-neighbour engine."""
+
+from typing import ClassVar
+
+from edgemark.common.parameters import Parameter
+from edgemark.graph.csr import Graph
+from edgemark.systems.base import Answer, System
+
+
+class RPTrees(System):
+    name = "rptrees"
+    summary = "Random projection trees and neighbour descent, over MPI ranks and threads"
+    workloads = threaded = ("knn",)
+    packages = ("numba", "numpy", "scipy", "mpi4py")
+    options: ClassVar = {
+        "knn": {
+            "trees": Parameter(int, 5, "in each forest", least=1, below=1025),
+            "aim": Parameter(float, None, "the recall to stop at, if not the problem's", least=0, below=1),
+        }
+    }
+    distributed = ours = True
+
+    def prepare(self, graph: Graph) -> None:
+        from edgemark.engines.knn.engine import NeighbourSearch
+
+        assert graph.vectors is not None
+        self.engine = NeighbourSearch(graph.vectors, self.comm, self.threads)
+
+    def knn(self, k: int, recall: float, seed: int) -> Answer:
+        found = self.engine.run(k, self.settings.get("aim", recall), seed, self.settings["trees"])
+        return lambda: found.neighbours
