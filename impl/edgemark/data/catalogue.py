@@ -54,7 +54,7 @@ def find_entry(text: str) -> CatalogueEntry | None:
         entry = _in_snap(name, by_name)
     else:
         return by_name.get(text.lower())
-    return next((known for known in catalogue().values() if known.url == entry.url), entry)
+    return next((known for known in catalogue().values() if known.url == entry.url and not known.first_bytes), entry)
 
 
 def _without_secrets(match: re.Match[str]) -> str:
