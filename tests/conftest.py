@@ -9,7 +9,7 @@ def isolated(tmp_path, monkeypatch):
     """Every test works in a folder of its own, offline."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EDGEMARK_OFFLINE", "1")
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
     for name in "EDGEMARK_MIRROR", "EDGEMARK_DATA":
         monkeypatch.delenv(name, raising=False)
 
