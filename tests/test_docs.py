@@ -39,3 +39,8 @@ def test_the_neighbour_examples_run():
 def test_the_python_example_runs():
     exec(examples("docs/python.md", "python")[0])
     assert Path("mine.csv").exists()
+
+
+def test_the_example_claim_loads():
+    Path("s.yaml").write_text(examples("docs/claims.md", "yaml")[0])
+    assert load_suite("s.yaml").claims[0]["expect"] == "below"

@@ -49,10 +49,7 @@ def from_scipy(matrix: Any, directed: bool = True) -> Graph:
 
 def to_scipy(graph: Graph) -> Any:
     """A CSR array, whose row i is the vertex graph.ids[i]."""
-    from scipy.sparse import csr_array
-
-    values = np.ones(graph.arcs) if graph.weights is None else graph.weights
-    return csr_array((values, graph.targets, graph.offsets), shape=(graph.vertices,) * 2, copy=True)
+    return graph.matrix().copy()
 
 
 def from_pandas(frame: Any, directed: bool = True, columns: Sequence[str] | None = None) -> Graph:

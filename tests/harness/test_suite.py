@@ -48,8 +48,17 @@ def test_a_file_is_found_beside_the_suite_and_read_as_told():
         (f"{BASE} / - workloads: pagerank /   datasets: gone.mtx", 5, "no file 'gone.mtx'"),
         (f"{BASE} / plugins: [gone.py]", 4, "not a Python file"),
         (BASE.replace("bfs", "BSF"), 2, "unknown workload"),
+        (f"{BASE} / include: s.yaml", 4, "in itself"),
+        (f"{BASE} / include: gone.yaml", 4, "no suite file"),
     ],
 )
 def test_faults_are_named_with_file_and_line(content, line, cause):
     with pytest.raises(InputError, match=rf"^s\.yaml, line {line}: .*{re.escape(cause)}"):
         load_suite(str(write("s.yaml", content)))
+
+
+def test_an_included_file_keeps_its_own_defaults_and_paths():
+    write("parts/g.txt", "1 2")
+    write("parts/a.yaml", "rounds: 2 / experiments: [{workloads: wcc, datasets: g.txt, systems: scipy}]")
+    suite = load_suite(str(write("s.yaml", f"include: parts/*.yaml / {BASE} /   systems: scipy")))
+    assert [(cell.workload.name, cell.round) for cell in suite.cells] == [("bfs", 0), ("wcc", 0), ("wcc", 1)]

@@ -1,7 +1,7 @@
 # The JSON Schema of a suite. A `title` completes the sentence "KEY must be ...".
 title: a mapping with `experiments`
 type: object
-required: [experiments]
+anyOf: [{required: [experiments]}, {required: [include]}]
 additionalProperties: false
 properties:
   title: &text {title: text, type: string}
@@ -11,6 +11,8 @@ properties:
   rounds: *count
   timeout: &limit {title: a number above 0, type: number, exclusiveMinimum: 0, maximum: 1000000000}
   memory: *limit
+  price: *limit
+  include: &names {title: a name or a list of names, type: [string, array], items: *text, minItems: 1}
   plugins: {title: a list of Python files, type: array, items: *text}
   datasets:
     title: a mapping from names to datasets
@@ -35,7 +37,7 @@ properties:
       required: [workloads, datasets]
       additionalProperties: false
       properties:
-        workloads: &names {title: a name or a list of names, type: [string, array], items: *text, minItems: 1}
+        workloads: *names
         datasets: *names
         systems: *names
         ranks: &counts
@@ -76,9 +78,47 @@ properties:
       required: [measure, workloads, datasets, must, goal]
       additionalProperties: false
       properties:
-        measure: {enum: [against-libraries, two-ranks, superstep-microseconds, bytes-per-arc, time-growth, memory-growth]}
-        workloads: *names
-        datasets: *names
-        rival: *text
+        <<: &measured
+          measure: *text
+          workloads: *names
+          datasets: *names
+          rival: *text
+          title: *text
+          quantity: *text
+          of: &selection {title: a mapping from settings to values, type: object}
+          over: *selection
+          mean: *flag
+        at_most: *flag
         must: *limit
         goal: *limit
+  claims:
+    title: a list of claims
+    type: array
+    items:
+      title: a list of mappings
+      type: object
+      required: [statement, source]
+      additionalProperties: false
+      properties:
+        statement: *text
+        source: *text
+        hardware: *text
+        published: *limit
+        setting: *text
+        expect: {title: 'above, below, same or exact', enum: [above, below, same, exact]}
+        within: *limit
+        needs: *text
+        as_published:
+          title: a mapping with `datasets`
+          type: object
+          required: [datasets]
+          additionalProperties: false
+          properties:
+            datasets: *names
+            ranks: {title: a count from 1, type: integer, minimum: 1}
+        test:
+          title: a mapping with `measure` and `workloads`
+          type: object
+          required: [measure, workloads]
+          additionalProperties: false
+          properties: *measured

@@ -11,15 +11,16 @@ from edgemark.systems import SYSTEMS
 
 
 def doctor(addresses: bool) -> bool:
-    """Print a line for each check, and return whether all passed."""
+    """Print a line for each check, and return whether all that is not optional passed."""
     faults = {name: system.missing() for name, system in SYSTEMS.items()} | {"MPI": _mpi_fault()}
+    optional = {name for name, system in SYSTEMS.items() if system.optional}
     if addresses:
         network = Network.configured()
         urls = list(dict.fromkeys(url for entry in catalogue().values() for url in entry.urls if is_url(url)))
         faults |= dict(zip(urls, in_threads(lambda url: address_fault(url, network), urls, 4), strict=True))
     for name, fault in faults.items():
-        print(f"FAULT {name}: {fault}" if fault else f"ok    {name}")
-    return not any(faults.values())
+        print(f"{'extra' if name in optional else 'FAULT'} {name}: {fault}" if fault else f"ok    {name}")
+    return not any(fault for name, fault in faults.items() if name not in optional)
 
 
 def _mpi_fault() -> str:

@@ -1,6 +1,7 @@
 """The graph that every system is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Graph:
     ids: np.ndarray
     # A row for each vertex, where the dataset is a set of vectors.
     vectors: np.ndarray | None = None
+    # Further arrays that a workload gives to its systems, such as a knowledge graph's triples.
+    extras: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def vertices(self) -> int:
@@ -38,6 +41,11 @@ class Graph:
     @property
     def edges(self) -> int:
         return self.arcs if self.directed else self.arcs // 2
+
+    @property
+    def bytes(self) -> int:
+        arrays = self.offsets, self.targets, self.weights, self.vectors, *self.extras.values()
+        return sum(array.nbytes for array in arrays if array is not None)
 
     def degrees(self) -> np.ndarray:
         return np.diff(self.offsets)
@@ -53,6 +61,13 @@ class Graph:
             return sources, self.targets, self.weights
         once = sources < self.targets
         return sources[once], self.targets[once], None if self.weights is None else self.weights[once]
+
+    def matrix(self, dtype: type = np.float64) -> Any:
+        """As a SciPy CSR array, with 1 for an arc that has no weight."""
+        from scipy.sparse import csr_array
+
+        values: np.ndarray = np.ones(self.arcs, dtype) if self.weights is None else self.weights.astype(dtype)
+        return csr_array((values, self.targets, self.offsets), shape=(self.vertices, self.vertices))
 
     def vertex(self, name: object) -> int | None:
         """The vertex that the input called `name`, if there is one."""

@@ -15,14 +15,14 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import atomically, read_json, write_json
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
-from edgemark.graph.store import Store, open_view
+from edgemark.graph.store import Store
 from edgemark.harness.cell import Cell
+from edgemark.harness.handover import hand_over
 from edgemark.harness.launch import RunEnded, check_memory, launch
 from edgemark.harness.machine import load_average, machine
 from edgemark.harness.record import FORMAT, Record
-from edgemark.parallel.threads import spans
 from edgemark.systems.base import installed_version
-from edgemark.workloads.base import Query, Workload, WrongAnswer
+from edgemark.workloads.base import ANY_LENGTH, Query, WrongAnswer
 
 _LONGEST_MESSAGE = 600
 
@@ -58,6 +58,7 @@ def blank_record(cell: Cell, store: Store | None, sitting: str, status: str, mes
         "idle_bytes": 0,
         "counters": {},
         "metrics": {},
+        "details": {},
         "provenance": machine()
         | {
             "edgemark": installed_version("edgemark"),
@@ -79,12 +80,10 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
     if not store.summary["vertices"]:
         raise InputError(f"{cell.dataset.name} is empty: it has no vertices")
     workload, record = cell.workload, blank_record(cell, store, sitting, "ok")
-    if workload.takes_vectors and not store.summary["dimensions"]:
-        raise InputError(f"{workload.name} needs a set of vectors, and {cell.dataset.name} is a graph")
-    if store.summary["dimensions"] and not workload.takes_vectors:
-        raise InputError(f"{cell.dataset.name} is a set of vectors; its graph is knn:vectors={cell.dataset.name},k=10")
-    view = store.view(workload.view(record["params"]))
-    graph = open_view(view)
+    if refusal := workload.refusal(store.summary):
+        raise InputError(f"{cell.dataset.name} {refusal}")
+    graph, withheld = workload.posed(store, record["params"]), workload.withheld(store, record["params"])
+    record["dataset"]["bytes"] = graph.bytes
     queries = [query | workload.inputs(store) for query in workload.queries(graph, record["params"])]
     for key in workload.vertex_keys:
         ids = [graph.ids[query[key]].item() for query in queries]
@@ -96,11 +95,14 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
             "workload": workload.name,
             "queries": queries,
             "rehearsal": workload.rehearsal(queries[0], folder),
-            "view": str(view.resolve()),
+            "warm_up": workload.warm_up,
         }
         job |= {"system": cell.system.name, "options": cell.options, "plugins": list(map(str, cell.plugins))}
         job |= {"ranks": cell.ranks, "threads": cell.threads, "repeats": cell.repeats, "seconds": cell.limits.seconds}
         write_json(folder / "job.json", job)
+        hand_over(graph, folder / "graph")
+        hand_over(workload.rehearsal_graph(graph), folder / "rehearsal")
+        queries = [query | withheld for query in queries]
         try:
             launch(cell, folder, shown)
             figures = read_json(folder / "figures.json")
@@ -114,9 +116,12 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
     provenance |= {"binding": figures.pop("binding"), "mpi": figures.pop("mpi")}
     provenance["oversubscribed"] |= _squeezed(provenance["binding"], cell.threads)
     facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
-    record["metrics"] = facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
+    means = facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
+    record["metrics"] = figures.pop("reported") | means
+    record["details"] = workload.details(graph, queries[0], answers[0])
     if output:
-        _write_answers(output, workload, graph, answers)
+        with atomically(output) as draft:
+            workload.write(draft, graph, answers)
     return record | figures
 
 
@@ -124,19 +129,23 @@ def _validated(cell: Cell, graph: Graph, query: Query, folder: Path, number: int
     """The last repeat's answer, once it and the first's have passed."""
     try:
         shape = cell.workload.answer_shape(graph, query)
-        first, last = (_assembled(cell, shape, folder, f"{number}-{repeat}") for repeat in (1, cell.repeats))
-        cell.workload.validate(graph, query, [last] if np.array_equal(first, last) else [first, last])
+        answers = [_assembled(cell, shape, folder, f"{number}-{repeat}") for repeat in sorted({1, cell.repeats})]
+        same = len(answers) > 1 and np.array_equal(answers[0], answers[1])
+        cell.workload.validate(graph, query, answers[same:])
     except WrongAnswer as wrong:
         raise RunEnded("invalid", str(wrong)) from wrong
-    return last
+    return answers[-1]
 
 
 def _assembled(cell: Cell, shape: tuple[int, ...], folder: Path, which: str) -> np.ndarray:
+    """One rank's answer stays mapped, since it may be larger than memory."""
     try:
-        answer = np.concatenate([np.load(folder / f"answer-{which}-{rank}.npy") for rank in range(cell.ranks)])
+        parts = [np.load(folder / f"answer-{which}-{rank}.npy", mmap_mode="c") for rank in range(cell.ranks)]
+        answer = np.concatenate(parts) if cell.ranks > 1 else np.asarray(parts[0])
     except ValueError as error:
         raise WrongAnswer("the answer is not an array of numbers") from error
-    if answer.shape != shape or answer.dtype.kind not in "iuf":
+    fits = len(shape) == answer.ndim and all(n in (ANY_LENGTH, m) for n, m in zip(shape, answer.shape, strict=True))
+    if not fits or answer.dtype.kind not in "iuf":
         raise WrongAnswer(f"expected numbers of shape {shape}, and got {answer.dtype} of shape {answer.shape}")
     return answer
 
@@ -145,24 +154,6 @@ def _squeezed(binding: list[list[int] | None], threads: int) -> bool:
     """Whether a launcher left the ranks fewer cores than they have threads."""
     bound = [set(cores) for cores in binding if cores]
     return bool(bound) and (min(map(len, bound)) < threads or len(set.union(*bound)) < threads * len(bound))
-
-
-def _write_answers(path: Path, workload: Workload, graph: Graph, answers: list[np.ndarray]) -> None:
-    columns = [
-        graph.ids,
-        *(c for answer in answers for c in workload.canonical(graph, answer).reshape(len(answer), -1).T),
-    ]
-    with atomically(path) as draft, draft.open("w", encoding="utf-8") as file:
-        for rows in spans(graph.vertices, 2**16):
-            texts = [map(_as_text, column[rows].tolist()) for column in columns]
-            file.writelines(" ".join(line) + "\n" for line in zip(*texts, strict=True))
-
-
-def _as_text(value: object) -> str:
-    """Reals are written as Graphalytics writes them."""
-    if isinstance(value, float):
-        return "Infinity" if value == np.inf else f"{value:.15e}"
-    return str(value)
 
 
 def anonymous(message: str) -> str:

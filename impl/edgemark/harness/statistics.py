@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import comb
+from math import comb, inf, prod
 from statistics import median
 
 # With fewer samples, even the least and the greatest enclose the median with less than 95% confidence.
@@ -42,4 +42,16 @@ class Estimate:
     def over(self, other: "Estimate") -> "Estimate":
         """The ratio of the medians, between the least and greatest ratios that the two intervals allow."""
         samples = min(self.samples, other.samples)
-        return Estimate(self.median / other.median, self.low / other.high, self.high / other.low, samples)
+        return Estimate(
+            _ratio(self.median, other.median), _ratio(self.low, other.high), _ratio(self.high, other.low), samples
+        )
+
+    @classmethod
+    def geometric_mean(cls, estimates: Sequence["Estimate"]) -> "Estimate":
+        columns = zip(*((estimate.median, estimate.low, estimate.high) for estimate in estimates), strict=True)
+        middle, low, high = (prod(max(value, 0) ** (1 / len(estimates)) for value in column) for column in columns)
+        return cls(middle, low, high, min(estimate.samples for estimate in estimates))
+
+
+def _ratio(one: float, other: float) -> float:
+    return one / other if other else inf if one else 1.0

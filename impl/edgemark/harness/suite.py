@@ -23,6 +23,7 @@ SCHEMA = BUNDLED / "workflow" / "schemas" / "suite.yaml"
 MOST_CELLS = 100_000
 # Folders under results/ that belong to no suite.
 _RESERVED = ("runs", "reference")
+_INHERITED = ("repeats", "rounds", "timeout", "memory")
 
 
 @dataclass
@@ -34,8 +35,14 @@ class Suite:
     title: str
     description: str
     fresh: bool
-    targets: list[dict[str, Any]]
+    # Dollars for an hour of the machine.
+    price: float | None
+    plugins: tuple[Path, ...]
     systems: dict[str, type[System]]
+    # With the defaults of their files filled in.
+    experiments: list[dict[str, Any]] = field(default_factory=list)
+    targets: list[dict[str, Any]] = field(default_factory=list)
+    claims: list[dict[str, Any]] = field(default_factory=list)
     datasets: dict[str, Dataset] = field(default_factory=dict)
     # In the order of running: systems alternate within a problem, round after round.
     cells: list[Cell] = field(default_factory=list)
@@ -61,11 +68,13 @@ def load_suite(reference: str) -> Suite:
     path = suite_file(reference)
     if path.stem in _RESERVED or path.stem.startswith("."):
         raise InputError(f"a suite cannot be called '{path.stem}'; rename {path}")
-    document = Document(path, SCHEMA)
-    top = document.content
-    plugins = tuple((path.parent / file).resolve() for file in top.get("plugins", []))
-    with document.at("plugins"):
-        systems = with_plugins(plugins)
+    documents = list(_with_included(path, ()))
+    top = documents[0].content
+    plugins: tuple[Path, ...] = ()
+    for document in documents:
+        plugins += tuple((document.path.parent / file).resolve() for file in document.content.get("plugins", []))
+        with document.at("plugins"):
+            systems = with_plugins(plugins)
     suite = Suite(
         name=path.stem,
         path=path,
@@ -73,35 +82,66 @@ def load_suite(reference: str) -> Suite:
         title=top.get("title", path.stem),
         description=top.get("description", ""),
         fresh=top.get("fresh", False),
-        targets=top.get("targets", []),
+        price=next((document.content["price"] for document in documents if "price" in document.content), None),
+        plugins=plugins,
         systems=systems,
     )
-    named = {}
-    for label, given in top.get("datasets", {}).items():
-        spec = given if isinstance(given, dict) else {"from": given}
-        with document.at("datasets", label):
-            dataset = resolve(spec["from"], spec.get("directed"), spec.get("columns"), spec.get("labels"), path.parent)
-        named[str(label)] = replace(dataset, name=str(label))
-
     cells: dict[str, Cell] = {}
-    for number in range(len(top["experiments"])):
-        for cell in _Experiment(document, number, suite, named).cells():
-            cells.setdefault(repr((_problem(cell), str(cell), cell.round)), replace(cell, plugins=plugins))
-            if len(cells) > MOST_CELLS:
-                raise InputError(f"{path}: the suite has more than the limit of {MOST_CELLS:,} runs")
+    for cell in (cell for document in documents for cell in _cells(document, suite)):
+        cells.setdefault(repr((_problem(cell), str(cell), cell.round)), replace(cell, plugins=plugins))
+        if len(cells) > MOST_CELLS:
+            raise InputError(f"{path}: the suite has more than the limit of {MOST_CELLS:,} runs")
     if not cells:
         raise InputError(f"{path}: none of the systems can run any of the workloads")
     problems = {problem: place for place, problem in enumerate(dict.fromkeys(map(_problem, cells.values())))}
     suite.cells = sorted(cells.values(), key=lambda cell: (problems[_problem(cell)], cell.round))
-    for number, target in enumerate(suite.targets):
-        with document.at("targets", number):
-            for name in as_list(target["workloads"]):
-                look_up("workload", name, WORKLOADS)
-            for name in as_list(target["datasets"]):
-                look_up("dataset", name, suite.datasets)
-            for name in as_list(target.get("rival", [])):
-                look_up("system", name, systems)
+    for document in documents:
+        for number, target in enumerate(document.content.get("targets", [])):
+            with document.at("targets", number):
+                suite.targets.append(_checked(target, suite))
+        for number, claim in enumerate(document.content.get("claims", [])):
+            with document.at("claims", number):
+                suite.claims.append(claim | ({"test": _checked(claim["test"], suite)} if "test" in claim else {}))
     return suite
+
+
+def _with_included(path: Path, including: tuple[Path, ...]) -> Iterator[Document]:
+    document = Document(path, SCHEMA)
+    yield document
+    for pattern in as_list(document.content.get("include", [])):
+        files = sorted(path.parent.glob(pattern)) if not Path(pattern).is_absolute() else [Path(pattern)]
+        with document.at("include"):
+            if not files:
+                raise InputError(f"there is no suite file '{pattern}' to include")
+            if {path.resolve(), *including} & {file.resolve() for file in files}:
+                raise InputError(f"'{pattern}' would include a suite in itself")
+        for file in files:
+            yield from _with_included(file, (*including, path.resolve()))
+
+
+def _cells(document: Document, suite: Suite) -> Iterator[Cell]:
+    named = {}
+    for label, given in document.content.get("datasets", {}).items():
+        spec = given if isinstance(given, dict) else {"from": given}
+        with document.at("datasets", label):
+            reading = spec.get("directed"), spec.get("columns"), spec.get("labels")
+            named[str(label)] = replace(resolve(spec["from"], *reading, document.path.parent), name=str(label))
+    for number in range(len(document.content.get("experiments", []))):
+        experiment = _Experiment(document, number, suite, named)
+        suite.experiments.append(experiment.given)
+        yield from experiment.cells()
+
+
+def _checked(measure: dict[str, Any], suite: Suite) -> dict[str, Any]:
+    """A target, or a claim's test."""
+    for name in as_list(measure["workloads"]):
+        look_up("workload", name, WORKLOADS)
+    for name in as_list(measure.get("datasets", [])):
+        look_up("dataset", name, suite.datasets)
+    sides = (measure.get(side, {}).get("system", []) for side in ("of", "over"))
+    for name in (name for names in (measure.get("rival", []), *sides) for name in as_list(names)):
+        look_up("system", name, suite.systems)
+    return measure
 
 
 def as_list(given: Any) -> list[Any]:
@@ -113,15 +153,17 @@ def _problem(cell: Cell) -> tuple[str, str, str]:
 
 
 class _Experiment:
-    """One entry of `experiments`. What it does not say, the top of the suite does."""
+    """One entry of `experiments`. What it does not say, the top of its file does."""
 
     def __init__(self, document: Document, number: int, suite: Suite, named: dict[str, Dataset]) -> None:
         self.suite, self.document, self.place = suite, document, ("experiments", number)
-        self.given = document.content | {"datasets": []} | document.content["experiments"][number]
+        defaults = {key: document.content[key] for key in _INHERITED if key in document.content}
+        self.given = defaults | document.content["experiments"][number]
+        usual = [name for name, system in suite.systems.items() if not system.optional]
         with document.at(*self.place, "workloads"):
             self.workloads = [look_up("workload", name, WORKLOADS) for name in self.listed("workloads")]
         with document.at(*self.place, "systems"):
-            self.systems = [look_up("system", name, suite.systems) for name in self.listed("systems", [*suite.systems])]
+            self.systems = [look_up("system", name, suite.systems) for name in self.listed("systems", usual)]
         with document.at(*self.place, "datasets"):
             self.datasets = [self._dataset(name, named) for name in self.listed("datasets")]
 

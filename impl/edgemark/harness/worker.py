@@ -15,6 +15,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from threading import Thread
 from time import perf_counter
 from typing import Any, TypeVar
@@ -23,8 +24,8 @@ import numpy as np
 import psutil
 
 from edgemark.common.files import read_json, write_json
-from edgemark.graph.csr import Graph, frozen
-from edgemark.graph.store import open_view
+from edgemark.graph.csr import Graph
+from edgemark.harness.handover import take_over
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 from edgemark.parallel.threads import allowed_cores
@@ -60,29 +61,36 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
     queries = job["queries"]
     announce("compiling")
     rehearsal = new_system()
-    rehearsal.prepare(_small_like(open_view(Path(job["view"]))))
+    rehearsal.prepare(take_over(folder / "rehearsal"))
     rehearsal.run(job["rehearsal"])
     del rehearsal
     idle = _reset_peak()
 
     announce("preparing")
-    graph, load = timed(comm, lambda: _load(Path(job["view"]), comm))
+    graph, load = timed(comm, lambda: _load(folder / "graph", comm))
     system = new_system()
     comm.counters.clear()
     prepare = timed(comm, lambda: system.prepare(graph))[1]
     prepare_bytes = sum(comm.share(comm.counters["bytes_sent"]))
     announce("warming up")
-    warmup = timed(comm, lambda: system.run(queries[0]))[1]
+    warmup = timed(comm, lambda: system.run(queries[0]))[1] if job["warm_up"] else None
     gc.collect()
     gc.freeze()
 
+    def run(query: dict[str, Any]) -> Answer:
+        answer = system.run(query)
+        if system.own_seconds is not None:
+            self_timed.append(system.own_seconds)
+        return answer
+
     def sample() -> list[Answer]:
+        self_timed.clear()
         for _ in range(loops - 1):
             for query in queries:
-                system.run(query)
-        return [system.run(query) for query in queries]
+                run(query)
+        return list(map(run, queries))
 
-    loops, samples = 1, list[float]()
+    loops, samples, walls, self_timed = 1, list[float](), list[float](), list[float]()
     while len(samples) < job["repeats"]:
         announce(f"timing repeat {len(samples) + 1} of {job['repeats']}")
         comm.counters.clear()
@@ -90,15 +98,19 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
         if seconds < SHORTEST_SAMPLE:
             loops = math.ceil(1.2 * loops * SHORTEST_SAMPLE / max(seconds, 1e-6))
             continue
-        samples.append(seconds / loops / len(queries))
+        walls.append(seconds / loops / len(queries))
+        samples.append(max(comm.share(fmean(self_timed))) if self_timed else walls[-1])
         counters, peak = {name: count // loops for name, count in comm.counters.items()}, _peak()
         if len(samples) in (1, job["repeats"]):
             for number, answer in enumerate(answers):
                 np.save(folder / f"answer-{number}-{len(samples)}-{comm.rank}.npy", answer())
         del answers
 
+    reported = comm.share(system.reported)
     figures = {
-        "seconds": {"load": load, "prepare": prepare, "warmup": warmup, "run": samples},
+        "seconds": {"load": load, "prepare": prepare, "warmup": warmup, "run": samples}
+        | ({"wall": walls} if self_timed else {}),
+        "reported": {name: float(max(rank.get(name, -math.inf) for rank in reported)) for name in system.reported},
         "queries": len(queries),
         "loops": loops,
         "peak_bytes": max(comm.share(peak)),
@@ -111,22 +123,9 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
         write_json(folder / "figures.json", figures)
 
 
-def _small_like(graph: Graph) -> Graph:
-    """A tiny graph of the same kind. A run on it imports and compiles what the timed phases will call."""
-    if graph.vectors is not None:
-        vectors = np.random.default_rng(0).integers(0, 100, (1200, graph.vectors.shape[1])).astype(graph.vectors.dtype)
-        return Graph(
-            np.zeros(len(vectors) + 1, np.int64), graph.targets, None, True, np.arange(len(vectors)), frozen(vectors)
-        )
-    vertex = np.arange(32, dtype=np.int32)
-    targets = np.sort(np.column_stack([np.roll(vertex, 1), np.roll(vertex, -1)])).ravel()
-    weights = None if graph.weights is None else frozen(np.ones(len(targets)))
-    return Graph(frozen(np.arange(0, len(targets) + 1, 2)), frozen(targets), weights, graph.directed, vertex)
-
-
-def _load(view: Path, comm: Comm) -> Graph:
+def _load(folder: Path, comm: Comm) -> Graph:
     """Map the graph and touch each page of this rank's rows, so that `prepare` waits for no disk."""
-    graph = open_view(view)
+    graph = take_over(folder)
     first, last = balanced_bounds(graph.offsets, comm.size)[comm.rank : comm.rank + 2]
     arcs = slice(graph.offsets[first], graph.offsets[last])
     own = [graph.offsets[first:last], graph.targets[arcs]]

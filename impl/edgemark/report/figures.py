@@ -40,18 +40,22 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 
-# Our systems share one colour. The first others are Okabe and Ito's, which stay apart for colour-blind readers.
+# A system keeps its look in every report. Two that share one never solve the same workload. Orange is for the
+# default engine of ours; the first others are Okabe and Ito's, which stay apart for colour-blind readers.
 _LOOKS = {
-    "pregel": ("#e0620d", "o"),
-    "graphblas": ("#1a7fc4", "s"),
-    "networkit": ("#009e73", "^"),
-    "igraph": ("#cc79a7", "D"),
-    "scipy": ("#c79a00", "v"),
-    "rptrees": ("#e0620d", "o"),
-    "store": ("#e0620d", "o"),
-    "faiss": ("#56b4e9", "P"),
-    "pynndescent": ("#8b6fd6", "X"),
-    "sklearn": ("#8a8f98", "<"),
+    name: look
+    for look, names in {
+        ("#e0620d", "o"): "pregel rptrees store suitor multilevel force",
+        ("#b5402a", "p"): "dynamic outofcore ld",
+        ("#1a7fc4", "s"): "graphblas metis deepwalk lemon",
+        ("#009e73", "^"): "networkit pbg",
+        ("#cc79a7", "D"): "igraph rustworkx spectral",
+        ("#c79a00", "v"): "scipy twothirds",
+        ("#56b4e9", "P"): "faiss pbgl petsc ortools ld2d",
+        ("#8b6fd6", "X"): "pynndescent spark",
+        ("#8a8f98", "<"): "sklearn greedy random",
+    }.items()
+    for name in names.split()
 }
 _SPARE_COLOURS = ("#a0522d", "#6b9b1e", "#d1495b", "#00a6b2", "#7d7dbb")
 _SPARE_MARKERS = ("h", ">", "d", "8")

@@ -5,20 +5,16 @@ from statistics import geometric_mean
 
 from edgemark.harness.study import Run
 from edgemark.report import units
+from edgemark.report.claims import UNTESTABLE
 from edgemark.report.results import Contest, Problem
 from edgemark.report.scaling import timed_curves
 from edgemark.report.tables import Table
 
 
-def alarms(runs: list[Run]) -> list[str]:
-    """Wrong answers and crashes of our own engines."""
-    ours = [run for run in runs if run.cell.system.ours and run.record["status"] in ("invalid", "failed")]
-    return list(dict.fromkeys(f"{run.cell}: {run.record['status']}: {run.record['message']}" for run in ours))
-
-
-def findings(runs: list[Run], problems: list[Problem], targets: Table) -> list[str]:
+def findings(runs: list[Run], problems: list[Problem], claims: Table, targets: Table) -> list[str]:
     contests = [(problem, contest) for problem in problems if (contest := problem.against_libraries())]
-    sentences = [_validity(runs), _speed(contests), _preparation(contests), _scaling(problems), _targets(targets)]
+    sentences = [_validity(runs), _speed(contests), _preparation(contests), _scaling(problems)]
+    sentences += [_claims(claims), _targets(targets)]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -83,6 +79,12 @@ def _scaling(problems: list[Problem]) -> str:
     )
     ends = [f"{units.times(gain)} ({name})" for gain, name in dict.fromkeys([gains[0], gains[-1]])]
     return f"On {most} ranks, the speed-up over one rank is {'from ' * (len(ends) > 1)}{' to '.join(ends)}."
+
+
+def _claims(claims: Table) -> str:
+    verdicts = Counter(row[claims.columns.index("Verdict")].text for row in claims.rows)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    return f"Of {len(claims.rows)} published claims: {counts}." if verdicts.keys() - {UNTESTABLE} else ""
 
 
 def _targets(targets: Table) -> str:

@@ -13,13 +13,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from edgemark.common.files import BUNDLED, atomically, write_text
 from edgemark.common.progress import progress
 from edgemark.harness.study import Run, Study
+from edgemark.harness.suite import Suite
 from edgemark.report import comparison, evidence, quality, scaling
+from edgemark.report.claims import claims_table, published_claims
+from edgemark.report.families import workloads_in_order
 from edgemark.report.figures import STYLE, Figure, Looks, inlined
-from edgemark.report.findings import alarms, findings
-from edgemark.report.results import Problem, problems_of
+from edgemark.report.findings import findings
+from edgemark.report.results import Problem, alarms, problems_of
 from edgemark.report.tables import Table
 from edgemark.report.targets import targets_table
-from edgemark.workloads import WORKLOADS
 
 TEMPLATES = BUNDLED / "report" / "templates"
 
@@ -38,11 +40,13 @@ class Section:
 def write_report(study: Study, runs: list[Run], page: Path) -> None:
     suite, problems, absent = study.suite, problems_of(runs), study.absent()
     looks, targets = Looks(suite.systems), targets_table(suite.targets, problems, study.stores)
+    claims = claims_table([*published_claims(), *suite.claims], problems, study.stores)
     with mpl.rc_context(STYLE), warnings.catch_warnings(), progress(f"Drawing {page}"):
         # The browser draws the text, so a glyph that the PDF's font lacks is no reason for noise.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        sections = [Section("targets", "Targets", tables=[targets])] if targets.rows else []
-        sections += _measurements(problems, looks)
+        sections = [Section("claims", "Published claims", tables=[claims])]
+        sections += [Section("targets", "Targets", tables=[targets])] if targets.rows else []
+        sections += _measurements(problems, looks, suite)
         sections += [
             Section("validation", "Validation", tables=[evidence.validation_table(runs)]),
             Section("datasets", "Datasets", tables=[evidence.dataset_table(suite, study.stores, absent)]),
@@ -72,7 +76,7 @@ def write_report(study: Study, runs: list[Run], page: Path) -> None:
         machine=runs[0].record["provenance"],
         alarms=alarms(runs),
         absent=absent,
-        findings=findings(runs, problems, targets),
+        findings=findings(runs, problems, claims, targets),
         overview=overview,
         sections=sections,
         provenance=provenance,
@@ -84,7 +88,7 @@ def write_report(study: Study, runs: list[Run], page: Path) -> None:
     write_text(page, html)
 
 
-def _measurements(problems: list[Problem], looks: Looks) -> list[Section]:
+def _measurements(problems: list[Problem], looks: Looks, suite: Suite) -> list[Section]:
     sections = []
     strong = Section(
         "scaling",
@@ -100,7 +104,7 @@ def _measurements(problems: list[Problem], looks: Looks) -> list[Section]:
         tables=[scaling.counter_table(problems)],
         otherwise="This suite has no valid runs both on one rank and on several.",
     )
-    for workload in WORKLOADS.values():
+    for workload, family in workloads_in_order():
         own = [problem for problem in problems if problem.workload is workload]
         if not own:
             continue
@@ -110,9 +114,12 @@ def _measurements(problems: list[Problem], looks: Looks) -> list[Section]:
             if any(result.rate.median for problem in timed for result in problem.timed):
                 section.figures.append(comparison.rate_figure(timed, looks))
         section.tables.append(comparison.comparison_table(own))
-        if workload.quality:
+        if any(problem.quality for problem in own):
             section.figures += quality.quality_figures(own, looks)
             section.tables.append(quality.quality_table(own))
+        exhibits = family.exhibits(own, looks, suite) if family else []
+        section.figures += [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]
+        section.tables += [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
         sections.append(section)
         strong.figures += [
             scaling.scaling_figure(p, n, looks) for n, p in enumerate(filter(scaling.timed_curves, own), 1)

@@ -17,30 +17,32 @@ def quality_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
 
 
 def _figure(problem: Problem, number: int, looks: Looks) -> Figure:
-    workload, results = problem.workload, _timed(problem)
-    stated = results[0].cell.params[workload.quality]
+    workload, results, quality = problem.workload, _timed(problem), problem.quality
+    assert quality
+    sign = 1 if quality.higher_is_better else -1
     figure = Figure(
         f"{workload.name}-quality-{number}-{slug(problem.label)}",
-        f"{workload.title}: {workload.quality} against time on {problem.label}",
-        "Up and to the left is better. Each mark is one setting, with its interval as a bar, and a line joins the "
-        f"settings that no other of the same system beats. Times are compared above the level line, {stated:g}.",
-        ["system", "setting", workload.quality, "run_s", "run_low_s", "run_high_s"],
+        f"{workload.title}: {quality.title} against time on {problem.label}",
+        f"{'Up' if sign > 0 else 'Down'} and to the left is better. Each mark is one setting, with its interval as a "
+        "bar, and a line joins the settings that no other of the same system beats. Times are ranked only on the "
+        f"good side of the level line: {quality.rule}.",
+        ["system", "setting", quality.metric, "run_s", "run_low_s", "run_high_s"],
     )
     axes = figure.axes
-    axes.axhline(stated, color=MUTED, linewidth=0.9, linestyle="--")
+    axes.axhline(problem.bar, color=MUTED, linewidth=0.9, linestyle="--")
     for system in looks:
         own, look = [result for result in results if result.system == system], looks.of(system)
         if not own:
             continue
-        qualities, runs = [result.quality for result in own], [result.run for result in own]
-        best = [i for i, quality in enumerate(qualities) if quality > max(qualities[:i], default=-1)]
+        qualities, runs = list(map(problem.quality_of, own)), [result.run for result in own]
+        best = [i for i, value in enumerate(qualities) if all(sign * value > sign * faster for faster in qualities[:i])]
         axes.plot([runs[i].median for i in best], [qualities[i] for i in best], color=look["color"], linewidth=1)
         axes.hlines(
             qualities, [run.low for run in runs], [run.high for run in runs], color=look["color"], linewidth=2.2
         )
         axes.plot([run.median for run in runs], qualities, linestyle="", label=system, **look)
-        figure.rows += [[system, r.setting, r.quality, r.run.median, r.run.low, r.run.high] for r in own]
-    axes.set(xscale="log", xlabel="Time for one run (log scale)", ylabel=f"{workload.quality.capitalize()} (share)")
+        figure.rows += [[system, r.setting, problem.quality_of(r), r.run.median, r.run.low, r.run.high] for r in own]
+    axes.set(xscale="log", xlabel="Time for one run (log scale)", ylabel=quality.title[0].upper() + quality.title[1:])
     log_ticks(axes.xaxis, units.seconds)
     axes.grid(linewidth=0.6)
     figure.legend(4)
@@ -49,20 +51,23 @@ def _figure(problem: Problem, number: int, looks: Looks) -> Figure:
 
 def quality_table(problems: list[Problem]) -> Table:
     workload = problems[0].workload
+    qualities = [problem.quality for problem in problems if problem.quality]
+    titles, rules = (" or ".join(dict.fromkeys(getattr(q, key) for q in qualities)) for key in ("title", "rule"))
     table = Table(
         f"{workload.name}-quality",
-        f"{workload.title}: {workload.quality} at every setting",
-        f"Red is below the {workload.quality} that the problem states. Such a setting is in no ranking on this page.",
-        ["Dataset", "System", "Setting", f"{workload.quality.capitalize()} []", "Run [s]"],
+        f"{workload.title}: {titles} at every setting",
+        f"Red falls short of the bar: {rules}. Such a setting is in no ranking on this page.",
+        ["Dataset", "System", "Setting", f"{titles[0].upper()}{titles[1:]} []", "Run [s]"],
         grouped=True,
     )
     for problem in problems:
-        for result in (result for result in problem.results if result.valid):
+        for result in problem.valid:
+            reached = problem.quality_of(result)
             table.add(
                 problem.label,
                 Field(result.system, system=result.system),
                 result.setting,
-                Field(f"{result.quality:.3f}", result.quality, tone="" if result.good_enough else "bad"),
+                Field(units.digits(reached, 4), reached, tone="" if problem.is_good_enough(result) else "bad"),
                 estimated(result.run, units.seconds) if result.timed else Field("too few cores", tone="muted"),
             )
     return table

@@ -1,16 +1,20 @@
 """Records grouped for comparing: rounds into configurations, and configurations into problems."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
+from typing import Any
 
 from edgemark.harness.cell import Cell
 from edgemark.harness.record import Record
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.study import Run
-from edgemark.workloads.base import Workload
+from edgemark.harness.suite import as_list
+from edgemark.workloads.base import Quality, Workload
+
+TIMES = ("run", "total")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Result:
 
     @property
     def setting(self) -> str:
-        return self.cell.setting
+        return self.cell.setting + ", self-timed" * self.self_timed
 
     @property
     def valid(self) -> bool:
@@ -46,14 +50,28 @@ class Result:
         return self.valid and not any(record["provenance"]["oversubscribed"] for record in self.records)
 
     @property
-    def quality(self) -> float:
-        """Of an inexact workload's answers: the lowest of any round."""
-        return min(float(record["metrics"][self.cell.workload.quality]) for record in self.records)
+    def self_timed(self) -> bool:
+        return "wall" in self.records[0]["seconds"]
 
-    @property
-    def good_enough(self) -> bool:
-        metric = self.cell.workload.quality
-        return not metric or self.quality >= self.cell.params[metric]
+    def figure(self, quantity: str) -> Estimate | None:
+        """Over the rounds: `run`, `total`, `peak_bytes`, `above_idle`, a counter or a metric. None if it is absent."""
+        if quantity in TIMES:
+            return (self.run if quantity == "run" else self.total) if self.timed else None
+        figures = [
+            {"peak_bytes": r["peak_bytes"], "above_idle": r["peak_bytes"] - r["idle_bytes"]}
+            | r["counters"]
+            | r["metrics"]
+            for r in self.records
+        ]
+        present = self.valid and all(quantity in found for found in figures)
+        return Estimate.of([found[quantity] for found in figures]) if present else None
+
+    def matches(self, selection: Mapping[str, Any]) -> bool:
+        """A selection gives values, or lists of them, for the system, its resources, parameters and options."""
+        cell = self.cell
+        facts = {"system": self.system, "ours": self.ours, "ranks": cell.ranks, "threads": cell.threads}
+        facts |= {"device": cell.device} | cell.params | cell.options
+        return all(key in facts and facts[key] in as_list(wanted) for key, wanted in selection.items())
 
     @property
     def sittings(self) -> set[str]:
@@ -124,9 +142,35 @@ class Problem:
     results: list[Result]
 
     @property
+    def valid(self) -> list[Result]:
+        return [result for result in self.results if result.valid]
+
+    @cached_property
+    def quality(self) -> Quality | None:
+        """For an inexact workload with a valid result."""
+        return self.workload.quality(self.valid[0].records[0]["params"]) if self.valid else None
+
+    def quality_of(self, result: Result) -> float:
+        """The worst of any round."""
+        assert self.quality
+        worst = min if self.quality.higher_is_better else max
+        return worst(float(record["metrics"][self.quality.metric]) for record in result.records)
+
+    @cached_property
+    def bar(self) -> float:
+        assert self.quality
+        return self.quality.bar(list(map(self.quality_of, self.valid)))
+
+    def is_good_enough(self, result: Result) -> bool:
+        if self.quality is None:
+            return True
+        reached = self.quality_of(result)
+        return reached >= self.bar if self.quality.higher_is_better else reached <= self.bar
+
+    @property
     def timed(self) -> list[Result]:
         """The results whose times may be compared."""
-        return [result for result in self.results if result.timed and result.good_enough]
+        return [result for result in self.results if result.timed and self.is_good_enough(result)]
 
     def best_of_each_system(self) -> list[Result]:
         """Each at its fastest setting, and the fastest first."""
@@ -163,3 +207,9 @@ def problems_of(runs: list[Run]) -> list[Problem]:
             differing = [f"{k}={v}" for k, v in cell.params.items() if any(other.get(k) != v for other in others)]
             problems.append(Problem(cell.workload, dataset, ", ".join([dataset, *differing]), results))
     return problems
+
+
+def alarms(runs: list[Run]) -> list[str]:
+    """Wrong answers and crashes of our own engines."""
+    ours = [run for run in runs if run.cell.system.ours and run.record["status"] in ("invalid", "failed")]
+    return list(dict.fromkeys(f"{run.cell}: {run.record['status']}: {run.record['message']}" for run in ours))

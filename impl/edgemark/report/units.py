@@ -6,9 +6,9 @@ from collections.abc import Callable
 from edgemark.harness.statistics import Estimate
 
 
-def digits(value: float) -> str:
-    rounded = float(f"{value:.3g}")
-    return f"{rounded:,.0f}" if abs(rounded) >= 100 or not rounded else f"{rounded:#.3g}"
+def digits(value: float, count: int = 3) -> str:
+    rounded = float(f"{value:.{count}g}")
+    return f"{rounded:,.0f}" if abs(rounded) >= 10 ** (count - 1) or not rounded else f"{rounded:#.{count}g}"
 
 
 def _scaled(value: float, units: dict[str, float]) -> str:

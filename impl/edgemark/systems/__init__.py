@@ -7,34 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from edgemark.common.digests import digest
+from edgemark.common.discovery import modules_of, named_subclasses
 from edgemark.common.errors import InputError
 from edgemark.systems.base import System
-from edgemark.systems.faiss import Faiss
-from edgemark.systems.graphblas import GraphBLAS
-from edgemark.systems.igraph import IGraph
-from edgemark.systems.networkit import NetworKit
-from edgemark.systems.pregel import PregelSystem
-from edgemark.systems.pynndescent import PyNNDescent
-from edgemark.systems.rptrees import RPTrees
-from edgemark.systems.scipy import SciPy
-from edgemark.systems.sklearn import ScikitLearn
-from edgemark.systems.store import StoreSystem
 
-# Of our systems for a workload, the fastest comes first, and is the default.
+_BUILT_IN = [system for module in modules_of(__name__) for system in named_subclasses(module, System)]
+# The first of ours that solves a workload is its default.
 SYSTEMS: dict[str, type[System]] = {
-    system.name: system
-    for system in (
-        PregelSystem,
-        RPTrees,
-        StoreSystem,
-        GraphBLAS,
-        IGraph,
-        NetworKit,
-        SciPy,
-        Faiss,
-        PyNNDescent,
-        ScikitLearn,
-    )
+    system.name: system for system in sorted(_BUILT_IN, key=lambda system: (not system.ours, system.precedence))
 }
 
 
@@ -58,5 +38,4 @@ def _defined_in(file: Path) -> list[type[System]]:
         spec.loader.exec_module(module)
     except Exception as error:
         raise InputError(f"the plug-in {file} cannot be loaded: {type(error).__name__}: {error}") from error
-    classes = [item for item in vars(module).values() if isinstance(item, type) and issubclass(item, System)]
-    return [system for system in classes if system.__module__ == spec.name and "name" in vars(system)]
+    return named_subclasses(module, System)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from edgemark.common.digests import source_digest
+from edgemark.common.digests import digest, source_digest
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.parallel.comm import Comm
@@ -40,9 +40,17 @@ class System:
     threaded: ClassVar[tuple[str, ...]] = ()
     distributed: ClassVar[bool] = False
     ours: ClassVar[bool] = False
+    # Among ours for a workload the lowest is the default, so it goes to the fastest.
+    precedence: ClassVar[int] = 0
+    # A separate install, which runs only where it is named.
+    optional: ClassVar[bool] = False
+    # Set by a run whose start-up cannot be moved to `prepare`: the seconds that count. The report labels them.
+    own_seconds: float | None = None
 
     def __init__(self, workload: str, settings: Settings, comm: Comm, threads: int) -> None:
         self.workload, self.settings, self.comm, self.threads = workload, settings, comm, threads
+        # What only the system knows about its last run. The greatest of any rank joins the record's metrics.
+        self.reported: dict[str, float] = {}
 
     def prepare(self, graph: Graph) -> None:
         """Build the system's own structure. Only the layout may change: nothing of the answer is computed."""
@@ -65,7 +73,9 @@ class System:
 
     @classmethod
     def code_digest(cls) -> str:
-        return source_digest(Path(inspect.getfile(cls)).resolve())
+        file = Path(inspect.getfile(cls)).resolve()
+        driver = file.with_suffix(".cpp")
+        return digest(source_digest(file), driver.read_text()) if driver.exists() else source_digest(file)
 
 
 @cache

@@ -1,14 +1,8 @@
 """Problems, each with its validator and metrics."""
 
+from edgemark.common.discovery import modules_of, named_subclasses
 from edgemark.workloads.base import Workload
-from edgemark.workloads.bfs import BreadthFirstSearch
-from edgemark.workloads.ingest import Ingest
-from edgemark.workloads.knn import NearestNeighbours
-from edgemark.workloads.pagerank import PageRank
-from edgemark.workloads.sssp import ShortestPaths
-from edgemark.workloads.wcc import Components
 
 WORKLOADS: dict[str, Workload] = {
-    workload.name: workload
-    for workload in (PageRank(), BreadthFirstSearch(), ShortestPaths(), Components(), NearestNeighbours(), Ingest())
+    workload.name: workload() for module in modules_of(__name__) for workload in named_subclasses(module, Workload)
 }

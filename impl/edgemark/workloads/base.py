@@ -1,5 +1,7 @@
 """What a workload is: a problem, its parameters and its validator. It knows no system."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -7,17 +9,34 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.graph.store import Header, Store
-from edgemark.graph.views import View
+from edgemark.graph.store import Header, Store, open_view
+from edgemark.graph.views import WEIGHT_CHOICES, View
+from edgemark.parallel.threads import spans
 
 # The keyword arguments of one call to a system. Vertices in it are positions, not the input's ids.
 Query = dict[str, Any]
 # How far a real value may be from the right one, as Graphalytics allows.
 TOLERANCE = 1e-4
+# In an answer's shape, a length that only the answer decides.
+ANY_LENGTH = -1
+WEIGHTS_OR_RANDOM = Parameter(str, None, "the file's if it has any, or else random", choices=WEIGHT_CHOICES)
 
 
 class WrongAnswer(Exception):
     """Says where an answer fails."""
+
+
+@dataclass(frozen=True)
+class Quality:
+    """What an inexact answer must reach for its time to be ranked."""
+
+    metric: str
+    title: str
+    # Says where the bar is, such as "within 5% of the best cut".
+    rule: str
+    # The bar, from the qualities of all valid results on the problem.
+    bar: Callable[[list[float]], float]
+    higher_is_better: bool = True
 
 
 class Workload:
@@ -28,43 +47,89 @@ class Workload:
     parameters: ClassVar[dict[str, Parameter]] = {}
     # The keys of a query that hold a vertex.
     vertex_keys: ClassVar[tuple[str, ...]] = ()
-    takes_vectors: ClassVar[bool] = False
-    # For an inexact workload: the metric that must reach the parameter of the same name, for a time to be ranked.
-    quality: ClassVar[str] = ""
+    # Whether an untimed run on the real graph comes first. Training is too long to gain from one.
+    warm_up: ClassVar[bool] = True
+
+    def refusal(self, summary: Header) -> str:
+        """Why the problem cannot be posed on a dataset, following its name, or nothing."""
+        return "is a set of vectors; its graph is knn:vectors=DATASET,k=10" if summary["dimensions"] else ""
 
     def complete(self, params: Settings, summary: Header) -> Settings:
-        """Fill in the defaults that depend on the dataset. Raise InputError if the two do not go together."""
+        """Fill in the defaults that depend on the dataset. It must not fail."""
         return params
 
     def view(self, params: Settings) -> View:
         return View()
 
+    def posed(self, store: Store, params: Settings) -> Graph:
+        """What every system is given to prepare."""
+        return open_view(store.view(self.view(params)))
+
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
-        """One repeat answers them all, and its time is their mean."""
+        """One repeat answers them all, and its time is their mean. Raise InputError for a problem with no answer."""
         return [params]
 
     def inputs(self, store: Store) -> Query:
         """What every query has beside the graph, such as a file to read."""
         return {}
 
+    def withheld(self, store: Store, params: Settings) -> Query:
+        """What joins a query for judging its answer, and no system sees, such as labels."""
+        return {}
+
+    def rehearsal_graph(self, graph: Graph) -> Graph:
+        """A tiny graph of the same kind. A run on it imports and compiles what the timed phases will call."""
+        vertex = np.arange(32, dtype=np.int32)
+        targets = np.sort(np.column_stack([np.roll(vertex, 1), np.roll(vertex, -1)])).ravel()
+        weights = None if graph.weights is None else np.ones(len(targets))
+        return Graph(np.arange(0, len(targets) + 1, 2), targets, weights, graph.directed, vertex.astype(np.int64))
+
     def rehearsal(self, query: Query, scratch: Path) -> Query:
-        """The like of `query`, for the small graph on which systems compile."""
-        return query | dict.fromkeys(self.vertex_keys, 0)
+        """The like of `query`, for the rehearsal's graph."""
+        return query | {key: vertex for vertex, key in enumerate(self.vertex_keys)}
 
     def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
         return (graph.vertices,)
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        """Raise WrongAnswer unless all `answers`, each a value for every vertex, are right."""
+        """Raise WrongAnswer unless all `answers` are right."""
         raise NotImplementedError
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         """Facts about a right answer. `edges` is the work that rates are counted in."""
         return {"edges": graph.edges}
 
+    def details(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, Any]:
+        """What else the report needs of the first query's answer, such as points to draw, as a little JSON."""
+        return {}
+
+    def quality(self, params: Settings) -> Quality | None:
+        """For an inexact workload, given its completed parameters."""
+        return None
+
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         """The answer as it is written out, in the same form whichever system gave it."""
         return answer.astype(np.float64)
+
+    def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
+        """The file of `--output`, from each query's answer. `path` ends as the user's does."""
+        values = (self.canonical(graph, answer).reshape(len(answer), -1).T for answer in answers)
+        write_columns(path, [graph.ids, *(column for columns in values for column in columns)])
+
+
+def write_columns(path: Path, columns: Sequence[np.ndarray], header: str = "") -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write(header)
+        for rows in spans(len(columns[0]), 2**16):
+            texts = [map(_as_text, column[rows].tolist()) for column in columns]
+            file.writelines(" ".join(line) + "\n" for line in zip(*texts, strict=True))
+
+
+def _as_text(value: object) -> str:
+    """Reals are written as Graphalytics writes them."""
+    if isinstance(value, float):
+        return "Infinity" if value == np.inf else f"{value:.15e}"
+    return str(value)
 
 
 def require_close(

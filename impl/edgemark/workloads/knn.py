@@ -8,9 +8,10 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
+from edgemark.graph.store import Header
 from edgemark.parallel.hashing import permutation
 from edgemark.parallel.threads import spans
-from edgemark.workloads.base import Query, Workload, WrongAnswer
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer
 
 SCORED_POINTS = 2000
 # Below this, and below what was asked for, an answer is broken and not merely rough.
@@ -35,10 +36,19 @@ class NearestNeighbours(Workload):
         "recall": Parameter(float, 0.95, "the quality at which times are compared", least=0, below=1),
         "seed": SEED,
     }
-    takes_vectors = True
-    quality = "recall"
     # The last problem and its true k-th distances, which validation and the metrics both need.
     _solved: tuple[Graph, Query, np.ndarray] | None = None
+
+    def refusal(self, summary: Header) -> str:
+        return "" if summary["dimensions"] else "is a graph, and knn needs a set of vectors"
+
+    def quality(self, params: Settings) -> Quality:
+        return Quality("recall", "recall", "the recall that the problem states", lambda _: float(params["recall"]))
+
+    def rehearsal_graph(self, graph: Graph) -> Graph:
+        assert graph.vectors is not None
+        vectors = np.random.default_rng(0).integers(0, 100, (1200, graph.vectors.shape[1])).astype(graph.vectors.dtype)
+        return Graph(np.zeros(len(vectors) + 1, np.int64), graph.targets, None, True, np.arange(len(vectors)), vectors)
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         if params["k"] >= graph.vertices:

@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.common.parameters import Parameter, Settings
+from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
-from edgemark.graph.views import WEIGHT_CHOICES, View
+from edgemark.graph.views import View
 from edgemark.parallel.kernels import kernel
-from edgemark.workloads.base import Query, require_close
+from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Query, require_close
 from edgemark.workloads.traversal import Traversal
 
 
@@ -23,9 +23,7 @@ class ShortestPaths(Traversal):
         "A certificate: no arc shortens a distance, and tight arcs lead from the source to every vertex reached. "
         "An answer that rounds differently must be within 0.01% of Dijkstra's."
     )
-    parameters: ClassVar = Traversal.parameters | {
-        "weights": Parameter(str, None, "the file's if it has any, or else random", choices=WEIGHT_CHOICES)
-    }
+    parameters: ClassVar = Traversal.parameters | {"weights": WEIGHTS_OR_RANDOM}
 
     def complete(self, params: Settings, summary: Header) -> Settings:
         return {"weights": "file" if summary["weighted"] else "random"} | params

@@ -43,10 +43,8 @@ class Traversal(Workload):
 
 def _largest_strong_component(graph: Graph) -> np.ndarray:
     """Among several of one size, as in a graph with no cycle, the one with the most arcs leaving its vertices."""
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    matrix = csr_array((np.ones(graph.arcs), graph.targets, graph.offsets), shape=(graph.vertices,) * 2)
-    labels = connected_components(matrix, connection="strong")[1]
+    labels = connected_components(graph.matrix(), connection="strong")[1]
     sizes, arcs = np.bincount(labels)[labels], np.bincount(labels, graph.degrees())[labels]
     return np.flatnonzero(labels == labels[np.where(sizes == sizes.max(), arcs, -1).argmax()])

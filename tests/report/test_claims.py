@@ -1,0 +1,86 @@
+import csv
+from pathlib import Path
+
+import pytest
+import yaml
+from edgemark.common.files import write_json
+from edgemark.harness.measure import blank_record
+from edgemark.harness.study import Study
+from edgemark.report.claims import claims_table
+from edgemark.report.results import problems_of
+from edgemark.report.targets import targets_table
+
+SMALL, LARGE = "grid:side=3", "grid:side=4"
+TIME = {"measure": "ratio", "workloads": "bfs", "of": {"system": "scipy"}, "over": {"system": "pregel"}}
+WORK = TIME | {"quantity": "work"}
+
+
+def judged(claim, scipy=(4, 4.1, 4.2), change=lambda record: None, target=None):
+    """One row, from made-up records in which ours takes about a second, and reads half the arcs."""
+    content = {
+        "rounds": 3,
+        "experiments": [{"workloads": "bfs", "datasets": [SMALL, LARGE], "systems": ["pregel", "scipy"]}],
+    }
+    content |= {"targets": [target]} if target else {"claims": [{"source": "s", "statement": "t"} | claim]}
+    Path("s.yaml").write_text(yaml.safe_dump(content))
+    study = Study({"suite": "s.yaml"})
+    stores = {name: dataset.store(study.network) for name, dataset in study.suite.datasets.items()}
+    for cell, path in zip(study.suite.cells, study.record_files.values(), strict=True):
+        record, ours = blank_record(cell, stores[cell.dataset.name], "20260101T000000.0000", "ok"), cell.system.ours
+        record["seconds"] |= {"prepare": 0, "run": [((0.99, 1, 1.01) if ours else scipy)[cell.round]]}
+        record["counters"], record["dataset"]["bytes"] = {"work": 1 if ours else 2}, 2**40
+        change(record)
+        write_json(path, record)
+    table, asked = (targets_table, study.suite.targets) if target else (claims_table, study.suite.claims)
+    (row,) = csv.DictReader(table(asked, problems_of(study.runs()), stores).csv().splitlines())
+    return row
+
+
+PUBLISHED = {"test": TIME, "published": 6, "as_published": {"datasets": [SMALL, LARGE]}}
+
+
+@pytest.mark.parametrize(
+    ("claim", "scipy", "verdict"),
+    [
+        (PUBLISHED, (4, 4.1, 4.2), "reproduced"),
+        (PUBLISHED, (2, 2.1, 2.2), "same direction"),
+        (PUBLISHED, (13, 13, 13), "same direction"),
+        (PUBLISHED | {"as_published": {"datasets": LARGE}}, (4, 4.1, 4.2), "same direction"),
+        (PUBLISHED | {"as_published": {"datasets": [SMALL, LARGE], "ranks": 2}}, (4, 4.1, 4.2), "same direction"),
+        ({"test": TIME, "published": 4}, (4, 4.1, 4.2), "same direction"),
+        (PUBLISHED, (0.9, 4, 4), "inconclusive"),
+        (PUBLISHED, (0.5, 0.6, 0.7), "not reproduced"),
+        ({"test": TIME, "expect": "below"}, (0.5, 0.6, 0.7), "same direction"),
+        ({"test": TIME, "expect": "same"}, (1, 1.01, 1.02), "same direction"),
+        ({"test": TIME, "expect": "same"}, (1, 1.01, 1.2), "inconclusive"),
+        ({"test": TIME, "expect": "same"}, (1.2, 1.2, 1.2), "not reproduced"),
+        ({"test": WORK, "expect": "exact", "published": 2}, (1, 1, 1), "reproduced"),
+        ({"test": WORK, "expect": "exact"}, (1, 1, 1), "not reproduced"),
+        ({"test": TIME | {"of": {"ranks": 64}}}, (4, 4, 4), "not testable here"),
+        ({"needs": "a GPU"}, (4, 4, 4), "not testable here"),
+    ],
+)
+def test_verdicts(claim, scipy, verdict):
+    assert judged(claim, scipy)["Verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (lambda record: record["dataset"].update(bytes=1000), "not testable here"),
+        (lambda record: record["provenance"].update(oversubscribed=True), "not testable here"),
+        (lambda record: record.update(sitting=record["system"]), "inconclusive"),
+    ],
+)
+def test_what_spoils_a_time_leaves_a_count_alone(change, verdict):
+    assert judged(PUBLISHED, change=change)["Verdict"] == verdict
+    assert judged({"test": WORK}, change=change)["Verdict"] == "same direction"
+
+
+def test_a_target_can_be_an_upper_bound_on_a_mean():
+    def change(record):
+        record["counters"]["work"] **= 3 if record["dataset"]["name"] == LARGE else 1
+
+    target = WORK | {"datasets": [SMALL, LARGE], "mean": True, "at_most": True, "must": 5, "goal": 3}
+    row = judged({}, change=change, target=target)
+    assert (float(row["Measured"]), row["Verdict"]) == (pytest.approx(4), "met")

@@ -1,0 +1,44 @@
+title: Graph analytics on one machine
+description: >-
+  Our engines beside the libraries, on generated graphs, two real networks and sets of vectors,
+  and then on more and more ranks.
+repeats: 6
+timeout: 600
+datasets:
+  skewed: rmat:scale=17
+  flat: grid:side=300
+  clustered: blobs:count=20000
+experiments:
+  - workloads: [pagerank, bfs, sssp, wcc]
+    datasets: [skewed, flat, email-Enron, wiki-Vote]
+    set: {sources: 2, precision: [32, 64]}
+  - workloads: [pagerank, bfs, sssp, wcc]
+    datasets: skewed
+    threads: doubling
+    systems: pregel
+    set: {sources: 2}
+  # The libraries on one thread, which is what a speed-up has to beat.
+  - workloads: [pagerank, bfs, sssp, wcc]
+    datasets: skewed
+    threads: 1
+    ranks: doubling
+    set: {sources: 2, precision: 32}
+  - workloads: [pagerank, bfs, sssp, wcc]
+    datasets: skewed
+    systems: pregel
+    ranks: [1, 2, 4, 8]
+    threads: 1
+    set: {sources: 2}
+  - workloads: pagerank
+    datasets: flat
+    systems: pregel
+    ranks: [1, 2, 4, 8]
+    threads: 1
+  - workloads: knn
+    datasets: clustered
+    set: {aim: [0.8, 0.95, 0.99], probes: [1, 2, 4], spare: [0, 4]}
+  - workloads: knn
+    datasets: digits
+    systems: [rptrees, faiss, sklearn]
+  - workloads: ingest
+    datasets: flat
