@@ -36,6 +36,12 @@ class Comm:
         compile_in_turn()
         return cls(MPI.COMM_WORLD)
 
+    def split(self, group: int) -> "Comm":
+        """The ranks that name the same `group`, in order. What they send is added to these counters."""
+        part = Comm(self.mpi.Split(group, self.rank) if self.size > 1 else None, self.largest_count)
+        part.counters = self.counters
+        return part
+
     def barrier(self) -> None:
         if self.size > 1:
             self.mpi.Barrier()
@@ -52,6 +58,36 @@ class Comm:
         self.mpi.Allgather(row.view(np.uint8), rows.view(np.uint8))
         self.counters["bytes_sent"] += row.nbytes * (self.size - 1)
         return rows
+
+    def concatenate(self, items: np.ndarray) -> np.ndarray:
+        """Every rank's items, end to end, in a new array. Each item is a message to every other rank."""
+        if self.size == 1:
+            return items.copy()
+        arriving = self.allgather(np.array([len(items)]))[:, 0]
+        received = np.empty(arriving.sum(), items.dtype)
+        self.counters["messages"] += len(items) * (self.size - 1)
+        if received.nbytes > self.largest_count:
+            counts = np.full(self.size, len(items))
+            self.alltoallv(items, counts, np.zeros_like(counts), received, arriving, len(received))
+        else:
+            self.mpi.Allgatherv(items.view(np.uint8), [received.view(np.uint8), arriving * items.itemsize])
+            self.counters["bytes_sent"] += items.nbytes * (self.size - 1)
+        return received
+
+    def broadcast(self, items: np.ndarray, root: int) -> np.ndarray:
+        """The items of rank `root`. Those of the other ranks give only the dtype."""
+        if self.size == 1:
+            return items
+        count = np.array([len(items)])
+        self.mpi.Bcast(count, root)
+        if self.rank == root:
+            self.counters["messages"] += len(items) * (self.size - 1)
+            self.counters["bytes_sent"] += (count.nbytes + items.nbytes) * (self.size - 1)
+        else:
+            items = np.empty(count[0], items.dtype)
+        for done in range(0, items.nbytes, self.largest_count):
+            self.mpi.Bcast(items.view(np.uint8)[done : done + self.largest_count], root)
+        return items
 
     def total(self, counts: np.ndarray) -> np.ndarray:
         """The sum of every rank's array. It is counted as a reduce-scatter and a gather would send it."""

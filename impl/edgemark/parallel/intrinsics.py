@@ -41,7 +41,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
 def compare_and_swap(_: Any, array: Any, index: Any, expected: Any, value: Any) -> Any:
     """Store `value` if array[index] holds `expected`. Return (whether it did, what it held).
 
-    Retry with the returned value: a plain load in a retry loop may be hoisted out of it.
+    Earlier writes are published with it. Retry with the returned value: a plain load in a retry loop may be
+    hoisted out of it.
     """
     result = types.Tuple([types.boolean, array.dtype])
 
@@ -49,7 +50,7 @@ def compare_and_swap(_: Any, array: Any, index: Any, expected: Any, value: Any) 
         bits = ir.IntType(array.dtype.bitwidth)
         cell = builder.bitcast(_cell(context, builder, signature, arguments), bits.as_pointer())
         old, new = (builder.bitcast(argument, bits) for argument in arguments[2:])
-        outcome = builder.cmpxchg(cell, old, new, "monotonic", "monotonic")
+        outcome = builder.cmpxchg(cell, old, new, "acq_rel", "acquire")
         seen = builder.bitcast(builder.extract_value(outcome, 0), arguments[2].type)
         return context.make_tuple(builder, result, [builder.extract_value(outcome, 1), seen])
 
