@@ -1,0 +1,1 @@
+"""Weighted matching, and the multilevel partitioner that coarsens with it."""

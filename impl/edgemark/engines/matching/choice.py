@@ -1,0 +1,150 @@
+"""The one order on edges, and a vertex's choice of the best edge that is still open to it.
+
+Edges compare by weight, then by a hash of their ends. The hash is one to one, so the order is total, and it keeps
+equal weights from forming long chains. An edge of weight zero or less is never chosen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgemark.common.errors import InputError
+from edgemark.graph.csr import Graph, frozen
+from edgemark.parallel.hashing import random_bits
+from edgemark.parallel.intrinsics import load
+from edgemark.parallel.kernels import inlined, kernel, span
+
+NOBODY = -1
+# An offer is one word, for one compare-and-swap: the high half of a key, then the suitor plus one. Zero is no offer.
+LOW = 2**32 - 1
+TAKEN = 2**63 - 1
+# A row this long that has been scanned this often becomes a heap, so a hub costs d log d however often it chooses.
+_LONG_ROW, _SCANS = 32, 8
+
+
+class Block(NamedTuple):
+    """Row r is the vertex first_row + r, and the target t is the vertex first_column + t."""
+
+    offsets: np.ndarray
+    targets: np.ndarray
+    # The bits of the weights. Positive floats order as their bits do, and all others come out at zero or less.
+    keys: np.ndarray
+    first_row: int
+    first_column: int
+    seed: int
+
+
+class Market(NamedTuple):
+    # For each column, the best offer that it has had. Offers only rise.
+    offers: np.ndarray
+    # For each row, the whole key of its latest offer.
+    bids: np.ndarray
+    # For each long row: how often it was scanned, or minus one less the size of its heap.
+    scans: np.ndarray
+    # Positions within a row, at the row's own place. Only the pages of rows that become heaps are ever touched.
+    heaps: np.ndarray
+
+
+def block_of(
+    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, seed: int, first_row: int = 0, first_column: int = 0
+) -> Block:
+    return Block(frozen(offsets), frozen(targets), frozen(weights.view(np.int64)), first_row, first_column, seed)
+
+
+def whole(graph: Graph, seed: int = 1) -> Block:
+    """All of a graph. Without weights, every edge weighs one."""
+    if graph.directed:
+        raise InputError("matching and partitioning need an undirected graph")
+    weights = np.ones(graph.arcs) if graph.weights is None else np.asarray(graph.weights, np.float64)
+    return block_of(graph.offsets, graph.targets, weights, seed)
+
+
+def open_market(block: Block, columns: int) -> Market:
+    rows, arcs = len(block.offsets) - 1, block.offsets[-1] - block.offsets[0]
+    return Market(
+        np.zeros(columns, np.int64), np.empty(rows, np.int64), np.zeros(rows, np.int32), np.empty(arcs, np.uint32)
+    )
+
+
+@inlined
+def tie_break(seed: int, one: int, other: int) -> np.uint64:
+    return random_bits(seed, np.int64(min(one, other)) << 32 | max(one, other))
+
+
+@inlined
+def outbids(block: Block, market: Market, row: int, arc: np.uint64, offer: int) -> bool:
+    """Whether `arc` beats `offer`, the one at its target."""
+    key = block.keys[arc]
+    if (key ^ offer) > LOW or offer == 0:
+        return bool(key > offer)
+    # If the rival has been displaced since, its bid has fallen. The swap that follows then fails, and asks again.
+    rival, target = (offer & LOW) - 1, block.targets[arc]
+    bid = market.bids[rival]
+    if key != bid:
+        return bool(key > bid)
+    return bool(tie_break(block.seed, row, target) > tie_break(block.seed, rival, target))
+
+
+@inlined
+def _is_open(block: Block, market: Market, row: int, arc: np.uint64) -> bool:
+    return outbids(block, market, row, arc, load(market.offers, np.uint32(block.targets[arc])))
+
+
+@inlined
+def _precedes(block: Block, row: int, arc: np.uint64, other: np.uint64) -> bool:
+    if block.keys[arc] != block.keys[other]:
+        return bool(block.keys[arc] > block.keys[other])
+    vertex, first = block.first_row + row, block.first_column
+    mine = tie_break(block.seed, vertex, first + block.targets[arc])
+    return bool(mine > tie_break(block.seed, vertex, first + block.targets[other]))
+
+
+@inlined
+def best_arc(block: Block, market: Market, row: int, least: int) -> int:
+    """The row's best arc that beats the offer at its target and has a key of `least` or more, or NOBODY."""
+    start, stop = block.offsets[row], block.offsets[row + 1]
+    if stop - start > _LONG_ROW:
+        if not 0 <= market.scans[row] < _SCANS:
+            return int(_best_in_heap(block, market, row))
+        market.scans[row] += 1
+    best = NOBODY
+    for arc in span(start, stop):
+        key = block.keys[arc]
+        if key < least or not _is_open(block, market, row, arc):
+            continue
+        if key > least or best == NOBODY or _precedes(block, row, arc, np.uint64(best)):
+            best, least = int(np.int64(arc)), key
+    return best
+
+
+@kernel(_nrt=False)
+def _best_in_heap(block: Block, market: Market, row: int) -> int:
+    """An arc that is closed stays closed, so it leaves the heap for good."""
+    start = block.offsets[row]
+    heap, size = market.heaps[start - block.offsets[0] :], -1 - market.scans[row]
+    unordered = 0
+    if size < 0:
+        size = 0
+        for arc in range(start, block.offsets[row + 1]):
+            if block.keys[arc] > 0 and _is_open(block, market, row, np.uint64(arc)):
+                heap[size] = arc - start
+                size += 1
+        unordered = size // 2
+    while unordered or (size and not _is_open(block, market, row, np.uint64(start + heap[0]))):
+        if unordered:
+            unordered -= 1
+        else:
+            size -= 1
+            heap[0] = heap[size]
+        place, sinking = unordered, heap[unordered]
+        while 2 * place + 1 < size:
+            child = 2 * place + 1
+            if child + 1 < size:
+                child += _precedes(block, row, np.uint64(start + heap[child + 1]), np.uint64(start + heap[child]))
+            if _precedes(block, row, np.uint64(start + sinking), np.uint64(start + heap[child])):
+                break
+            heap[place] = heap[child]
+            place = child
+        heap[place] = sinking
+    market.scans[row] = -1 - size
+    return start + heap[0] if size else NOBODY
