@@ -1,0 +1,112 @@
+"""Coarsening by matching: contract matched pairs, level after level."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgemark.common.errors import InputError, look_up
+from edgemark.engines.matching.choice import NOBODY, block_of
+from edgemark.engines.matching.levels import Level, contract, finest
+from edgemark.engines.matching.matchers import MATCHERS
+from edgemark.graph.csr import VERTEX, Graph, frozen, transpose
+from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.team import Team
+
+# No coarse vertex grows past this many times the mean size on the coarsest level.
+_LARGEST = 3
+# Matching has stalled when it leaves this share of the vertices alone, and coarsening when a level keeps that share.
+_MANY_SINGLE, _NO_PROGRESS = 0.25, 0.95
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """graphs[0] is the input. Vertex v of graphs[i] is part of the vertex maps[i][v] of graphs[i + 1]."""
+
+    graphs: list[Graph]
+    maps: list[np.ndarray]
+
+
+def coarsen(graph: Graph, vertices: int = 100, matcher: str = "suitor", seed: int = 1, threads: int = 1) -> Hierarchy:
+    """Shrink an undirected graph to about `vertices`. A coarse edge weighs the sum of the edges that it stands for."""
+    if vertices < 1:
+        raise InputError(f"vertices must be at least 1, not {vertices}")
+    graphs, maps = [graph], []
+    for merged, level in Coarsener(matcher, Team(threads)).levels(finest(graph), vertices, seed):
+        # The transpose of an undirected graph is itself, with its rows in order.
+        offsets, targets, weights = map(frozen, transpose(*level[:3], len(level.sizes)))
+        graphs.append(Graph(offsets, targets, weights, False, np.arange(len(level.sizes))))
+        maps.append(merged)
+    return Hierarchy(graphs, maps)
+
+
+class Coarsener:
+    def __init__(self, matcher: str, team: Team) -> None:
+        self.match, self.team = look_up("matcher", matcher, MATCHERS), team
+
+    def levels(self, level: Level, vertices: int, seed: int) -> Iterator[tuple[np.ndarray, Level]]:
+        """Each coarser level, after the map that leads to it, down to about `vertices`."""
+        largest = max(int(_LARGEST * level.sizes.sum() / vertices), 2)
+        while len(level.sizes) > vertices:
+            merged = self._pairs(level, largest, seed)
+            if merged.max() + 1 > _NO_PROGRESS * len(merged):
+                return
+            level, seed = contract(level, merged), (seed + 1) % 2**63
+            yield merged, level
+
+    def _pairs(self, level: Level, largest: int, seed: int) -> np.ndarray:
+        vertices = len(level.sizes)
+        ratings = _rate(level, largest, np.empty(vertices), np.empty(len(level.targets)))
+        mates = self.match(block_of(level.offsets, level.targets, ratings, seed), self.team)
+        if np.count_nonzero(mates == NOBODY) > _MANY_SINGLE * vertices:
+            _pair_siblings(level, largest, mates, np.full(vertices + 1, NOBODY, VERTEX))
+        return np.asarray(_number(mates))
+
+
+@kernel
+def _rate(level: Level, largest: int, scales: np.ndarray, ratings: np.ndarray) -> np.ndarray:
+    """What the matcher sees as weights, which is zero for a pair that would be too large.
+
+    An edge counts for less between large or well-connected ends. Else hubs swallow each other, level after level.
+    """
+    for vertex in range(len(scales)):
+        total = 0.0
+        for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
+            total += abs(level.weights[arc])
+        scales[vertex] = 1 / np.sqrt(np.sqrt(total * level.sizes[vertex]))
+    for vertex in range(len(scales)):
+        room = largest - level.sizes[vertex]
+        for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
+            target = np.uint32(level.targets[arc])
+            rating = level.weights[arc] * (scales[vertex] * scales[target])
+            ratings[arc] = rating if level.sizes[target] <= room and rating > 0 else 0.0
+    return ratings
+
+
+@kernel(_nrt=False)
+def _pair_siblings(level: Level, largest: int, mates: np.ndarray, waiting: np.ndarray) -> None:
+    """Pair single vertices whose heaviest edges lead to the same neighbour. Isolated ones share the last place."""
+    for vertex in range(len(mates)):
+        if mates[vertex] == NOBODY:
+            favourite, heaviest = len(mates), 0.0
+            for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
+                if level.weights[arc] > heaviest:
+                    favourite, heaviest = level.targets[arc], level.weights[arc]
+            other = waiting[favourite]
+            if other != NOBODY and level.sizes[vertex] + level.sizes[other] <= largest:
+                mates[vertex], mates[other], waiting[favourite] = other, vertex, NOBODY
+            elif other == NOBODY or level.sizes[vertex] < level.sizes[other]:
+                waiting[favourite] = vertex
+
+
+@kernel
+def _number(mates: np.ndarray) -> np.ndarray:
+    """Overwrite each vertex's mate with the number of its coarse vertex."""
+    count = 0
+    for vertex in range(len(mates)):
+        if 0 <= mates[vertex] < vertex:
+            mates[vertex] = mates[mates[vertex]]
+        else:
+            mates[vertex] = count
+            count += 1
+    return mates

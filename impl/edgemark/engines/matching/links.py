@@ -1,0 +1,114 @@
+"""A partition that knows what moving a vertex would gain, and keeps that up to date as vertices move.
+
+A vertex has the weight of its edges within its part, and a link to each other part that it touches. Both are made on
+first use, so the interior costs nothing. Sums of weights must be exact: a link of weight zero counts as absent.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgemark.engines.matching.choice import NOBODY
+from edgemark.engines.matching.heap import push
+from edgemark.engines.matching.levels import Level
+from edgemark.parallel.kernels import inlined, span
+
+# A vertex's links start at `first`, which is zero until they are made. `search` is the last one that moved it.
+_STATE = np.dtype([("inner", np.float64), ("first", np.int64), ("links", np.int64), ("search", np.int64)])
+_LINK = np.dtype([("weight", np.float64), ("part", np.int64)])
+
+
+class Linked(NamedTuple):
+    parts: np.ndarray
+    # For each part: the sum of its vertices' sizes, and the most that this may be.
+    loads: np.ndarray
+    limits: np.ndarray
+    states: np.ndarray
+    # The `part` of link 0 is the place of the next vertex's links.
+    links: np.ndarray
+
+
+def linked(level: Level, parts: np.ndarray, limits: np.ndarray) -> Linked:
+    links = np.empty(min(2 * len(level.targets) + len(parts), len(limits) * len(parts)) + 1, _LINK)
+    links["part"][0] = 1
+    loads = np.bincount(parts, level.sizes, len(limits)).astype(np.int64)
+    return Linked(parts, loads, limits, np.zeros(len(parts), _STATE), links)
+
+
+@inlined
+def connect(level: Level, partition: Linked, vertex: int) -> None:
+    """Make a vertex's links. One with many neighbours gets a link to every part, in order, which needs no search."""
+    state, links, count = partition.states[vertex], partition.links, len(partition.loads)
+    start, stop = level.offsets[vertex], level.offsets[vertex + 1]
+    state.first = links[0].part
+    if count <= 2 * (stop - start) + 1:
+        for part in range(count):
+            links[state.first + part].part, links[state.first + part].weight = part, 0.0
+        state.links = count
+    links[0].part += state.links or stop - start + 1
+    for arc in span(start, stop):
+        _add(partition, vertex, partition.parts[np.uint32(level.targets[arc])], level.weights[arc])
+
+
+@inlined
+def best_move(level: Level, partition: Linked, vertex: int) -> tuple[int, float]:
+    """The neighbouring part with room that gains most, or NOBODY, and the gain. Of equals, the emptiest."""
+    state = partition.states[vertex]
+    best, heaviest, most_room = NOBODY, 0.0, 0
+    for place in span(state.first, state.first + state.links):
+        link = partition.links[place]
+        if link.weight >= heaviest and link.weight > 0:
+            room = partition.limits[np.uint64(link.part)] - partition.loads[np.uint64(link.part)]
+            if room >= level.sizes[vertex] and (link.weight > heaviest or room > most_room):
+                best, heaviest, most_room = link.part, link.weight, room
+    return best, heaviest - state.inner
+
+
+@inlined
+def move(level: Level, partition: Linked, vertex: int, target: int, heap: np.ndarray, queued: int, least: float) -> int:
+    """Move a vertex, and queue the neighbours that would gain more than `least` by following. Return the new size."""
+    state, source = partition.states[vertex], partition.parts[vertex]
+    link, inner = partition.links[_link(partition, vertex, target)], state.inner
+    state.inner, link.weight = link.weight, 0.0
+    partition.links[_link(partition, vertex, source)].weight = inner
+    partition.loads[source] -= level.sizes[vertex]
+    partition.loads[target] += level.sizes[vertex]
+    for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
+        other = np.uint32(level.targets[arc])
+        if not partition.states[other].first:
+            connect(level, partition, other)
+        _add(partition, other, source, -level.weights[arc])
+        gain = _add(partition, other, target, level.weights[arc])
+        if gain > least:
+            queued = push(heap, queued, gain, other)
+    partition.parts[vertex] = target
+    return queued
+
+
+@inlined
+def _add(partition: Linked, vertex: int, part: int, weight: float) -> float:
+    """Add to a vertex's edges into a part. Return what moving there would gain, or minus infinity if it is there."""
+    state = partition.states[vertex]
+    if partition.parts[vertex] == part:
+        state.inner += weight
+        return -np.inf
+    link = partition.links[_link(partition, vertex, part)]
+    link.weight += weight
+    return float(link.weight - state.inner)
+
+
+@inlined
+def _link(partition: Linked, vertex: int, part: int) -> np.uint64:
+    """The place of a vertex's link to another part, which is made if need be."""
+    state, links = partition.states[vertex], partition.links
+    if state.links == len(partition.loads):
+        return np.uint64(state.first + part)
+    free = end = np.uint64(state.first + state.links)
+    for place in span(state.first, state.first + state.links):
+        if links[place].part == part:
+            return np.uint64(place)
+        if links[place].weight == 0:
+            free = np.uint64(place)
+    state.links += free == end
+    links[free].part, links[free].weight = part, 0.0
+    return free
