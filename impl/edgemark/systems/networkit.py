@@ -7,16 +7,18 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
+from edgemark.systems.weighted import positive_edges
 
 
 class NetworKit(System):
     name = "networkit"
     summary = "NetworKit's C++ library"
-    workloads = ("pagerank", "bfs", "sssp", "wcc", "ingest")
+    workloads = ("pagerank", "bfs", "sssp", "wcc", "ingest", "matching")
     threaded = ("pagerank", "wcc")
     packages = ("networkit",)
     options: ClassVar = {
-        "wcc": {"components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))}
+        "wcc": {"components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))},
+        "matching": {"matcher": Parameter(str, "suitor", "which of its two", choices=("suitor", "path-growing"))},
     }
 
     def prepare(self, graph: Graph) -> None:
@@ -26,7 +28,7 @@ class NetworKit(System):
         self.library = networkit
         if self.workload == "ingest":
             return
-        sources, targets, weights = graph.edge_list()
+        sources, targets, weights = positive_edges(graph) if self.workload == "matching" else graph.edge_list()
         # NetworKit spreads the rank of sinks only in directed graphs, and an isolated vertex is a sink.
         directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())
         if directed and not graph.directed:
@@ -56,6 +58,16 @@ class NetworKit(System):
         parallel = self.settings["components"] == "parallel"
         solver = (methods.ParallelConnectedComponents if parallel else methods.ConnectedComponents)(self.graph).run()
         return lambda: np.array(solver.getPartition().getVector())
+
+    def matching(self) -> Answer:
+        """Its Suitor for sorted rows is left out: the sort alone takes longer than the plain one's whole run."""
+        matchers = self.library.matching
+        if self.settings["matcher"] == "suitor":
+            solver = matchers.SuitorMatcher(self.graph, sortSuitor=False).run()
+        else:
+            solver = matchers.PathGrowingMatcher(self.graph).run()
+        # A vertex without a mate has the greatest unsigned number, which is -1 when signed.
+        return lambda: np.array(solver.getMatching().getVector(), np.uint64).view(np.int64)
 
     def ingest(self, path: str, vertices: int, directed: bool) -> Answer:
         """Its reader keeps loops. Removing them is left out of the time, in its favour."""

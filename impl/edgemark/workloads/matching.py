@@ -1,0 +1,157 @@
+"""A matching of great weight. An answer holds each vertex's mate, or -1."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.parameters import SEED, Settings
+from edgemark.graph.csr import Graph
+from edgemark.graph.store import Header
+from edgemark.graph.views import View
+from edgemark.parallel.kernels import kernel, span
+from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Quality, Query, Workload, WrongAnswer, write_columns
+
+# Methods that break ties differently come out a few percent apart.
+_RANKED_FROM = 0.9
+# The auction for the upper bound: its most sweeps, and a bid's least step as a share of the edge's weight.
+_SWEEPS, _STEP = 100, 0.005
+_ROUNDING = 1e-9
+
+
+class Matching(Workload):
+    name = "matching"
+    title = "Weighted matching"
+    definition = (
+        "Edges that share no vertex, of the greatest total weight. Direction is ignored, the heaviest of parallel "
+        "edges counts, and an edge of weight zero or less is never matched."
+    )
+    validation = (
+        "Mates are mutual and joined by an edge of positive weight. The total is at least half of that of the "
+        "validator's own greedy matching."
+    )
+    parameters: ClassVar = {"weights": WEIGHTS_OR_RANDOM, "seed": SEED}
+    # The last graph and the weight of its greedy matching, which validation and the metrics both need.
+    _solved: tuple[Graph, float] | None = None
+
+    def complete(self, params: Settings, summary: Header) -> Settings:
+        return {"weights": "file" if summary["weighted"] else "random"} | params
+
+    def view(self, params: Settings) -> View:
+        return View(ignore_direction=True, weights=params["weights"], merge="max", seed=params["seed"])
+
+    def queries(self, graph: Graph, params: Settings) -> list[Query]:
+        return [{}]
+
+    def quality(self, params: Settings) -> Quality:
+        rule = f"{_RANKED_FROM:.0%} of the greedy matching's weight"
+        return Quality("over_greedy", "weight over greedy's", rule, lambda _: _RANKED_FROM)
+
+    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+        def require(right: np.ndarray, fault: str) -> None:
+            if not right.all():
+                raise WrongAnswer(f"vertex {graph.ids[right.argmin()]} {fault}")
+
+        for answer in answers:
+            require((answer >= -1) & (answer < graph.vertices) & (answer % 1 == 0), "has a mate that is no vertex")
+            mates = answer.astype(np.int64)
+            require((mates < 0) | (mates[mates] == np.arange(graph.vertices)), "is not its mate's mate")
+            weights = _matched_weights(graph, mates)
+            require((mates < 0) | (weights > 0), "has no edge of positive weight to its mate")
+            if (share := self._over_greedy(graph, _total(weights))) < 0.5 - _ROUNDING:
+                raise WrongAnswer(f"the matching weighs {share:.1%} of the greedy one, below the floor of half")
+
+    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
+        weight = _total(_matched_weights(graph, answer.astype(np.int64)))
+        return {
+            "edges": graph.edges,
+            "weight": weight,
+            "pairs": int(np.count_nonzero(answer >= 0)) // 2,
+            "over_greedy": self._over_greedy(graph, weight),
+            "upper_bound": upper_bound(graph),
+        }
+
+    def details(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, Any]:
+        """The digest is equal only for the same edges."""
+        return {"digest": sha256(answer.astype("<i8").tobytes()).hexdigest()[:16]}
+
+    def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
+        mates = answers[0].astype(np.int64)
+        once = np.flatnonzero(mates > np.arange(graph.vertices))
+        write_columns(path, [graph.ids[once], graph.ids[mates[once]], _matched_weights(graph, mates)[once]])
+
+    def _over_greedy(self, graph: Graph, weight: float) -> float:
+        if not (self._solved and self._solved[0] is graph):
+            sources, targets, weights = graph.edge_list()
+            assert weights is not None
+            order = np.argsort(-weights)
+            taken = _take_free(sources[order], targets[order], weights[order], np.zeros(graph.vertices))
+            self._solved = graph, _total(taken)
+        return weight / self._solved[1] if self._solved[1] else 1.0
+
+
+def upper_bound(graph: Graph) -> float:
+    """No matching weighs more. It is the value of a feasible solution to the dual of the linear programme.
+
+    Take any prices of zero or more, and let a vertex's profit be the most that an edge weighs above its other end's
+    price. Then half of price plus profit, summed over the two ends of an edge, covers its weight. An auction
+    (Bertsekas, 1988) only serves to find prices that make this tight.
+    """
+    assert graph.weights is not None
+    arcs, prices = (graph.offsets, graph.targets, graph.weights), np.zeros(graph.vertices)
+    _auction(*arcs, prices, np.full(graph.vertices, -1), np.ones(graph.vertices, bool))
+    starts = graph.offsets[:-1][graph.degrees() > 0]
+    if not len(starts):
+        return 0.0
+    profits = np.maximum.reduceat(graph.weights - prices[graph.targets], starts).clip(min=0)
+    return _total(prices) + _total(profits)
+
+
+def _total(at_both_ends: np.ndarray) -> float:
+    return float((at_both_ends / 2).sum())
+
+
+def _matched_weights(graph: Graph, mates: np.ndarray) -> np.ndarray:
+    """The weight of the edge from each vertex to its mate, or zero if there is none."""
+    assert graph.weights is not None
+    arcs = np.flatnonzero(np.repeat(mates.astype(graph.targets.dtype), graph.degrees()) == graph.targets)
+    weights = np.zeros(graph.vertices)
+    weights[np.searchsorted(graph.offsets, arcs, "right") - 1] = graph.weights[arcs]
+    return weights
+
+
+@kernel
+def _take_free(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    for edge in range(len(weights)):
+        if weights[edge] > 0 and not taken[sources[edge]] and not taken[targets[edge]]:
+            taken[sources[edge]] = taken[targets[edge]] = weights[edge]
+    return taken
+
+
+@kernel
+def _auction(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    prices: np.ndarray,
+    holders: np.ndarray,
+    bidding: np.ndarray,
+) -> None:
+    for _ in range(_SWEEPS):
+        for vertex in range(len(prices)):
+            if not bidding[vertex]:
+                continue
+            bidding[vertex] = False
+            best, most, next_most, step = -1, 0.0, 0.0, 0.0
+            for arc in span(offsets[vertex], offsets[vertex + 1]):
+                if weights[arc] > next_most:
+                    profit = weights[arc] - prices[targets[arc]]
+                    next_most = max(next_most, min(profit, most))
+                    if profit > most:
+                        best, most, step = targets[arc], profit, _STEP * weights[arc]
+            if best >= 0:
+                prices[best] += most - next_most + step
+                if holders[best] >= 0:
+                    bidding[holders[best]] = True
+                holders[best] = vertex
