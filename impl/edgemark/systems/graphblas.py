@@ -12,7 +12,7 @@ from edgemark.systems.base import PRECISION, Answer, System
 class GraphBLAS(System):
     name = "graphblas"
     summary = "SuiteSparse:GraphBLAS, with the usual algorithms in linear algebra"
-    workloads = threaded = ("pagerank", "bfs", "sssp", "wcc")
+    workloads = threaded = ("pagerank", "bfs", "sssp", "wcc", "spmm")
     packages = ("python-graphblas", "suitesparse-graphblas")
     options: ClassVar = {
         "pagerank": {"precision": PRECISION},
@@ -26,7 +26,8 @@ class GraphBLAS(System):
         self.library, self.vertices, self.arcs = graphblas, graph.vertices, graph.arcs
         # One value stands for all arcs. It has the vectors' type, so that a built-in kernel applies.
         kinds = {"pagerank": f"float{self.settings.get('precision')}", "bfs": "bool", "wcc": "int32"}
-        values = np.ones(1, kinds[self.workload]) if graph.weights is None else graph.weights.copy()
+        kind = (kinds | {"sssp": "float64", "spmm": "float32"})[self.workload]
+        values = np.ones(1, kind) if graph.weights is None else graph.weights.astype(kind)
         self.matrix = graphblas.Matrix.ss.import_csr(
             nrows=graph.vertices,
             ncols=graph.vertices,
@@ -37,6 +38,10 @@ class GraphBLAS(System):
             sorted_cols=True,
             take_ownership=True,
         )
+        if self.workload == "spmm":
+            self.dense = graphblas.Matrix.ss.import_fullr(np.array(graph.extras["dense"]), take_ownership=True)
+            self.semiring = graphblas.semiring.plus_second if graph.weights is None else graphblas.semiring.plus_times
+            return
         pulls = graph.directed and self.workload != "sssp"
         self.transpose = (self.matrix.T.new() if pulls else self.matrix).wait()
         self.degrees = graph.degrees()
@@ -111,3 +116,10 @@ class GraphBLAS(System):
             before, grandparents = grandparents, parents[parents]
             if np.array_equal(before, grandparents):
                 return lambda: parents
+
+    def spmm(self) -> Answer:
+        """Adding into a full matrix takes its fastest kernel, since no pattern has to be found."""
+        zeros = np.zeros(self.dense.shape, np.float32)
+        product = self.library.Matrix.ss.import_fullr(zeros, take_ownership=True)
+        product(self.library.binary.plus) << self.matrix.mxm(self.dense, self.semiring)
+        return product.wait().to_dense

@@ -11,13 +11,16 @@ from edgemark.systems.base import PRECISION, Answer, System
 class SciPy(System):
     name = "scipy"
     summary = "scipy.sparse products and scipy.sparse.csgraph"
-    workloads = ("pagerank", "bfs", "sssp", "wcc")
+    workloads = ("pagerank", "bfs", "sssp", "wcc", "spmm")
     packages = ("scipy", "numpy")
     options: ClassVar = {"pagerank": {"precision": PRECISION}}
 
     def prepare(self, graph: Graph) -> None:
         from scipy.sparse import csgraph, csr_array
 
+        if self.workload == "spmm":
+            self.matrix, self.dense = graph.matrix(np.float32), np.array(graph.extras["dense"])
+            return
         # csgraph converts anything but float64 values and int32 indices, again on every call.
         self.real = np.dtype(f"float{self.settings.get('precision', 64)}")
         values = np.ones(graph.arcs, self.real) if graph.weights is None else graph.weights.copy()
@@ -62,3 +65,7 @@ class SciPy(System):
         """The matrix is symmetric, so strong components are the weak ones, and need no transpose."""
         labels = self.csgraph.connected_components(self.matrix, connection="strong")[1]
         return lambda: labels
+
+    def spmm(self) -> Answer:
+        product = self.matrix @ self.dense
+        return lambda: product

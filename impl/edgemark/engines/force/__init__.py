@@ -1,0 +1,1 @@
+"""Force-directed node embedding and sparse-dense products, over ranks and threads."""

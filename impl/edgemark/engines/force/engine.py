@@ -1,0 +1,127 @@
+"""Force-directed embedding (Force2Vec: Rahman, Sujon and Azad, 2020), across ranks as by Ranawaka and Azad."""
+
+from functools import partial
+
+import numpy as np
+
+from edgemark.common.errors import InputError
+from edgemark.common.parameters import settle
+from edgemark.engines.force.block import Block
+from edgemark.engines.force.forces import FRESH, MOVE, REPEL, SCORE, SUM, Work, train
+from edgemark.engines.force.options import OPTIONS
+from edgemark.engines.force.plan import Plan, Timetable, plan_negatives
+from edgemark.engines.force.rows import empty_rows
+from edgemark.engines.force.walks import Walkers
+from edgemark.graph.csr import Graph
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.hashing import below, random_bits
+from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.team import Team
+from edgemark.parallel.transfers import Transfers
+
+# Groups of other ranks, whose pairs are computed in turn when messages overlap.
+_SEGMENTS = 4
+# The length of a starting vector. Longer ones leave noise that training has to undo.
+_SPREAD = 0.01
+# With fewer products than this in a call, waking the threads costs more than they save.
+_WORTH_SHARING = 2**21
+
+
+class ForceEmbedding:
+    """Every rank of `comm` makes one, and calls `run` with the same arguments."""
+
+    def __init__(self, graph: Graph, comm: Comm | None = None, threads: int = 1, **options: object) -> None:
+        self.options, self.comm, self.team = settle(OPTIONS, options, "force"), comm or Comm(), Team(threads)
+        self.block = block = Block(graph, self.comm)
+        if not graph.vertices or any(self.comm.share((block.weights < 0).any())):
+            raise InputError("an embedding needs a graph with vertices, and without negative weights")
+        self.steps = -(-graph.vertices // (self.comm.size * (self.options["batch"] or graph.vertices)))
+        if not self.options["walk"]:
+            # Weights count relative to their mean, so that one rate suits any unit.
+            total = sum(self.comm.share(block.weights.sum(dtype=np.float64)))
+            weights = (block.weights / (total / graph.arcs if total else 1)).astype(np.float32)
+            self.plan = self._planned(block.offsets, block.targets, weights)
+
+    def run(self, dim: int, seed: int = 1) -> np.ndarray:
+        """The vectors of this rank's vertices. The ranks' rows, in order, cover the graph."""
+        block, hops = self.block, self.options["walk"]
+        walkers = Walkers(block, self.team.threads) if hops else None
+        table = empty_rows(block.rows + (0 if walkers else self._remote_rows()), dim)
+        _scatter(table[: block.rows], block.first, seed)
+        for epoch in range(self.options["epochs"]):
+            if walkers:
+                visited = walkers.walks(hops, seed, epoch).ravel()
+                self.plan = self._planned(np.arange(block.rows + 1) * hops, visited, block.weights[:0])
+            if len(table) < (rows := block.rows + self._remote_rows()):
+                table, own = empty_rows(rows, dim), table[: block.rows]
+                table[: block.rows] = own
+            self._epoch(table, epoch, seed, cache_is_full=epoch > 0 and not walkers)
+        self.comm.counters["cache_bytes"] += table[block.rows :].nbytes
+        return table[: block.rows]
+
+    def _planned(self, *pairs: np.ndarray) -> Plan:
+        options = self.options
+        budget = {"pull": 0, "push": None, "adaptive": options["budget"]}[options["strategy"]]
+        # New pairs need a new cache, so with walks a pushed row travels twice in an epoch.
+        return Plan(self.block, pairs, self.steps, budget, 2 if options["walk"] else 1, _SEGMENTS * options["overlap"])
+
+    def _remote_rows(self) -> int:
+        return self.plan.cached + self.plan.pulled + self.options["negatives"] if self.comm.size > 1 else 0
+
+    def _epoch(self, table: np.ndarray, epoch: int, seed: int, cache_is_full: bool) -> None:
+        block, options, plan, steps = self.block, self.options, self.plan, self.steps
+        count = steps * self.comm.size * options["negatives"]
+        # The walks and the starting points have the first two streams.
+        drawn = below(block.vertices, count, seed, 2 + epoch).reshape(steps, self.comm.size, -1)
+        negatives, timetable = plan_negatives(block, drawn, block.rows + plan.cached + plan.pulled)
+        rates = options["rate"] * (1 - (epoch + np.arange(steps) / steps) / options["epochs"])
+        pairs = 0 if options["fused"] else max(np.diff(offsets[plan.cuts]).max() for offsets, _ in plan.segments)
+        room = empty_rows(np.diff(plan.cuts).max(), table.shape[1]), np.empty(pairs, np.float32)
+        by_distance = options["similarity"] == "t"
+        works = [
+            Work(table, plan.cuts, rates, negatives, offsets, plan.slots, plan.weights, *room, by_distance)
+            for offsets, _ in plan.segments
+        ]
+        if timetable:
+            self._exchange_and_compute(works, timetable, cache_is_full)
+        else:
+            self._compute(works[0], range(steps), first=True, last=True)
+
+    def _exchange_and_compute(self, works: list[Work], negatives: Timetable, cache_is_full: bool) -> None:
+        plan, table, transfers = self.plan, works[0].table, Transfers(self.comm)
+        for step in range(0 if cache_is_full else self.steps):
+            plan.pushes.start(step, table, transfers)
+            transfers.finish()
+        for step in range(self.steps):
+            plan.pulls.start(step, table, transfers)
+            negatives.start(step, table, transfers)
+            if step or cache_is_full:
+                plan.pushes.start(step, table, transfers)
+            for work, (_, ranks) in zip(works, plan.segments, strict=True):
+                transfers.wait_for(ranks)
+                self._compute(work, range(step, step + 1), first=work is works[0], last=work is works[-1])
+            transfers.finish()
+        self.comm.counters["rounds"] += self.steps
+
+    def _compute(self, work: Work, steps: range, first: bool, last: bool) -> None:
+        """Add one segment's forces. The last segment adds the negatives' too, and moves the vertices."""
+        summing = SUM | FRESH * first | REPEL * last
+        passes = ([SCORE | summing] if self.options["fused"] else [SCORE, summing]) + [MOVE] * last
+        member = partial(train, work, np.array(passes), steps.start, steps.stop, self.team.board)
+        start, stop = work.cuts[steps.start], work.cuts[steps.stop]
+        pairs = work.offsets[stop] - work.offsets[start] + (stop - start) * self.options["negatives"]
+        if self.team.threads > 1 and pairs * max(work.table.shape[1], 64) > _WORTH_SHARING:
+            with self.team.helping(partial(member, True)):
+                member(True, 0)
+        else:
+            member(False, 0)
+
+
+@kernel
+def _scatter(rows: np.ndarray, first: int, seed: int) -> None:
+    """Start each vertex at a random point, which depends on nothing but the seed."""
+    scale = _SPREAD / np.sqrt(rows.shape[1] / 3) / 2.0**31
+    for row in span(0, len(rows)):
+        stream = random_bits(random_bits(seed, 1), first + np.int64(row))
+        for column in span(0, rows.shape[1]):
+            rows[row, column] = np.int32(random_bits(stream, column)) * scale

@@ -1,0 +1,76 @@
+"""A sparse matrix times a dense one, both split by rows. A rank fetches only the dense rows that its arcs read."""
+
+import numpy as np
+
+from edgemark.engines.force.block import Block
+from edgemark.engines.force.forces import AHEAD
+from edgemark.engines.force.plan import Plan
+from edgemark.engines.force.rows import add_rows, empty_rows
+from edgemark.graph.csr import Graph
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.kernels import kernel
+from edgemark.parallel.partition import balanced_spans
+from edgemark.parallel.threads import in_threads
+from edgemark.parallel.transfers import Transfers
+
+_TILE = 32
+# With fewer products than this, starting threads costs more than they save.
+_WORTH_SHARING = 2**23
+
+
+class Product:
+    """Every rank of `comm` makes one, and calls `run`."""
+
+    def __init__(self, graph: Graph, dense: np.ndarray, comm: Comm | None = None, threads: int = 1) -> None:
+        """A rank reads only its own rows of the graph and of `dense`."""
+        self.block = block = Block(graph, comm or Comm())
+        self.plan, self.threads = Plan(block, (block.offsets, block.targets, block.weights), steps=1), threads
+        self.table = empty_rows(block.rows + self.plan.pulled, dense.shape[1])
+        self.table[: block.rows] = dense[block.first :][: block.rows]
+
+    def run(self) -> np.ndarray:
+        """This rank's rows of the product."""
+        comm, plan = self.block.comm, self.plan
+        if comm.size > 1:
+            transfers = Transfers(comm)
+            plan.pulls.start(0, self.table, transfers)
+            transfers.finish()
+            comm.counters["rounds"] += 1
+            comm.counters["cache_bytes"] += self.table[self.block.rows :].nbytes
+        product = empty_rows(self.block.rows, self.table.shape[1])
+        multiply(self.block.offsets, plan.slots, plan.weights, self.table, product, False, self.threads)
+        return product
+
+
+def multiply(
+    offsets: np.ndarray,
+    slots: np.ndarray,
+    weights: np.ndarray,
+    table: np.ndarray,
+    product: np.ndarray,
+    keep: bool,
+    threads: int,
+) -> None:
+    """Set `product` to CSR times `table`, or with `keep` add to it. `slots` has AHEAD spare entries."""
+
+    def some_rows(rows: slice) -> None:
+        _multiply(offsets[rows.start :], slots, weights, table, product[rows], keep)
+
+    if threads > 1 and len(slots) * table.shape[1] > _WORTH_SHARING:
+        list(in_threads(some_rows, balanced_spans(offsets, 8 * threads), threads))
+    else:
+        some_rows(slice(0, len(product)))
+
+
+@kernel
+def _multiply(
+    offsets: np.ndarray, slots: np.ndarray, weights: np.ndarray, table: np.ndarray, product: np.ndarray, keep: bool
+) -> None:
+    ones = np.ones(_TILE, np.float32)
+    for row in range(len(product)):
+        arc, end, adding = offsets[row], offsets[row + 1], keep
+        while arc < end or not adding:
+            count = min(end - arc, _TILE)
+            factors = weights[arc : arc + count] if len(weights) else ones[:count]
+            add_rows(product, row, adding, table, slots[arc:], factors, AHEAD)
+            arc, adding = arc + count, True

@@ -1,0 +1,148 @@
+"""A vector for every vertex, learnt from the edges alone. An answer has a row of `dim` numbers for each."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.errors import InputError
+from edgemark.common.parameters import SEED, Parameter, Settings
+from edgemark.graph.csr import Graph
+from edgemark.graph.entries import check_memory
+from edgemark.graph.store import Header, Store
+from edgemark.graph.views import WEIGHT_CHOICES, View
+from edgemark.parallel.threads import spans
+from edgemark.workloads import accuracy
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer
+
+# Shares of the labelled vertices to train a classifier on. The metrics are for the first.
+SHARES = (0.25, 0.05, 0.1, 0.5)
+# A time is ranked if its accuracy is this near the best, which allows for the noise of one seed.
+MARGIN = 0.03
+# No system's coordinates come near this unless its training has diverged.
+LARGEST = 1e6
+_FEWEST_LABELLED, _MOST_DRAWN = 10, 2000
+
+
+class RowsOfNumbers(Workload):
+    """What `embedding` and `spmm` have in common."""
+
+    parameters: ClassVar = {
+        "dim": Parameter(int, 128, "numbers for each vertex", least=1, below=2**16),
+        "weights": Parameter(str, None, "the file's if it has any, or else unit", choices=WEIGHT_CHOICES),
+        "seed": SEED,
+    }
+
+    def complete(self, params: Settings, summary: Header) -> Settings:
+        return {"weights": "file" if summary["weighted"] else "unit"} | params
+
+    def view(self, params: Settings) -> View:
+        return View() if params["weights"] == "unit" else View(False, params["weights"], "sum", params["seed"])
+
+    def posed(self, store: Store, params: Settings) -> Graph:
+        graph, dim = super().posed(store, params), params["dim"]
+        check_memory(8 * graph.vertices * dim, f"{graph.vertices:,} rows of {dim:,} numbers")
+        if graph.weights is not None and np.abs(graph.weights).sum() > np.finfo(np.float32).max:
+            raise InputError("the weights are too large for single precision; choose weights=unit or weights=random")
+        return graph
+
+    def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
+        return graph.vertices, query["dim"]
+
+    def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
+        """An array in the order of the ids, or text, which for two suffixes has word2vec's first line."""
+        rows = answers[0]
+        if path.suffix == ".npy":
+            np.save(path, rows.astype(np.float32, copy=False))
+            return
+        with path.open("w", encoding="utf-8") as file:
+            if path.suffix in (".vec", ".emb"):
+                if graph.ids.dtype.kind == "U" and (np.char.find(graph.ids, " ") >= 0).any():
+                    raise InputError("word2vec text cannot hold ids with spaces; write a .npy file instead")
+                print(*rows.shape, file=file)
+            line = "%s" + " %.9g" * rows.shape[1] + "\n"
+            for some in spans(len(rows), 2**12):
+                lines = zip(graph.ids[some].tolist(), rows[some].tolist(), strict=True)
+                file.writelines(line % (name, *row) for name, row in lines)
+
+
+class Embedding(RowsOfNumbers):
+    name = "embedding"
+    title = "Node embedding"
+    definition = (
+        "A vector for every vertex, learnt from the edges alone. One evaluator scores all systems: on predicting "
+        "classes from a share of the labels, and on telling held-out edges from pairs that are not joined. "
+        "Random vectors show what no information scores."
+    )
+    validation = f"Every number is finite and below {LARGEST:,.0f} in size, and the vectors are not all the same."
+    parameters: ClassVar = RowsOfNumbers.parameters | {
+        "holdout": Parameter(float, None, "share of edges hidden for `auc`; 0 with labels, or 0.1", least=0, below=1)
+    }
+    warm_up = False
+    reseeds = True
+
+    def complete(self, params: Settings, summary: Header) -> Settings:
+        labelled, pairs = summary["labelled"] >= _FEWEST_LABELLED and summary["classes"] > 1, summary["vertices"] ** 2
+        # Link prediction needs edges to spare, and pairs that are not joined.
+        testable = 40 <= summary["edges"] < pairs / 4
+        defaults = {"holdout": 0.1 if testable and not labelled else 0.0}
+        return defaults | super().complete(params, summary) | {"labelled": labelled}
+
+    def posed(self, store: Store, params: Settings) -> Graph:
+        graph = super().posed(store, params)
+        if graph.weights is not None and graph.weights.min(initial=0) < 0:
+            raise InputError(
+                "the graph has negative weights, which an embedding cannot take; "
+                "choose weights=abs, weights=unit or weights=random"
+            )
+        return accuracy.hold_out(graph, params["holdout"], params["seed"])[0] if params["holdout"] else graph
+
+    def queries(self, graph: Graph, params: Settings) -> list[Query]:
+        return [{"dim": params["dim"], "seed": params["seed"]}]
+
+    def withheld(self, store: Store, params: Settings) -> Query:
+        withheld: Query = {}
+        if params["labelled"]:
+            entries = store.entries()
+            assert entries.labelled is not None and entries.classes is not None
+            withheld["labels"] = accuracy.Labels.of(entries.labelled, entries.classes)
+        if share := params["holdout"]:
+            split = accuracy.hold_out(super().posed(store, params), share, params["seed"])
+            withheld["links"] = accuracy.link_examples(*split, params["seed"])
+            if not all(map(len, withheld["links"])):
+                raise InputError(f"holdout={share} leaves too few edges or non-edges to test on; choose holdout=0")
+        return withheld
+
+    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+        for answer in answers:
+            low, high = answer.min(axis=1), answer.max(axis=1)
+            if (wild := ~((low > -LARGEST) & (high < LARGEST))).any():
+                vertex = wild.argmax()
+                value = max(low[vertex], high[vertex], key=abs)
+                raise WrongAnswer(f"training diverged: vertex {graph.ids[vertex]} has the coordinate {value:.3g}")
+            if graph.arcs and (answer.min(axis=0) == answer.max(axis=0)).all():
+                raise WrongAnswer("all vertices have the same vector")
+
+    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
+        found: dict[str, float] = {"edges": graph.edges}
+        if "labels" in query:
+            found |= accuracy.classification(answer, query["labels"], SHARES[0], query["seed"])
+        return found | ({"auc": accuracy.link_prediction(answer, query["links"])} if "links" in query else {})
+
+    def details(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, Any]:
+        if not (labels := query.get("labels")):
+            return {}
+        scores = {share: accuracy.classification(answer, labels, share, query["seed"]) for share in sorted(SHARES)}
+        details: dict[str, Any] = {"f1": [[share, f["micro_f1"], f["macro_f1"]] for share, f in scores.items()]}
+        if query["dim"] in (2, 3):
+            points = answer[labels.vertices[:_MOST_DRAWN]].astype(np.float64)
+            # In thousandths of the widest side, which keeps a record small.
+            points = (points - points.min(axis=0)) * 1000 / (np.ptp(points, axis=0).max() or 1)
+            details["layout"] = np.vstack([points.T, labels.truth[:_MOST_DRAWN].argmax(axis=1)]).astype(int).tolist()
+        return details
+
+    def quality(self, params: Settings) -> Quality | None:
+        if not (params["labelled"] or params["holdout"]):
+            return None
+        metric, title = ("micro_f1", "micro-F1") if params["labelled"] else ("auc", "AUC")
+        return Quality(metric, title, f"within {MARGIN} of the best {title}", lambda found: max(found) - MARGIN)

@@ -1,0 +1,70 @@
+"""The adjacency matrix times a dense matrix of `dim` columns, which systems find in `graph.extras["dense"]`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edgemark.common.parameters import Settings
+from edgemark.graph.csr import Graph
+from edgemark.graph.store import Store
+from edgemark.parallel.threads import in_threads, spans
+from edgemark.workloads.base import Query, WrongAnswer
+from edgemark.workloads.embedding import RowsOfNumbers
+
+# Of the sum of the sizes of a row's terms.
+TOLERANCE = 1e-5
+_PROBES = 4
+
+
+class SparseDenseProduct(RowsOfNumbers):
+    name = "spmm"
+    title = "Sparse-dense product"
+    definition = (
+        "The adjacency matrix times a seeded dense matrix in single precision: the step that force-directed "
+        "embedding and graph neural networks spend their time in."
+    )
+    validation = (
+        f"Freivalds' check in double precision: on {_PROBES} random vectors, every row of the answer acts as the "
+        "two factors do, up to rounding."
+    )
+
+    def posed(self, store: Store, params: Settings) -> Graph:
+        return _with_dense(super().posed(store, params), params["dim"], params["seed"])
+
+    def queries(self, graph: Graph, params: Settings) -> list[Query]:
+        return [{}]
+
+    def rehearsal_graph(self, graph: Graph) -> Graph:
+        return _with_dense(super().rehearsal_graph(graph), graph.extras["dense"].shape[1], 1)
+
+    def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
+        return graph.extras["dense"].shape
+
+    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+        dense, matrix = graph.extras["dense"], graph.matrix()
+        # No entry is near zero, so a fault in one column cannot hide.
+        signs = np.random.default_rng(0).choice([-1, 1], (dense.shape[1], _PROBES))
+        probes = signs * np.random.default_rng(1).uniform(1, 2, signs.shape) / np.sqrt(len(signs))
+
+        def probed(rows: np.ndarray) -> np.ndarray:
+            return np.concatenate([rows[some] @ probes for some in spans(len(rows), 2**12)])
+
+        expected = matrix @ probed(dense)
+        allowed = TOLERANCE * (abs(matrix) @ np.ones((graph.vertices, 1))) + np.finfo(np.float32).tiny
+        for answer in answers:
+            if (wrong := ~(np.abs(probed(answer) - expected) <= allowed).all(axis=1)).any():
+                raise WrongAnswer(
+                    f"the row of vertex {graph.ids[wrong.argmax()]} is not that of the product "
+                    f"({wrong.sum():,} of {graph.vertices:,} are wrong)"
+                )
+
+
+def _with_dense(graph: Graph, dim: int, seed: int) -> Graph:
+    """Uniform between -1 and 1."""
+    dense = np.empty((graph.vertices, dim), np.float32)
+
+    def fill(some: slice) -> None:
+        dense[some] = 2 * np.random.default_rng([seed, some.start]).random(dense[some].shape, np.float32) - 1
+
+    list(in_threads(fill, spans(graph.vertices, 2**12)))
+    return replace(graph, extras={"dense": dense})
