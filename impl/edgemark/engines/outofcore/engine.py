@@ -1,0 +1,140 @@
+"""Training: the table is laid out, the edges are bucketed, and each epoch is one pass of the pipeline."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+from weakref import finalize
+
+import numpy as np
+import scipy.linalg.cython_blas  # noqa: F401 (the BLAS that kernels call, loaded so that its threads can be limited)
+from threadpoolctl import threadpool_limits
+
+from edgemark.common.digests import digest
+from edgemark.common.errors import InputError
+from edgemark.engines.outofcore.buckets import Buckets
+from edgemark.engines.outofcore.buffer import Buffer
+from edgemark.engines.outofcore.disk import Disk, aligned
+from edgemark.engines.outofcore.models import neutral_relation
+from edgemark.engines.outofcore.orderings import fewest_swaps, plan
+from edgemark.engines.outofcore.pipeline import Pipeline, Stage
+from edgemark.engines.outofcore.settings import Layout, Training, lay_out
+from edgemark.engines.outofcore.stages import Batch, Device, Host
+from edgemark.parallel.threads import in_threads, spans
+
+# The standard deviation of the entities' initial values.
+_SPREAD = 1e-3
+# Settings that may change between a checkpoint and the run that resumes from it.
+_FREE = ("epochs", "staleness", "workers", "partitions", "buffer", "memory", "ordering", "prefetch", "checkpoint")
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`vectors()` has a row for each entity, then each relation's for asking for tails, then those for heads."""
+
+    vectors: Callable[[], np.ndarray]
+    # Exact totals, and measurements, of the epochs that this call trained.
+    counters: dict[str, int]
+    figures: dict[str, float]
+    # What the epochs that came from a checkpoint had taken.
+    resumed_seconds: float
+
+
+def train(
+    triples: np.ndarray, entities: int, relations: int, training: Training, threads: int = 1, resume: bool = True
+) -> Trained:
+    """`triples` has rows of head, relation and tail. It may be mapped from a file of any size."""
+    if triples.ndim != 2 or triples.shape[1] != 3 or triples.dtype.kind not in "iu" or not len(triples):
+        raise InputError("training needs at least one triple, as rows of three whole numbers")
+    layout = lay_out(training, entities, relations)
+    with closing(Buckets(triples, layout, relations)) as buckets, ExitStack() as on_failure:
+        disk = Disk(layout, _folder(training, layout, relations, buckets), resume)
+        on_failure.callback(disk.close)
+        if disk.epoch > training.epochs:
+            raise InputError(f"{disk.folder} has been trained for {disk.epoch} epochs, more than {training.epochs}")
+        resumed_seconds, buffer, table = disk.seconds, Buffer(layout, disk), aligned(2 * relations * layout.width)
+        relation_rows = table[: 2 * relations * layout.width].reshape(-1, layout.width)[:, : layout.dim]
+        if disk.epoch < 0:
+            relation_rows[:] = neutral_relation(training.model, layout.dim)
+            buffer.create(partial(_initialise, layout, training.seed, threads))
+            disk.commit(table, 0)
+        else:
+            disk.read(layout.partitions, table)
+        host, device = Host(training, buffer, buckets, relations), Device(training, table)
+        with threadpool_limits(1, user_api="blas"):
+            counters, figures = _run_epochs(training, host, device, len(triples), threads)
+        if layout.partitions == 1 and not disk.folder:
+            rows = buffer.table[: entities * layout.width].reshape(-1, layout.width)[:, : layout.dim]
+            return Trained(partial(np.concatenate, [rows, relation_rows]), counters, figures, resumed_seconds)
+        if disk.folder:
+            # Another run may take the folder over as soon as this one lets go of it.
+            exported = disk.export(relation_rows)
+            return Trained(lambda: exported, counters, figures, resumed_seconds)
+        trained = Trained(partial(disk.export, relation_rows), counters, figures, resumed_seconds)
+        finalize(trained.vectors, on_failure.pop_all().close)
+        return trained
+
+
+def _run_epochs(
+    training: Training, host: Host, device: Device, edges: int, threads: int
+) -> tuple[dict[str, int], dict[str, float]]:
+    buffer, disk, layout = host.buffer, host.buffer.disk, host.buffer.layout
+    stages: list[Stage[Batch]] = [
+        Stage("load", host.load),
+        Stage("transfer", device.transfer),
+        Stage("compute", device.compute, min(training.workers or threads, threads), urgent=True),
+        Stage("transfer_back", device.transfer_back),
+        Stage("update", host.update),
+    ]
+    batches = [Batch(training) for _ in range(training.staleness + 1)]
+    resumed, began, stalled = disk.epoch, perf_counter(), 0.0
+    disk.bytes_read = disk.bytes_written = 0
+    for epoch in range(resumed + 1, training.epochs + 1):
+        # Each epoch has its own stream, so a resumed run draws what an unbroken one would.
+        start, rng = perf_counter(), np.random.default_rng([training.seed, epoch])
+        steps, device.loss = plan(training.ordering, layout.partitions, layout.capacity, rng), 0.0
+        host.begin(steps, rng)
+        with buffer.following(steps):
+            before = buffer.waited
+            Pipeline(stages, batches, buffer.cancel).run(threads)
+            stalled += buffer.waited - before
+        disk.commit(device.relations, perf_counter() - start)
+    epochs, seconds = training.epochs - resumed, perf_counter() - began
+    counters = {
+        "swaps": buffer.swaps,
+        "swaps_bound": epochs * fewest_swaps(layout.partitions, layout.capacity),
+        "bytes_read": disk.bytes_read,
+        "bytes_written": disk.bytes_written,
+        "batches": buffer.lent,
+    }
+    figures: dict[str, float] = {"partitions": layout.partitions, "buffer": layout.capacity, "resumed_epochs": resumed}
+    if epochs:
+        stages[0].seconds -= stalled
+        figures |= {f"busy_{stage.name}": stage.seconds / stage.width / seconds for stage in stages}
+        figures |= {"staleness": host.staleness, "loss": device.loss / (2 * edges), "direct_io": int(disk.direct)}
+        figures |= {"epoch_seconds": seconds / epochs, "waiting_seconds": buffer.waited}
+    return counters, figures
+
+
+def _folder(training: Training, layout: Layout, relations: int, buckets: Buckets) -> Path | None:
+    """Each problem has its own folder of checkpoints, so no run can resume from another's."""
+    if not training.checkpoint:
+        return None
+    fixed = {name: value for name, value in asdict(training).items() if name not in _FREE}
+    name = digest(fixed, layout.entities, layout.partitions, relations, buckets.digest)
+    return Path(training.checkpoint, f"{training.model}-{name}")
+
+
+def _initialise(layout: Layout, seed: int, threads: int, partition: int, slot: np.ndarray) -> None:
+    rows = slot[: layout.rows(partition) * layout.width].reshape(-1, layout.width)
+
+    def fill(part: slice) -> None:
+        values = rows[part]
+        np.random.default_rng([seed, 0, partition, part.start]).random(dtype=np.float32, out=values)
+        values -= np.float32(0.5)
+        values *= np.float32(_SPREAD * 12**0.5)
+        values[:, -1] = 0
+
+    list(in_threads(fill, spans(len(rows), 2**18 // layout.width + 1), threads))

@@ -1,0 +1,129 @@
+"""What to train, and how the table is cut up for it."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from edgemark.common.errors import InputError
+from edgemark.common.parameters import SEED, Parameter
+from edgemark.engines.outofcore.losses import LOSSES
+from edgemark.engines.outofcore.models import MODELS
+from edgemark.engines.outofcore.orderings import ORDERINGS
+
+MOST_PARTITIONS = 512
+# Direct transfers need memory, offsets and lengths in whole blocks. This is one, in float32 values.
+BLOCK = 1024
+# Edges that are read and shuffled together.
+WINDOW = 2**18
+# More and smaller partitions in the same memory move slightly fewer bytes, but gain little past this.
+_SLOTS_IN_A_BUDGET = 16
+_CHOICES = {"model": MODELS, "loss": LOSSES, "ordering": ORDERINGS, "optimizer": ("adagrad", "sgd")}
+_LEAST = {"staleness": 0, "margin": 0, "rate": 0, "by_degree": 0, "seed": SEED.least}
+
+
+@dataclass(frozen=True)
+class Training:
+    """docs/outofcore.md explains each setting."""
+
+    model: str = "complex"
+    dim: int = 100
+    epochs: int = 10
+    negatives: int = 100
+    loss: str = "softmax"
+    margin: float = 1.0
+    seed: int = 1
+    optimizer: str = "adagrad"
+    rate: float = 0.1
+    batch: int = 1000
+    chunk: int = 100
+    by_degree: float = 0.0
+    staleness: int = 4
+    workers: int | None = None
+    partitions: int | None = None
+    buffer: int | None = None
+    memory: float | None = None
+    ordering: str = "beta"
+    prefetch: bool = True
+    checkpoint: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
+            if name in _CHOICES:
+                Parameter(str, None, "", choices=_CHOICES[name]).parse(name, value)
+            elif type(value) in (int, float):
+                Parameter(type(value), None, "", least=_LEAST.get(name, 1)).parse(name, value)
+        if self.model == "complex" and self.dim % 2:
+            raise InputError(f"ComplEx pairs its values, so dim must be even, not {self.dim}")
+        if self.by_degree > 1:
+            raise InputError(f"by_degree is a share of the negatives, so it is at most 1, not {self.by_degree}")
+
+    def rows_for(self, edges: int) -> int:
+        """Their heads and tails, and the negatives of both."""
+        return 2 * edges + 2 * self.negatives * -(-edges // self.chunk)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Entity v is row v // partitions of partition v % partitions, which mixes ids that the input kept together."""
+
+    entities: int
+    dim: int
+    partitions: int = 1
+    # The partitions that are trained on at once, and the further slots into which the next is prefetched.
+    capacity: int = 1
+    spare: int = 0
+
+    @property
+    def width(self) -> int:
+        return self.dim + 1
+
+    @property
+    def stride(self) -> int:
+        """The values from one partition to the next, in memory and on disk."""
+        return whole_blocks(self.rows(0) * self.width)
+
+    def rows(self, partition: int) -> int:
+        return len(range(partition, self.entities, self.partitions))
+
+
+def whole_blocks(values: int) -> int:
+    return -(-values // BLOCK) * BLOCK
+
+
+def lay_out(training: Training, entities: int, relations: int) -> Layout:
+    """A table that may be in memory whole is one partition, whatever was asked."""
+    whole, spare = Layout(entities, training.dim), int(training.prefetch)
+    partitions, capacity = training.partitions, training.buffer
+    if partitions and partitions > min(entities, MOST_PARTITIONS):
+        raise InputError(f"partitions must be at most {min(entities, MOST_PARTITIONS)} here, not {partitions}")
+    if training.memory:
+        room = int(training.memory * 2**20) - _working_bytes(training, relations)
+        if not capacity and room >= 4 * whole.stride:
+            return whole
+        wanted = capacity + spare if capacity else _SLOTS_IN_A_BUDGET
+        counts = range(1, min(entities, MOST_PARTITIONS) + 1)
+        slots = {count: room // (4 * Layout(entities, training.dim, count).stride) for count in counts}
+        partitions = partitions or next((count for count in counts if slots[count] >= wanted), counts[-1])
+        needed = min((capacity or 2) + spare, partitions)
+        if slots[partitions] < needed:
+            size = 4 * Layout(entities, training.dim, partitions).stride
+            raise InputError(
+                f"memory={training.memory:g} MiB is too little: the batches and {needed} of {partitions} partitions "
+                f"take {(_working_bytes(training, relations) + needed * size >> 20) + 1} MiB"
+            )
+        capacity = capacity or min(slots[partitions], partitions) - spare
+    elif capacity and not partitions:
+        raise InputError("buffer counts partitions, so it needs partitions or memory as well")
+    partitions = partitions or 1
+    capacity = capacity or max(partitions // 4, 2)
+    if capacity >= partitions:
+        return whole
+    if capacity < 2:
+        raise InputError("buffer must be at least 2, since an edge joins two partitions")
+    return Layout(entities, training.dim, partitions, capacity, spare)
+
+
+def _working_bytes(training: Training, relations: int) -> int:
+    """All but the buffer: each batch's three copies of its rows and two of its relations, and a window of edges."""
+    kinds = min(2 * relations, 2 * training.batch)
+    batch = training.rows_for(training.batch) * (12 * training.dim + 64) + 8 * kinds * training.dim
+    return (training.staleness + 1) * batch + 8 * relations * (training.dim + 1) + 48 * WINDOW

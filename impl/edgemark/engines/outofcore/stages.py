@@ -1,0 +1,155 @@
+"""The five stages: load, transfer, compute, transfer back and update.
+
+The host's stages see a batch's distinct rows. Between the transfers it is laid out as a `Device` wants it.
+"""
+
+from collections.abc import Iterator
+from threading import Lock
+
+import numpy as np
+
+from edgemark.common.errors import InputError
+from edgemark.engines.outofcore.buckets import Buckets
+from edgemark.engines.outofcore.buffer import Buffer
+from edgemark.engines.outofcore.losses import LOSSES
+from edgemark.engines.outofcore.models import MODELS, differentiate
+from edgemark.engines.outofcore.orderings import Step
+from edgemark.engines.outofcore.pipeline import Exhausted
+from edgemark.engines.outofcore.rows import descend, gather, number, real, sum_rows, vectorised
+from edgemark.engines.outofcore.settings import Training
+from edgemark.parallel.hashing import random_bits
+
+
+class Numbering:
+    """Places in a table, of which some repeat: all[i] == distinct[numbers[i]]."""
+
+    def __init__(self, most: int) -> None:
+        self.all, self._distinct, self._numbers = (np.empty(most, np.int64) for _ in range(3))
+        self._slots = np.empty(2 << most.bit_length(), np.int32)
+
+    def number_first(self, count: int) -> None:
+        self.numbers = self._numbers[:count]
+        self.distinct = self._distinct[: number(self.all[:count], self._slots, self._distinct, self.numbers)]
+
+
+class Batch:
+    def __init__(self, training: Training) -> None:
+        most = training.rows_for(training.batch)
+        self.entities, self.relations = Numbering(most), Numbering(2 * training.batch)
+        # On the host: the distinct entities' vectors on the way out, and their gradients on the way back.
+        self.distinct_rows = np.empty((most, training.dim), real)
+        # On the device: a row for each use of an entity.
+        self.rows, self.gradients = np.empty((2, most, training.dim), real)
+
+
+class Host:
+    """The first and the last stage, which own the entities."""
+
+    def __init__(self, training: Training, buffer: Buffer, buckets: Buckets, relations: int) -> None:
+        self.training, self.buffer, self.buckets, self.relations = training, buffer, buckets, relations
+        self.staleness = 0
+
+    def begin(self, steps: list[Step], rng: np.random.Generator) -> None:
+        self.work, self.rng = self._batches(steps, rng), rng
+
+    def load(self, batch: Batch) -> None:
+        training, buffer, layout = self.training, self.buffer, self.buffer.layout
+        if not (work := next(self.work, None)):
+            raise Exhausted
+        edges, window, starts, resident = work
+        rows = training.rows_for(len(edges))
+        _place_edges(edges, starts, layout.width, self.relations, batch.entities.all, batch.relations.all)
+        _draw_negatives(
+            window,
+            resident,
+            starts,
+            layout.entities,
+            layout.width,
+            training.by_degree,
+            int(self.rng.integers(2**63)),
+            batch.entities.all[2 * len(edges) : rows],
+        )
+        batch.entities.number_first(rows)
+        batch.relations.number_first(2 * len(edges))
+        # Updates come back in order, so these are all the earlier batches whose updates this one may miss.
+        self.staleness = max(self.staleness, buffer.lent - buffer.returned)
+        buffer.lent += 1
+        gather(buffer.table, batch.entities.distinct, batch.distinct_rows)
+
+    def update(self, batch: Batch) -> None:
+        rate, adagrad = real(self.training.rate), self.training.optimizer == "adagrad"
+        descend(self.buffer.table, batch.entities.distinct, batch.distinct_rows, rate, adagrad)
+        self.buffer.give_back()
+
+    def _batches(self, steps: list[Step], rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
+        for now, step in enumerate(steps):
+            starts, resident = self.buffer.enter(now), np.array(step.resident)
+            for window in self.buckets.windows(step.buckets, rng):
+                for first in range(0, len(window), self.training.batch):
+                    yield window[first : first + self.training.batch], window, starts, resident
+            self.buffer.leave()
+
+
+class Device:
+    """The three stages in the middle, on the CPU. It owns the relations, and updates them with each batch."""
+
+    def __init__(self, training: Training, relations: np.ndarray) -> None:
+        self.training, self.relations, self.lock = training, relations, Lock()
+        self.loss = 0.0
+
+    def transfer(self, batch: Batch) -> None:
+        gather(batch.distinct_rows.reshape(-1), batch.entities.numbers * self.training.dim, batch.rows)
+
+    def compute(self, batch: Batch) -> None:
+        training, used = self.training, batch.relations
+        relations, gradients = np.zeros((2, len(used.distinct), training.dim), real)
+        gather(self.relations, used.distinct, relations)
+        how = MODELS.index(training.model), LOSSES.index(training.loss), real(training.margin)
+        loss = differentiate(
+            *how, training.chunk, training.negatives, batch.rows, relations, used.numbers, batch.gradients, gradients
+        )
+        if not np.isfinite(loss):
+            raise InputError(f"training diverged at rate={training.rate:g}; try a lower one")
+        with self.lock:
+            self.loss += loss
+            if training.model != "dot":
+                descend(self.relations, used.distinct, gradients, real(training.rate), training.optimizer == "adagrad")
+
+    def transfer_back(self, batch: Batch) -> None:
+        sum_rows(batch.gradients, batch.entities.numbers, batch.distinct_rows)
+
+
+@vectorised
+def _place_edges(
+    edges: np.ndarray, starts: np.ndarray, width: int, relations: int, entities: np.ndarray, kinds: np.ndarray
+) -> None:
+    """All heads and then all tails, each with the relation's vector that asks for the other end."""
+    for side in range(2):
+        for i in range(len(edges)):
+            entity = edges[i, 2 * side]
+            entities[side * len(edges) + i] = starts[entity % len(starts)] + entity // len(starts) * width
+            kinds[side * len(edges) + i] = (side * relations + edges[i, 1]) * width
+
+
+@vectorised
+def _draw_negatives(
+    window: np.ndarray,
+    resident: np.ndarray,
+    starts: np.ndarray,
+    entities: int,
+    width: int,
+    by_degree: float,
+    seed: int,
+    places: np.ndarray,
+) -> None:
+    """Resident entities: uniformly, or by degree as an end of one of the window's edges."""
+    partitions = len(starts)
+    for i in range(len(places)):
+        bits = random_bits(seed, i)
+        high, low = np.int64(bits >> np.uint64(33)), np.int64(bits & np.uint64(0xFFFF))
+        if np.int64(bits >> np.uint64(16) & np.uint64(0xFFFF)) < by_degree * 0x10000:
+            row, partition = divmod(window[high * len(window) >> 31, 2 * (low & 1)], partitions)
+        else:
+            partition = resident[low * len(resident) >> 16]
+            row = high * ((entities - partition + partitions - 1) // partitions) >> 31
+        places[i] = starts[partition] + row * width
