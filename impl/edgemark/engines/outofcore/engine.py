@@ -38,8 +38,8 @@ class Trained:
     # Exact totals, and measurements, of the epochs that this call trained.
     counters: dict[str, int]
     figures: dict[str, float]
-    # What the epochs that came from a checkpoint had taken.
-    resumed_seconds: float
+    # What all epochs took, with those that came from a checkpoint.
+    seconds: float
 
 
 def train(
@@ -54,7 +54,7 @@ def train(
         on_failure.callback(disk.close)
         if disk.epoch > training.epochs:
             raise InputError(f"{disk.folder} has been trained for {disk.epoch} epochs, more than {training.epochs}")
-        resumed_seconds, buffer, table = disk.seconds, Buffer(layout, disk), aligned(2 * relations * layout.width)
+        buffer, table = Buffer(layout, disk), aligned(2 * relations * layout.width)
         relation_rows = table[: 2 * relations * layout.width].reshape(-1, layout.width)[:, : layout.dim]
         if disk.epoch < 0:
             relation_rows[:] = neutral_relation(training.model, layout.dim)
@@ -67,12 +67,12 @@ def train(
             counters, figures = _run_epochs(training, host, device, len(triples), threads)
         if layout.partitions == 1 and not disk.folder:
             rows = buffer.table[: entities * layout.width].reshape(-1, layout.width)[:, : layout.dim]
-            return Trained(partial(np.concatenate, [rows, relation_rows]), counters, figures, resumed_seconds)
+            return Trained(partial(np.concatenate, [rows, relation_rows]), counters, figures, disk.seconds)
         if disk.folder:
             # Another run may take the folder over as soon as this one lets go of it.
             exported = disk.export(relation_rows)
-            return Trained(lambda: exported, counters, figures, resumed_seconds)
-        trained = Trained(partial(disk.export, relation_rows), counters, figures, resumed_seconds)
+            return Trained(lambda: exported, counters, figures, disk.seconds)
+        trained = Trained(partial(disk.export, relation_rows), counters, figures, disk.seconds)
         finalize(trained.vectors, on_failure.pop_all().close)
         return trained
 

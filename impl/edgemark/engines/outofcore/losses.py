@@ -38,6 +38,20 @@ def softmax_loss(scores: np.ndarray, each: np.ndarray, weights: np.ndarray) -> f
     return loss
 
 
+@vectorised
+def penalise(penalty: np.float32, rows: np.ndarray, uses: np.ndarray, gradients: np.ndarray) -> float:
+    """For each use of a row, a third of the sum of its values' cubed sizes: N3 (Lacroix, Usunier and Obozinski, 2018)."""
+    loss = 0.0
+    for use in uses:
+        row, gradient, cubes = rows[use], gradients[use], real(0)
+        for j in span(0, len(row)):
+            slope = penalty * abs(row[j]) * row[j]
+            gradient[j] += slope
+            cubes += slope * row[j]
+        loss += cubes / 3
+    return loss
+
+
 @inlined
 def _exp(x: np.float32) -> np.float32:
     """exp(x / 32) ** 32 for x <= 0, which unlike the library's becomes vector code. The floor keeps denormals away."""

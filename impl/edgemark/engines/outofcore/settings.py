@@ -17,7 +17,7 @@ WINDOW = 2**18
 # More and smaller partitions in the same memory move slightly fewer bytes, but gain little past this.
 _SLOTS_IN_A_BUDGET = 16
 _CHOICES = {"model": MODELS, "loss": LOSSES, "ordering": ORDERINGS, "optimizer": ("adagrad", "sgd")}
-_LEAST = {"staleness": 0, "margin": 0, "rate": 0, "by_degree": 0, "seed": SEED.least}
+_LEAST = {"staleness": 0, "margin": 0, "rate": 0, "penalty": 0, "by_degree": 0, "seed": SEED.least}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class Training:
     margin: float = 1.0
     seed: int = 1
     optimizer: str = "adagrad"
-    rate: float = 0.1
+    rate: float = 0.2
+    penalty: float = 0.05
     batch: int = 1000
     chunk: int = 100
     by_degree: float = 0.0

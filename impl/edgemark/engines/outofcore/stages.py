@@ -11,13 +11,14 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.engines.outofcore.buckets import Buckets
 from edgemark.engines.outofcore.buffer import Buffer
-from edgemark.engines.outofcore.losses import LOSSES
+from edgemark.engines.outofcore.losses import LOSSES, penalise
 from edgemark.engines.outofcore.models import MODELS, differentiate
 from edgemark.engines.outofcore.orderings import Step
 from edgemark.engines.outofcore.pipeline import Exhausted
 from edgemark.engines.outofcore.rows import descend, gather, number, real, sum_rows, vectorised
 from edgemark.engines.outofcore.settings import Training
 from edgemark.parallel.hashing import random_bits
+from edgemark.parallel.kernels import inlined
 
 
 class Numbering:
@@ -56,19 +57,11 @@ class Host:
         training, buffer, layout = self.training, self.buffer, self.buffer.layout
         if not (work := next(self.work, None)):
             raise Exhausted
-        edges, window, starts, resident = work
+        edges, window, starts = work
         rows = training.rows_for(len(edges))
         _place_edges(edges, starts, layout.width, self.relations, batch.entities.all, batch.relations.all)
-        _draw_negatives(
-            window,
-            resident,
-            starts,
-            layout.entities,
-            layout.width,
-            training.by_degree,
-            int(self.rng.integers(2**63)),
-            batch.entities.all[2 * len(edges) : rows],
-        )
+        negatives, seed = batch.entities.all[2 * len(edges) : rows], int(self.rng.integers(2**63))
+        _draw_negatives(window, starts, layout.entities, layout.width, float(training.by_degree), seed, negatives)
         batch.entities.number_first(rows)
         batch.relations.number_first(2 * len(edges))
         # Updates come back in order, so these are all the earlier batches whose updates this one may miss.
@@ -83,10 +76,10 @@ class Host:
 
     def _batches(self, steps: list[Step], rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         for now, step in enumerate(steps):
-            starts, resident = self.buffer.enter(now), np.array(step.resident)
+            starts = self.buffer.enter(now)
             for window in self.buckets.windows(step.buckets, rng):
                 for first in range(0, len(window), self.training.batch):
-                    yield window[first : first + self.training.batch], window, starts, resident
+                    yield window[first : first + self.training.batch], window, starts
             self.buffer.leave()
 
 
@@ -108,6 +101,9 @@ class Device:
         loss = differentiate(
             *how, training.chunk, training.negatives, batch.rows, relations, used.numbers, batch.gradients, gradients
         )
+        if training.penalty:
+            loss += penalise(real(training.penalty), batch.rows, np.arange(len(used.numbers)), batch.gradients)
+            loss += penalise(real(training.penalty), relations, used.numbers, gradients)
         if not np.isfinite(loss):
             raise InputError(f"training diverged at rate={training.rate:g}; try a lower one")
         with self.lock:
@@ -133,23 +129,21 @@ def _place_edges(
 
 @vectorised
 def _draw_negatives(
-    window: np.ndarray,
-    resident: np.ndarray,
-    starts: np.ndarray,
-    entities: int,
-    width: int,
-    by_degree: float,
-    seed: int,
-    places: np.ndarray,
+    window: np.ndarray, starts: np.ndarray, entities: int, width: int, by_degree: float, seed: int, places: np.ndarray
 ) -> None:
-    """Resident entities: uniformly, or by degree as an end of one of the window's edges."""
+    """Each is an end of one of the window's edges, which draws by degree, or else any entity of that end's partition.
+
+    A partition is thus pushed away as often as it is pulled. One that has just arrived is in all of a step's edges.
+    """
     partitions = len(starts)
     for i in range(len(places)):
-        bits = random_bits(seed, i)
-        high, low = np.int64(bits >> np.uint64(33)), np.int64(bits & np.uint64(0xFFFF))
-        if np.int64(bits >> np.uint64(16) & np.uint64(0xFFFF)) < by_degree * 0x10000:
-            row, partition = divmod(window[high * len(window) >> 31, 2 * (low & 1)], partitions)
-        else:
-            partition = resident[low * len(resident) >> 16]
-            row = high * ((entities - partition + partitions - 1) // partitions) >> 31
+        end, bits = random_bits(seed, 2 * i), random_bits(seed, 2 * i + 1)
+        row, partition = divmod(window[_below(end, len(window)), 2 * np.int64(end & np.uint64(1))], partitions)
+        if np.int64(bits & np.uint64(0xFFFF)) >= by_degree * 0x10000:
+            row = _below(bits, (entities - partition + partitions - 1) // partitions)
         places[i] = starts[partition] + row * width
+
+
+@inlined
+def _below(bits: np.uint64, limit: int) -> np.int64:
+    return np.int64(bits >> np.uint64(32)) * limit >> 32

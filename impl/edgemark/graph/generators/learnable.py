@@ -13,13 +13,15 @@ def knowledge_graph(entities: int, relations: int, triples: int, group: int, see
 
     Triples are distinct, so there may be fewer than asked. A twentieth each go to validation and to test.
     """
+    from pandas import DataFrame
+
     check_size(entities + relations, triples, "a knowledge graph")
     groups = max(entities // group, 1)
     heads, types = below(entities, triples, seed, 0), below(relations, triples, seed, 1)
     # Until the shuffle, entity e is in group e mod groups. A relation shifts the groups round.
     reached = (heads + below(groups, relations, seed, 2)[types]) % groups
     tails = reached + groups * below((entities - reached - 1) // groups + 1, triples, seed, 3)
-    kept = np.sort(np.unique(np.column_stack([heads, types, tails]), axis=0, return_index=True)[1])
+    kept = np.flatnonzero(~DataFrame({"question": heads * relations + types, "tail": tails}).duplicated())
     shuffled = permutation(entities, seed).astype(VERTEX)
     entries = Entries(np.arange(entities), shuffled[heads[kept]], shuffled[tails[kept]], directed=True)
     entries.types, entries.type_names = types[kept].astype(VERTEX), np.arange(relations)

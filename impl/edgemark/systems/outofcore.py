@@ -1,0 +1,86 @@
+"""Our out-of-core embedding engine, and the two rival ways of moving data, as changes to it."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.parameters import Parameter, Settings
+from edgemark.graph.csr import Graph
+from edgemark.systems.base import Answer, System
+from edgemark.systems.triples import PLAIN_GRAPH, triples_of
+
+# An option that is not given takes the engine's default, and so stays out of the report's labels.
+_COMPUTE = {
+    "optimizer": Parameter(str, None, "adagrad unless given", choices=("adagrad", "sgd")),
+    "rate": Parameter(float, None, "the learning rate; 0.2 unless given", least=0),
+    "penalty": Parameter(float, None, "the weight of N3 regularisation; 0.05 unless given", least=0),
+    "batch": Parameter(int, None, "edges in a batch; 1000 unless given", least=1, below=2**20),
+    "chunk": Parameter(int, None, "edges that share their negatives; 100 unless given", least=1, below=2**20),
+    "by_degree": Parameter(float, None, "the share of negatives that are drawn by degree, not uniformly", least=0),
+    "workers": Parameter(int, None, "threads that may compute at once; all unless given", least=1),
+}
+_BUFFER = {
+    "staleness": Parameter(int, None, "earlier updates that a batch may miss; 4 unless given", least=0, below=1025),
+    "partitions": Parameter(int, None, "pieces of the table on disk", least=1, below=513),
+    "buffer": Parameter(int, None, "partitions in memory; a quarter unless this or memory is given", least=1),
+    "memory": Parameter(float, None, "a budget in MiB, which decides partitions and buffer", least=1),
+    "ordering": Parameter(str, None, "of the buckets; beta unless given", choices=("beta", "hilbert", "rows", "random")),
+}
+_ALL = _COMPUTE | _BUFFER | {"checkpoint": Parameter(str, None, "a folder to save each epoch in, and to resume from")}
+
+
+class OutOfCore(System):
+    name = "outofcore"
+    summary = "A five-stage pipeline over a buffer of partitions, with prefetching and the BETA ordering"
+    workloads: ClassVar[tuple[str, ...]] = ("kge",)
+    threaded = workloads
+    packages = ("numba", "numpy", "scipy")
+    options: ClassVar = {"kge": _ALL}
+    ours = True
+    precedence = 1
+
+    def prepare(self, graph: Graph) -> None:
+        self.entities, (self.triples, self.relations) = graph.vertices, triples_of(graph)
+        # A later repeat must start from a clean state, so only the first resumes.
+        self.resume = True
+
+    def kge(self, **problem: Any) -> Answer:
+        from edgemark.engines.outofcore.engine import train
+        from edgemark.engines.outofcore.settings import Training
+
+        training = Training(**self.settings | self.scheme() | problem)
+        trained = train(self.triples, self.entities, self.relations, training, self.threads, self.resume)
+        self.comm.counters.update(trained.counters)
+        self.reported, self.resume = trained.figures, False
+        if training.checkpoint:
+            self.own_seconds = trained.seconds
+        return trained.vectors
+
+    def embedding(self, dim: int, seed: int) -> Answer:
+        vectors = self.kge(model="dot", dim=dim, seed=seed)
+        return lambda: np.asarray(vectors()[: self.entities])
+
+    def scheme(self) -> Settings:
+        return {}
+
+
+class SynchronousLookUp(OutOfCore):
+    name = "sync-lookup"
+    summary = "Our engine with DGL-KE's scheme: the table is in memory, and compute waits for each batch's look-up"
+    workloads = ("kge",)
+    options: ClassVar = {"kge": _COMPUTE}
+    precedence = 2
+
+    def scheme(self) -> Settings:
+        return {"staleness": min(self.settings.get("workers", self.threads), self.threads) - 1}
+
+
+class SynchronousSwap(OutOfCore):
+    name = "sync-swap"
+    summary = "Our engine with PyTorch-BigGraph's scheme: training stops while partitions are swapped"
+    workloads = ("kge",)
+    options: ClassVar = {"kge": _COMPUTE | _BUFFER}
+    precedence = 2
+
+    def scheme(self) -> Settings:
+        return {"prefetch": False}

@@ -1,0 +1,151 @@
+"""Knowledge-graph embedding, judged by link prediction (Bordes et al., 2013).
+
+An answer has a row for each entity, then each relation's for asking for tails, then those for asking for heads.
+"""
+
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from edgemark.common.errors import InputError
+from edgemark.common.parameters import SEED, Parameter, Settings
+from edgemark.graph.csr import VERTEX, Graph
+from edgemark.graph.entries import SPLITS, Entries
+from edgemark.graph.store import Header, Store
+from edgemark.parallel.threads import spans
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.ranking import Ranker
+
+# Above this many entities, ranking is sampled unless it is asked to be full.
+MOST_RANKED_IN_FULL = 200_000
+SAMPLE = 10_000
+# A training triple must outscore this share of its replacements, on average. Untrained vectors reach a half.
+LEAST_FIT = 0.55
+# The triples and replacements on which that is measured. With fewer triples than this, chance could decide it.
+_FITTED = 1000
+_FOR_SYSTEMS = ("model", "dim", "epochs", "negatives", "loss", "margin", "seed")
+
+
+class KnowledgeGraphEmbedding(Workload):
+    name = "kge"
+    title = "Knowledge-graph embedding"
+    definition = (
+        "Vectors for entities and relations, trained on triples with a stated model, loss, number of epochs and "
+        "number of negatives. Each test triple's tail, and then its head, is ranked among all entities that do not "
+        "make a true triple of any split; a tie takes the middle rank, and MRR is the mean of 1/rank. Sampled MRR "
+        f"ranks {SAMPLE:,} triples among {SAMPLE:,} entities, and cannot be compared with it."
+    )
+    validation = (
+        f"Every value is finite, and training triples outscore at least {LEAST_FIT:.0%} of their replacements. "
+        "One evaluator ranks the test triples from every system's vectors."
+    )
+    parameters: ClassVar = {
+        "model": Parameter(str, "complex", "the score of a triple", choices=("dot", "distmult", "complex", "transe")),
+        "dim": Parameter(int, 100, "values in each vector", least=1, below=2**16),
+        "epochs": Parameter(int, 10, "passes over the training triples", least=1),
+        "negatives": Parameter(int, 100, "replacements of each end of a triple in training", least=1, below=2**16),
+        "loss": Parameter(str, "softmax", "what training minimises", choices=("softmax", "margin")),
+        "margin": Parameter(float, 1.0, "of the margin loss", least=0),
+        "split": Parameter(str, "test", "the triples that are ranked; tune on valid", choices=("test", "valid")),
+        "ranking": Parameter(str, None, "sampled above 200,000 entities", choices=("full", "sampled")),
+        "seed": SEED,
+    }
+    warm_up = False
+
+    def refusal(self, summary: Header) -> str:
+        if summary["edge_types"] and summary["splits"].get("train"):
+            return ""
+        return "is no knowledge graph; kge needs a folder or archive with train, valid and test files of triples"
+
+    def complete(self, params: Settings, summary: Header) -> Settings:
+        entities = summary["vertices"]
+        ranking = params.get("ranking", "full" if entities <= MOST_RANKED_IN_FULL else "sampled")
+        return params | {"ranking": ranking, "candidates": entities if ranking == "full" else min(entities, SAMPLE)}
+
+    def posed(self, store: Store, params: Settings) -> Graph:
+        """No arcs: the training triples are an extra, since one pair may be in many relations."""
+        entries = store.entries()
+        return _holding(_triples(entries, "train"), entries.ids, np.asarray(entries.type_names))
+
+    def queries(self, graph: Graph, params: Settings) -> list[Query]:
+        if params["model"] == "complex" and params["dim"] % 2:
+            raise InputError(f"ComplEx pairs its values, so dim must be even, not {params['dim']}")
+        return [{key: params[key] for key in _FOR_SYSTEMS}]
+
+    def withheld(self, store: Store, params: Settings) -> Query:
+        entries, split = store.entries(), params["split"]
+        ranked, entities = _triples(entries, split), np.arange(len(entries.ids))
+        if not len(ranked):
+            other = "valid" if split == "test" else "test"
+            raise InputError(f"the dataset has no {split} triples to rank; add them, or set split={other}")
+        sampled = params["ranking"] == "sampled"
+        return {
+            "ranked": _sample(ranked, SAMPLE) if sampled else ranked,
+            "candidates": _sample(entities, params["candidates"]),
+            "known": _triples(entries),
+            "prefix": "sampled_" * sampled,
+        }
+
+    def rehearsal_graph(self, graph: Graph) -> Graph:
+        """It has entities enough for any number of partitions."""
+        heads = np.arange(512, dtype=VERTEX)
+        return _holding(np.column_stack([heads, heads % 2, np.roll(heads, 1)]), heads.astype(np.int64), np.arange(2))
+
+    def rehearsal(self, query: Query, scratch: Path) -> Query:
+        return query | {"epochs": 1, "dim": 2, "negatives": 1}
+
+    def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
+        return graph.vertices + 2 * len(graph.extras["relations"]), query["dim"]
+
+    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+        for answer in answers:
+            for rows in spans(len(answer), 2**20 // query["dim"] + 1):
+                if not (finite := np.isfinite(answer[rows])).all():
+                    row = rows.start + int(finite.all(axis=1).argmin())
+                    owner = f"entity {graph.ids[row]}" if row < graph.vertices else "a relation"
+                    raise WrongAnswer(f"the vector of {owner} is not finite")
+            if len(graph.extras["triples"]) >= _FITTED and (fit := _fit(graph, query["model"], answer)) < LEAST_FIT:
+                raise WrongAnswer(f"training triples outscore only {fit:.0%} of their replacements: little was learnt")
+
+    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
+        ranks = Ranker(query["model"], answer, graph.vertices).ranks(query["ranked"], query["candidates"], query["known"])
+        shares = {"mrr": 1 / ranks, "tail_mrr": 1 / ranks[0], "head_mrr": 1 / ranks[1]}
+        shares |= {f"hits_{most}": ranks <= most for most in (1, 3, 10)}
+        work = {"edges": len(graph.extras["triples"]) * query["epochs"], "fit": _fit(graph, query["model"], answer)}
+        return work | {query["prefix"] + name: float(share.mean()) for name, share in shares.items()}
+
+    def quality(self, params: Settings) -> Quality:
+        chance = float(np.mean(1 / np.arange(1, params["candidates"] + 1)))
+        metric, title = ("sampled_mrr", "sampled MRR") if params["ranking"] == "sampled" else ("mrr", "filtered MRR")
+        rule = "within 5% of the best, and twice what chance gives"
+        return Quality(metric, title, rule, lambda reached: max(0.95 * max(reached), 2 * chance))
+
+    def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
+        """The entities' lines, and then a line `RELATION:tail` and one `RELATION:head` for each relation."""
+        relations = [f"{name}:{end}" for end in ("tail", "head") for name in graph.extras["relations"].tolist()]
+        write_columns(path, [np.concatenate([graph.ids.astype(str), relations]), *answers[0].T])
+
+
+def _holding(triples: np.ndarray, ids: np.ndarray, relations: np.ndarray) -> Graph:
+    extras = {"triples": triples, "relations": relations}
+    return Graph(np.zeros(len(ids) + 1, np.int64), np.empty(0, VERTEX), None, True, ids, extras=extras)
+
+
+def _triples(entries: Entries, split: str | None = None) -> np.ndarray:
+    chosen = slice(None) if split is None else entries.splits == SPLITS.index(split)
+    columns = entries.sources, np.asarray(entries.types), entries.targets
+    return np.stack([column[chosen] for column in columns], axis=1, dtype=VERTEX)
+
+
+def _sample(rows: np.ndarray, most: int) -> np.ndarray:
+    """In order, and the same whatever the seed, so that all runs on a dataset are judged alike."""
+    if len(rows) <= most:
+        return rows
+    return np.asarray(rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))])
+
+
+def _fit(graph: Graph, model: str, answer: np.ndarray) -> float:
+    triples, candidates = _sample(graph.extras["triples"], _FITTED), _sample(np.arange(graph.vertices), _FITTED)
+    ranks = Ranker(model, answer, graph.vertices).ranks(triples, candidates, triples)
+    return float(1 - (ranks.mean() - 1) / len(candidates))
