@@ -24,7 +24,9 @@ _BUFFER = {
     "partitions": Parameter(int, None, "pieces of the table on disk", least=1, below=513),
     "buffer": Parameter(int, None, "partitions in memory; a quarter unless this or memory is given", least=1),
     "memory": Parameter(float, None, "a budget in MiB, which decides partitions and buffer", least=1),
-    "ordering": Parameter(str, None, "of the buckets; beta unless given", choices=("beta", "hilbert", "rows", "random")),
+    "ordering": Parameter(
+        str, None, "of the buckets; beta unless given", choices=("beta", "hilbert", "rows", "random")
+    ),
 }
 _ALL = _COMPUTE | _BUFFER | {"checkpoint": Parameter(str, None, "a folder to save each epoch in, and to resume from")}
 
@@ -41,18 +43,18 @@ class OutOfCore(System):
 
     def prepare(self, graph: Graph) -> None:
         self.entities, (self.triples, self.relations) = graph.vertices, triples_of(graph)
-        # A later repeat must start from a clean state, so only the first resumes.
-        self.resume = True
+        self.again: Settings = {}
 
     def kge(self, **problem: Any) -> Answer:
         from edgemark.engines.outofcore.engine import train
         from edgemark.engines.outofcore.settings import Training
 
-        training = Training(**self.settings | self.scheme() | problem)
-        trained = train(self.triples, self.entities, self.relations, training, self.threads, self.resume)
+        training = Training(**self.settings | self.scheme() | self.again | problem)
+        trained = train(self.triples, self.entities, self.relations, training, self.threads)
         self.comm.counters.update(trained.counters)
-        self.reported, self.resume = trained.figures, False
-        if training.checkpoint:
+        # A later repeat must start from a clean state, so only the first has the checkpoints.
+        self.reported, self.again = trained.figures, {"checkpoint": None}
+        if "checkpoint" in self.settings:
             self.own_seconds = trained.seconds
         return trained.vectors
 

@@ -109,7 +109,9 @@ class KnowledgeGraphEmbedding(Workload):
                 raise WrongAnswer(f"training triples outscore only {fit:.0%} of their replacements: little was learnt")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        ranks = Ranker(query["model"], answer, graph.vertices).ranks(query["ranked"], query["candidates"], query["known"])
+        ranks = Ranker(query["model"], answer, graph.vertices).ranks(
+            query["ranked"], query["candidates"], query["known"]
+        )
         shares = {"mrr": 1 / ranks, "tail_mrr": 1 / ranks[0], "head_mrr": 1 / ranks[1]}
         shares |= {f"hits_{most}": ranks <= most for most in (1, 3, 10)}
         work = {"edges": len(graph.extras["triples"]) * query["epochs"], "fit": _fit(graph, query["model"], answer)}

@@ -48,12 +48,12 @@ class Disk:
     Without a folder there is one nameless file, which goes with the process however that ends.
     """
 
-    def __init__(self, layout: Layout, folder: Path | None, resume: bool) -> None:
+    def __init__(self, layout: Layout, folder: Path | None) -> None:
         self.layout, self.folder = layout, folder
         self.bytes_read = self.bytes_written = 0
         # The whole epochs on disk, and what they took. Epoch 0 is the initial table.
         self.epoch, self.seconds = -1, 0.0
-        self.files: list[IO[bytes]] = self._open(folder, resume) if folder else [tempfile.TemporaryFile(buffering=0)]  # noqa: SIM115
+        self.files: list[IO[bytes]] = self._open(folder) if folder else [tempfile.TemporaryFile(buffering=0)]  # noqa: SIM115
         self.newest = [self._file(self.epoch)] * (layout.partitions + 1)
         self.direct = all([_bypass_cache(file, True) for file in self.files])  # noqa: C419 (each must be tried)
 
@@ -105,15 +105,12 @@ class Disk:
     def _file(self, epoch: int) -> IO[bytes]:
         return self.files[epoch % len(self.files)]
 
-    def _open(self, folder: Path, resume: bool) -> list[IO[bytes]]:
+    def _open(self, folder: Path) -> list[IO[bytes]]:
         try:
             self.lock = lock(folder / "lock", wait=False)
         except BlockingIOError:
             raise InputError(f"another run is training in {folder}") from None
         path = folder / "checkpoint.json"
-        if not resume:
-            path.unlink(missing_ok=True)
-            _sync(folder)
         if path.exists():
             self.epoch, self.seconds = _read_manifest(path)
         tables = [folder / f"table-{number}" for number in range(2)]

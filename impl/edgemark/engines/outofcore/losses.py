@@ -40,7 +40,7 @@ def softmax_loss(scores: np.ndarray, each: np.ndarray, weights: np.ndarray) -> f
 
 @vectorised
 def penalise(penalty: np.float32, rows: np.ndarray, uses: np.ndarray, gradients: np.ndarray) -> float:
-    """For each use of a row, a third of the sum of its values' cubed sizes: N3 (Lacroix, Usunier and Obozinski, 2018)."""
+    """N3 (Lacroix, Usunier and Obozinski, 2018): for each use of a row, a third of the sum of its cubed sizes."""
     loss = 0.0
     for use in uses:
         row, gradient, cubes = rows[use], gradients[use], real(0)
@@ -48,7 +48,7 @@ def penalise(penalty: np.float32, rows: np.ndarray, uses: np.ndarray, gradients:
             slope = penalty * abs(row[j]) * row[j]
             gradient[j] += slope
             cubes += slope * row[j]
-        loss += cubes / 3
+        loss += np.float64(cubes) / 3
     return loss
 
 

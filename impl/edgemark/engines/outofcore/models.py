@@ -57,7 +57,9 @@ def differentiate(
             np.dot(wrong, queries.T, scores)
             if model == TRANSE:
                 _to_distances(queries, wrong, scores, each[SUM])
-            total += softmax_loss(scores, each, weights) if loss == SOFTMAX else margin_loss(margin, scores, each, weights)
+            total += (
+                softmax_loss(scores, each, weights) if loss == SOFTMAX else margin_loss(margin, scores, each, weights)
+            )
             if model == TRANSE:
                 _through_distances(scores, each, weights)
             np.dot(weights.T, wrong, pulls)
@@ -89,7 +91,10 @@ def _compose(
         x, r, query, answer, score = entities[i], relations[kinds[i]], queries[i], answers[i], real(0)
         if model == COMPLEX:
             for j in span(0, half):
-                query[j], query[half + j] = x[j] * r[j] - x[half + j] * r[half + j], x[j] * r[half + j] + x[half + j] * r[j]
+                query[j], query[half + j] = (
+                    x[j] * r[j] - x[half + j] * r[half + j],
+                    x[j] * r[half + j] + x[half + j] * r[j],
+                )
         else:
             for j in span(0, dim):
                 query[j] = x[j] + r[j] if model == TRANSE else x[j] * r[j]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from edgemark.common.errors import InputError
-from edgemark.common.parameters import SEED, Parameter
+from edgemark.common.errors import InputError, look_up
+from edgemark.common.parameters import Parameter
 from edgemark.engines.outofcore.losses import LOSSES
 from edgemark.engines.outofcore.models import MODELS
 from edgemark.engines.outofcore.orderings import ORDERINGS
@@ -17,7 +17,7 @@ WINDOW = 2**18
 # More and smaller partitions in the same memory move slightly fewer bytes, but gain little past this.
 _SLOTS_IN_A_BUDGET = 16
 _CHOICES = {"model": MODELS, "loss": LOSSES, "ordering": ORDERINGS, "optimizer": ("adagrad", "sgd")}
-_LEAST = {"staleness": 0, "margin": 0, "rate": 0, "penalty": 0, "by_degree": 0, "seed": SEED.least}
+_LEAST = {"staleness": 0, "margin": 0, "rate": 0, "penalty": 0, "by_degree": 0, "seed": 0}
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Training:
     def __post_init__(self) -> None:
         for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
             if name in _CHOICES:
-                Parameter(str, None, "", choices=_CHOICES[name]).parse(name, value)
+                look_up(name, value, dict.fromkeys(_CHOICES[name]))
             elif type(value) in (int, float):
                 Parameter(type(value), None, "", least=_LEAST.get(name, 1)).parse(name, value)
         if self.model == "complex" and self.dim % 2:
@@ -93,9 +93,9 @@ def whole_blocks(values: int) -> int:
 def lay_out(training: Training, entities: int, relations: int) -> Layout:
     """A table that may be in memory whole is one partition, whatever was asked."""
     whole, spare = Layout(entities, training.dim), int(training.prefetch)
-    partitions, capacity = training.partitions, training.buffer
-    if partitions and partitions > min(entities, MOST_PARTITIONS):
-        raise InputError(f"partitions must be at most {min(entities, MOST_PARTITIONS)} here, not {partitions}")
+    partitions, capacity = min(training.partitions or 0, entities), training.buffer
+    if partitions > MOST_PARTITIONS:
+        raise InputError(f"partitions must be at most {MOST_PARTITIONS}, not {partitions}")
     if training.memory:
         room = int(training.memory * 2**20) - _working_bytes(training, relations)
         if not capacity and room >= 4 * whole.stride:

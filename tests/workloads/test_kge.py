@@ -1,0 +1,154 @@
+import json
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+from edgemark.common.parameters import settle
+from edgemark.graph.generators.learnable import knowledge_graph
+from edgemark.graph.store import Store
+from edgemark.systems import SYSTEMS
+from edgemark.workloads import WORKLOADS, kge
+from edgemark.workloads.base import WrongAnswer
+from edgemark.workloads.ranking import Ranker
+from support import command, write
+
+KGE, SMALL = WORKLOADS["kge"], "kg:entities=300,relations=4,triples=6000"
+
+
+def score(model, x, r, y):
+    if model == "complex":
+        x, r, y = (v[:2] + 1j * v[2:] for v in (x, r, y))
+    products = {"dot": x * y, "distmult": x * r * y, "complex": (x * r * y.conj()).real}
+    return -np.square(x + r - y).sum() if model == "transe" else products[model].sum()
+
+
+@pytest.mark.parametrize(("model", "step"), list(product(["dot", "distmult", "complex", "transe"], [1, 3])))
+def test_ranks_equal_those_counted_one_by_one(model, step):
+    """Small whole values make many ties. With a step, the true answer is seldom among the candidates."""
+    rng = np.random.default_rng(step)
+    vectors, known = rng.integers(-1, 2, (20 + 2 * 2, 4)).astype(np.float32), rng.integers(0, [20, 2, 20], (150, 3))
+    candidates, true = np.arange(0, 20, step), set(map(tuple, known.tolist()))
+    ranks = Ranker(model, vectors, 20).ranks(known[:30], candidates, known)
+    for side, (place, (head, relation, tail)) in product(range(2), enumerate(known[:30].tolist())):
+        query, answer = (vectors[[head, tail][side]], vectors[20 + 2 * side + relation]), [tail, head][side]
+        rivals = [e for e in candidates if [(head, relation, e), (e, relation, tail)][side] not in true]
+        leads = np.array([score(model, *query, vectors[e]) - score(model, *query, vectors[answer]) for e in rivals])
+        assert ranks[side, place] == 1 + (leads > 0).sum() + (leads == 0).sum() / 2
+
+
+def test_equal_vectors_all_take_the_middle_rank():
+    vectors, triples = np.tile(np.random.default_rng(0).normal(size=50), (103, 1)), np.array([[0, 0, 1]])
+    assert Ranker("complex", vectors, 101).ranks(triples, np.arange(101), triples).tolist() == [[51], [51]]
+
+
+def posed(**given):
+    store = Store.create(Path("store"), knowledge_graph(300, 4, 6000, 10, seed=1))
+    params = KGE.complete(settle(KGE.parameters, {"dim": 300, "model": "dot"} | given, "kge"), store.summary)
+    graph = KGE.posed(store, params)
+    return graph, KGE.queries(graph, params)[0], KGE.withheld(store, params), params
+
+
+def memorised(graph):
+    """Each entity's row marks itself and its neighbours in training."""
+    vectors, (heads, _, tails) = np.eye(308, 300) * 5, graph.extras["triples"].T
+    vectors[heads, tails] = 1
+    return vectors
+
+
+def test_no_system_sees_a_ranked_triple():
+    graph, query, withheld, _ = posed()
+    assert not set(map(tuple, graph.extras["triples"].tolist())) & set(map(tuple, withheld["ranked"].tolist()))
+    assert not graph.arcs
+    assert not query.keys() & withheld.keys()
+
+
+def test_the_validator_refuses_vectors_that_are_not_finite_or_not_trained():
+    graph, query, withheld, _ = posed()
+    right, rng = memorised(graph), np.random.default_rng(0)
+    KGE.validate(graph, query | withheld, [right])
+    holed = right.copy()
+    holed[7, 3] = np.nan
+    wrong = [
+        (holed, "entity 7 is not finite"),
+        (right * 0, "only 5[01]%"),
+        (rng.permutation(right), "little was learnt"),
+    ]
+    for answer, message in wrong:
+        with pytest.raises(WrongAnswer, match=message):
+            KGE.validate(graph, query | withheld, [right, answer])
+
+
+def test_sampled_ranking_is_labelled_and_chance_wins_nothing(monkeypatch):
+    monkeypatch.setattr(kge, "MOST_RANKED_IN_FULL", 200)
+    monkeypatch.setattr(kge, "SAMPLE", 50)
+    graph, query, withheld, params = posed()
+    metrics, quality = KGE.metrics(graph, query | withheld, memorised(graph)), KGE.quality(params)
+    assert len(withheld["candidates"]) == len(withheld["ranked"]) == 50
+    assert quality.metric == "sampled_mrr" in metrics
+    assert not {"mrr", "hits_10"} & metrics.keys()
+    assert quality.bar([0.1]) > 0.1
+
+
+def run(workload, dataset, *options, **settings):
+    given = [word for item in settings.items() for word in ("--set", "{}={}".format(*item))]
+    return json.loads(command("edgemark", "run", workload, dataset, "--json", "--repeats", 1, *options, *given).stdout)
+
+
+def test_a_run_writes_its_vectors_and_a_second_resumes():
+    settings = {"dim": 16, "partitions": 8, "buffer": 4, "checkpoint": "saved"}
+    first = run("kge", SMALL, epochs=20, **settings)
+    assert (first["system"], first["counters"]["swaps"], first["counters"]["swaps_bound"]) == ("outofcore", 180, 160)
+    second = run("kge", SMALL, "--output", "vectors.txt", epochs=60, **settings)
+    assert second["metrics"]["resumed_epochs"] == 20
+    assert second["metrics"]["mrr"] > 0.25
+    lines = [line.split() for line in Path("vectors.txt").read_text().splitlines()]
+    assert [line[0] for line in lines[299:305]] == ["299", "0:tail", "1:tail", "2:tail", "3:tail", "0:head"]
+    assert {len(line) for line in lines} == {17}
+
+
+def test_a_table_trains_in_a_quarter_of_its_size():
+    record = run("kge", "kg:entities=210000,triples=30000", dim=400, epochs=1, negatives=10, batch=200, memory=80)
+    assert record["counters"]["bytes_written"] > 210000 * 400 * 4 > 4 * 80 * 2**20
+    assert record["peak_bytes"] - record["idle_bytes"] < 1.2 * 80 * 2**20
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["grid:side=3"], "is no knowledge graph"),
+        (["only-train"], "no test triples"),
+        ([SMALL, "--set", "dim=5"], "even"),
+    ],
+)
+def test_a_problem_that_cannot_be_posed_is_one_line(arguments, message):
+    write("only-train/train.txt", "a likes b / b likes c")
+    assert message in command("edgemark", "run", "kge", *arguments, status=2).stderr
+
+
+def test_the_report_shows_swaps_costs_and_both_schemes():
+    write(
+        "s.yaml",
+        "repeats: 1 / price: 2 / experiments:"
+        f" / - {{workloads: kge, datasets: '{SMALL}', systems: outofcore,"
+        " set: {dim: 16, partitions: 8, buffer: 4, memory: 64, ordering: [beta, rows]}}"
+        f" / - {{workloads: kge, datasets: '{SMALL}', systems: [sync-swap, sync-lookup],"
+        " set: {dim: 16, partitions: 8, buffer: 4, workers: 1}}"
+        " / claims: [{source: Us, statement: Fewer swaps, test: {measure: against-orderings, workloads: kge}}]"
+        f" / targets: [{{measure: over-budget, workloads: kge, datasets: '{SMALL}', must: 1, goal: 1}}]",
+    )
+    command("edgemark", "report", "s.yaml")
+    saved = {file.stem: file.read_text().splitlines() for file in Path("results/s").rglob("*.csv")}
+    assert {"beta,4,9", "bound,4,8"} < set(saved["kge-swaps-8"])
+    assert "same direction" in next(line for line in saved["claims"] if "Fewer swaps" in line)
+    assert next(line for line in saved["kge-pipeline"] if "sync-lookup" in line).endswith(",0")
+    seconds, _, dollars, _ = map(float, saved["kge-costs"][1].split(",")[-4:])
+    assert dollars == pytest.approx(seconds * 2 / 3600)
+
+
+@pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
+@pytest.mark.parametrize(("model", "partitions"), [("complex", 2), ("transe", 1), ("distmult", 1)])
+def test_pytorch_biggraph_is_scored_by_our_evaluator(model, partitions):
+    record = run("kge", SMALL, "--system", "pbg", "--threads", 1, model=model, dim=16, epochs=20, partitions=partitions)
+    assert min(record["metrics"]["head_mrr"], record["metrics"]["tail_mrr"]) > 0.15
+    assert record["seconds"]["run"][0] < record["seconds"]["wall"][0]

@@ -1,0 +1,8 @@
+title: Smoke test of out-of-core embedding
+repeats: 1
+timeout: 300
+experiments:
+  - workloads: kge
+    datasets: kg:entities=500,triples=10000
+    systems: outofcore
+    set: {dim: 32, epochs: 5, partitions: 4, buffer: 2}
