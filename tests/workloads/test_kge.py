@@ -1,9 +1,11 @@
 import json
+import re
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
+from edgemark.common.files import BUNDLED
 from edgemark.common.parameters import settle
 from edgemark.graph.generators.learnable import knowledge_graph
 from edgemark.graph.store import Store
@@ -107,6 +109,11 @@ def test_a_run_writes_its_vectors_and_a_second_resumes():
     assert {len(line) for line in lines} == {17}
 
 
+def test_the_dot_model_embeds_a_plain_graph():
+    record = run("embedding", "communities:vertices=600,communities=4", "--system", "outofcore", dim=16, partitions=4)
+    assert record["metrics"]["micro_f1"] > 0.8
+
+
 def test_a_table_trains_in_a_quarter_of_its_size():
     record = run("kge", "kg:entities=210000,triples=30000", dim=400, epochs=1, negatives=10, batch=200, memory=80)
     assert record["counters"]["bytes_written"] > 210000 * 400 * 4 > 4 * 80 * 2**20
@@ -148,7 +155,15 @@ def test_the_report_shows_swaps_costs_and_both_schemes():
 
 @pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
 @pytest.mark.parametrize(("model", "partitions"), [("complex", 2), ("transe", 1), ("distmult", 1)])
-def test_pytorch_biggraph_is_scored_by_our_evaluator(model, partitions):
-    record = run("kge", SMALL, "--system", "pbg", "--threads", 1, model=model, dim=16, epochs=20, partitions=partitions)
-    assert min(record["metrics"]["head_mrr"], record["metrics"]["tail_mrr"]) > 0.15
+def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data, model, partitions):
+    umls = public_data / "kg" / "umls.tar.gz"
+    record = run("kge", umls, "--system", "pbg", "--threads", 1, model=model, dim=32, partitions=partitions)
+    assert min(record["metrics"]["head_mrr"], record["metrics"]["tail_mrr"]) > 0.5
     assert record["seconds"]["run"][0] < record["seconds"]["wall"][0]
+
+
+def test_the_manual_s_examples_run():
+    blocks = dict(re.findall(r"^```(\w*)\n(.*?)^```", (BUNDLED / "docs/outofcore.md").read_text(), re.S | re.M))
+    exec(blocks["python"])
+    for line in blocks[""].splitlines():
+        assert command(*line.split()).stdout.splitlines()[0].endswith(": ok")

@@ -2,8 +2,6 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
-
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
@@ -34,10 +32,10 @@ _ALL = _COMPUTE | _BUFFER | {"checkpoint": Parameter(str, None, "a folder to sav
 class OutOfCore(System):
     name = "outofcore"
     summary = "A five-stage pipeline over a buffer of partitions, with prefetching and the BETA ordering"
-    workloads: ClassVar[tuple[str, ...]] = ("kge",)
+    workloads: ClassVar[tuple[str, ...]] = ("kge", "embedding")
     threaded = workloads
     packages = ("numba", "numpy", "scipy")
-    options: ClassVar = {"kge": _ALL}
+    options: ClassVar = {"kge": _ALL, "embedding": _ALL | PLAIN_GRAPH}
     ours = True
     precedence = 1
 
@@ -60,7 +58,7 @@ class OutOfCore(System):
 
     def embedding(self, dim: int, seed: int) -> Answer:
         vectors = self.kge(model="dot", dim=dim, seed=seed)
-        return lambda: np.asarray(vectors()[: self.entities])
+        return lambda: vectors()[: self.entities]
 
     def scheme(self) -> Settings:
         return {}

@@ -36,9 +36,9 @@ _OPERATORS = {
 class BigGraph(System):
     name = "pbg"
     summary = "PyTorch-BigGraph: Hogwild workers over partitions that are swapped between buckets"
-    workloads = threaded = ("kge",)
+    workloads = threaded = ("kge", "embedding")
     packages = ("torchbiggraph", "torch")
-    options: ClassVar = {"kge": _OPTIONS}
+    options: ClassVar = {"kge": _OPTIONS, "embedding": _OPTIONS | PLAIN_GRAPH}
     optional = True
 
     @classmethod

@@ -7,6 +7,7 @@ from edgemark.graph.csr import Graph
 
 # The `embedding` workload leaves to each system what `kge` fixes for all.
 PLAIN_GRAPH = {
+    "rate": Parameter(float, 0.02, "the learning rate", least=0),
     "epochs": Parameter(int, 30, "passes over the edges", least=1),
     "negatives": Parameter(int, 100, "replacements of each end of an edge", least=1, below=2**16),
 }

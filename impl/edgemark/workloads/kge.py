@@ -52,6 +52,7 @@ class KnowledgeGraphEmbedding(Workload):
         "seed": SEED,
     }
     warm_up = False
+    reseeds = True
 
     def refusal(self, summary: Header) -> str:
         if summary["edge_types"] and summary["splits"].get("train"):

@@ -44,8 +44,8 @@ class Trained:
 
 def train(triples: np.ndarray, entities: int, relations: int, training: Training, threads: int = 1) -> Trained:
     """`triples` has rows of head, relation and tail. It may be mapped from a file of any size."""
-    if triples.ndim != 2 or triples.shape[1] != 3 or triples.dtype.kind not in "iu" or not len(triples):
-        raise InputError("training needs at least one triple, as rows of three whole numbers")
+    if triples.ndim != 2 or triples.shape[1] != 3 or triples.dtype.kind not in "iu":
+        raise InputError("triples must be rows of three whole numbers")
     layout = lay_out(training, entities, relations)
     with closing(Buckets(triples, layout, relations)) as buckets, ExitStack() as on_failure:
         disk = Disk(layout, _folder(training, layout, relations, buckets))
@@ -111,7 +111,7 @@ def _run_epochs(
     if epochs:
         stages[0].seconds -= stalled
         figures |= {f"busy_{stage.name}": stage.seconds / stage.width / seconds for stage in stages}
-        figures |= {"largest_staleness": host.staleness, "training_loss": device.loss / (2 * edges)}
+        figures |= {"largest_staleness": host.staleness, "training_loss": device.loss / max(2 * edges, 1)}
         figures |= {"epoch_seconds": seconds / epochs, "waiting_seconds": buffer.waited}
         figures |= {"direct_io": int(disk.direct)} if disk.bytes_written else {}
     return counters, figures
