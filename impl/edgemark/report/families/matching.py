@@ -1,0 +1,235 @@
+"""Matching and partitioning: accuracy, agreement, what the exchanges send, and what the matcher does to a cut."""
+
+from collections import defaultdict
+
+from matplotlib.ticker import NullLocator
+
+from edgemark.common.files import slug
+from edgemark.graph.store import Store
+from edgemark.harness.statistics import Estimate
+from edgemark.harness.suite import Suite
+from edgemark.report import units
+from edgemark.report.families.base import Family
+from edgemark.report.figures import MUTED, Figure, Looks, log_ticks, shortened
+from edgemark.report.measures import Asked, Measure, Reading, each
+from edgemark.report.results import Problem, Result, fastest
+from edgemark.report.tables import Field, Table
+
+# These break ties by one order on edges, so they must find the same matching.
+_ALIKE = ("greedy", "suitor", "ld", "ld2d")
+# The matchers inside `multilevel`, and the system whose look each borrows.
+_MATCHERS = {"heavy-edge": "greedy", "ld": "ld", "suitor": "suitor", "twothirds": "twothirds"}
+
+
+def _metric(result: Result, name: str) -> float:
+    return float(result.records[0]["metrics"].get(name, 0))
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def _method(result: Result) -> str:
+    return ", ".join([result.system, *(f"{name}={value}" for name, value in result.cell.options.items())])
+
+
+def _methods(problem: Problem) -> list[Result]:
+    """A result for each system and its options. Ranks and threads do not change these answers."""
+    return list({_method(result): result for result in problem.valid}.values())
+
+
+def _ceiling(problem: Problem) -> tuple[float, str]:
+    """The optimum where an exact system found it, and otherwise the proven bound."""
+    if exact := [result for result in problem.valid if _metric(result, "optimal")]:
+        return _metric(exact[0], "weight"), f"the optimum, by {exact[0].system}"
+    return _metric(problem.valid[0], "upper_bound"), "an upper bound"
+
+
+def _share(problem: Problem, result: Result) -> float:
+    ceiling = _ceiling(problem)[0]
+    return _metric(result, "weight") / ceiling if ceiling else 1.0
+
+
+def _share_of_optimum(problem: Problem, store: Store, asked: Asked) -> Reading | None:
+    result = fastest(result for result in problem.valid if result.matches(asked.get("of", {"ours": True})))
+    if result is None:
+        return None
+    return Reading(problem.label, Estimate.of([_share(problem, result)]), f"of {_ceiling(problem)[1]}", (result,))
+
+
+def _accuracy(problems: list[Problem]) -> Table:
+    table = Table(
+        "matching-accuracy",
+        "Weighted matching: share of the optimum",
+        "Where no exact system ran, the share is of a proven upper bound, so the true share is at least that.",
+        ["Dataset", "System", "Weight []", "Pairs []", "Share [ratio]"],
+        grouped=True,
+    )
+    for problem in problems:
+        basis = f"{problem.valid[0].records[0]['params']['weights']} weights; of {_ceiling(problem)[1]}"
+        for result in sorted(_methods(problem), key=lambda result: -_metric(result, "weight")):
+            weight, share = _metric(result, "weight"), _share(problem, result)
+            table.add(
+                Field(problem.label, detail=basis),
+                Field(_method(result), system=result.system),
+                Field(f"{weight:,.12g}", weight),
+                int(_metric(result, "pairs")),
+                Field(_percent(share), share),
+            )
+    return table
+
+
+def _agreement(problems: list[Problem]) -> Table:
+    table = Table(
+        "matching-agreement",
+        "Weighted matching: agreement edge for edge",
+        f"{', '.join(_ALIKE)} order the edges alike, so every run of theirs must give one matching, at any count of "
+        "ranks and threads. Each record holds a digest of its matching.",
+        ["Dataset", "Systems", "Ranks", "Runs []", "Matchings"],
+    )
+    for problem in problems:
+        alike = [result for result in problem.valid if result.system in _ALIKE]
+        digests = [record["details"]["digest"] for result in alike for record in result.records]
+        if len(alike) > 1:
+            distinct = sorted(set(digests))
+            text, tone = ("identical", "good") if len(distinct) == 1 else (f"{len(distinct)} different", "bad")
+            table.add(
+                problem.label,
+                ", ".join(dict.fromkeys(result.system for result in alike)),
+                ", ".join(map(str, sorted({result.cell.ranks for result in alike}))),
+                len(digests),
+                Field(text, detail=", ".join(distinct), tone=tone),
+            )
+    return table
+
+
+def _exchanges(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
+    table = Table(
+        "matching-exchanges",
+        "Weighted matching: dense 1D, sparse 1D and sparse 2D",
+        "Exact counts for one run. Arc imbalance is the arcs of the fullest rank over the mean of all ranks.",
+        ["Dataset", "Ranks []", "System", "Rounds []", "Sent [bytes]", "Of dense [ratio]", "Arc imbalance [ratio]"],
+        grouped=True,
+    )
+    figures = []
+    for number, problem in enumerate(problems, 1):
+        spread = {(r.cell.ranks, _method(r)): r for r in problem.valid if r.cell.system.distributed and r.cell.ranks > 1}
+        curves = defaultdict(list)
+        for (ranks, method), result in sorted(spread.items()):
+            sent, dense = result.counter("bytes_sent"), spread.get((ranks, "ld, exchange=dense"))
+            share, imbalance = dense and sent / dense.counter("bytes_sent"), _metric(result, "arc_imbalance")
+            curves[method].append(result)
+            table.add(
+                problem.label,
+                ranks,
+                Field(method, system=result.system),
+                int(result.counter("rounds")),
+                Field(units.size(sent), sent),
+                Field(units.times(share), share) if share else "",
+                Field(units.times(imbalance), imbalance),
+            )
+        if len(curves) > 1 and len({ranks for ranks, _ in spread}) > 1:
+            figures.append(_bytes_figure(problem, number, curves, looks))
+    return [*figures, table]
+
+
+def _bytes_figure(problem: Problem, number: int, curves: dict[str, list[Result]], looks: Looks) -> Figure:
+    figure = Figure(
+        f"matching-exchanges-{number}-{slug(problem.label)}",
+        f"Weighted matching: bytes sent by each exchange on {problem.label}",
+        "All that ranks send each other in one run. Lower is better, and one rank sends nothing. These are counts, "
+        "so they hold on any machine.",
+        ["system", "ranks", "rounds", "bytes_sent"],
+    )
+    axes = figure.axes
+    for method, results in curves.items():
+        points = [(r.cell.ranks, r.counter("rounds"), r.counter("bytes_sent")) for r in results]
+        ranks, _, sent = zip(*points, strict=True)
+        dashes = "--" if method.endswith("dense") else "-"
+        axes.plot(ranks, [size / 2**20 for size in sent], linestyle=dashes, label=method, **looks.of(results[0].system))
+        figure.rows += [[method, *point] for point in points]
+    counts = sorted({result.cell.ranks for results in curves.values() for result in results})
+    axes.set(xscale="log", yscale="log", xlabel="Ranks", ylabel="Sent (MiB, log scale)")
+    axes.set_xticks(counts, list(map(str, counts)))
+    axes.xaxis.set_minor_locator(NullLocator())
+    log_ticks(axes.yaxis, units.digits)
+    axes.grid(axis="y", linewidth=0.6)
+    figure.legend(3, handlelength=2.5)
+    return figure
+
+
+def _metis_cut(problem: Problem) -> float:
+    return next((_metric(result, "cut") for result in problem.valid if result.system == "metis"), 0)
+
+
+def _cuts(problems: list[Problem]) -> Table:
+    table = Table(
+        "partition-cuts",
+        "Partitioning: cut, balance, depth and memory",
+        "Imbalance is how far the largest part is above an equal share. Levels are the times that the graph was "
+        "coarsened, which METIS does not report. Memory is the peak above an idle process, the graph included.",
+        ["Dataset", "System", "Cut []", "Over METIS [ratio]", "Imbalance [ratio]", "Levels []", "Memory [bytes]"],
+        grouped=True,
+    )
+    for problem in problems:
+        for result in _methods(problem):
+            cut, metis, imbalance = _metric(result, "cut"), _metis_cut(problem), _metric(result, "imbalance")
+            memory = result.records[0]["peak_bytes"] - result.records[0]["idle_bytes"]
+            table.add(
+                problem.label,
+                Field(_method(result), system=result.system),
+                Field(f"{cut:,.12g}", cut),
+                Field(units.times(cut / metis), cut / metis) if metis else "",
+                Field(_percent(imbalance), imbalance),
+                int(_metric(result, "levels")) if "levels" in result.records[0]["metrics"] else "",
+                Field(units.size(memory), memory),
+            )
+    return table
+
+
+def _by_matcher(problems: list[Problem], looks: Looks, metric: str, title: str, axis: str) -> list[Figure]:
+    """A row for each problem, and in it a mark for each matcher. Cuts are drawn over METIS's."""
+    points = defaultdict(list)
+    bases = [(problem, _metis_cut(problem) if metric == "cut" else 1) for problem in problems]
+    rows = [(p, base) for p, base in bases if base and len({r.cell.options.get("matcher") for r in p.valid} - {None}) > 1]
+    for row, (problem, base) in enumerate(rows):
+        for result in _methods(problem):
+            if result.system == "multilevel" and not result.cell.options.get("constant_memory"):
+                points[result.cell.options["matcher"]].append((row, _metric(result, metric) / base))
+    if not points:
+        return []
+    figure = Figure(
+        f"partition-{metric}-by-matcher",
+        f"Partitioning: {title} by matcher",
+        "Our partitioner, with only its matcher swapped. Left is better. LD and Suitor find the same matching.",
+        ["dataset", "matcher", "cut_over_metis" if metric == "cut" else metric],
+        height=1.2 + 0.36 * len(rows),
+    )
+    for place, (matcher, system) in enumerate(_MATCHERS.items()):
+        if found := points.get(matcher):
+            heights = [row + 0.17 * (place - 1.5) for row, _ in found]
+            figure.axes.plot([value for _, value in found], heights, linestyle="", label=matcher, **looks.of(system))
+            figure.rows += [[rows[row][0].label, matcher, value] for row, value in found]
+    if metric == "cut":
+        figure.axes.axvline(1, color=MUTED, linewidth=0.9, linestyle="--")
+    figure.axes.set_yticks(range(len(rows)), [shortened(problem.label) for problem, _ in rows])
+    figure.axes.set(xlabel=axis, ylim=(len(rows) - 0.5, -0.5))
+    figure.axes.locator_params(axis="x", integer=metric == "levels", nbins=6)
+    figure.axes.grid(linewidth=0.6)
+    figure.legend(4)
+    return [figure]
+
+
+def _exhibits(problems: list[Problem], looks: Looks, suite: Suite) -> list[Figure | Table]:
+    name, problems = problems[0].workload.name, [problem for problem in problems if problem.valid]
+    if name == "matching":
+        return [_accuracy(problems), _agreement(problems), *_exchanges(problems, looks)]
+    depths = _by_matcher(problems, looks, "levels", "coarsening depth", "Levels")
+    return [*depths, *_by_matcher(problems, looks, "cut", "edge cut", "Cut over METIS's"), _cuts(problems)]
+
+
+FAMILY = Family(
+    ("matching", "partition"),
+    _exhibits,
+    {"share-of-optimum": Measure("Share of the optimum", each(_share_of_optimum), _percent)},
+)

@@ -1,0 +1,6 @@
+title: Smoke test of matching
+repeats: 2
+timeout: 300
+experiments:
+  - {workloads: matching, datasets: rmat:scale=11, systems: [suitor, networkit]}
+  - {workloads: partition, datasets: rmat:scale=11, systems: multilevel}
