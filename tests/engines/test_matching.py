@@ -8,7 +8,8 @@ from edgemark.engines.matching.choice import open_market, whole
 from edgemark.engines.matching.dominant import locally_dominant
 from edgemark.engines.matching.exchanges import Blocks, Dense, Sparse
 from edgemark.engines.matching.matchers import match
-from edgemark.engines.matching.suitor import _propose
+from edgemark.engines.matching.sharing import together
+from edgemark.engines.matching.suitor import _court
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.grid import Grid
 from edgemark.parallel.team import Team
@@ -99,7 +100,7 @@ def test_half_approximate_matchers_agree_edge_for_edge_at_any_thread_count():
 def test_a_hub_that_is_displaced_again_and_again_scans_its_list_only_a_few_times():
     graph = hub_that_keeps_losing(5000)
     market = open_market(whole(graph), graph.vertices)
-    _propose(whole(graph), market, np.zeros(1, np.int64), graph.vertices)
+    together(Team(1), graph.vertices, _court, whole(graph), market)
     assert market.offers[0] % 2**32 - 1 == 5000
     assert market.scans[0] == -2, "its list became a heap, of which one arc is left"
 

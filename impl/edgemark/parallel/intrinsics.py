@@ -106,3 +106,15 @@ def copy_items(_: Any, target: Any, source: Any, count: Any) -> Any:
         cgutils.raw_memcpy(builder, to.data, start.data, arguments[2], to.itemsize)
 
     return types.none(target, target, types.intp), generate
+
+
+@intrinsic
+def select(_: Any, condition: Any, one: Any, other: Any) -> Any:
+    """`one if condition else other` for whole numbers, marked so that the compiler does not make a branch of it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate

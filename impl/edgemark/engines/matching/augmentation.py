@@ -87,6 +87,7 @@ def _sweep(
         if mate != NOBODY:
             due[mate] = False
             far, far_gain, far_spare, far_spare_gain = _two_best_arms(offsets, targets, weights, held, mate, centre)
+            best_near, best_far = gain, far_gain
             if near != NOBODY and far != NOBODY and targets[near] == targets[far]:
                 if spare_gain + far_gain > gain + far_spare_gain:
                     near, gain = spare, spare_gain
@@ -94,11 +95,13 @@ def _sweep(
                     far, far_gain = far_spare, far_spare_gain
             gain += far_gain
             # A 4-cycle drops one edge at the far side, not two. closing[v] may be left from another centre.
-            start, stop = offsets[centre], offsets[centre + 1]
+            # It gains no more than the weight of either arc, plus the best arm on the other side.
+            start, stop, to_beat = offsets[centre], offsets[centre + 1], max(gain, held[centre])
             for arc in range(start, stop):
-                closing[targets[arc]] = arc
+                if weights[arc] + best_far > to_beat:
+                    closing[targets[arc]] = arc
             for arc in range(offsets[mate], offsets[mate + 1]):
-                across = mates[targets[arc]]
+                across = mates[targets[arc]] if weights[arc] + best_near > to_beat else NOBODY
                 if across != NOBODY and across != mate and start <= closing[across] < stop:
                     other = closing[across]
                     cycle = weights[arc] + weights[other] - held[across]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgemark.common.errors import InputError, look_up
-from edgemark.engines.matching.choice import NOBODY, block_of
+from edgemark.engines.matching.choice import NOBODY, block_of, tie_break
 from edgemark.engines.matching.levels import Level, contract, finest
 from edgemark.engines.matching.matchers import MATCHERS
 from edgemark.graph.csr import VERTEX, Graph, frozen, transpose
@@ -56,7 +56,7 @@ class Coarsener:
 
     def _pairs(self, level: Level, largest: int, seed: int) -> np.ndarray:
         vertices = len(level.sizes)
-        ratings = _rate(level, largest, np.empty(vertices), np.empty(len(level.targets)))
+        ratings = _rate(level, largest, seed, np.empty(vertices), np.empty(len(level.targets)))
         mates = self.match(block_of(level.offsets, level.targets, ratings, seed), self.team)
         if np.count_nonzero(mates == NOBODY) > _MANY_SINGLE * vertices:
             _pair_siblings(level, largest, mates, np.full(vertices + 1, NOBODY, VERTEX))
@@ -64,7 +64,7 @@ class Coarsener:
 
 
 @kernel
-def _rate(level: Level, largest: int, scales: np.ndarray, ratings: np.ndarray) -> np.ndarray:
+def _rate(level: Level, largest: int, seed: int, scales: np.ndarray, ratings: np.ndarray) -> np.ndarray:
     """What the matcher sees as weights, which is zero for a pair that would be too large.
 
     An edge counts for less between large or well-connected ends. Else hubs swallow each other, level after level.
@@ -78,7 +78,9 @@ def _rate(level: Level, largest: int, scales: np.ndarray, ratings: np.ndarray) -
         room = largest - level.sizes[vertex]
         for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
             target = np.uint32(level.targets[arc])
-            rating = level.weights[arc] * (scales[vertex] * scales[target])
+            # A jitter of up to 1.6% leaves few ties, which matchers are slower to break.
+            jitter = 2**26 + np.int64(tie_break(seed, vertex, level.targets[arc]) >> np.uint64(44))
+            rating = level.weights[arc] * (scales[vertex] * scales[target] * (jitter / 2**26))
             ratings[arc] = rating if level.sizes[target] <= room and rating > 0 else 0.0
     return ratings
 

@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgemark.engines.matching.choice import NOBODY, TAKEN, Block, Market, best_arc, open_market, tie_break
+from edgemark.engines.matching.choice import NOBODY, TAKEN, Block, Market, choose, open_market, tie_break
 from edgemark.engines.matching.exchanges import CANDIDATE, Exchange
-from edgemark.engines.matching.sharing import together
+from edgemark.engines.matching.sharing import PIECE, together
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.intrinsics import fetch_add
 from edgemark.parallel.kernels import kernel
 from edgemark.parallel.team import Team
-
-_PIECE = 1024
 
 
 class _Pointers(NamedTuple):
@@ -47,7 +45,9 @@ def locally_dominant(exchange: Exchange, team: Team) -> tuple[np.ndarray, int]:
     exchange.start()
     while exchange.comm.total(np.array([len(queue)]))[0]:
         rounds += 1
-        _adopt(block, pointers, queue, exchange.candidates(_candidates(block, market, queue, team)))
+        found = np.empty(len(queue), CANDIDATE)
+        together(team, len(queue), _point, block, market, queue, found)
+        _adopt(block, pointers, queue, exchange.candidates(found))
         matched = _mutual(block, market, pointers, queue, exchange.pointers(queue, pointers.of_rows), pairs)
         taken = exchange.taken(pairs[0, :matched], pairs[1, :matched])
         queue = np.sort(exchange.queue(released[: _release(block, market, pointers, taken, released)]))
@@ -55,21 +55,22 @@ def locally_dominant(exchange: Exchange, team: Team) -> tuple[np.ndarray, int]:
     return pointers.of_rows[exchange.own], rounds
 
 
-def _candidates(block: Block, market: Market, queue: np.ndarray, team: Team) -> np.ndarray:
-    found, claimed = np.empty(len(queue), CANDIDATE), np.zeros(1, np.int64)
-    together(team, lambda: _point(block, market, queue, claimed, found), len(queue) > 2 * _PIECE)
-    return found
-
-
 @kernel(_nrt=False)
-def _point(block: Block, market: Market, queue: np.ndarray, claimed: np.ndarray, found: np.ndarray) -> None:
+def _point(
+    block: Block, market: Market, queue: np.ndarray, found: np.ndarray, claimed: np.ndarray, rows: np.ndarray, arcs: np.ndarray
+) -> None:
+    """Find this block's candidate for each queued vertex."""
     while True:
-        first = fetch_add(claimed, 0, _PIECE)
-        if first >= len(queue):
+        first = fetch_add(claimed, 0, PIECE)
+        count = min(len(queue) - first, PIECE)
+        if count <= 0:
             return
-        for place in range(first, min(first + _PIECE, len(queue))):
-            arc, candidate = best_arc(block, market, queue[place] - block.first_row, 1), found[place]
-            candidate.vertex, candidate.target, candidate.key = queue[place], NOBODY, 0
+        for place in range(count):
+            rows[place] = queue[first + place] - block.first_row
+        choose(block, market, rows[:count], arcs, np.bool_(False))
+        for place in range(count):
+            arc, candidate = arcs[place], found[first + place]
+            candidate.vertex, candidate.target, candidate.key = queue[first + place], NOBODY, 0
             if arc != NOBODY:
                 candidate.target, candidate.key = block.first_column + block.targets[arc], block.keys[arc]
 

@@ -6,47 +6,56 @@ they are the greedy matching whatever the order of the proposals was.
 
 import numpy as np
 
-from edgemark.engines.matching.choice import LOW, NOBODY, Block, Market, best_arc, open_market, outbids
-from edgemark.engines.matching.sharing import together
+from edgemark.engines.matching.choice import LOW, NOBODY, Block, Market, choose, open_market, outbids
+from edgemark.engines.matching.sharing import PIECE, together
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.intrinsics import compare_and_swap, fetch_add, load
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.kernels import inlined, kernel, span
 from edgemark.parallel.team import Team
-
-# Below this many arcs, waking a thread costs more than it saves.
-SHARED_ARCS = 50_000
-_PIECES_PER_THREAD = 32
 
 
 def suitor(block: Block, team: Team) -> np.ndarray:
     """Each vertex's mate, or NOBODY."""
     vertices = len(block.offsets) - 1
-    market, claimed = open_market(block, vertices), np.zeros(1, np.int64)
-    piece = vertices // (_PIECES_PER_THREAD * team.threads) + 1
-    together(team, lambda: _propose(block, market, claimed, piece), len(block.targets) >= SHARED_ARCS)
-    mates = market.offers.astype(VERTEX)
-    mates -= 1
-    return mates
+    market = open_market(block, vertices)
+    together(team, vertices, _court, block, market)
+    # The low half of each offer.
+    return np.asarray(np.subtract(market.offers, 1, out=np.empty(vertices, VERTEX), casting="unsafe"))
 
 
 @kernel(_nrt=False)
-def _propose(block: Block, market: Market, claimed: np.ndarray, piece: int) -> None:
-    offers = market.offers
+def _court(block: Block, market: Market, claimed: np.ndarray, proposers: np.ndarray, arcs: np.ndarray) -> None:
+    """All of a piece choose, and then all propose. A swap between two choices would keep them from overlapping."""
     while True:
-        first = fetch_add(claimed, 0, piece)
-        if first >= len(offers):
+        first = fetch_add(claimed, 0, PIECE)
+        count = min(len(market.offers) - first, PIECE)
+        if count <= 0:
             return
-        for vertex in range(first, min(first + piece, len(offers))):
-            proposer = vertex
-            while proposer != NOBODY:
-                # It ends with a mate no worse than its own suitor, so it need not look at lighter edges.
-                arc = best_arc(block, market, proposer, max(offers[proposer] & ~LOW, 1))
-                if arc == NOBODY:
-                    break
-                target, key = block.targets[arc], block.keys[arc]
-                market.bids[proposer] = key
-                standing, won = load(offers, target), False
-                while not won and outbids(block, market, proposer, np.uint64(arc), standing):
-                    won, standing = compare_and_swap(offers, target, standing, key & ~LOW | proposer + 1)
-                if won:
-                    proposer = (standing & LOW) - 1
+        for place in span(0, count):
+            proposers[place] = first + np.int64(place)
+        while count:
+            choose(block, market, proposers[:count], arcs, np.bool_(True))
+            hopeful = 0
+            for place in span(0, count):
+                proposers[np.uint64(hopeful)], arcs[np.uint64(hopeful)] = proposers[place], arcs[place]
+                hopeful += arcs[place] != NOBODY
+            count = 0
+            for place in span(0, hopeful):
+                loser = _propose(block, market, np.int64(proposers[place]), np.uint64(arcs[place]))
+                proposers[np.uint64(count)] = max(loser, 0)
+                count += loser != NOBODY
+
+
+@inlined
+def _propose(block: Block, market: Market, proposer: int, arc: np.uint64) -> int:
+    """Return who has to choose again: the displaced suitor, the proposer if it came too late, or NOBODY."""
+    target, key = np.uint32(block.targets[arc]), block.keys[arc]
+    market.bids[np.uint64(proposer)] = key
+    offer, standing, settled = key & ~LOW | proposer + 1, load(market.offers, target), False
+    while not settled:
+        # The better offer is stored even if it is there already, which spares a branch.
+        better, worse = max(offer, standing), min(offer, standing)
+        if offer ^ standing <= LOW:
+            better, worse = (offer, standing) if outbids(block, market, proposer, arc, standing) else (standing, offer)
+        settled, standing = compare_and_swap(market.offers, target, standing, better)
+    return int(worse & LOW) - 1

@@ -1,0 +1,83 @@
+import csv
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+from edgemark.common.files import BUNDLED, write_json
+from edgemark.harness.measure import blank_record
+from edgemark.harness.study import Study
+from edgemark.harness.suite import load_suite
+from edgemark.report.publish import publish
+from support import command
+
+SUITE = """
+datasets: {solved: grid:side=3, bounded: grid:side=4}
+experiments:
+  - {workloads: matching, datasets: solved, systems: [suitor, greedy, rustworkx]}
+  - workloads: matching
+    datasets: bounded
+    systems: [ld, ld2d]
+    ranks: [4, 9]
+    threads: 1
+    set: {exchange: dense}
+  - {workloads: partition, datasets: solved, set: {matcher: [ld, heavy-edge]}}
+targets:
+  - {measure: share-of-optimum, workloads: matching, datasets: [solved, bounded], must: 0.85, goal: 0.99}
+"""
+
+
+def made_up(cell):
+    """A record whose every figure is known. One run of ld2d finds another matching."""
+    name, ranks = cell.system.name, cell.ranks
+    metrics = {"edges": 9, "weight": 72, "pairs": 4, "over_greedy": 1, "upper_bound": 90, "arc_imbalance": 1.5}
+    metrics |= {"weight": 80, "optimal": 1} if name == "rustworkx" else {}
+    if cell.workload.name == "partition":
+        levels = {"levels": len(cell.options["matcher"])} if cell.options else {}
+        metrics = {"edges": 9, "cut": 45 if cell.options else 50, "imbalance": 0.02} | levels
+    return {
+        "seconds": {"load": 0, "prepare": 1.0, "run": [1.0, 1.1]},
+        "metrics": metrics,
+        "counters": {"rounds": 3, "bytes_sent": (ranks - 1) * (100 if name == "ld2d" else 400)},
+        "details": {"digest": "odd" if (name, ranks) == ("ld2d", 9) else "usual"},
+    }
+
+
+def test_the_page_gives_shares_agreement_bytes_and_cuts():
+    def columns(name, *wanted, folder="tables"):
+        with Path("results/s", folder, f"{name}.csv").open() as file:
+            return [tuple(row[column] for column in wanted) for row in csv.DictReader(file)]
+
+    Path("s.yaml").write_text(SUITE)
+    study = Study({"suite": "s.yaml"})
+    for cell, path in zip(study.suite.cells, study.record_files.values(), strict=True):
+        write_json(path, blank_record(cell, cell.dataset.store(study.network), "0", "ok") | made_up(cell))
+    publish(Study({"suite": "s.yaml"}))
+
+    assert [share for (share,) in columns("matching-accuracy", "Share [ratio]")] == ["1.0", "0.9", "0.9", "0.8", "0.8"]
+    assert columns("targets", "Verdict", "Basis") == [
+        ("met", "of the optimum, by rustworkx"),
+        ("missed", "of an upper bound"),
+    ]
+    assert columns("matching-agreement", "Runs", "Matchings") == [("2", "identical"), ("4", "2 different")]
+    assert columns("matching-exchanges", "Of dense [ratio]") == [("1.0",), ("0.25",)] * 2
+    assert columns("partition-cuts", "Over METIS [ratio]", "Levels") == [("0.9", "2"), ("0.9", "10"), ("1.0", "")]
+    depths = columns("partition-levels-by-matcher", "matcher", "levels", folder="figures")
+    assert depths == [("heavy-edge", "10.0"), ("ld", "2.0")]
+
+
+def test_the_manual_s_examples_run():
+    page = (BUNDLED / "docs/matching.md").read_text()
+    shell, python = re.findall(r"^```\w*\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    for line in shell.splitlines():
+        assert command(*shlex.split(line)).stdout.splitlines()[0].endswith(": ok")
+    ends = np.loadtxt("matching.txt")[:, :2]
+    assert len(np.unique(ends)) == ends.size > 1000
+    assert set(np.loadtxt("parts.txt", int)[:, 1]) == set(range(8))
+    exec(python, made := {})
+    assert made["hierarchy"].graphs[-1].vertices <= 500
+
+
+def test_the_paper_part_reaches_past_64_ranks():
+    suite = load_suite(str(BUNDLED / "workflow/suites/parts/paper-matching.yaml"))
+    assert {64, 144} <= {cell.ranks for cell in suite.cells if cell.system.name == "ld2d"}
