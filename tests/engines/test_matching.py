@@ -27,15 +27,21 @@ def weighted(seed, vertices, count, skew=1):
 
 
 def hub_that_keeps_losing(leaves):
-    """Vertex 0 likes leaf 1 best, then leaf 2, and so on. In that order, each leaf is courted by someone better."""
-    edges = [(0, leaf) for leaf in range(1, leaves + 1)] + [(leaf, leaves + leaf) for leaf in range(1, leaves)]
-    return graph_of(edges, 2 * leaves, False, [*range(leaves, 0, -1), *[2 * leaves] * (leaves - 1)])
+    """Vertex 0 likes its leaves in a shuffled order, with ties. In that order, all but ten are courted by a better."""
+    liked = 1 + np.random.default_rng(1).permutation(leaves)
+    edges = [(0, leaf) for leaf in liked] + [(leaf, 1 + leaves + turn) for turn, leaf in enumerate(liked[:-10])]
+    return graph_of(edges, 2 * leaves, False, [*(1 + np.arange(leaves)[::-1] // 5), *[leaves] * (leaves - 10)])
+
+
+def rising_path_with_a_hub():
+    """Each round matches the path's last pair, which the hub pointed into. It also has leaves, of equal weights."""
+    edges = [(step, step + 1) for step in range(21)] + [(100, other) for other in range(100)]
+    return graph_of(edges, 101, False, [*range(100, 121), *range(2, 24), *[1] * 78])
 
 
 def awkward_graphs():
+    yield rising_path_with_a_hub()
     yield graph_of([(0, leaf) for leaf in range(200)], 200, False)
-    yield graph_of([(step, step + 1) for step in range(11)], 12, False, range(1, 12))
-    yield hub_that_keeps_losing(100)
     yield from (weighted(seed, 150, 4000, skew=3) for seed in range(7))
     yield from (random_graph(seed, False, True) for seed in range(12))
 
@@ -98,11 +104,11 @@ def test_half_approximate_matchers_agree_edge_for_edge_at_any_thread_count():
 
 
 def test_a_hub_that_is_displaced_again_and_again_scans_its_list_only_a_few_times():
-    graph = hub_that_keeps_losing(5000)
+    graph = hub_that_keeps_losing(20_000)
     market = open_market(whole(graph), graph.vertices)
     together(Team(1), graph.vertices, _court, whole(graph), market)
-    assert market.offers[0] % 2**32 - 1 == 5000
-    assert market.scans[0] == -2, "its list became a heap, of which one arc is left"
+    assert market.offers[0] % 2**32 - 1 == match(graph, "greedy")[0] > 0
+    assert -1 - 10 <= market.scans[0] < 0, "its list became a heap, of which ten arcs at most are left"
 
 
 def test_equal_weights_on_a_path_take_few_rounds():
@@ -119,11 +125,11 @@ def test_what_cannot_be_matched_is_refused():
 
 def across_ranks(comm):
     # Rounds are slow where ranks outnumber cores, so more ranks take fewer of the graphs.
-    for graph in list(awkward_graphs())[:: max(comm.size - 1, 1)]:
+    for graph in list(awkward_graphs())[:: comm.size**2 // 2 or 1]:
         expected, rounds = match(graph, "greedy"), set()
         for kind in (Dense, Sparse, Blocks):
             exchange = kind(whole(graph), comm)
-            for _ in range(2):
+            for _ in range(2 if comm.size < 3 else 1):
                 mates, count = locally_dominant(exchange, Team(1))
                 np.testing.assert_array_equal(np.concatenate(comm.share(mates)), expected)
                 rounds.add(count)

@@ -50,9 +50,10 @@ def test_the_page_gives_shares_agreement_bytes_and_cuts():
 
     Path("s.yaml").write_text(SUITE)
     study = Study({"suite": "s.yaml"})
+    stores = {name: dataset.store(study.network) for name, dataset in study.suite.datasets.items()}
     for cell, path in zip(study.suite.cells, study.record_files.values(), strict=True):
-        write_json(path, blank_record(cell, cell.dataset.store(study.network), "0", "ok") | made_up(cell))
-    publish(Study({"suite": "s.yaml"}))
+        write_json(path, blank_record(cell, stores[cell.dataset.name], "0", "ok") | made_up(cell))
+    publish(study)
 
     assert [share for (share,) in columns("matching-accuracy", "Share [ratio]")] == ["1.0", "0.9", "0.9", "0.8", "0.8"]
     assert columns("targets", "Verdict", "Basis") == [

@@ -81,9 +81,11 @@ def outbids(block: Block, market: Market, row: int, arc: np.uint64, offer: int) 
     key = block.keys[arc]
     if (key ^ offer) > LOW or offer == 0:
         return bool(key > offer)
-    # If the rival has been displaced since, its bid has fallen. The swap that follows then fails, and asks again.
     rival, target = (offer & LOW) - 1, block.targets[arc]
-    bid = market.bids[rival]
+    bid = load(market.bids, rival)
+    if load(market.offers, target) != offer:
+        # The rival was displaced, so its bid may be for another edge. A wrong yes only costs a failed swap.
+        return True
     if key != bid:
         return bool(key > bid)
     return bool(tie_break(block.seed, row, target) > tie_break(block.seed, rival, target))

@@ -57,7 +57,13 @@ def locally_dominant(exchange: Exchange, team: Team) -> tuple[np.ndarray, int]:
 
 @kernel(_nrt=False)
 def _point(
-    block: Block, market: Market, queue: np.ndarray, found: np.ndarray, claimed: np.ndarray, rows: np.ndarray, arcs: np.ndarray
+    block: Block,
+    market: Market,
+    queue: np.ndarray,
+    found: np.ndarray,
+    claimed: np.ndarray,
+    rows: np.ndarray,
+    arcs: np.ndarray,
 ) -> None:
     """Find this block's candidate for each queued vertex."""
     while True:

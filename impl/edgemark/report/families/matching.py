@@ -113,7 +113,9 @@ def _exchanges(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     )
     figures = []
     for number, problem in enumerate(problems, 1):
-        spread = {(r.cell.ranks, _method(r)): r for r in problem.valid if r.cell.system.distributed and r.cell.ranks > 1}
+        spread = {
+            (r.cell.ranks, _method(r)): r for r in problem.valid if r.cell.system.distributed and r.cell.ranks > 1
+        }
         curves = defaultdict(list)
         for (ranks, method), result in sorted(spread.items()):
             sent, dense = result.counter("bytes_sent"), spread.get((ranks, "ld, exchange=dense"))
@@ -191,7 +193,9 @@ def _by_matcher(problems: list[Problem], looks: Looks, metric: str, title: str, 
     """A row for each problem, and in it a mark for each matcher. Cuts are drawn over METIS's."""
     points = defaultdict(list)
     bases = [(problem, _metis_cut(problem) if metric == "cut" else 1) for problem in problems]
-    rows = [(p, base) for p, base in bases if base and len({r.cell.options.get("matcher") for r in p.valid} - {None}) > 1]
+    rows = [
+        (p, base) for p, base in bases if base and len({r.cell.options.get("matcher") for r in p.valid} - {None}) > 1
+    ]
     for row, (problem, base) in enumerate(rows):
         for result in _methods(problem):
             if result.system == "multilevel" and not result.cell.options.get("constant_memory"):
