@@ -37,11 +37,16 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomically(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(text)
-        file.flush()
+def sync(path: Path) -> None:
+    """Wait until a file is on the disk."""
+    with path.open("rb") as file:
         os.fsync(file.fileno())
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomically(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+        sync(draft)
 
 
 def write_json(path: Path, content: Any) -> None:

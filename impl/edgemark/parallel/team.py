@@ -52,14 +52,19 @@ class Team:
     @contextmanager
     def helping(self, member: Callable[[int], object]) -> Iterator[None]:
         """Run member(1), member(2), ... in the helpers, until the block ends and they are dismissed."""
-        self.board[_POSTED] = self.board[_PARTS:] = 0
+        self.board[_POSTED] = self.board[_FINISHED] = self.board[_EXPECTED] = self.board[_PARTS:] = 0
         elsewhere = self._cores - {_libc.sched_getcpu()} if self._cores else None
 
         def help_out(thread: int) -> None:
             # Linux may wake a helper on the leader's core, and leave the two taking turns there.
             if elsewhere:
                 os.sched_setaffinity(0, elsewhere)
-            member(thread)
+            try:
+                member(thread)
+            except BaseException:
+                # The leader must not wait for this helper. The fault is raised when the block ends.
+                self.board[_FINISHED] = 2**62
+                raise
 
         running = [self._pool.submit(help_out, thread) for thread in range(1, self.threads)]
         try:

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgemark.engines.pregel.program import Program, combine
 from edgemark.engines.pregel.shard import Shard
-from edgemark.engines.pregel.supersteps import ASLEEP, AWAKE, EXCHANGE, FINISHED, Core, Schedule, specialise
+from edgemark.engines.pregel.supersteps import ASLEEP, AWAKE, EXCHANGE, FINISHED, Core, Schedule, bookkeepers, vertex_runner
 from edgemark.engines.pregel.tiles import BLOCK_ROWS, Tiles, cut_tiles
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.intrinsics import local_copy, write_back
@@ -29,14 +29,14 @@ class Mail(NamedTuple):
 
 
 class DenseSchedule(Schedule):
-    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int) -> None:
-        super().__init__(program, shard, comm, threads)
+    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool) -> None:
+        super().__init__(program, shard, comm, threads, journalled)
         tiles = cut_tiles(shard, threads)
-        inboxes = np.full((threads, BLOCK_ROWS), program.combiner.identity(program.inbox))
+        inboxes = np.full((threads, BLOCK_ROWS), program.identity(program.inbox))
         self.mail = Mail(np.empty((2, shard.slots), program.message), inboxes)
         self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
         self.incoming = np.empty(self.ghosts.arriving.sum(), program.message)
-        self.kernel, self.arrays = _compile(program), (tiles, self.mail)
+        self.kernel, self.arrays = _compile(program, journalled), (tiles, self.mail)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
         """The mail needs nothing: every superstep rewrites a whole outbox, and leaves the inboxes empty."""
@@ -47,14 +47,15 @@ class DenseSchedule(Schedule):
 
     def exchange(self) -> None:
         written = self.mail.outboxes[(self.core.step["number"][0] - 1) % 2]
-        self.ghosts.refresh(written, self.outgoing, self.incoming)
+        if self.comm.size > 1:
+            self.ghosts.refresh(written, self.outgoing, self.incoming)
 
 
 @cache
-def _compile(program: Program) -> Kernel:
-    run_vertex, write_status, read_statuses = specialise(program)
-    combiner, widen = int(program.combiner), program.inbox
-    nothing, silence = program.combiner.identity(program.inbox), program.combiner.identity(program.message)
+def _compile(program: Program, journalled: bool) -> Kernel:
+    run_vertex, (write_status, read_statuses) = vertex_runner(program, journalled), bookkeepers(program)
+    combiner, widen = int(program.combiner or 0), program.inbox.type
+    nothing, silence = program.identity(program.inbox), program.identity(program.message)
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
 
     @inlined
@@ -120,9 +121,7 @@ def _compile(program: Program) -> Kernel:
                 return job
             work(core, tiles, mail, values, thread, job == _PULL_AND_COMPUTE)
             finish(core.board, thread)
-            if thread == 0:
-                write_status(core, True)
-                if len(core.statuses) > 1:
-                    return EXCHANGE
+            if thread == 0 and write_status(core, True):
+                return EXCHANGE
 
-    return kernel(take_part, key=program.key, _nrt=False)
+    return kernel(take_part, key=f"{program.key}{journalled}", _nrt=False)

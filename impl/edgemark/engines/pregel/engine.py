@@ -1,15 +1,28 @@
 """A program and a graph, laid out once and run any number of times."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
+from numba.core.errors import NumbaError
 
+from edgemark.common.digests import digest
+from edgemark.common.errors import unknown
+from edgemark.common.files import slug
+from edgemark.engines.pregel.checkpoint import Checkpoints
 from edgemark.engines.pregel.dense import DenseSchedule
+from edgemark.engines.pregel.diagnosis import explained
 from edgemark.engines.pregel.frontier import FrontierSchedule
-from edgemark.engines.pregel.program import Program
+from edgemark.engines.pregel.general import GeneralSchedule
+from edgemark.engines.pregel.program import Program, ProgramError
 from edgemark.engines.pregel.shard import take_shard
+from edgemark.engines.pregel.shipping import Transport
+from edgemark.engines.pregel.supersteps import Schedule
 from edgemark.graph.csr import Graph
 from edgemark.parallel.comm import Comm
 
@@ -18,9 +31,24 @@ _THREADED_ARCS = {DenseSchedule: 20_000, FrontierSchedule: 220_000}
 
 
 @dataclass(frozen=True)
+class Saving:
+    folder: Path
+    # Supersteps between checkpoints.
+    every: int
+
+
+@dataclass(frozen=True)
 class Result:
     by_slot: np.ndarray
     slots: np.ndarray
+    # The value of each arc that leaves this rank's vertices, in the graph's order.
+    edges: np.ndarray
+    # The record `step` as the run left it.
+    step: np.void
+    # A row of the aggregators' totals for each superstep, if the program asks for it.
+    log: list[list[float]] = field(default_factory=list)
+    # The supersteps that came from a checkpoint.
+    resumed: int = 0
 
     def values(self) -> np.ndarray:
         """This rank's vertices' values. Those of all ranks, joined in rank order, cover the graph."""
@@ -28,24 +56,93 @@ class Result:
 
 
 class Pregel:
-    """Every rank of `comm` makes one, and calls `run` with the same arguments."""
+    """Every rank of `comm` makes one, and calls `run` with the same arguments.
 
-    def __init__(self, program: Program, graph: Graph, comm: Comm | None = None, threads: int = 1) -> None:
-        comm = comm or Comm()
-        shard = take_shard(graph, comm, weighted=program.along is not None)
-        schedule = DenseSchedule if program.dense else FrontierSchedule
-        if shard.incoming.offsets[-1] - shard.incoming.offsets[0] < _THREADED_ARCS[schedule]:
-            threads = 1
-        self.program, self.first = program, shard.first
-        self.slots = shard.slot_of[shard.first : shard.first + len(shard.order)].copy()
-        self.schedule = schedule(program, shard, comm, threads)
+    Rank r owns the vertices bounds[r]:bounds[r + 1], which by default have equal shares of the arcs.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        graph: Graph,
+        comm: Comm | None = None,
+        threads: int = 1,
+        transport: Transport | None = None,
+        saving: Saving | None = None,
+        bounds: np.ndarray | None = None,
+    ) -> None:
+        self.program, self.graph, self.saving, self.comm = program, graph, saving, comm or Comm()
+        shard = take_shard(graph, self.comm, program.along is not None, program.both_ways, bounds)
+        self.schedule: Schedule
+        if program.broadcasts:
+            schedule = DenseSchedule if program.dense else FrontierSchedule
+            if shard.incoming.offsets[-1] - shard.incoming.offsets[0] < _THREADED_ARCS[schedule]:
+                threads = 1
+            self.schedule = schedule(program, shard, self.comm, threads, saving is not None)
+        else:
+            self.schedule = GeneralSchedule(program, shard, self.comm, threads, transport or Transport())
 
     def run(self, start: Sequence[int] | None = None, **parameters: Any) -> Result:
         """Run to the end. Only the vertices `start` are awake at first, or all if it is None."""
-        if parameters.keys() != self.program.parameters.keys():
-            raise TypeError(f"the program takes {list(self.program.parameters)}, not {list(parameters)}")
-        awake = None
-        if start is not None:
-            own = {vertex - self.first for vertex in start if 0 <= vertex - self.first < len(self.slots)}
-            awake = self.slots[np.fromiter(own, np.intp)]
-        return Result(self.schedule.run(awake, parameters), self.slots)
+        program, schedule, every = self.program, self.schedule, self.saving.every if self.saving else 0
+        if parameters.keys() != program.parameters.keys():
+            for name in parameters.keys() - program.parameters.keys():
+                raise unknown("parameter", name, program.parameters)
+            raise ProgramError(f"the program needs a value for {', '.join(program.parameters.keys() - parameters)}")
+        checkpoints = self._checkpoints(start, parameters)
+        saved, step = checkpoints.load() if checkpoints else None, schedule.core.step
+        fields = parameters | {"period": 1 if program.log else every}
+        log: list[list[float]] = saved[0]["log"] if saved else []
+        resumed = seen = saved[0]["number"] if saved else 0
+        if saved:
+            schedule.begin(None, fields | saved[0]["step"] | {"number": resumed})
+            schedule.restore(saved[1], saved[0]["totals"])
+        else:
+            schedule.begin(self._slots(start), fields)
+        try:
+            with closing(schedule.supersteps()) as pauses:
+                for _ in pauses:
+                    if (program.log or checkpoints) and step["number"][0] > seen:
+                        seen = int(step["number"][0])
+                        log += [schedule.totals()] * program.log
+                        if checkpoints and seen % every == 0:
+                            own = {name: step[name][0].tolist() for name in (*program.parameters, *program.variables)}
+                            header = {"step": own, "totals": schedule.totals(), "log": log}
+                            checkpoints.save(seen, schedule.snapshot(), header)
+        except NumbaError as error:
+            raise explained(error, program, schedule.core.vertex.dtype, step.dtype) from None
+        if checkpoints:
+            checkpoints.clear()
+        last = step.view(np.uint8).copy().view(step.dtype)[0]
+        return Result(schedule.values, schedule.slots, schedule.edge_values(), last, log, resumed)
+
+    def _slots(self, start: Sequence[int] | None) -> np.ndarray | None:
+        if start is None:
+            return None
+        first, slots = self.schedule.first, self.schedule.slots
+        for vertex in (vertex for vertex in start if not 0 <= vertex < self.graph.vertices):
+            raise ProgramError(f"cannot start at {vertex}: vertices are numbered from 0 to {self.graph.vertices - 1}")
+        return slots[np.fromiter({vertex - first for vertex in start if 0 <= vertex - first < len(slots)}, np.intp)]
+
+    def _checkpoints(self, start: Sequence[int] | None, parameters: dict[str, Any]) -> Checkpoints | None:
+        """Each problem has a folder of its own, so that none resumes another's run."""
+        if self.saving is None:
+            return None
+        program, schedule, name = self.program, self.schedule, self.program.compute.__name__
+        kinds = [str(kind) for kind in (program.value, program.message, program.edge, program.both_ways)]
+        starts = None if start is None else sorted(map(int, start))
+        problem = digest(name, kinds, self._graph_digest, starts, {key: str(value) for key, value in parameters.items()})
+        edges = self.comm.share(0 if program.edge is None else int(schedule.core.degrees.sum()))
+        first_edge = sum(edges[: self.comm.rank])
+        return Checkpoints(
+            self.saving.folder / f"{slug(name)}-{problem}",
+            self.comm,
+            range(schedule.first, schedule.first + len(schedule.slots)),
+            range(first_edge, first_edge + edges[self.comm.rank]),
+        )
+
+    @cached_property
+    def _graph_digest(self) -> list[int]:
+        arrays = self.graph.offsets, self.graph.targets, self.graph.weights
+        sums = [crc32(array.data) for array in arrays if array is not None] if self.comm.rank == 0 else []
+        return self.comm.share([self.graph.directed, *sums])[0]

@@ -31,7 +31,8 @@ from edgemark.engines.pregel.mail import (
     new_mail,
     survey,
 )
-from edgemark.engines.pregel.program import Program, Step, combine
+from edgemark.engines.pregel.program import Program, combine
+from edgemark.engines.pregel.verbs import Step, compiled
 from edgemark.engines.pregel.shard import Rows, Shard
 from edgemark.engines.pregel.supersteps import (
     ASLEEP,
@@ -43,7 +44,8 @@ from edgemark.engines.pregel.supersteps import (
     Core,
     Schedule,
     Tally,
-    specialise,
+    bookkeepers,
+    vertex_runner,
 )
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.intrinsics import compare_and_swap, local_copy, write_back
@@ -62,8 +64,8 @@ _EARLY_EXIT = 1 / 16
 
 
 class FrontierSchedule(Schedule):
-    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int) -> None:
-        super().__init__(program, shard, comm, threads)
+    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool) -> None:
+        super().__init__(program, shard, comm, threads, journalled)
         incoming, outgoing = by_slot(shard, threads)
         owned, self.arcs = len(shard.order), len(incoming.columns)
         # Vertices with no arcs come last, and a pull need not look at them.
@@ -71,11 +73,12 @@ class FrontierSchedule(Schedule):
         self.mail = new_mail(program, owned, shard.slots, threads)
         letters = np.empty(self.ghosts.leaving.sum(), letter(program))
         self.post = Post(*self.ghosts.subscriptions(owned), self.ghosts.starts, letters)
-        self.kernel, self.arrays = _compile(program), (incoming, outgoing, self.mail, self.post)
+        self.kernel, self.arrays = _compile(program, journalled), (incoming, outgoing, self.mail, self.post)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
-        """The kernel's first job fills the large arrays. A finished run has left `held_flags` clear."""
+        """The kernel's first job fills the large arrays."""
         mail = self.mail
+        mail.held_flags.fill(0)
         mail.counts.fill(0)
         mail.counts[FRESH_ARCS] = self.arcs
         if awake is None:
@@ -85,6 +88,8 @@ class FrontierSchedule(Schedule):
         return np.empty(len(mail.inbox), self.program.value)
 
     def exchange(self) -> None:
+        if self.comm.size == 1:
+            return
         leaving, arriving = (rows[:, FOLLOWING].astype(np.int64) for rows in (self.core.status, self.core.statuses))
         mail = self.mail
         self.ghosts.send(self.post.letters, leaving, mail.frontier[mail.counts[SENT] :], arriving)
@@ -96,8 +101,8 @@ def _unchanged(value: Any, _: Any) -> Any:
 
 
 @cache
-def _compile(program: Program) -> Kernel:
-    lead, deliver, compute = _leader(program), _delivery(program), _computation(program)
+def _compile(program: Program, journalled: bool) -> Kernel:
+    lead, deliver, compute = _leader(program), _delivery(program), _computation(program, journalled)
 
     def take_part(
         core: Core, incoming: Rows, outgoing: Rows, mail: Mail, posting: Post, values: np.ndarray, thread: int
@@ -115,7 +120,7 @@ def _compile(program: Program) -> Kernel:
             write_back(core.tallies[thread], tally)
             finish(core.board, thread)
 
-    return kernel(take_part, key=program.key, _nrt=False)
+    return kernel(take_part, key=f"{program.key}{journalled}", _nrt=False)
 
 
 @inlined
@@ -128,9 +133,9 @@ def _share_out(core: Core, job: int, items: int, work: int) -> int:
 
 
 def _leader(program: Program) -> Kernel:
-    _, write_status, read_statuses = specialise(program)
+    write_status, read_statuses = bookkeepers(program)
     monotone, weighted = program.monotone, program.along is not None
-    next_horizon = inlined(program.horizon or _unchanged)
+    next_horizon = compiled(program.horizon or _unchanged, program.checked)
 
     @inlined
     def start_delivery(core: Core, incoming: Rows, outgoing: Rows, mail: Mail) -> int:
@@ -162,7 +167,7 @@ def _leader(program: Program) -> Kernel:
     @inlined
     def lead(core: Core, incoming: Rows, outgoing: Rows, mail: Mail, posting: Post, done: int) -> int:
         """Post the job that follows `done`, or return EXCHANGE or FINISHED."""
-        if done == _NONE and core.step[0].number == 0:
+        if done == _NONE and core.step[0].number == core.step[0].begin:
             return _share_out(core, _RESET, len(mail.outbox), len(mail.outbox) // 16)
         if done == _RESET and not mail.counts[EVERYONE]:
             for slot in mail.due[0, : mail.counts[DUE]]:
@@ -172,11 +177,12 @@ def _leader(program: Program) -> Kernel:
         if done == _PULL and not monotone:  # Otherwise old messages may stay: delivered again, they are dropped.
             return _share_out(core, _CLEAR, mail.counts[SENT], mail.counts[SENT])
         if done >= _COMPUTE:
-            write_status(core, done == _COMPUTE)
+            pausing = write_status(core, done == _COMPUTE)
             mail.counts[EVERYONE] = mail.counts[ALIKE] = False
             mail.counts[SURVEYED] = mail.counts[SENT]
             if len(core.statuses) > 1:
                 address(core, mail, posting)
+            if pausing:
                 return EXCHANGE
         if done == _NONE or done >= _COMPUTE:
             sent, awake, least_held = read_statuses(core)
@@ -196,10 +202,10 @@ def _leader(program: Program) -> Kernel:
 
 
 def _delivery(program: Program) -> Kernel:
-    combiner, widen, monotone = int(program.combiner), program.inbox, program.monotone
-    weighted, along = program.along is not None, inlined(program.along or _unchanged)
-    nothing, silence = program.combiner.identity(program.inbox), program.combiner.identity(program.message)
-    initial = program.value(program.initial)
+    combiner, widen, monotone = int(program.combiner or 0), program.inbox.type, program.monotone
+    weighted, along = program.along is not None, compiled(program.along or _unchanged, program.checked)
+    nothing, silence = program.identity(program.inbox), program.identity(program.message)
+    initial = program.value.type(program.initial)
 
     @inlined
     def merge(mail: Any, message: Any, rows: Rows, arc: int) -> Any:
@@ -313,10 +319,10 @@ def _delivery(program: Program) -> Kernel:
     return deliver
 
 
-def _computation(program: Program) -> Kernel:
-    run_vertex = specialise(program)[0]
+def _computation(program: Program, journalled: bool) -> Kernel:
+    run_vertex = vertex_runner(program, journalled)
     monotone, holding = program.monotone, program.horizon is not None
-    nothing = program.combiner.identity(program.inbox)
+    nothing = program.identity(program.inbox)
 
     @inlined
     def send_or_hold(

@@ -1,19 +1,23 @@
-"""What a vertex program declares, and what it may call."""
+"""What a vertex program declares."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from functools import cached_property
+from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from edgemark.common.digests import digest
+from edgemark.common.errors import InputError
+from edgemark.engines.pregel.verbs import Step, Vertex
 from edgemark.parallel.kernels import code_digest, inlined
 
-# Records, whose fields are attributes in compiled code. `Program` lists them.
-Vertex = Any
-Step = Any
+
+class ProgramError(InputError):
+    """A vertex program cannot be compiled or run as it is written."""
 
 
 class Combiner(IntEnum):
@@ -23,6 +27,7 @@ class Combiner(IntEnum):
 
     def identity(self, kind: Any) -> Any:
         """The value that changes no other. It stands for no message."""
+        kind = np.dtype(kind).type
         if self is Combiner.SUM:
             return kind(0)
         if np.issubdtype(kind, np.floating):
@@ -39,43 +44,42 @@ def combine(combiner: int, first: Any, second: Any) -> Any:
     return second if second > first else first
 
 
-@inlined
-def broadcast(vertex: Vertex, message: Any) -> None:
-    """Send `message` along every arc that leaves the vertex. A later call in a superstep replaces it."""
-    vertex.message = message
-    vertex.sending = True
-
-
-@inlined
-def vote_to_halt(vertex: Vertex) -> None:
-    """Sleep until a message arrives."""
-    vertex.halted = True
-
-
 @dataclass(frozen=True, eq=False)
 class Program:
-    """`compute(vertex, message, step)` runs once a superstep on each vertex that is awake or has mail.
+    """`compute(vertex, messages, step)` runs once a superstep on each vertex that is awake or has mail.
 
-    `message` is the combination of all that was sent to the vertex in the last superstep, or the combiner's
-    identity. `vertex` has `value`, `id` and `degree`, and a field to write for each aggregator. `step` has
-    `number`, `vertices`, `hub` (a vertex of the highest degree), `mean_degree`, `mean_weight`, the parameters, and
-    each aggregator's total from the last superstep. The run ends when all vertices have halted and no message
-    is left.
+    `messages` is an array of all that was sent to the vertex in the last superstep or, with a combiner, their
+    combination. The run ends when all vertices have halted and no message is left. docs/pregel.md has the rest.
     """
 
     compute: Callable[[Vertex, Any, Step], None]
-    value: type
-    message: type
-    combiner: Combiner
-    initial: float = 0
+    # A type is anything that numpy.dtype takes, such as a list of (field, type).
+    value: Any
+    message: Any
+    combiner: Combiner | None = None
+    initial: Any = 0
+    # Values of arcs. A number, or a struct's field `weight`, starts as the arc's weight.
+    edge: Any = None
+    workspace: Any = None
+    # Every arc of a directed graph is there reversed too, with a value of zero.
+    both_ways: bool = False
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    aggregators: Mapping[str, Combiner] = field(default_factory=dict)
+    # master(step) runs after every superstep, alike on all ranks. The variables are its own, and start at zero.
+    master: Callable[[Step], None] | None = None
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    # Keep the aggregators' totals of every superstep.
+    log: bool = False
+    # Check every index into an array.
+    checked: bool = True
+
+    # The rest are promises, which let the engine do less. `dense` and `monotone` include the first.
+    # It has a combiner and a number for its value, and sends only by `broadcast`.
+    broadcast_only: bool = False
     # The type in which messages are combined, where it is wider than the one in which they travel.
-    combined: type | None = None
+    combined: Any = None
     # along(message, weight) is what arrives over an arc.
     along: Callable[[Any, float], Any] | None = None
-    parameters: Mapping[str, type] = field(default_factory=dict)
-    aggregators: Mapping[str, Combiner] = field(default_factory=dict)
-
-    # The rest are promises, which let the engine do less.
     # Nearly every vertex sends in every superstep, and arcs have no weights.
     dense: bool = False
     # The combiner is MIN, `along` lowers no message, and a vertex has no use for a message that is not
@@ -86,22 +90,71 @@ class Program:
     horizon: Callable[[float, Step], float] | None = None
 
     def __post_init__(self) -> None:
-        if self.monotone and self.combiner is not Combiner.MIN:
-            raise ValueError("a monotone program needs the MIN combiner")
-        if self.horizon and not self.monotone:
-            raise ValueError("only a monotone program can have a horizon")
-        if self.dense and (self.along or self.monotone):
-            raise ValueError("a dense program can neither read weights nor be monotone")
+        for name in "value", "message", "edge", "workspace", "combined":
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, _flat_type(name, getattr(self, name)))
+        needs_arcs = self.edge is not None or self.workspace is not None or self.value.names
+        faults = {
+            "`compute` must be a plain function of (vertex, messages, step)": not inspect.isfunction(self.compute)
+            or self.compute.__code__.co_argcount != 3,
+            "a combiner needs messages that are numbers": self.combiner is not None
+            and self.message.kind not in "iuf",
+            "a program that only broadcasts needs a combiner": self.broadcasts and self.combiner is None,
+            "a program that only broadcasts has no struct, edge values or workspace": self.broadcasts and needs_arcs,
+            "`along` needs `broadcast_only`": self.along and not self.broadcasts,
+            "a monotone program needs the MIN combiner": self.monotone and self.combiner is not Combiner.MIN,
+            "a horizon needs a monotone program with no master": self.horizon and (self.master or not self.monotone),
+            "a dense program can neither read weights nor be monotone": self.dense and (self.along or self.monotone),
+            "`along` cannot be used with `both_ways`": self.along and self.both_ways,
+        }
+        for fault in filter(faults.get, faults):
+            raise ProgramError(fault)
 
     @property
-    def inbox(self) -> type:
-        return self.combined or self.message
+    def broadcasts(self) -> bool:
+        return self.broadcast_only or self.dense or self.monotone
+
+    @property
+    def inbox(self) -> np.dtype:
+        return np.dtype(self.message if self.combined is None else self.combined)
+
+    def identity(self, kind: np.dtype) -> Any:
+        assert self.combiner is not None
+        return self.combiner.identity(kind)
 
     @cached_property
     def key(self) -> str:
         """Changes with anything that goes into the compiled kernel."""
-        functions = [function for function in (self.compute, self.along, self.horizon) if function]
-        captured = [cell.cell_contents for function in functions for cell in function.__closure__ or ()]
-        places = [(function.__qualname__, function.__code__.co_firstlineno) for function in functions]
-        declared = [repr(value) for value in vars(self).values() if value not in functions]
-        return digest(code_digest(*functions), places, captured, declared)
+        declared = [getattr(self, item.name) for item in fields(self)]
+        functions = [value for value in declared if inspect.isfunction(value)]
+        return digest(code_digest(*functions), [list(_frozen_in(value, set())) for value in declared])
+
+
+def _flat_type(name: str, given: Any) -> np.dtype:
+    try:
+        kind = given if isinstance(given, np.dtype) else np.dtype(given, align=True)
+    except (TypeError, ValueError) as error:
+        raise ProgramError(f"`{name}` is not a numpy type: {error}") from error
+    if kind.hasobject or not (kind.names or kind.kind in "biuf"):
+        raise ProgramError(f"`{name}` must be a number or a struct of numbers and arrays of fixed size, not {kind}")
+    return kind
+
+
+def _frozen_in(value: Any, seen: set[int]) -> Iterator[str]:
+    """All that numba takes as constant from a value. A notebook has no file, and a global may come from outside."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, CodeType):
+        yield value.co_code.hex() + repr(value.co_names)
+        parts = list(value.co_consts)
+    elif inspect.isfunction(value):
+        if id(value) in seen:
+            return
+        seen.add(id(value))
+        reached = inspect.getclosurevars(value)
+        parts = [value.__code__, value.__defaults__, *reached.nonlocals.values(), *reached.globals.values()]
+    else:
+        opaque = inspect.ismodule(value) or callable(value)
+        yield value.tobytes().hex() if isinstance(value, np.ndarray) else value.__name__ if opaque else repr(value)
+        return
+    for part in parts:
+        yield from _frozen_in(part, seen)

@@ -1,12 +1,15 @@
-"""PageRank, BFS, SSSP and WCC as LDBC Graphalytics defines them."""
+"""The six kernels of LDBC Graphalytics."""
 
 import numpy as np
 
-from edgemark.engines.pregel.program import Combiner, Program, Step, Vertex, broadcast, vote_to_halt
+from edgemark.engines.pregel.program import Combiner, Program
+from edgemark.engines.pregel.verbs import Step, Vertex, broadcast, halt, items, neighbours, vote_to_halt, workspace, array_of
+from edgemark.parallel.kernels import inlined, span
 
 UNREACHED = np.iinfo(np.int32).max
 
 
+@inlined
 def _spread_rank(vertex: Vertex, shares: float, step: Step) -> None:
     if step.number == 0:
         vertex.value = 1 / step.vertices
@@ -28,6 +31,30 @@ PAGERANK = Program(
     combiner=Combiner.SUM,
     parameters={"iterations": np.int64, "damping": np.float64},
     aggregators={"sunk": Combiner.SUM},
+    dense=True,
+)
+
+
+def _settle_rank(vertex: Vertex, shares: float, step: Step) -> None:
+    before = vertex.value
+    _spread_rank(vertex, shares, step)
+    vertex.change = abs(vertex.value - before)
+
+
+def _stop_when_settled(step: Step) -> None:
+    if step.number > 1 and step.change < step.tolerance:
+        halt(step)
+
+
+# Messages are wide here, since rounding them would keep the change from falling below about 1e-8.
+PAGERANK_TO_TOLERANCE = Program(
+    _settle_rank,
+    value=np.float64,
+    message=np.float64,
+    combiner=Combiner.SUM,
+    parameters={**PAGERANK.parameters, "tolerance": np.float64},
+    aggregators={"sunk": Combiner.SUM, "change": Combiner.SUM},
+    master=_stop_when_settled,
     dense=True,
 )
 
@@ -97,4 +124,71 @@ WCC = Program(
     initial=2**31,
     monotone=True,
     horizon=_next_labels,
+)
+
+
+def _adopt_commonest_label(vertex: Vertex, labels: np.ndarray, step: Step) -> None:
+    best, most, counts = vertex.id if step.number == 0 else vertex.value, 0, workspace(vertex)
+    for label in labels:
+        counts[label] += 1
+        if counts[label] > most or (counts[label] == most and label < best):
+            best, most = label, counts[label]
+    for label in labels:
+        counts[label] = 0
+    vertex.value = best
+    if step.number < step.iterations:
+        broadcast(vertex, best)
+    vote_to_halt(vertex)
+
+
+CDLP = Program(
+    _adopt_commonest_label,
+    value=np.uint32,
+    message=np.uint32,
+    workspace=np.uint32,
+    both_ways=True,
+    parameters={"iterations": np.int64},
+    checked=False,
+)
+
+_NEIGHBOUR, _HEARD = 1, 2
+
+
+def _count_arcs_among_neighbours(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
+    """An arc is listed only by its end of lower degree, which keeps every list short (Chiba and Nishizeki, 1985)."""
+    if step.number == 0:
+        broadcast(vertex, (vertex.id, vertex.degree))
+    elif step.number == 1:
+        busier, count = np.empty(len(messages) + 1, np.uint32), 1
+        busier[0] = vertex.id
+        for message in messages:
+            other, degree = items(message)[0], items(message)[1]
+            busier[count] = other
+            count += (degree > vertex.degree) | ((degree == vertex.degree) & (other > vertex.id))
+        if count > 1:
+            broadcast(vertex, busier[:count])
+    else:
+        marks, distinct, arcs = workspace(vertex), 0, 0
+        for other in neighbours(vertex):
+            distinct += not marks[other]
+            marks[other] = _NEIGHBOUR
+        for message in messages:
+            listed = items(message)
+            if not marks[listed[0]] & _HEARD:  # A mutual neighbour's list comes twice.
+                marks[listed[0]] |= _HEARD
+                for place in span(1, len(listed)):
+                    arcs += marks[listed[place]] & _NEIGHBOUR
+        for other in neighbours(vertex):
+            marks[other] = 0
+        vertex.value = (1 if step.directed else 2) * arcs / max(distinct * (distinct - 1), 1)
+    vote_to_halt(vertex)
+
+
+LCC = Program(
+    _count_arcs_among_neighbours,
+    value=np.float64,
+    message=array_of(np.uint32),
+    workspace=np.uint8,
+    both_ways=True,
+    checked=False,
 )

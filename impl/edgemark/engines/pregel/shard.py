@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgemark.common.errors import InputError
 from edgemark.engines.pregel.ordering import busiest_first, cache_order
 from edgemark.graph.csr import Graph, count_columns, frozen, transpose
 from edgemark.parallel.comm import Comm
@@ -26,7 +27,14 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Shard:
+    # Rank r owns the vertices bounds[r]:bounds[r + 1], and this one those from `first`.
+    bounds: np.ndarray
     first: int
+    # Row i lists the vertices to which vertex first + i has an arc. `real` picks those arcs that are not reversed
+    # ones, and `weights` are theirs.
+    outgoing: Rows
+    real: np.ndarray | slice
+    weights: np.ndarray | float
     # Row i lists the vertices with an arc to vertex first + i.
     incoming: Rows
     # Slot s holds vertex first + order[s], which has degrees[s] arcs leaving it.
@@ -41,19 +49,23 @@ class Shard:
     facts: dict[str, float]
 
 
-def take_shard(graph: Graph, comm: Comm, weighted: bool) -> Shard:
+def take_shard(graph: Graph, comm: Comm, weighted: bool, both_ways: bool, bounds: np.ndarray | None) -> Shard:
     """Collective. A rank reads only its own rows of `graph`."""
-    bounds = balanced_bounds(graph.offsets, comm.size)
+    bounds = balanced_bounds(graph.offsets, comm.size) if bounds is None else bounds
     first, last = bounds[comm.rank : comm.rank + 2].tolist()
     if weighted and graph.weights is None:
-        raise ValueError("this program reads weights, and the graph has none")
+        raise InputError("this program reads weights, and the graph has none")
     weights = graph.weights if weighted and graph.weights is not None else NO_WEIGHTS
     outgoing = Rows(graph.offsets[first : last + 1], graph.targets, weights)
     incoming = _deal_by_target(outgoing, comm, bounds) if graph.directed else outgoing
-    incoming = Rows(*map(frozen, incoming))
+    incoming, one_way = Rows(*map(frozen, incoming)), graph.directed and not both_ways
+    real: np.ndarray | slice = slice(None)
+    if graph.directed and both_ways:
+        outgoing, real = _joined(outgoing, incoming)
+        incoming = outgoing
 
     degrees = np.diff(outgoing.offsets).astype(np.int32)
-    touching = degrees + np.diff(incoming.offsets) if graph.directed else degrees
+    touching = degrees + np.diff(incoming.offsets) if one_way else degrees
     order = cache_order(incoming.offsets, incoming.columns, first, touching)
     ghosts = np.empty(0, np.int64)
     if comm.size > 1:
@@ -71,12 +83,34 @@ def take_shard(graph: Graph, comm: Comm, weighted: bool) -> Shard:
     sample = np.concatenate(comm.share(_sample(outgoing)))
     facts = {
         "vertices": graph.vertices,
+        "directed": graph.directed,
         "hub": max(comm.share(busiest), key=lambda candidate: candidate[0])[1],
         "mean_degree": graph.arcs / senders if senders else 1,
         "mean_weight": sample.mean() if len(sample) else 1,
     }
-    symmetric = not graph.directed and comm.size == 1
-    return Shard(first, incoming, order, degrees[order], slot_of, len(order) + len(ghosts), plan, symmetric, facts)
+    symmetric = not one_way and comm.size == 1
+    own = 1.0 if graph.weights is None else graph.weights[graph.offsets[first] : graph.offsets[last]]
+    return Shard(bounds, first, outgoing, real, own, incoming, order, degrees[order], slot_of, len(order) + len(ghosts), plan, symmetric, facts)
+
+
+def _joined(outgoing: Rows, incoming: Rows) -> tuple[Rows, np.ndarray]:
+    """Each vertex's arcs in both directions, in rising order of the other end, and which of them leave it."""
+    offsets = offsets_of(np.diff(outgoing.offsets) + np.diff(incoming.offsets))
+    columns, leaving = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.bool_)
+    _merge(Rows(*map(frozen, outgoing)), incoming, columns, leaving)
+    return Rows(frozen(offsets), frozen(columns), NO_WEIGHTS), leaving
+
+
+@kernel
+def _merge(outgoing: Rows, incoming: Rows, columns: np.ndarray, leaving: np.ndarray) -> None:
+    place = 0
+    for row in range(len(outgoing.offsets) - 1):
+        out, out_end = outgoing.offsets[row], outgoing.offsets[row + 1]
+        into, into_end = incoming.offsets[row], incoming.offsets[row + 1]
+        while out < out_end or into < into_end:
+            leaves = into == into_end or (out < out_end and outgoing.columns[out] <= incoming.columns[into])
+            columns[place], leaving[place] = outgoing.columns[out] if leaves else incoming.columns[into], leaves
+            out, into, place = out + leaves, into + (not leaves), place + 1
 
 
 def _sample(rows: Rows) -> np.ndarray:

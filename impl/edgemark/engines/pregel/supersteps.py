@@ -1,13 +1,17 @@
-"""What both schedules share: running a program on one vertex, aggregating, and agreeing on when to stop."""
+"""What all schedules share: running a program on one vertex, aggregating, and agreeing on when to stop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgemark.engines.pregel.program import Combiner, Program, Step, Vertex, combine
+from edgemark.engines.pregel.checkpoint import Snapshot
+from edgemark.engines.pregel.program import Combiner, Program, ProgramError, combine
 from edgemark.engines.pregel.shard import Shard
+from edgemark.engines.pregel.verbs import Step, Vertex, compiled, put
 from edgemark.parallel.comm import Comm
+from edgemark.parallel.intrinsics import write_back
 from edgemark.parallel.kernels import inlined
 from edgemark.parallel.team import LINE, Team
 
@@ -20,6 +24,11 @@ ASLEEP, WOKEN, AWAKE = 0, 1, 2
 FOLLOWING, SENDERS, STAYING, LEAST_HELD, TOTALS = range(5)
 
 Tally = Any
+
+_STEP: dict[str, Any] = dict.fromkeys(["number", "rounds", "vertices", "hub", "first", "sent"], np.int64)
+_STEP |= dict.fromkeys(["mean_degree", "mean_weight", "horizon"], np.float64)
+# The number of the run's first superstep, and after how many it returns to Python even on one rank.
+_STEP |= {"begin": np.int64, "period": np.int64, "directed": np.bool_, "halted": np.bool_, "replaying": np.bool_}
 
 
 class Core(NamedTuple):
@@ -35,14 +44,17 @@ class Core(NamedTuple):
     order: np.ndarray
     degrees: np.ndarray
     states: np.ndarray
+    # Only for checkpoints of a program that only broadcasts: each slot's last broadcast, and its state.
+    journal: np.ndarray
 
 
-def _record(fields: dict[str, Any], aggregators: list[str]) -> np.dtype:
+def _record(fields: dict[str, Any], declared: dict[str, Any], aggregators: list[str]) -> np.dtype:
     """The aggregators come first, where they can be reached both by name and as the array `totals`."""
-    totals = np.dtype([("totals", np.float64, (max(len(aggregators), 1),)), *fields.items()], align=True)
+    names = ["totals", *fields, *declared, *aggregators]
+    for name in (name for name in names if names.count(name) > 1):
+        raise ProgramError(f"the name '{name}' is taken; choose another for the parameter, variable or aggregator")
+    totals = np.dtype([("totals", np.float64, (max(len(aggregators), 1),)), *(fields | declared).items()], align=True)
     layout = dict(totals.fields or {}) | {name: (np.float64, 8 * i) for i, name in enumerate(aggregators)}
-    if len(layout) < 1 + len(fields) + len(aggregators):
-        raise ValueError(f"an aggregator may not be called any of: {', '.join(fields)}")
     formats, offsets = zip(*layout.values(), strict=True)
     return np.dtype({"names": list(layout), "formats": formats, "offsets": offsets}, align=True)
 
@@ -53,96 +65,188 @@ class Schedule:
     kernel: Callable[..., int]
     arrays: tuple[Any, ...]
 
-    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int) -> None:
+    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool = False) -> None:
         self.program, self.comm, self.ghosts, self.team = program, comm, shard.ghosts, Team(threads)
+        self.first, self.slots = shard.first, shard.slot_of[shard.first : shard.first + len(shard.order)].copy()
         names = list(program.aggregators)
-        step: dict[str, Any] = dict.fromkeys(["number", "rounds", "vertices", "hub", "first"], np.int64)
-        step |= dict.fromkeys(["mean_degree", "mean_weight", "horizon"], np.float64)
-        if taken := step.keys() & program.parameters.keys():
-            raise ValueError(f"a parameter may not be called {taken.pop()}")
         vertex = {"value": program.value, "id": np.int64, "degree": np.int64, "message": program.message}
         vertex |= {"sending": np.bool_, "halted": np.bool_}
         tally: dict[str, Any] = dict.fromkeys(["senders", "staying", "arcs", "work"], np.int64)
-        tally |= {"least": program.message, "greatest": program.message, "least_held": np.float64}
-        tally["apart"] = (np.int64, (LINE,))  # Threads' tallies share no cache line.
         blanks = {f"total {name}": combiner.identity(np.float64) for name, combiner in program.aggregators.items()}
+        extremes = {"least": Combiner.MIN, "greatest": Combiner.MAX} if program.broadcasts else {}
+        tally |= dict.fromkeys(extremes, program.message) | {"least_held": np.float64}
+        tally["apart"] = (np.int64, (LINE,))  # Threads' tallies share no cache line.
+        step, lane = self.own_fields()
+        entry = [("value", program.value), ("message", program.message), ("sent_in", np.int64), ("awake", np.bool_)]
         self.core = Core(
             board=self.team.board,
-            step=np.zeros(1, _record(step | dict(program.parameters), names)),
-            vertex=np.zeros(1, _record(vertex, names)),
-            tallies=np.zeros(threads + 1, _record(tally, list(blanks))),
+            step=np.zeros(1, _record(_STEP | step, {**program.parameters, **program.variables}, names)),
+            vertex=np.zeros(threads + 1, _record(vertex | lane, {}, names)),
+            tallies=np.zeros(threads + 1, _record(tally, {}, list(blanks))),
             status=np.zeros((comm.size, TOTALS + len(names))),
             statuses=np.zeros((comm.size, TOTALS + len(names))),
             order=shard.order,
             degrees=shard.degrees,
             states=np.zeros(len(shard.order), np.uint8),
+            journal=np.zeros(len(shard.order), entry) if journalled else np.empty(0, np.uint8),
         )
         self.core.statuses[:] = [0, 0, 1, np.inf, *blanks.values()]
-        _fill(self.core.step, shard.facts | {"first": shard.first})
-        extremes = {"least": Combiner.MIN, "greatest": Combiner.MAX}
+        fill(self.core.step, shard.facts | {"first": shard.first})
         blanks |= {name: combiner.identity(program.message) for name, combiner in extremes.items()}
-        _fill(self.core.tallies, blanks | {"least_held": np.inf})
+        fill(self.core.tallies, blanks | {"least_held": np.inf})
         # As bytes, which numpy copies ten times faster than records.
         small = (array.view(np.uint8) for array in (self.core.step, self.core.tallies, self.core.statuses))
         self.blanks = [(array, array.copy()) for array in small]
 
-    def run(self, awake: np.ndarray | None, parameters: dict[str, Any]) -> np.ndarray:
-        """Collective. Start with the slots `awake`, or all, and return each own slot's last value."""
-        core = self.core
+    def own_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What a subclass adds to `step` and to `vertex`."""
+        return {}, {}
+
+    def begin(self, awake: np.ndarray | None, fields: dict[str, Any]) -> None:
+        """Start with the slots `awake`, or all, and these fields of `step`."""
         for array, at_first in self.blanks:
             array[:] = at_first
-        _fill(core.step, parameters)
-        values = self.reset(awake)
-        with self.team.helping(lambda thread: self.kernel(core, *self.arrays, values, thread)):
-            while self.kernel(core, *self.arrays, values, 0) == EXCHANGE:
+        fill(self.core.step, fields)
+        if self.core.journal.dtype.names:
+            self.core.journal["sent_in"], self.core.journal["awake"] = -1, False
+        self.values = self.reset(awake)
+
+    def supersteps(self) -> Generator[None, None, None]:
+        """Collective. Run to the end, and yield at least after each `period`, before the mail has left."""
+        core = self.core
+        with self.helpers():
+            while self.advance() == EXCHANGE:
                 core.statuses[:] = self.comm.alltoall(core.status)
+                yield
                 if core.statuses[:, SENDERS].any():
                     self.exchange()
         counters = self.comm.counters
         counters["supersteps"] += int(core.step["number"][0])
         counters["rounds"] += int(core.step["rounds"][0])
         counters["work"] += sum(core.tallies["work"].tolist())
-        return values
+
+    def helpers(self) -> AbstractContextManager[Any]:
+        def take_part(thread: int) -> None:
+            try:
+                self.kernel(self.core, *self.arrays, self.values, thread)
+            except BaseException:
+                self.core.step["halted"] = True
+                raise
+
+        return self.team.helping(take_part)
+
+    def advance(self) -> int:
+        return self.kernel(self.core, *self.arrays, self.values, 0)
+
+    def totals(self) -> list[float]:
+        """The aggregators of the superstep that has just ended."""
+        reductions = {Combiner.SUM: sum, Combiner.MIN: min, Combiner.MAX: max}
+        columns = zip(self.program.aggregators.values(), self.core.statuses[:, TOTALS:].T.tolist(), strict=True)
+        return [reductions[combiner](column) for combiner, column in columns]  # type: ignore[operator]
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
         """Forget the last run, and return an array for the values of the next."""
         raise NotImplementedError
 
     def exchange(self) -> None:
-        """Collective. Bring this superstep's broadcasts to the ghosts of their senders."""
+        """Collective. Bring this superstep's messages to the ranks that need them."""
         raise NotImplementedError
 
+    def edge_values(self) -> np.ndarray:
+        return np.empty(0)
 
-def _fill(records: np.ndarray, fields: dict[str, Any]) -> None:
+    def snapshot(self) -> Snapshot:
+        """A broadcast that a horizon holds back may be old. All are kept then, since repeating one is harmless."""
+        journal, last = self.core.journal[self.slots], self.core.step["number"][0] - 1
+        pending = journal["sent_in"] >= (0 if self.program.horizon else last)
+        senders, nothing = self.first + np.flatnonzero(pending), np.empty(0)
+        return Snapshot(
+            self.values[self.slots], journal["awake"], nothing, ~senders, journal["message"][pending], nothing
+        )
+
+    def restore(self, snapshot: Snapshot, totals: list[float]) -> None:
+        """After `begin` with all awake: the first superstep then reads its outcome from the journal."""
+        journal, step, senders = self.core.journal, self.core.step, self.slots[~snapshot.to - self.first]
+        journal["value"][self.slots], journal["awake"][self.slots] = snapshot.values, snapshot.awake
+        step["begin"] = step["number"] = step["number"] - 1
+        journal["message"][senders], journal["sent_in"][senders] = snapshot.messages, step["number"]
+        step["replaying"] = True
+        if self.comm.rank == 0:
+            self.core.tallies["totals"][0, : len(totals)] = totals
+
+
+def fill(records: np.ndarray, fields: dict[str, Any]) -> None:
     for name, value in fields.items():
         records[name] = value
 
 
-def specialise(program: Program) -> tuple[Callable[..., None], Callable[..., None], Callable[..., Any]]:
-    """The functions `run_vertex`, `write_status` and `read_statuses`, for this program's kernel."""
-    compute = inlined(program.compute)
-    aggregators = len(program.aggregators)
-    combiners = (*map(int, program.aggregators.values()), 0)
-    blanks = (*(float(combiner.identity(np.float64)) for combiner in program.aggregators.values()), 0.0)
+def _nothing(_: Any) -> None:
+    pass
+
+
+def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., None]:
+    compute, aggregators, struct = compiled(program.compute, program.checked), len(program.aggregators), program.value.names
+    combiners, blanks = _aggregation(program)
+
+    def load_number(vertex: Vertex, value: Any) -> None:
+        vertex.value = value
+
+    def load_struct(vertex: Vertex, value: Any) -> None:
+        write_back(vertex.value, value)
+
+    def just_compute(core: Core, slot: int, mail: Any, vertex: Vertex, step: Step) -> None:
+        compute(vertex, mail, step)
+
+    def compute_or_replay(core: Core, slot: int, mail: Any, vertex: Vertex, step: Step) -> None:
+        entry = core.journal[slot]
+        if step.replaying:
+            vertex.value, vertex.message, vertex.halted = entry.value, entry.message, not entry.awake
+            vertex.sending = entry.sent_in >= 0
+            return
+        compute(vertex, mail, step)
+        entry.awake = not vertex.halted
+        if vertex.sending:
+            entry.message, entry.sent_in = vertex.message, step.number
+
+    load = inlined(load_struct if struct else load_number)
+    act = inlined(compute_or_replay if journalled else just_compute)
 
     @inlined
     def run_vertex(
         core: Core, values: np.ndarray, slot: int, mail: Any, vertex: Vertex, step: Step, tally: Tally
     ) -> None:
-        vertex.id, vertex.degree, vertex.value = (step.first + core.order[slot], core.degrees[slot], values[slot])
+        vertex.id, vertex.degree = step.first + core.order[slot], core.degrees[slot]
+        load(vertex, values[slot])
         vertex.sending = vertex.halted = False
         for i in range(aggregators):
             vertex.totals[i] = blanks[i]
-        compute(vertex, mail, step)
+        act(core, slot, mail, vertex, step)
         for i in range(aggregators):
             tally.totals[i] = combine(combiners[i], tally.totals[i], vertex.totals[i])
-        values[slot] = vertex.value
+        put(values, slot, vertex.value)
         tally.staying += not vertex.halted
 
+    return run_vertex
+
+
+def _aggregation(program: Program) -> tuple[tuple[int, ...], tuple[float, ...]]:
+    """Each aggregator's combiner and identity, and one more, since numba cannot index an empty tuple."""
+    combiners = (*program.aggregators.values(), Combiner.SUM)
+    return tuple(map(int, combiners)), tuple(float(combiner.identity(np.float64)) for combiner in combiners)
+
+
+def bookkeepers(program: Program) -> tuple[Callable[..., bool], Callable[..., Any]]:
+    """The functions `write_status` and `read_statuses`, for this program's kernel."""
+    aggregators, master = len(program.aggregators), compiled(program.master or _nothing, program.checked)
+    combiners, blanks = _aggregation(program)
+
     @inlined
-    def write_status(core: Core, computed: bool) -> None:
-        """Sum up the threads' tallies. Unless vertices have just `computed`, the aggregators stand."""
-        status = core.status[0]
+    def write_status(core: Core, computed: bool) -> bool:
+        """Sum up the threads' tallies, and return whether Python must have a turn.
+
+        Unless vertices have just `computed`, the aggregators stand.
+        """
+        status, step = core.status[0], core.step[0]
         status[SENDERS], status[STAYING], status[LEAST_HELD] = 0, 0, np.inf
         for i in range(aggregators * computed):
             status[TOTALS + i] = blanks[i]
@@ -155,24 +259,34 @@ def specialise(program: Program) -> tuple[Callable[..., None], Callable[..., Non
             for i in range(aggregators):
                 status[TOTALS + i] = combine(combiners[i], status[TOTALS + i], tally.totals[i])
                 tally.totals[i] = blanks[i]
-        core.step[0].number += computed
+        step.number += computed
+        step.replaying = False
         for rank in range(len(core.status)):
             for column in range(SENDERS, len(status)):
                 core.status[rank, column] = core.statuses[rank, column] = status[column]
+        return bool(len(core.statuses) > 1 or (step.period > 0 and step.number % step.period == 0))
 
     @inlined
     def read_statuses(core: Core) -> tuple[bool, bool, float]:
-        """Publish the aggregators. Return whether any vertex sent, whether any is awake, and the least held."""
-        step, sent, awake, least_held = core.step[0], False, False, np.inf
+        """Publish the aggregators, and run the master.
+
+        Return whether any vertex sent, whether any is awake, and the least message held.
+        """
+        step, awake, least_held = core.step[0], False, np.inf
+        step.sent = 0
         for i in range(aggregators):
             step.totals[i] = blanks[i]
         for rank in range(len(core.statuses)):
             status = core.statuses[rank]
-            sent, awake = sent or status[SENDERS] > 0, awake or status[STAYING] > 0
-            least_held = min(least_held, status[LEAST_HELD])
+            step.sent += np.int64(status[SENDERS])
+            awake, least_held = awake or status[STAYING] > 0, min(least_held, status[LEAST_HELD])
             for i in range(aggregators):
                 step.totals[i] = combine(combiners[i], step.totals[i], status[TOTALS + i])
-        step.rounds += sent
-        return sent, awake, least_held
+        if step.number > step.begin:
+            master(step)
+        if step.halted:
+            return False, False, np.inf
+        step.rounds += step.sent > 0
+        return step.sent > 0, awake, least_held
 
-    return run_vertex, write_status, read_statuses
+    return write_status, read_statuses

@@ -1,0 +1,129 @@
+"""Maximum flow by push-relabel with global relabelling (Goldberg and Tarjan, 1988), in its distributed form.
+
+An arc holds its residual capacity and the height that its other end last reported. A push that turns out not to go
+downhill comes back with the true height. Any push keeps a valid preflow, and only a global relabelling that reaches
+no excess ends a stage, so stale heights can cost time and never the answer. The first stage moves excess to the sink,
+and the second returns the rest to the source.
+"""
+
+import numpy as np
+
+from edgemark.engines.pregel.program import Combiner, Program
+from edgemark.engines.pregel.verbs import (
+    Step,
+    Vertex,
+    broadcast,
+    edges,
+    halt,
+    neighbours,
+    send,
+    vote_to_halt,
+    wake_all,
+)
+from edgemark.parallel.kernels import inlined
+
+_STRANDED = np.iinfo(np.int32).max
+_SATURATING, _RELABELLING, _PUSHING = range(3)
+# Pushing goes on until it has read this many arcs for each one that a global relabelling reads.
+_PUSHES_PER_RELABELLING = 1.0
+_COST_OF_A_MESSAGE = 6
+
+
+@inlined
+def _arc_to(targets: np.ndarray, other: int) -> int:
+    """The first arc to `other`, which is the one with the capacity."""
+    low, count = 0, len(targets)
+    while count > 1:
+        low += (count >> 1) * (targets[np.uint64(low + (count >> 1) - 1)] < other)
+        count -= count >> 1
+    return low
+
+
+@inlined
+def _discharge(vertex: Vertex, step: Step) -> None:
+    state, arcs, targets = vertex.value, edges(vertex), neighbours(vertex)
+    while state.excess > 0 and state.height < step.vertices:
+        arc = arcs[state.cursor]
+        if arc.weight > 0 and arc.height < state.height:
+            amount = min(state.excess, arc.weight)
+            state.excess, arc.weight = state.excess - amount, arc.weight - amount
+            send(vertex, targets[state.cursor], (amount, state.height, vertex.id))
+            vertex.effort += _COST_OF_A_MESSAGE
+        elif state.cursor + 1 < len(arcs):
+            state.cursor += 1
+        else:
+            lowest = _STRANDED - 1
+            for place in range(len(arcs)):
+                if arcs[place].weight > 0 and arcs[place].height < lowest:
+                    lowest, state.cursor = arcs[place].height, place
+            state.height = max(state.height, lowest + 1)
+            vertex.effort += len(arcs)
+
+
+def _push_and_relabel(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
+    """A message's `excess` is a push if positive, a refused push if negative, and otherwise it only tells a height."""
+    state, arcs, targets = vertex.value, edges(vertex), neighbours(vertex)
+    terminal = vertex.id == step.source or vertex.id == step.sink
+    if step.phase == _SATURATING and vertex.id == step.source:
+        for place in range(len(arcs)):
+            if arcs[place].weight > 0:
+                send(vertex, targets[place], (arcs[place].weight, _STRANDED, vertex.id))
+                arcs[place].weight = 0
+    if state.relabelling != step.relabellings:
+        state.relabelling, state.height, state.cursor = step.relabellings, _STRANDED, 0
+        for arc in arcs:
+            arc.height = _STRANDED
+        if vertex.id == (step.source if step.returning else step.sink):
+            state.height = 0
+            broadcast(vertex, (0.0, 0, vertex.id))
+    for message in messages:
+        arc = arcs[_arc_to(targets, message.id)]
+        if step.phase == _PUSHING or message.excess == 0:
+            arc.height = message.height
+        if message.excess == 0:
+            if state.height == _STRANDED and arc.weight > 0 and not terminal:
+                state.height = message.height + 1
+                broadcast(vertex, (0.0, state.height, vertex.id))
+        elif step.phase == _PUSHING and message.excess > 0 and state.height >= message.height:
+            send(vertex, message.id, (-message.excess, state.height, vertex.id))
+            vertex.effort += _COST_OF_A_MESSAGE
+        else:
+            state.excess, arc.weight = state.excess + abs(message.excess), arc.weight + abs(message.excess)
+    if not terminal:
+        if step.phase == _PUSHING:
+            _discharge(vertex, step)
+        vote_to_halt(vertex)
+
+
+def _choose_phase(step: Step) -> None:
+    """Pushing lasts as many supersteps as the relabelling did, at least, so that some flow arrives in each turn."""
+    step.spent += step.effort
+    step.age += 1
+    if step.phase == _RELABELLING:
+        if not step.sent:
+            step.phase, step.depth, step.age, step.spent = _PUSHING, step.age, 0, 0
+            wake_all(step)
+        return
+    if step.phase == _PUSHING:
+        if step.sent and (step.age <= step.depth or step.spent < _PUSHES_PER_RELABELLING * step.arcs):
+            return
+        if step.age == 1:
+            if step.returning:
+                halt(step)
+            step.returning = True
+    step.phase, step.age, step.relabellings = _RELABELLING, 0, step.relabellings + 1
+
+
+# It starts with the source and the sink awake. An arc's flow is what its `weight` has lost.
+MAXFLOW = Program(
+    _push_and_relabel,
+    value=[("excess", np.float64), ("height", np.int32), ("relabelling", np.int32), ("cursor", np.uint32)],
+    message=[("excess", np.float64), ("height", np.int32), ("id", np.int32)],
+    edge=[("weight", np.float64), ("height", np.int32)],
+    both_ways=True,
+    parameters=dict.fromkeys(["source", "sink", "arcs"], np.int64),
+    aggregators={"effort": Combiner.SUM},
+    master=_choose_phase,
+    variables=dict.fromkeys(["phase", "returning", "relabellings", "age", "depth", "spent"], np.int64),
+    checked=False,
+)

@@ -1,0 +1,239 @@
+"""The general schedule's mail between ranks: addressing, packing, and sending in pieces."""
+
+import pickle
+import weakref
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import pairwise
+from time import perf_counter
+from typing import Any, Literal
+
+import numpy as np
+
+from edgemark.engines.pregel.program import Combiner
+from edgemark.engines.pregel.shard import Shard
+from edgemark.engines.pregel.verbs import is_array
+from edgemark.parallel.buffers import ADDRESS, USED, array_at, contents, extended, release
+from edgemark.parallel.comm import Comm
+from edgemark.parallel.intrinsics import copy_items
+from edgemark.parallel.kernels import kernel
+from edgemark.parallel.partition import offsets_of
+
+# Fewer bytes are copied before another thread has woken up.
+_WORTH_SHARING = 2**18
+_REDUCTIONS = {Combiner.SUM: np.add, Combiner.MIN: np.minimum, Combiner.MAX: np.maximum}
+
+
+@dataclass(frozen=True)
+class Transport:
+    """How messages travel. None of it changes what arrives."""
+
+    # Flat memory, with arrays packed by all threads or by one; or a pickled Python object for each message.
+    packing: Literal["parallel", "serial", "pickle"] = "parallel"
+    # The bytes that a rank packs before it sends them.
+    budget: int = 2**28
+    reuse_buffers: bool = True
+
+
+class Shipping:
+    """Moves the letters of all lanes to the last lane of the rank that needs them."""
+
+    def __init__(
+        self,
+        lanes: np.ndarray,
+        shard: Shard,
+        comm: Comm,
+        transport: Transport,
+        combiner: Combiner | None,
+        pool: Executor,
+        threads: int,
+    ) -> None:
+        self.letters, self.pools, self.letter = lanes["letters"], lanes["pool"], lanes.dtype["letter"]
+        self.comm, self.transport, self.combiner, self.bounds = comm, transport, combiner, shard.bounds
+        self.pool, self.packers = pool, threads if transport.packing == "parallel" else 1
+        self.ghosts = shard.ghosts.subscriptions(len(shard.order))
+        message = self.letter["message"]
+        self.item = message["_item"] if is_array(message) else None
+        self.raw = np.dtype((np.void, self.letter.itemsize))
+        self.is_needless = comm.size == 1 and self.item is None and transport.packing != "pickle"
+        self.staging = np.zeros((4, 3), np.int64)
+        self.seconds_packing = 0.0
+        weakref.finalize(self, release, self.staging)
+
+    def ship(self) -> None:
+        """Collective."""
+        letters = self._collected()
+        if self.combiner is not None and self.comm.size > 1:
+            letters = _combined(letters, self.combiner)
+        self.letters[:, USED] = self.pools[-1, USED] = 0
+        if not self.transport.reuse_buffers:
+            release(self.letters, self.pools[-1:])
+        to, sizes, done, more = letters["to"].copy(), self._sizes(letters) + self.raw.itemsize, 0, True
+        budget = self.transport.budget if self.comm.size > 1 else np.iinfo(np.int64).max
+        while more:
+            chosen, addressed, firsts, done = _address(to, sizes, done, budget, self.bounds, self.comm.rank, *self.ghosts)
+            outgoing = self._staged(1, len(chosen) * self.raw.itemsize, self.letters[-1]).view(self.raw)
+            outgoing = letters.view(self.raw).take(chosen, out=outgoing, mode="clip").view(self.letter)
+            outgoing["to"] = addressed
+            self.comm.counters["messages"] += len(chosen) - int(np.diff(firsts)[self.comm.rank])
+            more = self._send(outgoing, firsts, done < len(letters))
+        if self.item is not None:
+            arrived = contents(self.letters[-1]).view(self.letter)
+            arrived["message"]["_address"] = self.pools[-1, ADDRESS] + offsets_of(self._sizes(arrived))[:-1]
+        if not self.transport.reuse_buffers:
+            release(self.staging, self.pools[:-1])
+
+    def unsent(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Copies of the lanes' letters: where each goes, and its message. An array's is its length, then its items."""
+        letters = self._collected()
+        if self.item is None:
+            return letters["to"].copy(), letters["message"].copy(), np.empty(0)
+        offsets = offsets_of(self._sizes(letters))
+        items = self._pack(letters, offsets, np.empty(offsets[-1], np.uint8)).view(self.item)
+        return letters["to"].copy(), letters["message"]["_length"].copy(), items
+
+    def write(self, to: np.ndarray, messages: np.ndarray, items: np.ndarray) -> None:
+        """Give the first lane what `unsent` returned."""
+        letters = extended(self.letters[0], len(to) * self.raw.itemsize).view(self.letter)
+        letters["to"] = to
+        if self.item is None:
+            letters["message"] = messages
+            return
+        self.pools[0, USED], letters["message"]["_length"] = 0, messages
+        letters["message"]["_address"] = offsets_of(self._sizes(letters))[:-1]
+        extended(self.pools[0], items.nbytes)[:] = items.view(np.uint8)
+
+    def _collected(self) -> np.ndarray:
+        """All lanes' letters in one array, with the true addresses of any items."""
+        used = self.letters[:-1, USED]
+        joined, starts = self._staged(0, used.sum()), offsets_of(used)
+        for lane in np.flatnonzero(used):
+            part = joined[starts[lane] : starts[lane + 1]]
+            part[:] = contents(self.letters[lane])
+            if self.item is not None:
+                part.view(self.letter)["message"]["_address"] += self.pools[lane, ADDRESS]
+        return joined.view(self.letter)
+
+    def _sizes(self, letters: np.ndarray) -> np.ndarray:
+        if self.item is None:
+            return np.zeros(len(letters), np.int64)
+        return letters["message"]["_length"] * np.int64(self.item.itemsize)
+
+    def _staged(self, row: int, size: int, destination: np.ndarray | None = None) -> np.ndarray:
+        """Room to write in. On a single rank, flat memory is written straight to its `destination`."""
+        if destination is not None and self.comm.size == 1 and self.transport.packing != "pickle":
+            return extended(destination, size)
+        self.staging[row, USED] = 0
+        return extended(self.staging[row], size)
+
+    def _pack(self, letters: np.ndarray, offsets: np.ndarray, packed: np.ndarray) -> np.ndarray:
+        """The lengths' prefix sum gives every array its place, so threads copy a region each."""
+        addresses, began = letters["message"]["_address"].copy(), perf_counter()
+        if self.packers == 1 or len(packed) < _WORTH_SHARING:
+            _copy_arrays(addresses, offsets, packed, 0, len(letters))
+        else:
+            cuts = [*offsets.searchsorted(np.arange(self.packers) * len(packed) // self.packers).tolist(), len(letters)]
+            list(self.pool.map(lambda ends: _copy_arrays(addresses, offsets, packed, *ends), pairwise(cuts)))
+        self.seconds_packing += perf_counter() - began
+        return packed
+
+    def _send(self, letters: np.ndarray, firsts: np.ndarray, more: bool) -> bool:
+        """Send letters[firsts[r]:firsts[r + 1]] to rank r. Return whether any rank has more."""
+        offsets = offsets_of(self._sizes(letters))
+        packed = self._staged(2, offsets[-1], self.pools[-1])
+        if self.item is not None:
+            self._pack(letters, offsets, packed)
+        if self.transport.packing == "pickle":
+            return self._send_objects(letters, firsts, offsets, packed, more)
+        if self.comm.size == 1:
+            return False
+        if self.item is not None:
+            self._trade(packed, offsets[firsts], self.pools[-1], more)
+        return self._trade(letters.view(np.uint8), firsts * self.raw.itemsize, self.letters[-1], more)[1]
+
+    def _send_objects(
+        self, letters: np.ndarray, firsts: np.ndarray, offsets: np.ndarray, packed: np.ndarray, more: bool
+    ) -> bool:
+        objects: list[Any] = letters.tolist()
+        if self.item is not None:
+            objects = [(letter, packed[a:b].tobytes()) for letter, (a, b) in zip(objects, pairwise(offsets), strict=True)]
+        parcels = [pickle.dumps(objects[start:stop]) for start, stop in pairwise(firsts)]
+        if self.comm.size > 1:
+            self.staging[3, USED], joined = 0, np.frombuffer(b"".join(parcels), np.uint8)
+            bounds, more = self._trade(joined, offsets_of(np.array(list(map(len, parcels)))), self.staging[3], more)
+            parcels = [contents(self.staging[3])[start:stop].tobytes() for start, stop in pairwise(bounds)]
+        objects = [letter for parcel in parcels for letter in pickle.loads(parcel)]
+        if self.item is not None:
+            items = np.frombuffer(b"".join(content for _, content in objects), np.uint8)
+            extended(self.pools[-1], len(items))[:], objects = items, [letter for letter, _ in objects]
+        extended(self.letters[-1], len(objects) * self.raw.itemsize).view(self.letter)[:] = objects
+        return more
+
+    def _trade(self, data: np.ndarray, bounds: np.ndarray, into: np.ndarray, more: bool) -> tuple[np.ndarray, bool]:
+        """Send data[bounds[r]:bounds[r + 1]] to rank r, and append what arrives to the buffer `into`."""
+        notes = np.empty((self.comm.size, 3), np.int64)
+        notes[:, 0], notes[:, 1], notes[:, 2] = np.diff(bounds), len(data), more
+        arriving, totals, unfinished = self.comm.alltoall(notes).T
+        self.comm.alltoallv(data, notes[:, 0], bounds[:-1], extended(into, arriving.sum()), arriving, totals.sum())
+        self.comm.counters["pieces"] += self.comm.rank == 0
+        return offsets_of(arriving), bool(unfinished.any())
+
+
+def _combined(letters: np.ndarray, combiner: Combiner) -> np.ndarray:
+    """One letter for each target. No two broadcasts have the same `to`, so they stay as they are."""
+    letters = letters[np.argsort(letters["to"], kind="stable")]
+    firsts = np.unique(letters["to"], return_index=True)[1]
+    merged = letters[firsts]
+    merged["message"] = _REDUCTIONS[combiner].reduceat(letters["message"], firsts)
+    return merged
+
+
+@kernel
+def _address(
+    to: np.ndarray,
+    sizes: np.ndarray,
+    start: int,
+    budget: int,
+    bounds: np.ndarray,
+    own_rank: int,
+    ghost_offsets: np.ndarray,
+    ghost_ranks: np.ndarray,
+    ghost_slots: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Copies of the letters from `start` that fit the budget, or of one, in the order of the ranks they go to.
+
+    Return which letter each copies, its new `to`, where each rank's begin, and the first letter that is left.
+    """
+    ranks = len(bounds) - 1
+    cursors, stop = np.zeros(ranks + 2, np.int64), len(to)
+    chosen, addressed = np.empty(0, np.int64), np.empty(0, np.int32)
+    for filling in range(2):
+        for letter in range(start, stop):
+            first = last = 0
+            if to[letter] < 0 and ranks > 1:
+                first, last = ghost_offsets[~to[letter]], ghost_offsets[~to[letter] + 1]
+            budget -= 0 if filling else sizes[letter] * (1 + last - first)
+            if budget < 0 and letter > start and not filling:
+                stop = letter
+                break
+            for ghost in range(first - 1, last):
+                rank, code = own_rank, np.int64(to[letter])
+                if ghost >= first:
+                    rank, code = np.int64(ghost_ranks[ghost]), ~np.int64(ghost_slots[ghost])
+                elif code >= 0 and ranks > 1:
+                    rank = np.searchsorted(bounds, code, "right") - 1
+                if filling:
+                    chosen[cursors[rank + 1]], addressed[cursors[rank + 1]] = letter, code
+                cursors[rank + 2 - filling] += 1
+        if not filling:
+            for rank in range(ranks):
+                cursors[rank + 2] += cursors[rank + 1]
+            chosen, addressed = np.empty(cursors[-1], np.int64), np.empty(cursors[-1], np.int32)
+    return chosen, addressed, cursors[:-1], stop
+
+
+@kernel(_nrt=False)
+def _copy_arrays(addresses: np.ndarray, offsets: np.ndarray, packed: np.ndarray, low: int, high: int) -> None:
+    for letter in range(low, high):
+        size = offsets[letter + 1] - offsets[letter]
+        copy_items(packed[offsets[letter] :], array_at(addresses[letter], size, np.uint8(0)), size)
