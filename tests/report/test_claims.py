@@ -31,7 +31,7 @@ def judged(claim, scipy=(4, 4.1, 4.2), change=lambda record: None, target=None):
         record["counters"], record["dataset"]["bytes"] = {"work": 1 if ours else 2}, 2**40
         change(record)
         write_json(path, record)
-    table, asked = (targets_table, study.suite.targets) if target else (claims_table, study.suite.claims)
+    table, asked = (targets_table, study.suite) if target else (claims_table, study.suite.claims)
     (row,) = csv.DictReader(table(asked, problems_of(study.runs()), stores).csv().splitlines())
     return row
 

@@ -13,7 +13,6 @@ from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.harness.study import RESULTS
 from edgemark.harness.suite import as_list, load_suite
-from edgemark.workloads import WORKLOADS
 
 
 def run_dag(suite: str, switches: list[str]) -> NoReturn:
@@ -46,7 +45,7 @@ def suite_for_graphs(
         experiment | {"datasets": name}
         for experiment in original.experiments
         for name, summary in summaries.items()
-        if not any(WORKLOADS[workload].refusal(summary) for workload in as_list(experiment["workloads"]))
+        if not any(original.workloads[workload].refusal(summary) for workload in as_list(experiment["workloads"]))
     ]
     if not content["experiments"]:
         raise InputError(f"the suite {suite} has no experiment on this kind of dataset")

@@ -1,9 +1,17 @@
-"""Finding what a package's files define, so that adding one edits no list."""
+"""Finding what a package's files or a user's plug-ins define, so that adding one edits no list."""
 
-import importlib
+import importlib.util
 import pkgutil
+import sys
+import traceback
+from collections.abc import Collection, Iterable
+from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
+
+from edgemark.common.digests import digest
+from edgemark.common.errors import InputError
 
 T = TypeVar("T")
 
@@ -17,3 +25,29 @@ def named_subclasses(module: ModuleType, base: type[T]) -> list[type[T]]:
     """Those that the module itself defines, and gives a `name`."""
     classes = [item for item in vars(module).values() if isinstance(item, type) and issubclass(item, base)]
     return [item for item in classes if item.__module__ == module.__name__ and "name" in vars(item)]
+
+
+def plugged_in(files: Iterable[Path], base: type[T], taken: Collection[str]) -> dict[str, type[T]]:
+    """By name, the subclasses that these Python files define."""
+    found: dict[str, type[T]] = {}
+    for file in files:
+        for item in named_subclasses(_loaded(file.resolve()), base):
+            name = vars(item)["name"]
+            if name in taken or found.setdefault(name, item) is not item:
+                raise InputError(f"{file}: there is a {base.__name__.lower()} called '{name}' already")
+    return found
+
+
+@cache
+def _loaded(file: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"edgemark_plugin_{digest(file)}", file)
+    if not (file.is_file() and spec and spec.loader):
+        raise InputError(f"the plug-in {file} is not a Python file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+        where = f"{file}, line {lines[-1]}," if lines else file
+        raise InputError(f"the plug-in {where} cannot be loaded: {type(error).__name__}: {error}") from error
+    return module

@@ -9,7 +9,7 @@ from edgemark.common.digests import digest, source_digest
 from edgemark.common.errors import InputError, unknown
 from edgemark.common.parameters import Settings, settle
 from edgemark.data.dataset import Dataset
-from edgemark.graph.store import Store
+from edgemark.graph.store import Header, Store
 from edgemark.harness.machine import machine, mpi_identity, usable_memory
 from edgemark.parallel.threads import usable_cores
 from edgemark.systems.base import System
@@ -50,12 +50,22 @@ class Cell:
         options = (f"{name}={value}" for name, value in self.options.items())
         return ", ".join([f"{self.ranks}×{self.threads}", *[self.device] * (self.device != "cpu"), *options])
 
+    @property
+    def workers(self) -> int:
+        """The processes that the harness starts."""
+        return 1 if self.system.starts_ranks else self.ranks
+
+    def completed(self, summary: Header) -> Settings:
+        """The problem's parameters on a dataset, in this round."""
+        params = self.workload.complete(self.params, summary)
+        return params | {"seed": params["seed"] + self.round} if self.workload.reseeds else params
+
     def __str__(self) -> str:
         return f"{self.workload.name} on {self.dataset.name} by {self.system.name} ({self.setting})"
 
     def key(self, store: Store) -> str:
         """Changes with anything that the record depends on. Limits are not in it: they change no good result."""
-        params = self.workload.complete(self.params, store.summary)
+        params = self.completed(store.summary)
         problem = self.workload.name, params, store.fingerprint(self.workload.view(params))
         solver = self.system.name, self.options, self.system.code_digest(), self.system.versions()
         method = (source_digest(Path(inspect.getfile(type(self.workload)))), _TIMING_CODE, self.repeats, self.round)
@@ -66,7 +76,7 @@ class Cell:
         """Why the cell cannot run here at all, or nothing."""
         if self.device != "cpu":
             return f"{self.system.name} has no {self.device} back end"
-        if self.ranks > 1 and not mpi_identity()[0]:
+        if self.workers > 1 and not mpi_identity()[0]:
             return "there is no mpiexec; run: pip install mpich"
         most = MOST_THREADS_PER_CORE * usable_cores()
         if self.ranks * self.threads > most:

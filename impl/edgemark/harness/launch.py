@@ -50,7 +50,7 @@ def environment(threads: int) -> dict[str, str]:
 def launch(cell: Cell, folder: Path, shown: Progress) -> None:
     """Run the job in `folder` to its end, or raise RunEnded. No process of it is left either way."""
     # -P keeps files in the working folder from standing in for libraries.
-    command = [*launcher(cell.ranks), "-P", "-m", "edgemark.harness.worker", str(folder)]
+    command = [*launcher(cell.workers), "-P", "-m", "edgemark.harness.worker", str(folder)]
     tree: list[psutil.Process] = []
     with (
         (folder / "log").open("wb") as log,

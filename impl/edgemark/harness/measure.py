@@ -33,7 +33,7 @@ def new_stamp() -> str:
 
 
 def blank_record(cell: Cell, store: Store | None, sitting: str, status: str, message: str = "") -> Record:
-    params = cell.workload.complete(cell.params, store.summary) if store else cell.params
+    params = cell.completed(store.summary) if store else cell.params
     fingerprint = store.fingerprint(cell.workload.view(params)) if store else None
     return {
         "format": FORMAT,
@@ -96,6 +96,8 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
             "queries": queries,
             "rehearsal": workload.rehearsal(queries[0], folder),
             "warm_up": workload.warm_up,
+            "params": record["params"],
+            "workers": cell.workers,
         }
         job |= {"system": cell.system.name, "options": cell.options, "plugins": list(map(str, cell.plugins))}
         job |= {"ranks": cell.ranks, "threads": cell.threads, "repeats": cell.repeats, "seconds": cell.limits.seconds}
@@ -140,8 +142,8 @@ def _validated(cell: Cell, graph: Graph, query: Query, folder: Path, number: int
 def _assembled(cell: Cell, shape: tuple[int, ...], folder: Path, which: str) -> np.ndarray:
     """One rank's answer stays mapped, since it may be larger than memory."""
     try:
-        parts = [np.load(folder / f"answer-{which}-{rank}.npy", mmap_mode="c") for rank in range(cell.ranks)]
-        answer = np.concatenate(parts) if cell.ranks > 1 else np.asarray(parts[0])
+        parts = [np.load(folder / f"answer-{which}-{rank}.npy", mmap_mode="c") for rank in range(cell.workers)]
+        answer = np.concatenate(parts) if cell.workers > 1 else np.asarray(parts[0])
     except ValueError as error:
         raise WrongAnswer("the answer is not an array of numbers") from error
     fits = len(shape) == answer.ndim and all(n in (ANY_LENGTH, m) for n, m in zip(shape, answer.shape, strict=True))

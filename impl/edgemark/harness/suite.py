@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from edgemark.common.discovery import plugged_in
 from edgemark.common.errors import InputError, look_up, unknown
 from edgemark.common.files import BUNDLED
 from edgemark.data.dataset import Dataset
@@ -38,6 +39,7 @@ class Suite:
     # Dollars for an hour of the machine.
     price: float | None
     plugins: tuple[Path, ...]
+    workloads: dict[str, Workload]
     systems: dict[str, type[System]]
     # With the defaults of their files filled in.
     experiments: list[dict[str, Any]] = field(default_factory=list)
@@ -75,6 +77,7 @@ def load_suite(reference: str) -> Suite:
         plugins += tuple((document.path.parent / file).resolve() for file in document.content.get("plugins", []))
         with document.at("plugins"):
             systems = with_plugins(plugins)
+            workloads = WORKLOADS | {name: new() for name, new in plugged_in(plugins, Workload, WORKLOADS).items()}
     suite = Suite(
         name=path.stem,
         path=path,
@@ -84,6 +87,7 @@ def load_suite(reference: str) -> Suite:
         fresh=top.get("fresh", False),
         price=next((document.content["price"] for document in documents if "price" in document.content), None),
         plugins=plugins,
+        workloads=workloads,
         systems=systems,
     )
     cells: dict[str, Cell] = {}
@@ -135,7 +139,7 @@ def _cells(document: Document, suite: Suite) -> Iterator[Cell]:
 def _checked(measure: dict[str, Any], suite: Suite) -> dict[str, Any]:
     """A target, or a claim's test."""
     for name in as_list(measure["workloads"]):
-        look_up("workload", name, WORKLOADS)
+        look_up("workload", name, suite.workloads)
     for name in as_list(measure.get("datasets", [])):
         look_up("dataset", name, suite.datasets)
     sides = (measure.get(side, {}).get("system", []) for side in ("of", "over"))
@@ -161,7 +165,7 @@ class _Experiment:
         self.given = defaults | document.content["experiments"][number]
         usual = [name for name, system in suite.systems.items() if not system.optional]
         with document.at(*self.place, "workloads"):
-            self.workloads = [look_up("workload", name, WORKLOADS) for name in self.listed("workloads")]
+            self.workloads = [look_up("workload", name, suite.workloads) for name in self.listed("workloads")]
         with document.at(*self.place, "systems"):
             self.systems = [look_up("system", name, suite.systems) for name in self.listed("systems", usual)]
         with document.at(*self.place, "datasets"):

@@ -30,7 +30,7 @@ from edgemark.parallel.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 from edgemark.parallel.threads import allowed_cores
 from edgemark.systems import with_plugins
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Declined, System
 
 T = TypeVar("T")
 Job = dict[str, Any]
@@ -54,9 +54,10 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
             (folder / "phase").write_text(phase)
 
     def new_system() -> System:
-        return with_plugins(map(Path, job["plugins"]))[job["system"]](
-            job["workload"], job["options"], comm, job["threads"]
-        )
+        kind = with_plugins(map(Path, job["plugins"]))[job["system"]]
+        system = kind(job["workload"], job["options"], comm, job["threads"])
+        system.ranks, system.params = job["ranks"], job["params"]
+        return system
 
     queries = job["queries"]
     announce("compiling")
@@ -154,10 +155,15 @@ def _reset_peak() -> int:
 
 
 def _peak() -> int:
+    """Of this process, or of the largest that a system has started."""
     if sys.platform == "darwin":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     # Linux's getrusage would include the peak of the process that started this one.
-    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    peaks = []
+    for process in psutil.Process(), *psutil.Process().children(recursive=True):
+        with suppress(OSError):
+            peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return 1024 * max(map(int, peaks))
 
 
 def _mpi_library() -> str:
@@ -180,8 +186,8 @@ def main(folder: Path) -> None:
     signal.alarm(min(math.ceil(job["seconds"]) + 10, 2**31 - 1))
     comm = Comm()
     try:
-        comm = Comm.world() if job["ranks"] > 1 else comm
-        if comm.size != job["ranks"]:
+        comm = Comm.world() if job["workers"] > 1 else comm
+        if comm.size != job["workers"]:
             raise RuntimeError(
                 f"expected {job['ranks']} ranks and found {comm.size}: mpiexec belongs to another MPI than mpi4py loads"
             )
@@ -191,8 +197,10 @@ def main(folder: Path) -> None:
     except BaseException as error:
         traceback.print_exc()
         status = "out-of-memory" if isinstance(error, MemoryError) else "failed"
-        rank = f"rank {comm.rank}: " if comm.size > 1 else ""
-        write_json(folder / "error.json", {"status": status, "message": f"{rank}{type(error).__name__}: {error}"})
+        message = f"rank {comm.rank}: " * (comm.size > 1) + f"{type(error).__name__}: {error}"
+        if isinstance(error, Declined):
+            status, message = "skipped", str(error)
+        write_json(folder / "error.json", {"status": status, "message": message})
         if comm.size > 1:
             comm.mpi.Abort(1)
         os._exit(1)

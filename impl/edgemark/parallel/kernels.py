@@ -4,7 +4,7 @@ import inspect
 import os
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,7 +31,7 @@ def kernel(function: Kernel | None = None, *, key: str = "", **options: Any) -> 
     for cell in function.__closure__ or ():
         if inspect.isfunction(cell.cell_contents):
             _publish(cell.cell_contents, function.__qualname__)
-    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
 
 
 def _publish(function: Kernel, owner: str) -> None:
@@ -75,6 +75,7 @@ class _OneCompilerPerNode(event.Listener):
             self.file.close()
 
 
+@cache
 def compile_in_turn() -> None:
-    """Call once in each rank, before any kernel runs, while only one thread compiles."""
+    """Call in each rank, before any kernel runs, while only one thread compiles."""
     event.register("numba:compiler_lock", _OneCompilerPerNode())

@@ -39,7 +39,7 @@ class Section:
 
 def write_report(study: Study, runs: list[Run], page: Path) -> None:
     suite, problems, absent = study.suite, problems_of(runs), study.absent()
-    looks, targets = Looks(suite.systems), targets_table(suite.targets, problems, study.stores)
+    looks, targets = Looks(suite.systems), targets_table(suite, problems, study.stores)
     claims = claims_table([*published_claims(), *suite.claims], problems, study.stores)
     with mpl.rc_context(STYLE), warnings.catch_warnings(), progress(f"Drawing {page}"):
         # The browser draws the text, so a glyph that the PDF's font lacks is no reason for noise.
@@ -104,7 +104,7 @@ def _measurements(problems: list[Problem], looks: Looks, suite: Suite) -> list[S
         tables=[scaling.counter_table(problems)],
         otherwise="This suite has no valid runs both on one rank and on several.",
     )
-    for workload, family in workloads_in_order():
+    for workload, family in workloads_in_order(suite.workloads):
         own = [problem for problem in problems if problem.workload is workload]
         if not own:
             continue

@@ -1,18 +1,17 @@
 """A suite's targets beside what was measured."""
 
-from edgemark.harness.suite import as_list
+from edgemark.harness.suite import Suite, as_list
 from edgemark.report import units
 from edgemark.report.comparison import estimated
 from edgemark.report.families import MEASURES
 from edgemark.report.measures import Asked, Reading, Stores
 from edgemark.report.results import Problem
 from edgemark.report.tables import Field, Table
-from edgemark.workloads import WORKLOADS
 
 FEWEST_ROUNDS = 3
 
 
-def targets_table(targets: list[Asked], problems: list[Problem], stores: Stores) -> Table:
+def targets_table(suite: Suite, problems: list[Problem], stores: Stores) -> Table:
     table = Table(
         "targets",
         "Targets",
@@ -31,7 +30,7 @@ def targets_table(targets: list[Asked], problems: list[Problem], stores: Stores)
         ],
         grouped=True,
     )
-    for target in targets:
+    for target in suite.targets:
         measure = MEASURES[target["measure"]]
         sign = -1 if target.get("at_most", not measure.higher_is_better) else 1
         title = target.get("title", f"Against {target['rival']}" if "rival" in target else measure.title)
@@ -40,7 +39,10 @@ def targets_table(targets: list[Asked], problems: list[Problem], stores: Stores)
             for bar in ("must", "goal")
         ]
         for workload in as_list(target["workloads"]):
-            what, readings = (title, WORKLOADS[workload].title), measure.readings(workload, problems, stores, target)
+            what, readings = (
+                (title, suite.workloads[workload].title),
+                measure.readings(workload, problems, stores, target),
+            )
             read = {result.cell.dataset.name for reading in readings for result in reading.results}
             unread = [] if measure.spans and readings else [n for n in as_list(target["datasets"]) if n not in read]
             for reading in [Reading.mean(readings)] if readings and target.get("mean") else readings:

@@ -21,6 +21,10 @@ Answer = Callable[[], np.ndarray]
 PRECISION = Parameter(int, 64, "bits in PageRank's floats; 32 is faster where it is valid", choices=(32, 64))
 
 
+class Declined(Exception):
+    """Raised by a system that does not solve this case of a workload. The run is skipped, with the reason."""
+
+
 class System:
     """A subclass has `prepare`, and a method for each workload that takes the query and returns an `Answer`.
 
@@ -39,6 +43,8 @@ class System:
     # The workloads in which it uses more than one thread.
     threaded: ClassVar[tuple[str, ...]] = ()
     distributed: ClassVar[bool] = False
+    # A distributed system that needs a launcher of its own gets one process, and starts `self.ranks` itself.
+    starts_ranks: ClassVar[bool] = False
     ours: ClassVar[bool] = False
     # Among ours for a workload the lowest is the default, so it goes to the fastest.
     precedence: ClassVar[int] = 0
@@ -49,6 +55,8 @@ class System:
 
     def __init__(self, workload: str, settings: Settings, comm: Comm, threads: int) -> None:
         self.workload, self.settings, self.comm, self.threads = workload, settings, comm, threads
+        # The harness sets these two before `prepare`. The problem's parameters may decide a layout.
+        self.ranks, self.params = comm.size, Settings()
         # What only the system knows about its last run. The greatest of any rank joins the record's metrics.
         self.reported: dict[str, float] = {}
 
@@ -76,6 +84,16 @@ class System:
         file = Path(inspect.getfile(cls)).resolve()
         driver = file.with_suffix(".cpp")
         return digest(source_digest(file), driver.read_text()) if driver.exists() else source_digest(file)
+
+
+def whole_weights(graph: Graph, kind: Any) -> np.ndarray:
+    """For a library that takes only integers, and whose sums over a vertex's arcs must fit too."""
+    assert graph.weights is not None
+    if (graph.weights % 1).any():
+        raise Declined("it takes only whole numbers as weights; choose weights=unit or weights=random")
+    if graph.weights.max(initial=0) * max(graph.degrees().max(), 2) > np.iinfo(kind).max:
+        raise Declined(f"the weights are too large for its {np.dtype(kind).name}")
+    return graph.weights.astype(kind)
 
 
 @cache

@@ -5,20 +5,26 @@ from typing import ClassVar
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Declined, System
 
 
 class IGraph(System):
     name = "igraph"
     summary = "igraph's C library"
-    workloads = ("bfs", "sssp", "wcc")
-    declines: ClassVar = {"pagerank": "its PageRank solves to convergence, and cannot stop after a fixed count"}
+    workloads = ("bfs", "sssp", "wcc", "lcc", "hyperanf", "maxflow")
+    declines: ClassVar = {
+        "pagerank": "its PageRank solves to convergence, and cannot stop after a fixed count",
+        "cdlp": "its label propagation is asynchronous, and breaks ties at random",
+    }
     packages = ("igraph",)
 
     def prepare(self, graph: Graph) -> None:
         import igraph
 
+        if self.workload == "lcc" and graph.directed:
+            raise Declined("its clustering coefficient ignores direction")
         sources, targets, weights = graph.edge_list()
+        self.given = graph
         # The base class returns plain lists, where `Graph` would wrap them in objects inside the timing.
         edges = np.column_stack([sources, targets]).astype(np.int64).data if len(sources) else []
         # igraph remembers that a graph is connected, and then skips the search. A spare vertex prevents that.
@@ -42,3 +48,26 @@ class IGraph(System):
     def wcc(self) -> Answer:
         labels = self.graph.connected_components("weak")
         return lambda: np.array(labels[:-1])
+
+    def lcc(self) -> Answer:
+        coefficients = self.graph.transitivity_local_undirected(mode="zero")
+        return lambda: np.array(coefficients)
+
+    def hyperanf(self, bits: int, seed: int) -> Answer:
+        """Exactly, by a search from every vertex. It counts an undirected pair once."""
+        apart = np.array(self.graph.path_length_hist()[0]) * (1 if self.given.directed else 2)
+        return lambda: np.append(self.given.vertices, apart).cumsum()
+
+    def maxflow(self, source: int, sink: int) -> Answer:
+        flows = self.graph.maxflow(source, sink, self.weights)[1]
+
+        def by_arc() -> np.ndarray:
+            """On an undirected edge, a positive flow goes to the greater vertex."""
+            if self.given.directed:
+                return np.array(flows, float)
+            signed, rising = np.empty(self.given.arcs), self.given.sources() < self.given.targets
+            signed[rising] = flows
+            signed[~rising] = -signed[rising][np.argsort(self.given.targets[rising], kind="stable")]
+            return np.maximum(signed, 0)
+
+        return by_arc

@@ -1,34 +1,136 @@
-"""Our Pregel engine, running the vertex program of each workload."""
+"""Our Pregel engine: as a base for users' vertex programs, and running ours."""
+
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 
+from edgemark.common.parameters import Parameter
 from edgemark.engines.pregel import programs
-from edgemark.engines.pregel.engine import Pregel
+from edgemark.engines.pregel.engine import Pregel, Result, Saving
+from edgemark.engines.pregel.general import GeneralSchedule
+from edgemark.engines.pregel.hyperanf import hyperanf
+from edgemark.engines.pregel.maxflow import MAXFLOW
+from edgemark.engines.pregel.program import Program
+from edgemark.engines.pregel.shipping import Transport
 from edgemark.graph.csr import Graph
+from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, System
 
-_PROGRAMS = {"pagerank": programs.PAGERANK, "bfs": programs.BFS, "sssp": programs.SSSP, "wcc": programs.WCC}
+_SAVING = {
+    "checkpoint": Parameter(str, None, "a folder to save the run in, and resume it from"),
+    "every": Parameter(int, None, "supersteps between checkpoints; 10 unless given", least=1),
+}
+_TRANSPORT = {
+    "packing": Parameter(str, None, "of messages; parallel unless given", choices=("parallel", "serial", "pickle")),
+    "buffers": Parameter(str, None, "between supersteps; reused unless given", choices=("reused", "fresh")),
+    "budget": Parameter(float, None, "MiB that a rank packs before it sends; 256 unless given", least=1e-6),
+}
+_PARTITION = {
+    "partition": Parameter(str, None, "of vertices among ranks; ranges unless given", choices=("ranges", "multilevel"))
+}
 
 
-class PregelSystem(System):
+class VertexSystem(System):
+    """Runs `programs[workload]`. A query's `source` is awake at first, or else all vertices are.
+
+    The program's parameters are taken from the query, and the answer is the vertices' values.
+    """
+
+    programs: ClassVar[dict[str, Program]]
+    packages = ("numba", "numpy", "mpi4py")
+    distributed = True
+
+    def __init_subclass__(cls) -> None:
+        if "programs" in vars(cls):
+            cls.workloads = cls.threaded = tuple(cls.programs)
+            cls.options = vars(cls).get("options") or {
+                workload: _SAVING | ({} if program.broadcasts else _TRANSPORT)
+                for workload, program in cls.programs.items()
+            }
+
+    def program(self) -> Program:
+        return self.programs[self.workload]
+
+    def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
+        given, usual = self.settings.get, Transport()
+        budget = int(given("budget", usual.budget / 2**20) * 2**20)
+        transport = Transport(given("packing", usual.packing), budget, given("buffers") != "fresh")
+        saving = Saving(Path(self.settings["checkpoint"]), given("every", 10)) if given("checkpoint") else None
+        self.engine = Pregel(self.program(), graph, self.comm, self.threads, transport, saving, bounds)
+
+    def run(self, query: dict[str, Any]) -> Answer:
+        if hasattr(self, self.workload):
+            return super().run(query)
+        return self.supersteps([query["source"]] if "source" in query else None, **query).values
+
+    def supersteps(self, start: list[int] | None = None, **query: Any) -> Result:
+        result = self.engine.run(start, **{name: query[name] for name in self.engine.program.parameters})
+        if isinstance(self.engine.schedule, GeneralSchedule) and self.engine.schedule.shipping.item:
+            self.reported["packing_seconds"] = self.engine.schedule.shipping.seconds_packing
+        return result
+
+
+class PregelSystem(VertexSystem):
     name = "pregel"
     summary = "Vertex programs in supersteps, compiled by numba, over MPI ranks and threads"
-    workloads = threaded = tuple(_PROGRAMS)
-    packages = ("numba", "numpy", "mpi4py")
-    distributed = ours = True
+    ours = True
+    programs: ClassVar = {
+        "pagerank": programs.PAGERANK,
+        "bfs": programs.BFS,
+        "sssp": programs.SSSP,
+        "wcc": programs.WCC,
+        "cdlp": programs.CDLP,
+        "lcc": programs.LCC,
+        "hyperanf": hyperanf(5),
+        "maxflow": MAXFLOW,
+    }
+    options: ClassVar = {
+        workload: _SAVING | (_PARTITION if program.broadcasts else _TRANSPORT) for workload, program in programs.items()
+    }
+    # With `partition=multilevel`, the engine's number for each vertex.
+    renumbered: np.ndarray | None = None
 
-    def prepare(self, graph: Graph) -> None:
-        self.engine = Pregel(_PROGRAMS[self.workload], graph, self.comm, self.threads)
+    def program(self) -> Program:
+        if "tolerance" in self.params:
+            return programs.PAGERANK_TO_TOLERANCE
+        return hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
 
-    def pagerank(self, iterations: int, damping: float) -> Answer:
-        return self.engine.run(iterations=iterations, damping=damping).values
+    def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
+        if self.settings.get("partition") == "multilevel" and 1 < self.comm.size <= graph.vertices:
+            parts = _multilevel_parts(graph, self.comm.size, self.threads)
+            order, bounds = np.argsort(parts, kind="stable"), offsets_of(np.bincount(parts, minlength=self.comm.size))
+            graph, self.renumbered = graph.reordered(order), order.argsort()
+        super().prepare(graph, bounds)
+
+    def run(self, query: dict[str, Any]) -> Answer:
+        if (renumbered := self.renumbered) is None:
+            return super().run(query)
+        answer = super().run(query | ({"source": renumbered[query["source"]]} if "source" in query else {}))
+        return lambda: np.array_split(np.concatenate(self.comm.share(answer()))[renumbered], self.comm.size)[
+            self.comm.rank
+        ]
 
     def bfs(self, source: int) -> Answer:
-        result = self.engine.run(start=[source])
+        result = self.supersteps([source])
         return lambda: np.where(result.values() == programs.UNREACHED, -1, result.values())
 
-    def sssp(self, source: int) -> Answer:
-        return self.engine.run(start=[source]).values
+    def hyperanf(self, bits: int, seed: int) -> Answer:
+        gains = np.trim_zeros(np.ravel(self.supersteps(seed=seed).log), "b")
+        return lambda: gains.cumsum() if self.comm.rank == 0 else np.empty(0)
 
-    def wcc(self) -> Answer:
-        return self.engine.run().values
+    def maxflow(self, source: int, sink: int) -> Answer:
+        result = self.supersteps([source, sink], source=source, sink=sink, arcs=self.engine.graph.arcs)
+        assert isinstance(self.engine.schedule, GeneralSchedule)
+        capacities = self.engine.schedule.shard.weights
+        return lambda: np.maximum(capacities - result.edges()["weight"], 0)
+
+
+def _multilevel_parts(graph: Graph, parts: int, threads: int) -> np.ndarray:
+    """Every rank computes the same ones."""
+    from edgemark.engines.matching.multilevel import partition
+    from edgemark.graph.entries import Entries
+    from edgemark.graph.views import View, simple_graph
+
+    pattern = simple_graph(Entries(graph.ids, *graph.edge_list()[:2], directed=False), View())
+    return partition(pattern, parts, threads=threads).parts

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header, Store, open_view
@@ -49,6 +50,8 @@ class Workload:
     vertex_keys: ClassVar[tuple[str, ...]] = ()
     # Whether an untimed run on the real graph comes first. Training is too long to gain from one.
     warm_up: ClassVar[bool] = True
+    # Whether round r adds r to the `seed`, so that the rounds show the spread of an answer that is a matter of chance.
+    reseeds: ClassVar[bool] = False
 
     def refusal(self, summary: Header) -> str:
         """Why the problem cannot be posed on a dataset, following its name, or nothing."""
@@ -115,6 +118,27 @@ class Workload:
         """The file of `--output`, from each query's answer. `path` ends as the user's does."""
         values = (self.canonical(graph, answer).reshape(len(answer), -1).T for answer in answers)
         write_columns(path, [graph.ids, *(column for columns in values for column in columns)])
+
+
+def with_weights(params: Settings, summary: Header) -> Settings:
+    """With the default of WEIGHTS_OR_RANDOM."""
+    return {"weights": "file" if summary["weighted"] else "random"} | params
+
+
+def require_no_negative_weight(graph: Graph, problem: str) -> None:
+    if graph.weights is not None and graph.weights.min(initial=0) < 0:
+        raise InputError(
+            f"the graph has negative weights, which {problem} cannot take; "
+            "choose weights=abs, weights=unit or weights=random"
+        )
+
+
+def named_vertex(graph: Graph, role: str, name: object) -> int:
+    vertex = graph.vertex(name)
+    if vertex is None:
+        ids = f"; ids run from {graph.ids[0]} to {graph.ids[-1]}" if graph.vertices else ""
+        raise InputError(f"{role} {name} is not a vertex of the graph{ids}")
+    return vertex
 
 
 def write_columns(path: Path, columns: Sequence[np.ndarray], header: str = "") -> None:

@@ -1,41 +1,67 @@
-"""PageRank for a fixed number of iterations, as LDBC Graphalytics defines it."""
+"""PageRank for a fixed number of iterations, as LDBC Graphalytics defines it, or to a tolerance."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
 
-from edgemark.common.parameters import Parameter
+from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
+from edgemark.graph.store import Header
 from edgemark.parallel.kernels import kernel
-from edgemark.workloads.base import Query, Workload, require_close
+from edgemark.workloads.base import Query, Workload, WrongAnswer, require_close
 
 
 class PageRank(Workload):
     name = "pagerank"
     title = "PageRank"
     definition = (
-        "Ranks start at 1/n and are updated a fixed number of times. The rank of a vertex with no outgoing "
-        "arc is spread over all vertices. Weights are ignored."
+        "Ranks start at 1/n and are updated a fixed number of times, or until they settle. The rank of a vertex "
+        "with no outgoing arc is spread over all vertices. Weights are ignored."
     )
-    validation = "Every value is within 0.01% of a separate computation in double precision."
+    validation = (
+        "Every value is within 0.01% of a separate computation in double precision. With a tolerance, one more "
+        "iteration changes the values by less than that."
+    )
     parameters: ClassVar = {
         "iterations": Parameter(int, 30, "updates of every rank", least=0, below=2**31),
         "damping": Parameter(float, 0.85, "the chance of following an arc", least=0, below=1),
+        "tolerance": Parameter(
+            float, None, "instead of a count: stop when all ranks change by less, in sum", least=1e-12, below=1
+        ),
     }
 
+    def complete(self, params: Settings, summary: Header) -> Settings:
+        """With a tolerance, `iterations` is as many as any graph can need: the change starts below 2, and shrinks."""
+        if "tolerance" not in params:
+            return params
+        enough = math.log(params["tolerance"] / 2, params["damping"]) if params["damping"] else 0
+        return params | {"iterations": math.ceil(enough) + 1}
+
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        expected = _pushed_ranks(graph.offsets, graph.targets, query["iterations"], query["damping"])
+        def pushed(ranks: np.ndarray, iterations: int) -> np.ndarray:
+            return _pushed_ranks(graph.offsets, graph.targets, ranks.astype(np.float64), iterations, query["damping"])
+
+        if "tolerance" not in query:
+            expected = pushed(np.full(graph.vertices, 1 / graph.vertices), query["iterations"])
+            for answer in answers:
+                require_close(graph, answer, expected, "rank")
+            return
         for answer in answers:
-            require_close(graph, answer, expected, "rank")
+            if not (residual := abs(pushed(answer, 1) - answer).sum()) <= query["tolerance"]:
+                raise WrongAnswer(
+                    f"one more iteration changes the ranks by {residual:.3g}, which is past the tolerance"
+                )
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        return {"edges": graph.edges * query["iterations"]}
+        return {"edges": graph.edges * (1 if "tolerance" in query else query["iterations"])}
 
 
 @kernel
-def _pushed_ranks(offsets: np.ndarray, targets: np.ndarray, iterations: int, damping: float) -> np.ndarray:
+def _pushed_ranks(
+    offsets: np.ndarray, targets: np.ndarray, ranks: np.ndarray, iterations: int, damping: float
+) -> np.ndarray:
     vertices = len(offsets) - 1
-    ranks = np.full(vertices, 1 / vertices)
     for _ in range(iterations):
         received, sunk = np.zeros(vertices), 0.0
         for vertex in range(vertices):

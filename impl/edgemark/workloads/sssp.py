@@ -5,13 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from edgemark.common.errors import InputError
 from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
 from edgemark.parallel.kernels import kernel
-from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Query, require_close
+from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Query, require_close, require_no_negative_weight, with_weights
 from edgemark.workloads.traversal import Traversal
 
 
@@ -26,18 +25,13 @@ class ShortestPaths(Traversal):
     parameters: ClassVar = Traversal.parameters | {"weights": WEIGHTS_OR_RANDOM}
 
     def complete(self, params: Settings, summary: Header) -> Settings:
-        return {"weights": "file" if summary["weighted"] else "random"} | params
+        return with_weights(params, summary)
 
     def view(self, params: Settings) -> View:
         return View(weights=params["weights"], merge="min", seed=params["seed"])
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
-        assert graph.weights is not None
-        if graph.weights.min(initial=0) < 0:
-            raise InputError(
-                "the graph has negative weights, which shortest paths cannot take; "
-                "choose weights=abs, weights=unit or weights=random"
-            )
+        require_no_negative_weight(graph, "shortest paths")
         return super().queries(graph, params)
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:

@@ -4,11 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.parallel.hashing import permutation
-from edgemark.workloads.base import Query, Workload
+from edgemark.workloads.base import Query, Workload, named_vertex
 
 
 class Traversal(Workload):
@@ -23,11 +22,7 @@ class Traversal(Workload):
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         if "source" in params:
-            source = graph.vertex(params["source"])
-            if source is None:
-                ids = f"; ids run from {graph.ids[0]} to {graph.ids[-1]}" if graph.vertices else ""
-                raise InputError(f"source {params['source']} is not a vertex of the graph{ids}")
-            return [{"source": source}]
+            return [{"source": named_vertex(graph, "source", params["source"])}]
         candidates = _largest_strong_component(graph)
         drawn = candidates[permutation(len(candidates), params["seed"])[: params["sources"]]]
         return [{"source": source} for source in drawn.tolist()]

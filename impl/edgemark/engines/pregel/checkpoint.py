@@ -58,7 +58,9 @@ class Checkpoints:
             newer = header["format"] > FORMAT
             shares = [] if newer else [self._share_of(part) for part in header["parts"]]
         except Exception as error:
-            raise InputError(f"the checkpoint in {self.folder} is damaged ({error}); remove it to start again") from error
+            raise InputError(
+                f"the checkpoint in {self.folder} is damaged ({error}); remove it to start again"
+            ) from error
         if newer:
             raise InputError(f"the checkpoint in {self.folder} was written by a newer edgemark; upgrade to resume it")
         return header, Snapshot(*map(np.concatenate, zip(*shares, strict=True)))

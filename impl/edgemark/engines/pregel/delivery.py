@@ -65,7 +65,11 @@ def deliver(lanes: np.ndarray, mail: Boxes, outgoing: Rows, number: int) -> int:
                 if letter.to >= 0:
                     slots, start, stop = mail.slot_of, np.int64(letter.to), letter.to + 1
                 elif not pulling:
-                    slots, start, stop = outgoing.columns, outgoing.offsets[~letter.to], outgoing.offsets[~letter.to + 1]
+                    slots, start, stop = (
+                        outgoing.columns,
+                        outgoing.offsets[~letter.to],
+                        outgoing.offsets[~letter.to + 1],
+                    )
                 else:
                     write_back(mail.notices[~letter.to], letter)
                     mail.notices[~letter.to].to = number

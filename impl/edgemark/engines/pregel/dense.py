@@ -11,7 +11,16 @@ import numpy as np
 
 from edgemark.engines.pregel.program import Program, combine
 from edgemark.engines.pregel.shard import Shard
-from edgemark.engines.pregel.supersteps import ASLEEP, AWAKE, EXCHANGE, FINISHED, Core, Schedule, bookkeepers, vertex_runner
+from edgemark.engines.pregel.supersteps import (
+    ASLEEP,
+    AWAKE,
+    EXCHANGE,
+    FINISHED,
+    Core,
+    Schedule,
+    bookkeepers,
+    vertex_runner,
+)
 from edgemark.engines.pregel.tiles import BLOCK_ROWS, Tiles, cut_tiles
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.intrinsics import local_copy, write_back

@@ -20,7 +20,9 @@ def explained(error: NumbaError, program: Program, vertex: Any, step: Any) -> Pr
         except Exception as own:
             text, code = re.sub(r"\x1b\[\d+m", "", str(own)), function.__code__
             places = re.findall(rf'{re.escape(code.co_filename)} \((\d+)\)|File "[^"]*", line (\d+)', text)
-            line = int(next((inside for inside, _ in places if inside), places[-1][1] if places else code.co_firstlineno))
+            line = int(
+                next((inside for inside, _ in places if inside), places[-1][1] if places else code.co_firstlineno)
+            )
             source = linecache.getline(code.co_filename, line).strip()
             return ProgramError(f"{code.co_filename}, line {line}: {_cause(text)}" + f"\n    {source}" * bool(source))
     return ProgramError(f"{program.compute.__name__} cannot be compiled: {_cause(str(error))}")
@@ -28,8 +30,15 @@ def explained(error: NumbaError, program: Program, vertex: Any, step: Any) -> Pr
 
 def _signatures(program: Program, vertex: Any, step: Any) -> Iterator[tuple[Callable[..., Any], tuple[Any, ...]]]:
     message = numba.from_dtype(program.inbox)
-    yield program.compute, (vertex, message if program.combiner is not None else numba.types.Array(message, 1, "C"), step)
-    others = (program.master, (step,)), (program.along, (message, numba.float64)), (program.horizon, (numba.float64, step))
+    yield (
+        program.compute,
+        (vertex, message if program.combiner is not None else numba.types.Array(message, 1, "C"), step),
+    )
+    others = (
+        (program.master, (step,)),
+        (program.along, (message, numba.float64)),
+        (program.horizon, (numba.float64, step)),
+    )
     yield from ((function, arguments) for function, arguments in others if function)
 
 

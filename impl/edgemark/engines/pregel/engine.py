@@ -1,6 +1,6 @@
 """A program and a graph, laid out once and run any number of times."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -41,8 +41,8 @@ class Saving:
 class Result:
     by_slot: np.ndarray
     slots: np.ndarray
-    # The value of each arc that leaves this rank's vertices, in the graph's order.
-    edges: np.ndarray
+    # Gives the value of each arc that leaves this rank's vertices, in the graph's order.
+    edges: Callable[[], np.ndarray]
     # The record `step` as the run left it.
     step: np.void
     # A row of the aggregators' totals for each superstep, if the program asks for it.
@@ -131,7 +131,9 @@ class Pregel:
         program, schedule, name = self.program, self.schedule, self.program.compute.__name__
         kinds = [str(kind) for kind in (program.value, program.message, program.edge, program.both_ways)]
         starts = None if start is None else sorted(map(int, start))
-        problem = digest(name, kinds, self._graph_digest, starts, {key: str(value) for key, value in parameters.items()})
+        problem = digest(
+            name, kinds, self._graph_digest, starts, {key: str(value) for key, value in parameters.items()}
+        )
         edges = self.comm.share(0 if program.edge is None else int(schedule.core.degrees.sum()))
         first_edge = sum(edges[: self.comm.rank])
         return Checkpoints(

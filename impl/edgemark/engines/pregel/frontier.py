@@ -32,7 +32,6 @@ from edgemark.engines.pregel.mail import (
     survey,
 )
 from edgemark.engines.pregel.program import Program, combine
-from edgemark.engines.pregel.verbs import Step, compiled
 from edgemark.engines.pregel.shard import Rows, Shard
 from edgemark.engines.pregel.supersteps import (
     ASLEEP,
@@ -47,6 +46,7 @@ from edgemark.engines.pregel.supersteps import (
     bookkeepers,
     vertex_runner,
 )
+from edgemark.engines.pregel.verbs import Step, compiled
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.intrinsics import compare_and_swap, local_copy, write_back
 from edgemark.parallel.kernels import Kernel, inlined, kernel, span

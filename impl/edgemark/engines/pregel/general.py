@@ -4,12 +4,12 @@ The vertices that are due are cut into lanes, which threads take in any order. A
 buffer, and lanes are delivered in their order, so no thread count changes the order of a vertex's messages.
 """
 
+import itertools
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-import itertools
 from typing import Any
 
 import numpy as np
@@ -83,6 +83,7 @@ class GeneralSchedule(Schedule):
         boxes.notices["to"] = -1
         boxes.boxes["count"] = boxes.boxes["awake"] = lanes["letters"][:, USED] = 0
         self._keep_awake(np.arange(len(self.slots)) if awake is None else np.sort(awake))
+        self.shipping.seconds_packing = 0
         if not self.shipping.is_needless:
             self.core.step["period"] = 1
         self.edges = np.zeros(0 if program.edge is None else self.core.degrees.sum(), program.edge)
@@ -127,8 +128,9 @@ class GeneralSchedule(Schedule):
         if not self.shipping.is_needless:
             self.shipping.ship()
 
-    def edge_values(self) -> np.ndarray:
-        return self.edges if self.program.edge is None else self.edges[self.shard.real]
+    def edge_values(self) -> Callable[[], np.ndarray]:
+        edges, real = self.edges, slice(None) if self.program.edge is None else self.shard.real
+        return lambda: edges[real]
 
     def snapshot(self) -> Snapshot:
         to, messages, items = self.shipping.unsent()

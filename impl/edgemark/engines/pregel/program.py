@@ -97,8 +97,7 @@ class Program:
         faults = {
             "`compute` must be a plain function of (vertex, messages, step)": not inspect.isfunction(self.compute)
             or self.compute.__code__.co_argcount != 3,
-            "a combiner needs messages that are numbers": self.combiner is not None
-            and self.message.kind not in "iuf",
+            "a combiner needs messages that are numbers": self.combiner is not None and self.message.kind not in "iuf",
             "a program that only broadcasts needs a combiner": self.broadcasts and self.combiner is None,
             "a program that only broadcasts has no struct, edge values or workspace": self.broadcasts and needs_arcs,
             "`along` needs `broadcast_only`": self.along and not self.broadcasts,

@@ -3,7 +3,17 @@
 import numpy as np
 
 from edgemark.engines.pregel.program import Combiner, Program
-from edgemark.engines.pregel.verbs import Step, Vertex, broadcast, halt, items, neighbours, vote_to_halt, workspace, array_of
+from edgemark.engines.pregel.verbs import (
+    Step,
+    Vertex,
+    array_of,
+    broadcast,
+    halt,
+    items,
+    neighbours,
+    vote_to_halt,
+    workspace,
+)
 from edgemark.parallel.kernels import inlined, span
 
 UNREACHED = np.iinfo(np.int32).max

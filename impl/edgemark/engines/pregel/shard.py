@@ -90,7 +90,21 @@ def take_shard(graph: Graph, comm: Comm, weighted: bool, both_ways: bool, bounds
     }
     symmetric = not one_way and comm.size == 1
     own = 1.0 if graph.weights is None else graph.weights[graph.offsets[first] : graph.offsets[last]]
-    return Shard(bounds, first, outgoing, real, own, incoming, order, degrees[order], slot_of, len(order) + len(ghosts), plan, symmetric, facts)
+    return Shard(
+        bounds,
+        first,
+        outgoing,
+        real,
+        own,
+        incoming,
+        order,
+        degrees[order],
+        slot_of,
+        len(order) + len(ghosts),
+        plan,
+        symmetric,
+        facts,
+    )
 
 
 def _joined(outgoing: Rows, incoming: Rows) -> tuple[Rows, np.ndarray]:

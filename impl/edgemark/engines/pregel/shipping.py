@@ -71,7 +71,9 @@ class Shipping:
         to, sizes, done, more = letters["to"].copy(), self._sizes(letters) + self.raw.itemsize, 0, True
         budget = self.transport.budget if self.comm.size > 1 else np.iinfo(np.int64).max
         while more:
-            chosen, addressed, firsts, done = _address(to, sizes, done, budget, self.bounds, self.comm.rank, *self.ghosts)
+            chosen, addressed, firsts, done = _address(
+                to, sizes, done, budget, self.bounds, self.comm.rank, *self.ghosts
+            )
             outgoing = self._staged(1, len(chosen) * self.raw.itemsize, self.letters[-1]).view(self.raw)
             outgoing = letters.view(self.raw).take(chosen, out=outgoing, mode="clip").view(self.letter)
             outgoing["to"] = addressed
@@ -156,7 +158,9 @@ class Shipping:
     ) -> bool:
         objects: list[Any] = letters.tolist()
         if self.item is not None:
-            objects = [(letter, packed[a:b].tobytes()) for letter, (a, b) in zip(objects, pairwise(offsets), strict=True)]
+            objects = [
+                (letter, packed[a:b].tobytes()) for letter, (a, b) in zip(objects, pairwise(offsets), strict=True)
+            ]
         parcels = [pickle.dumps(objects[start:stop]) for start, stop in pairwise(firsts)]
         if self.comm.size > 1:
             self.staging[3, USED], joined = 0, np.frombuffer(b"".join(parcels), np.uint8)

@@ -152,8 +152,8 @@ class Schedule:
         """Collective. Bring this superstep's messages to the ranks that need them."""
         raise NotImplementedError
 
-    def edge_values(self) -> np.ndarray:
-        return np.empty(0)
+    def edge_values(self) -> Callable[[], np.ndarray]:
+        return lambda: np.empty(0)
 
     def snapshot(self) -> Snapshot:
         """A broadcast that a horizon holds back may be old. All are kept then, since repeating one is harmless."""
@@ -185,7 +185,11 @@ def _nothing(_: Any) -> None:
 
 
 def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., None]:
-    compute, aggregators, struct = compiled(program.compute, program.checked), len(program.aggregators), program.value.names
+    compute, aggregators, struct = (
+        compiled(program.compute, program.checked),
+        len(program.aggregators),
+        program.value.names,
+    )
     combiners, blanks = _aggregation(program)
 
     def load_number(vertex: Vertex, value: Any) -> None:

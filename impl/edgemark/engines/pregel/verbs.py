@@ -118,7 +118,9 @@ def _neighbours(vertex: Any) -> Any:
 @overload(edges, jit_options=_INLINED, strict=False)
 def _edges(vertex: Any) -> Any:
     _require(vertex, "edge", "edges", "a type for `edge`")
-    return lambda vertex: array_at(vertex.edges_at + size_of(vertex.edge) * vertex.first_arc, vertex.degree, vertex.edge)
+    return lambda vertex: array_at(
+        vertex.edges_at + size_of(vertex.edge) * vertex.first_arc, vertex.degree, vertex.edge
+    )
 
 
 @overload(workspace, jit_options=_INLINED, strict=False)

@@ -33,7 +33,11 @@ _RANDOM = {
 GENERATORS = {
     "rmat": Generator(
         "Graph500's skewed random graph",
-        _RMAT | {"directed": Parameter(bool, False, "whether entries are arcs")},
+        _RMAT
+        | {
+            "directed": Parameter(bool, False, "whether entries are arcs"),
+            "isolated": Parameter(bool, True, "whether vertices with no edge stay"),
+        },
         graphs.rmat,
     ),
     "grid": Generator(

@@ -11,7 +11,7 @@ from edgemark.parallel.kernels import kernel
 from edgemark.parallel.threads import in_threads, spans
 
 
-def rmat(scale: int, edge_factor: int = 16, seed: int = 1, directed: bool = False) -> Entries:
+def rmat(scale: int, edge_factor: int = 16, seed: int = 1, directed: bool = False, isolated: bool = True) -> Entries:
     """Graph500's Kronecker graph: quadrants drawn with chances 0.57, 0.19, 0.19, 0.05, and ids shuffled."""
     vertices, count = 2**scale, edge_factor * 2**scale
     check_size(vertices, count, f"rmat at scale {scale}")
@@ -22,7 +22,12 @@ def rmat(scale: int, edge_factor: int = 16, seed: int = 1, directed: bool = Fals
         _draw_rmat(scale, seed, span.start, shuffled, sources[span], targets[span])
 
     list(in_threads(draw, spans(count, 2**20)))
-    return Entries(np.arange(vertices), sources, targets, directed)
+    if isolated:
+        return Entries(np.arange(vertices), sources, targets, directed)
+    kept, touched = sources != targets, np.zeros(vertices, bool)
+    touched[sources[kept]] = touched[targets[kept]] = True
+    position = (touched.cumsum() - 1).astype(VERTEX)
+    return Entries(np.flatnonzero(touched), position[sources[kept]], position[targets[kept]], directed)
 
 
 @kernel

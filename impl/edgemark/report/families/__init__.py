@@ -10,6 +10,6 @@ FAMILIES: list[Family] = [module.FAMILY for module in modules_of(__name__) if ha
 MEASURES = COMMON | {name: measure for family in FAMILIES for name, measure in family.measures.items()}
 
 
-def workloads_in_order() -> list[tuple[Workload, Family | None]]:
+def workloads_in_order(workloads: dict[str, Workload]) -> list[tuple[Workload, Family | None]]:
     placed: dict[str, Family | None] = {name: family for family in FAMILIES for name in family.workloads}
-    return [(WORKLOADS[name], placed.get(name)) for name in dict.fromkeys([*placed, *WORKLOADS])]
+    return [(workloads[name], placed.get(name)) for name in dict.fromkeys([*placed, *workloads])]

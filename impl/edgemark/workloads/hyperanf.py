@@ -1,0 +1,136 @@
+"""The neighbourhood function. An answer's item t estimates the ordered pairs within t hops, from t = 0."""
+
+import math
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.parameters import SEED, Parameter, Settings
+from edgemark.graph.csr import Graph
+from edgemark.parallel.hashing import permutation
+from edgemark.parallel.kernels import kernel
+from edgemark.workloads.base import ANY_LENGTH, Quality, Query, Workload, WrongAnswer, write_columns
+
+# Searches start from every vertex while vertices × arcs is below this, and otherwise from a sample.
+EXACT_WORK, SAMPLED_SOURCES = 2**34, 1024
+# In standard errors of one counter: how far an answer may be off at all, and how far to be ranked.
+VALID_ERRORS, RANKED_ERRORS = 4, 2
+# A sample says little about the few pairs of the first hops, and is itself off by a few per cent.
+_SAMPLED_FROM, _SAMPLING_ERROR = 0.2, 0.15
+_DRAWN_POINTS = 200
+
+
+def standard_error(bits: int) -> float:
+    return 1.04 / math.sqrt(2**bits)
+
+
+class NeighbourhoodFunction(Workload):
+    name = "hyperanf"
+    title = "Distance distribution"
+    definition = (
+        "N(t), the ordered pairs of vertices within t hops, to the accuracy of a HyperLogLog counter with 2^bits "
+        "registers; and from it the average distance, and the effective diameter at 90% of the pairs."
+    )
+    validation = (
+        f"N(t) never falls, and is within {VALID_ERRORS} standard errors of breadth-first searches from every "
+        f"vertex, or on a large graph from {SAMPLED_SOURCES:,} seeded ones."
+    )
+    parameters: ClassVar = {
+        "bits": Parameter(int, 5, "a counter has 2^bits registers", least=4, below=13),
+        "seed": SEED,
+    }
+    reseeds = True
+    # The last graph and its true function, which validation and the metrics both need.
+    _solved: tuple[Graph, np.ndarray] | None = None
+
+    def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
+        return (ANY_LENGTH,)
+
+    def quality(self, params: Settings) -> Quality:
+        bar = math.expm1(RANKED_ERRORS * standard_error(params["bits"]))
+        return Quality("error", "error of N(t)", f"{RANKED_ERRORS} standard errors", lambda _: bar, False)
+
+    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+        allowed = math.expm1(VALID_ERRORS * standard_error(query["bits"]) + _SAMPLING_ERROR * _is_sampled(graph))
+        for answer in answers:
+            if not (len(answer) and np.isfinite(answer).all() and answer[0] > 0 and (np.diff(answer) >= 0).all()):
+                raise WrongAnswer("N(t) must be positive and finite, and never fall")
+            errors = self._errors(graph, answer)
+            if errors.max() > allowed:
+                hops = errors.argmax()
+                found, true = (function[min(hops, len(function) - 1)] for function in (answer, self._true(graph)))
+                raise WrongAnswer(f"N({hops}) is {found:,.0f}, where searches find {true:,.0f}")
+
+    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
+        true = {f"true_{name}": value for name, value in _distances(self._true(graph)).items()}
+        error = float(self._errors(graph, answer).max())
+        return {"edges": graph.edges, **_distances(answer), **true, "error": error, "sampled": _is_sampled(graph)}
+
+    def details(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, Any]:
+        found, true = _of_one_length(answer, self._true(graph))
+        hops = np.unique(np.linspace(0, len(true) - 1, _DRAWN_POINTS).round().astype(int))
+        return {"hops": hops.tolist(), "pairs": found[hops].tolist(), "true_pairs": true[hops].tolist()}
+
+    def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
+        write_columns(path, [np.arange(len(answers[0])), answers[0].astype(np.float64)])
+
+    def _errors(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
+        """For each t, by what share the greater of the two exceeds the other."""
+        found, true = _of_one_length(answer, self._true(graph))
+        judged = true >= _SAMPLED_FROM * true[-1] * _is_sampled(graph)
+        return np.asarray((np.maximum(found / true, true / found) - 1) * judged)
+
+    def _true(self, graph: Graph) -> np.ndarray:
+        if not (self._solved and self._solved[0] is graph):
+            sources = permutation(graph.vertices, 0x5A3B1E)[: SAMPLED_SOURCES if _is_sampled(graph) else None]
+            apart = np.trim_zeros(_pairs_apart(graph.offsets, graph.targets, sources), "b")
+            self._solved = graph, apart.cumsum() * (graph.vertices / len(sources))
+        return self._solved[1]
+
+
+def _is_sampled(graph: Graph) -> bool:
+    return graph.vertices * graph.arcs > EXACT_WORK
+
+
+def _of_one_length(*functions: np.ndarray) -> list[np.ndarray]:
+    return [np.pad(f.astype(np.float64), (0, max(map(len, functions)) - len(f)), "edge") for f in functions]
+
+
+def _distances(pairs: np.ndarray) -> dict[str, float]:
+    gains, wanted = np.diff(pairs), 0.9 * pairs[-1]
+    hops = int(np.searchsorted(pairs, wanted))
+    return {
+        "average_distance": float(gains @ np.arange(1, len(pairs)) / gains.sum()) if gains.any() else 0.0,
+        "effective_diameter": float(hops - (pairs[hops] - wanted) / gains[hops - 1]) if hops else 0.0,
+    }
+
+
+@kernel
+def _pairs_apart(offsets: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """For each t, the pairs of a source and a vertex t hops from it. Searches go 64 at a time, a bit each."""
+    vertices = len(offsets) - 1
+    pairs, queues = np.zeros(vertices + 1, np.int64), np.empty((2, vertices), np.int64)
+    seen, fresh = np.zeros(vertices, np.int64), np.zeros((2, vertices), np.int64)
+    for first in range(0, len(sources), 64):
+        hops, count = 0, min(64, len(sources) - first)
+        seen.fill(0)
+        for bit in range(count):
+            queues[0, bit] = sources[first + bit]
+            seen[queues[0, bit]] = fresh[0, queues[0, bit]] = 1 << bit
+        while count:
+            now, queued = hops & 1, 0
+            for vertex in queues[now, :count]:
+                searches, fresh[now, vertex] = fresh[now, vertex], 0
+                for neighbour in targets[offsets[vertex] : offsets[vertex + 1]]:
+                    new = searches & ~seen[neighbour]
+                    if new and not fresh[1 - now, neighbour]:
+                        queues[1 - now, queued] = neighbour
+                        queued += 1
+                    seen[neighbour] |= new
+                    fresh[1 - now, neighbour] |= new
+                while searches:
+                    pairs[hops] += 1
+                    searches &= searches - 1
+            hops, count = hops + 1, queued
+    return pairs
