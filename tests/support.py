@@ -1,14 +1,19 @@
 """Graphs, processes and independent answers for the tests."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
+from statistics import multimode
 
 import networkx as nx
 import numpy as np
+from edgemark.common.files import BUNDLED
+from edgemark.common.parameters import settle
 from edgemark.graph.entries import Entries
 from edgemark.graph.views import View, simple_graph
 from edgemark.harness.launch import environment, launcher
+from edgemark.systems import SYSTEMS
 
 BIN = Path(sys.executable).parent
 FAULTY_SYSTEMS = Path(__file__).with_name("faulty_systems.py")
@@ -53,6 +58,15 @@ def expected(workload, graph, source=0, iterations=5, damping=0.85):
     if workload == "pagerank":
         transitions = nx.google_matrix(network, damping, weight=None)
         return np.full(len(vertices), 1 / len(vertices)) @ np.linalg.matrix_power(transitions, iterations)
+    around = [list(nx.all_neighbors(network, vertex)) for vertex in vertices]
+    if workload == "cdlp":
+        labels = list(vertices)
+        for _ in range(iterations):
+            labels = [min(multimode(labels[u] for u in around[v]), default=labels[v]) for v in vertices]
+        return np.array(labels)
+    if workload == "lcc":
+        arcs, near = nx.to_numpy_array(network, weight=None), [sorted(set(others)) for others in around]
+        return np.array([arcs[np.ix_(own, own)].sum() / max(len(own) * (len(own) - 1), 1) for own in near])
     if workload == "bfs":
         found = nx.single_source_shortest_path_length(network, source)
         return np.array([found.get(vertex, -1) for vertex in vertices])
@@ -64,14 +78,29 @@ def expected(workload, graph, source=0, iterations=5, damping=0.85):
 
 
 def query_for(workload, source=0):
-    return {"pagerank": {"iterations": 5, "damping": 0.85}, "wcc": {}}.get(workload, {"source": source})
+    queries = {"pagerank": {"iterations": 5, "damping": 0.85}, "cdlp": {"iterations": 5}, "wcc": {}, "lcc": {}}
+    return queries.get(workload, {"source": source})
 
 
 def assert_same_answer(workload, answer, right):
     if workload == "wcc":
         _, firsts, groups = np.unique(answer, return_index=True, return_inverse=True)
         answer = firsts[groups]
-    np.testing.assert_allclose(answer, right, rtol=1e-5 if workload == "pagerank" else 0)
+    np.testing.assert_allclose(answer, right, rtol=1e-5 if workload in ("pagerank", "lcc") else 0)
+
+
+def solver(name, workload, graph, comm, threads=1, options=None, params=None):
+    """A function from a query to the whole answer."""
+    kind = SYSTEMS[name]
+    system = kind(workload, settle(kind.options.get(workload, {}), options or {}, name), comm, threads)
+    system.params = params or {}
+    system.prepare(graph)
+    return lambda query: np.concatenate(comm.share(system.run(query)()))
+
+
+def examples(page, language):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (BUNDLED / page).read_text(), re.DOTALL | re.MULTILINE)
+    return [block for kind, block in blocks if kind == language]
 
 
 def on_ranks(ranks, function, *arguments):

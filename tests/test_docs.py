@@ -1,15 +1,8 @@
-import re
 import shlex
 from pathlib import Path
 
-from edgemark.common.files import BUNDLED
 from edgemark.harness.suite import load_suite
-from support import command, write
-
-
-def examples(page, language):
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (BUNDLED / page).read_text(), re.DOTALL | re.MULTILINE)
-    return [block for kind, block in blocks if kind == language]
+from support import command, examples, write
 
 
 def test_the_example_suite_loads():

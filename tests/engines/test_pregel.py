@@ -3,22 +3,16 @@ import numpy as np
 import pytest
 from edgemark.engines.pregel import programs
 from edgemark.engines.pregel.engine import Pregel
-from edgemark.engines.pregel.program import Combiner, Program, broadcast, vote_to_halt
+from edgemark.engines.pregel.program import Combiner, Program
+from edgemark.engines.pregel.verbs import broadcast, vote_to_halt
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.comm import Comm
-from edgemark.systems import SYSTEMS
 from edgemark.workloads import WORKLOADS
-from support import assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph
+from support import assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph, solver
 
 RANKS = pytest.mark.parametrize("ranks", [1, 2, 3, 4])
 FOUR = ("pagerank", "bfs", "sssp", "wcc")
-
-
-def solver(name, workload, graph, comm, threads=1):
-    system = SYSTEMS[name](workload, {}, comm, threads)
-    system.prepare(graph)
-    return lambda query: np.concatenate(comm.share(system.run(query)()))
 
 
 def small_graphs(comm):
@@ -83,7 +77,9 @@ def other_programs(comm):
     aggregators = {"arcs": Combiner.SUM, "top": Combiner.MAX, "bottom": Combiner.MIN}
     undirected = [random_graph(seed, directed=False) for seed in range(12)] + [simple_graph(rmat(14), View())]
     for dense in False, True:
-        core = Program(peel, np.int32, np.int32, Combiner.SUM, parameters={"k": np.int64}, dense=dense)
+        core = Program(
+            peel, np.int32, np.int32, Combiner.SUM, parameters={"k": np.int64}, broadcast_only=True, dense=dense
+        )
         for graph in undirected:
             engine = Pregel(core, graph, comm, threads=2)
             coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
@@ -91,7 +87,9 @@ def other_programs(comm):
                 left = np.concatenate(comm.share(engine.run(k=k).values())) >= 0
                 assert left.tolist() == (coreness >= k).tolist()
 
-        counting = Program(census, np.float64, np.float64, Combiner.MAX, aggregators=aggregators, dense=dense)
+        counting = Program(
+            census, np.float64, np.float64, Combiner.MAX, aggregators=aggregators, broadcast_only=True, dense=dense
+        )
         for graph in (random_graph(seed, directed=True) for seed in range(12)):
             heard = np.zeros(graph.vertices)
             np.maximum.at(heard, graph.targets, graph.sources())

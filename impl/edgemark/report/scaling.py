@@ -25,6 +25,14 @@ class Curve:
     axis: str
     results: list[Result]
 
+    @property
+    def solver(self) -> str:
+        """The system, with the options in which it differs from its other runs on the problem."""
+        first = self.results[0]
+        others = [result.cell.options for result in self.problem.results if result.system == first.system]
+        differing = (f"{k}={v}" for k, v in first.cell.options.items() if any(other.get(k) != v for other in others))
+        return " ".join([first.system, *differing])
+
     def speed_ups(self) -> list[Contest]:
         return [Contest(result, self.results[0]) for result in self.results]
 
@@ -68,7 +76,7 @@ def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
         gains = [Estimate.of([1.0]) if result is base else base.run.over(result.run) for result in curve.results]
         cores, look = [result.cores for result in curve.results], looks.of(curve.results[0].system)
         look |= {"linestyle": "-.", "markerfacecolor": "none"} if curve.axis == "threads" else {}
-        axes.plot(cores, [gain.median for gain in gains], label=f"{curve.results[0].system} {curve.axis}", **look)
+        axes.plot(cores, [gain.median for gain in gains], label=f"{curve.solver} {curve.axis}", **look)
         axes.vlines(cores, [gain.low for gain in gains], [gain.high for gain in gains], color=look["color"], alpha=0.5)
         for result, gain in zip(curve.results, gains, strict=True):
             shape = result.cell.ranks, result.cell.threads
@@ -132,6 +140,7 @@ def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
         ["dataset", "system", "ranks", "work_imbalance"],
         height=2.8,
     )
+    several = len({curve.solver for curve in found}) > 1
     counts = sorted({result.cell.ranks for curve in found for result in curve.results})
     for figure, counter, neutral, unit in (sent, "bytes_sent", 0, 2**20), (imbalance, "work_imbalance", 1, 1):
         for curve, dashes in zip(found, cycle(_DASHES)):
@@ -140,16 +149,16 @@ def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
             figure.axes.plot(
                 *zip(*((ranks, value / unit) for ranks, value in points), strict=True),
                 linestyle=dashes,
-                label=shortened(label),
+                label=shortened(label) + f" ({curve.solver})" * several,
                 **looks.of(system),
             )
-            figure.rows += [[label, system, *point] for point in points]
+            figure.rows += [[label, curve.solver, *point] for point in points]
         figure.axes.set_xscale("log", base=2)
         figure.axes.set_xticks(counts, list(map(str, counts)))
         figure.axes.xaxis.set_minor_locator(NullLocator())
         figure.axes.set_xlabel("Ranks")
         figure.axes.grid(axis="y", linewidth=0.6)
-        figure.legend(3, handlelength=3.5)
+        figure.legend(2 if several else 3, handlelength=3.5)
     sent.axes.set(ylabel="Sent (MiB)", ylim=(0, None))
     imbalance.axes.set(ylabel="Busiest rank over the mean", ylim=(0.98, max(imbalance.axes.get_ylim()[1], 1.2)))
     imbalance.axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}×"))
@@ -170,7 +179,7 @@ def counter_table(problems: list[Problem]) -> Table:
             sent, imbalance = result.counter("bytes_sent"), result.counter("work_imbalance")
             table.add(
                 f"{curve.problem.workload.title} on {curve.problem.label}",
-                Field(result.system, system=result.system),
+                Field(curve.solver, system=result.system),
                 result.cell.ranks,
                 int(result.counter("rounds")),
                 int(result.counter("messages")) or "",

@@ -6,18 +6,23 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.weighted import positive_edges
 
 
 class NetworKit(System):
     name = "networkit"
     summary = "NetworKit's C++ library"
-    workloads = ("pagerank", "bfs", "sssp", "wcc", "ingest", "matching")
-    threaded = ("pagerank", "wcc")
+    workloads = ("pagerank", "bfs", "sssp", "wcc", "lcc", "hyperanf", "ingest", "matching")
+    threaded = ("pagerank", "wcc", "lcc", "hyperanf")
+    declines: ClassVar = {
+        "cdlp": "its label propagation is asynchronous",
+        "maxflow": "its Dinic gives the value and no flow, which leaves nothing to validate",
+    }
     packages = ("networkit",)
     options: ClassVar = {
         "wcc": {"components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))},
+        "lcc": {"turbo": Parameter(bool, True, "whether it first orders the edges by degree")},
         "matching": {"matcher": Parameter(str, "suitor", "which of its two", choices=("suitor", "path-growing"))},
     }
 
@@ -28,6 +33,8 @@ class NetworKit(System):
         self.library = networkit
         if self.workload == "ingest":
             return
+        if self.workload in ("lcc", "hyperanf") and graph.directed:
+            raise Declined("it solves this only on undirected graphs")
         sources, targets, weights = positive_edges(graph) if self.workload == "matching" else graph.edge_list()
         # NetworKit spreads the rank of sinks only in directed graphs, and an isolated vertex is a sink.
         directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())
@@ -37,13 +44,13 @@ class NetworKit(System):
         edges = ends if weights is None else (weights.copy(), ends)
         self.graph = networkit.GraphFromCoo(edges, graph.vertices, weights is not None, directed)
 
-    def pagerank(self, iterations: int, damping: float) -> Answer:
+    def pagerank(self, iterations: int, damping: float, tolerance: float = 0) -> Answer:
         centrality = self.library.centrality
         sinks = centrality.SinkHandling.DistributeSinks
-        solver = centrality.PageRank(self.graph, damp=damping, tol=0, distributeSinks=sinks)
+        solver = centrality.PageRank(self.graph, damp=damping, tol=tolerance, distributeSinks=sinks)
         if iterations == 0:  # It always makes one.
             return lambda: np.full(self.graph.numberOfNodes(), 1 / self.graph.numberOfNodes())
-        solver.maxIterations = iterations
+        solver.maxIterations, solver.norm = iterations, centrality.Norm.L1_NORM
         solver.run()
         return lambda: np.array(solver.scores())
 
@@ -68,6 +75,20 @@ class NetworKit(System):
             solver = matchers.PathGrowingMatcher(self.graph).run()
         # A vertex without a mate has the greatest unsigned number, which is -1 when signed.
         return lambda: np.array(solver.getMatching().getVector(), np.uint64).view(np.int64)
+
+    def lcc(self) -> Answer:
+        solver = self.library.centrality.LocalClusteringCoefficient(self.graph, self.settings["turbo"]).run()
+        return lambda: np.array(solver.scores())
+
+    def hyperanf(self, bits: int, seed: int) -> Answer:
+        """ANF's k masks err by 0.78/√k, and HyperLogLog's m registers by 1.04/√m, so it needs fewer."""
+        self.library.setSeed(seed, True)
+        try:
+            solver = self.library.distance.NeighborhoodFunctionApproximation(self.graph, round(2**bits * 0.75**2))
+        except RuntimeError as error:
+            raise Declined(f"ANF: {error}") from error
+        solver.run()
+        return lambda: np.array([self.graph.numberOfNodes(), *solver.getNeighborhoodFunction()])
 
     def ingest(self, path: str, vertices: int, directed: bool) -> Answer:
         """Its reader keeps loops. Removing them is left out of the time, in its favour."""

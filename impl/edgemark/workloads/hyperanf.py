@@ -58,7 +58,7 @@ class NeighbourhoodFunction(Workload):
                 raise WrongAnswer("N(t) must be positive and finite, and never fall")
             errors = self._errors(graph, answer)
             if errors.max() > allowed:
-                hops = errors.argmax()
+                hops = int(errors.argmax())
                 found, true = (function[min(hops, len(function) - 1)] for function in (answer, self._true(graph)))
                 raise WrongAnswer(f"N({hops}) is {found:,.0f}, where searches find {true:,.0f}")
 

@@ -42,7 +42,9 @@ class Checkpoints:
         with atomically(self.folder / name) as draft:
             np.savez(draft, **snapshot._asdict())
             sync(draft)
-        parts = self.comm.share({"file": name, "first_vertex": self.vertices.start, "first_edge": self.edges.start})
+        parts: list[dict[str, Any]] = self.comm.share(
+            {"file": name, "first_vertex": self.vertices.start, "first_edge": self.edges.start}
+        )
         if self.comm.rank == 0:
             write_json(self.folder / "latest.json", {"format": FORMAT, "number": number, "parts": parts, **header})
             for file in set(self.folder.glob("*.npz")) - {self.folder / part["file"] for part in parts}:

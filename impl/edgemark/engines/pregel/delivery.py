@@ -96,7 +96,7 @@ def deliver(lanes: np.ndarray, mail: Boxes, outgoing: Rows, number: int) -> int:
 
 
 @inlined
-def gather(lane: Vertex, mail: Boxes, present: Any, incoming: Rows, slot: int, number: int) -> tuple[int, int]:
+def gather(lane: Vertex, mail: Boxes, present: Any, incoming: Rows, slot: int, number: int) -> tuple[int, Any]:
     """Take a slot's messages, and return their address and count. They last until the lane's next call."""
     box, like = mail.boxes[slot], lane.letter.message
     count = np.int64(box.count)

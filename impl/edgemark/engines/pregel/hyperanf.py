@@ -22,7 +22,7 @@ def _estimate(registers: np.ndarray, alpha: float) -> float:
     """HyperLogLog, with linear counting for small sets."""
     size, total, empty = len(registers), 0.0, 0
     for register in registers:
-        total += _POWERS_OF_A_HALF[register]
+        total += float(_POWERS_OF_A_HALF[register])
         empty += register == 0
     raw = alpha * size * size / total
     return float(size * np.log(size / empty) if raw <= 2.5 * size and empty else raw)

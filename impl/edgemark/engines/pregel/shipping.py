@@ -223,9 +223,9 @@ def _address(
             for ghost in range(first - 1, last):
                 rank, code = own_rank, np.int64(to[letter])
                 if ghost >= first:
-                    rank, code = np.int64(ghost_ranks[ghost]), ~np.int64(ghost_slots[ghost])
+                    rank, code = int(ghost_ranks[ghost]), ~np.int64(ghost_slots[ghost])
                 elif code >= 0 and ranks > 1:
-                    rank = np.searchsorted(bounds, code, "right") - 1
+                    rank = int(np.searchsorted(bounds, code, "right")) - 1
                 if filling:
                     chosen[cursors[rank + 1]], addressed[cursors[rank + 1]] = letter, code
                 cursors[rank + 2 - filling] += 1

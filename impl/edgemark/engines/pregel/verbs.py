@@ -158,7 +158,7 @@ def size_of(_: Any, item: Any) -> Any:
     return types.intp(item), generate
 
 
-def put(array: np.ndarray, index: int, item: Any) -> None:
+def put(array: np.ndarray, index: Any, item: Any) -> None:
     """array[index] = item, without numba's slow copy of a record."""
     _outside("put")
 

@@ -3,7 +3,6 @@
 from edgemark.common.discovery import modules_of
 from edgemark.report.families.base import Family
 from edgemark.report.measures import COMMON
-from edgemark.workloads import WORKLOADS
 from edgemark.workloads.base import Workload
 
 FAMILIES: list[Family] = [module.FAMILY for module in modules_of(__name__) if hasattr(module, "FAMILY")]

@@ -1,0 +1,103 @@
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from edgemark.common.errors import InputError
+from edgemark.engines.pregel import programs
+from edgemark.engines.pregel.checkpoint import Checkpoints
+from edgemark.engines.pregel.engine import Pregel, Saving
+from edgemark.engines.pregel.hyperanf import hyperanf
+from edgemark.engines.pregel.maxflow import MAXFLOW
+from edgemark.graph.generators.graphs import grid
+from edgemark.graph.views import View, simple_graph
+from support import on_ranks
+
+GRAPH = simple_graph(grid(9), View(weights="random"))
+# A dense program with a master, one with a horizon, one with arrays and a log, and one with edge values.
+RUNS = [
+    (programs.PAGERANK_TO_TOLERANCE, {"iterations": 999, "damping": 0.85, "tolerance": 1e-9}),
+    (programs.SSSP, {"start": [0]}),
+    (hyperanf(5), {"seed": 1}),
+    (MAXFLOW, {"start": [10, 70], "source": 10, "sink": 70, "arcs": GRAPH.arcs}),
+]
+SAVING = Saving(Path("saved"), 3)
+
+
+class Interrupted(Exception):
+    pass
+
+
+def interrupt(comm, after):
+    save = Checkpoints.save
+
+    def save_and_stop(self, number, *state):
+        save(self, number, *state)
+        if number == after:
+            raise Interrupted
+
+    Checkpoints.save = save_and_stop
+    for program, arguments in RUNS:
+        with pytest.raises(Interrupted):
+            Pregel(program, GRAPH, comm, saving=SAVING).run(**arguments)
+    Checkpoints.save = save
+
+
+def outcome(comm, program, result):
+    values = np.concatenate(comm.share(result.values()))
+    if program is MAXFLOW:  # Ranks change the order of messages, and so which of the maximum flows is found.
+        return [
+            values["excess"][70],
+            values["excess"].sum() - values["excess"][10],
+            sum(comm.share(result.edges()["weight"].sum())),
+        ]
+    return np.append(values["estimate"], result.log) if program.log else values
+
+
+def resume(comm, after, runs=None):
+    for program, arguments in RUNS[:runs]:
+        engine = Pregel(program, GRAPH, comm, saving=SAVING)
+        resumed, whole = engine.run(**arguments), engine.run(**arguments)
+        assert (resumed.resumed, whole.resumed) == (after, 0)
+        np.testing.assert_allclose(outcome(comm, program, resumed), outcome(comm, program, whole), rtol=1e-12)
+        plain = Pregel(program, GRAPH, comm).run(**arguments)
+        np.testing.assert_allclose(outcome(comm, program, resumed), outcome(comm, program, plain), rtol=1e-12)
+    assert not list(SAVING.folder.iterdir())
+
+
+@pytest.mark.parametrize(("before", "later", "superstep"), [(1, 1, 9), (2, 3, 6), (4, 1, 12), (1, 4, 3)])
+def test_a_run_resumes_on_any_ranks_with_the_same_answer(before, later, superstep):
+    on_ranks(before, interrupt, superstep)
+    on_ranks(later, resume, superstep)
+
+
+def die_while_saving(comm):
+    """The last rank is killed when the others have written their files of superstep 9."""
+    save = Checkpoints.save
+
+    def save_or_die(self, number, *state):
+        if number == 9 and comm.rank == comm.size - 1:
+            while not list(self.folder.glob("superstep-9-*")):
+                pass
+            os.kill(os.getpid(), signal.SIGKILL)
+        save(self, number, *state)
+
+    Checkpoints.save = save_or_die
+    Pregel(RUNS[0][0], GRAPH, comm, saving=SAVING).run(**RUNS[0][1])
+
+
+def test_a_killed_rank_loses_only_the_checkpoint_in_progress():
+    with pytest.raises(AssertionError, match=r"(?i)killed"):
+        on_ranks(2, die_while_saving)
+    on_ranks(2, resume, 6, 1)
+
+
+def test_another_problem_starts_afresh_and_a_damaged_checkpoint_is_named():
+    on_ranks(1, interrupt, 3)
+    engine = Pregel(hyperanf(5), GRAPH, saving=SAVING)
+    assert engine.run(seed=2).resumed == 0
+    (file,) = SAVING.folder.glob("merge-counters-*/*.npz")
+    file.write_bytes(file.read_bytes()[:-40])
+    with pytest.raises(InputError, match=r"damaged .* remove it"):
+        engine.run(seed=1)

@@ -1,0 +1,142 @@
+"""Users' own programs, as the manual describes them."""
+
+import subprocess
+from pathlib import Path
+
+import igraph
+import numpy as np
+import pytest
+from edgemark import api
+from edgemark.engines.pregel.engine import Pregel
+from edgemark.harness.launch import environment, launcher
+from edgemark.pregel import Combiner, Program, ProgramError, broadcast, edges, neighbours, send, vote_to_halt
+from support import command, examples, graph_of, write
+
+PATH = graph_of([(0, 1), (1, 2)], 3)
+
+
+def script(ranks, file):
+    done = subprocess.run([*launcher(ranks), file], env=environment(1), capture_output=True, text=True, timeout=300)
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_the_manuals_program_finds_the_core_on_any_ranks_and_sees_an_edit():
+    source, graph = examples("docs/pregel.md", "python")[0], api.load("rmat:scale=10")
+    coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
+    Path("core.py").write_text(source)
+    for ranks in 1, 2, 3, 4:
+        assert script(ranks, "core.py") == (0, f"{(coreness >= 8).sum()} vertices are in the 8-core\n")
+    Path("core.py").write_text(source.replace("< step.k", "<= step.k"))
+    assert script(1, "core.py")[1].startswith(f"{(coreness > 8).sum()} vertices")
+    Path("core.py").write_text(source.replace("< step.k", "< step.kk"))
+    status, said = script(2, "core.py")
+    assert status and "core.py, line 10: unknown field 'kk'" in said and "Traceback" not in said
+
+
+def test_the_manuals_program_runs_in_a_suite():
+    Path("mine.py").write_text(examples("docs/pregel.md", "python")[1])
+    Path("s.yaml").write_text(examples("docs/pregel.md", "yaml")[0])
+    assert "by my-labels (2×1): ok" in command("edgemark", "report", "s.yaml").stderr
+
+
+def test_a_suite_can_bring_its_own_workload():
+    Path("mine.py").write_text(
+        "from edgemark.systems.base import System\n"
+        "from edgemark.workloads.base import Workload, require_close\n"
+        "class Degree(Workload):\n"
+        "    name = title = definition = validation = 'degree'\n"
+        "    def validate(self, graph, query, answers): require_close(graph, answers[0], graph.degrees(), 'degree')\n"
+        "class Wrong(System):\n"
+        "    name, workloads = 'wrong', ('degree',)\n"
+        "    def prepare(self, graph): self.degree = lambda: lambda: graph.degrees() + 1\n"
+    )
+    write("s.yaml", "plugins: [mine.py] / experiments: [{workloads: degree, datasets: grid:side=3}]")
+    assert "invalid, vertex 0 has degree 3 instead of 2" in command("edgemark", "report", "s.yaml").stderr
+
+
+def misspelt(vertex, messages, step):
+    vertex.valeu = 1
+
+
+def sends_a_fraction(vertex, messages, step):
+    send(vertex, 0, 0.5)
+
+
+def sends_a_pair(vertex, messages, step):
+    broadcast(vertex, (1, 2))
+
+
+def adds_text(vertex, messages, step):
+    vertex.value = len(messages) + "one"
+
+
+def calls_python(vertex, messages, step):
+    vertex.value = script(1, 2)
+
+
+def changes_the_graph(vertex, messages, step):
+    neighbours(vertex)[0] = 1
+
+
+def reads_edges(vertex, messages, step):
+    vertex.value = edges(vertex)[0]
+
+
+@pytest.mark.parametrize(
+    ("compute", "cause"),
+    [
+        (misspelt, "unknown field 'valeu'; did you mean 'value'"),
+        (sends_a_fraction, "declared as int32, and float64 would lose its fraction"),
+        (sends_a_pair, "must be a number"),
+        (adds_text, "compiled code has no add"),
+        (calls_python, "cannot use 'script'"),
+        (changes_the_graph, "readonly array"),
+        (reads_edges, "needs a program with a type for `edge`"),
+    ],
+)
+def test_a_typing_mistake_is_one_line_with_its_place(compute, cause):
+    with pytest.raises(ProgramError) as caught:
+        Pregel(Program(compute, np.int32, np.int32), PATH).run()
+    message, source = str(caught.value).splitlines()
+    assert message.startswith(f"{__file__}, line {compute.__code__.co_firstlineno + 1}: ")
+    assert cause in message and len(message) < len(__file__) + 140 and "vertex" in source
+
+
+@pytest.mark.parametrize(
+    ("declared", "cause"),
+    [
+        ({"value": str}, "must be a number or a struct"),
+        ({"message": "flaot"}, "not a numpy type"),
+        ({"message": [("a", int)], "combiner": Combiner.SUM}, "messages that are numbers"),
+        ({"dense": True}, "needs a combiner"),
+        ({"compute": lambda vertex: None}, "function of"),
+        ({"aggregators": {"number": Combiner.SUM}}, "'number' is taken"),
+        ({"parameters": {"k": int}}, "needs a value for k"),
+    ],
+)
+def test_a_wrong_declaration_is_named(declared, cause):
+    with pytest.raises(ProgramError, match=cause):
+        Pregel(Program(**{"compute": misspelt, "value": int, "message": int} | declared), PATH).run()
+
+
+def strays(vertex, messages, step):
+    if step.number == 0:
+        send(vertex, step.target, neighbours(vertex)[step.place] if vertex.degree else 0)
+    vertex.value = len(messages)
+    vote_to_halt(vertex)
+
+
+def test_a_stray_index_raises_and_the_engine_runs_again():
+    engine = Pregel(Program(strays, int, int, parameters={"target": int, "place": int}), PATH)
+    for target, place in (3, 0), (-1, 0), (0, 1):
+        with pytest.raises(IndexError):
+            engine.run(target=target, place=place)
+    assert engine.run(target=1, place=0).values().tolist() == [0, 3, 0]
+
+
+def test_a_global_is_part_of_what_is_cached():
+    names = {"limit": 1}
+    exec("def compute(vertex, messages, step): vertex.value = limit", names)
+    before = Program(names["compute"], int, int).key
+    names["limit"] = 2
+    assert Program(names["compute"], int, int).key != before
