@@ -29,6 +29,13 @@ def test_the_neighbour_examples_run():
     assert len(Path("neighbours.txt").read_text().split()) == 1797 * 11
 
 
+def test_the_analytics_examples_run():
+    for line in examples("docs/analytics.md", "")[0].splitlines():
+        assert command(*shlex.split(line), "--repeats", 1).stdout.splitlines()[0].endswith(": ok")
+    assert Path("pairs.txt").read_text().startswith("0 9.000000000000000e+02\n1 ")
+    assert Path("flows.txt").read_text().startswith("0 ")
+
+
 def test_the_python_example_runs():
     exec(examples("docs/python.md", "python")[0])
     assert Path("mine.csv").exists()

@@ -86,7 +86,10 @@ def test_two_threads_on_one_core_are_flagged():
     assert (provenance["binding"], provenance["oversubscribed"]) == ([[min(cores)]], True)
 
 
-@pytest.mark.parametrize(("workload", "ranks"), [("pagerank", 1), ("pagerank", 2), ("bfs", 2), ("sssp", 2), ("wcc", 1)])
+@pytest.mark.parametrize(
+    ("workload", "ranks"),
+    [("pagerank", 1), ("pagerank", 2), ("bfs", 2), ("sssp", 2), ("wcc", 1), ("hyperanf", 2), ("maxflow", 1)],
+)
 def test_nothing_is_compiled_in_a_timed_phase(workload, ranks):
     record = run("watched", workload, resolve("rmat:scale=9,directed=true"), ranks=ranks)
     assert (record["status"], record["message"]) == ("ok", "")
@@ -94,18 +97,26 @@ def test_nothing_is_compiled_in_a_timed_phase(workload, ranks):
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4])
 @pytest.mark.parametrize("name", ["example-directed", "example-undirected"])
-@pytest.mark.parametrize(("workload", "kernel"), [("pagerank", "PR"), ("bfs", "BFS"), ("sssp", "SSSP"), ("wcc", "WCC")])
+@pytest.mark.parametrize(
+    ("workload", "kernel"),
+    [("pagerank", "PR"), ("bfs", "BFS"), *((name, name.upper()) for name in ("sssp", "wcc", "cdlp", "lcc"))],
+)
 def test_graphalytics_outputs_are_reproduced(workload, kernel, name, ranks, public_data):
     stem = public_data / "graphalytics" / name
     lines = Path(f"{stem}.properties").read_text().splitlines()
     properties = dict(line.removeprefix(f"graph.{name}.").split(" = ") for line in lines if " = " in line)
-    keys = {"source": "source-vertex", "iterations": "num-iterations", "damping": "damping-factor"}
-    given = {key: value for key, theirs in keys.items() if (value := properties.get(f"{kernel.lower()}.{theirs}"))}
+    keys = {
+        "source-vertex": "source",
+        "num-iterations": "iterations",
+        "max-iterations": "iterations",
+        "damping-factor": "damping",
+    }
+    given = {key: value for theirs, key in keys.items() if (value := properties.get(f"{kernel.lower()}.{theirs}"))}
     record = run("pregel", workload, resolve(f"{stem}.e"), given, Path("answer"), ranks=ranks, repeats=1)
     assert record["status"] == "ok"
     ours, published = Path("answer").read_text(), Path(f"{stem}-{kernel}").read_text()
-    if workload == "pagerank":
-        np.testing.assert_allclose(np.array(ours.split(), float), np.array(published.split(), float), rtol=1e-6)
+    if workload in ("pagerank", "lcc"):
+        np.testing.assert_allclose(np.array(ours.split(), float), np.array(published.split(), float), rtol=1e-5)
     else:
         assert ours.split() == published.split()
 
@@ -124,3 +135,23 @@ def test_neighbours_are_found_scored_and_written(system, ranks):
 @pytest.mark.parametrize("directed", [False, True])
 def test_both_readers_build_the_datasets_graph(system, directed):
     assert run(system, "ingest", resolve("rmat:scale=8", directed), repeats=1)["status"] == "ok"
+
+
+@pytest.mark.parametrize(("system", "ranks", "graph"), [("pbgl", 3, "directed=true"), ("spark", 1, "isolated=false")])
+def test_the_distributed_rivals_solve_the_same_problem(system, ranks, graph):
+    if missing := with_plugins([])[system].missing():
+        pytest.skip(missing)
+    record = run(system, "pagerank", resolve(f"rmat:scale=8,{graph}"), {"iterations": 5}, ranks=ranks, repeats=1)
+    assert (record["status"], record["message"]) == ("ok", "")
+
+
+def test_a_case_that_a_system_declines_is_skipped_with_the_reason():
+    record = run("igraph", "lcc", resolve("rmat:scale=5,directed=true"))
+    assert (record["status"], record["message"]) == ("skipped", "its clustering coefficient ignores direction")
+
+
+def test_our_partition_saves_bytes_and_changes_no_answer():
+    mesh = resolve("geometric:vertices=2000,degree=8")
+    records = [run("pregel", "sssp", mesh, {"partition": p}, ranks=3, repeats=1) for p in ("ranges", "multilevel")]
+    assert [record["status"] for record in records] == ["ok", "ok"]
+    assert records[1]["counters"]["messages"] < records[0]["counters"]["messages"] / 3

@@ -1,13 +1,20 @@
+from dataclasses import replace
 from itertools import product
 
+import networkx as nx
+import numpy as np
 import pytest
 from edgemark.common.parameters import settle
+from edgemark.graph.generators.graphs import grid
+from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.comm import Comm
 from edgemark.systems import SYSTEMS
-from support import assert_same_answer, expected, query_for, random_graph
+from edgemark.systems.base import Declined
+from edgemark.workloads import WORKLOADS
+from support import as_networkx, assert_same_answer, expected, query_for, random_graph, solver
 
-FOUR = ("pagerank", "bfs", "sssp", "wcc")
-PAIRS = [(name, w) for name, system in SYSTEMS.items() if not system.ours for w in system.workloads if w in FOUR]
+EXACT = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "lcc")
+PAIRS = [(name, w) for name, s in SYSTEMS.items() if not (s.ours or s.optional) for w in s.workloads if w in EXACT]
 
 
 @pytest.mark.parametrize(("name", "workload"), PAIRS)
@@ -17,7 +24,11 @@ def test_every_setting_solves_the_same_problem(name, workload):
     for values, seed in product(product(*choices.values()), range(30)):
         graph = random_graph(seed, directed=seed % 2 and workload != "wcc", weighted=workload == "sssp")
         system = SYSTEMS[name](workload, settle(options, dict(zip(choices, values, strict=True)), name), Comm(), 2)
-        system.prepare(graph)
+        try:
+            system.prepare(graph)
+        except Declined:
+            assert graph.directed and workload == "lcc"
+            continue
         for source in 0, graph.vertices // 2:
             answer = system.run(query_for(workload, source))()
             assert_same_answer(workload, answer, expected(workload, graph, source))
@@ -25,3 +36,40 @@ def test_every_setting_solves_the_same_problem(name, workload):
             for iterations, damping in (0, 0.85), (1, 0), (3, 0.5):
                 answer = system.run({"iterations": iterations, "damping": damping})()
                 assert_same_answer(workload, answer, expected(workload, graph, 0, iterations, damping))
+
+
+@pytest.mark.parametrize("name", ["pregel", "scipy", "graphblas", "networkit"])
+def test_pagerank_runs_to_a_tolerance(name):
+    workload = WORKLOADS["pagerank"]
+    for seed, tolerance in product(range(8), (1e-3, 1e-11)):
+        graph, query = (
+            random_graph(seed, directed=True),
+            workload.complete({"damping": 0.85, "tolerance": tolerance}, {}),
+        )
+        answer = solver(name, "pagerank", graph, Comm(), params=query)(query)
+        workload.validate(graph, query, [answer])
+        assert abs(answer - expected("pagerank", graph, iterations=999)).sum() < tolerance / 0.15
+
+
+@pytest.mark.parametrize("name", ["scipy", "igraph", "ortools"])
+def test_every_library_finds_the_maximum_flow(name):
+    for seed in range(30):
+        graph = random_graph(seed, directed=bool(seed % 2), weighted=True)
+        if graph.vertices > 1:
+            query = {"source": int(graph.degrees()[:-1].argmax()), "sink": graph.vertices - 1}
+            whole = replace(graph, weights=(graph.weights * 10).round())
+            answer = solver(name, "maxflow", whole, Comm())(query)
+            WORKLOADS["maxflow"].validate(whole, query, [answer])
+            value = nx.maximum_flow_value(as_networkx(whole), *query.values(), capacity="weight")
+            assert WORKLOADS["maxflow"].metrics(whole, query, answer)["flow"] == value
+            if name != "igraph" and (graph.weights % 1).any():
+                with pytest.raises(Declined, match="whole numbers"):
+                    solver(name, "maxflow", graph, Comm())
+
+
+@pytest.mark.parametrize(("name", "error"), [("igraph", 1e-12), ("networkit", 0.25)])
+def test_the_libraries_count_ordered_pairs_from_no_hops(name, error):
+    graph, query = simple_graph(grid(20), View()), {"bits": 9, "seed": 1}
+    answer = solver(name, "hyperanf", graph, Comm())(query)
+    apart = nx.floyd_warshall_numpy(as_networkx(graph)).astype(int)
+    np.testing.assert_allclose(answer[[0, 4, 20, -1]], np.bincount(apart.ravel()).cumsum()[[0, 4, 20, -1]], error)

@@ -112,3 +112,51 @@ def test_a_graph_that_lost_an_edge_in_reading_is_refused():
     graph = graph_of([(0, 1), (0, 2)], 3)
     assert accepts("ingest", graph, [2, 0, 0])
     assert not accepts("ingest", graph, [1, 0, 0])
+
+
+@pytest.mark.parametrize("workload", ["cdlp", "lcc"])
+def test_labels_and_coefficients_are_judged_as_plain_python_judges_them(workload):
+    for seed in range(20):
+        graph = random_graph(seed, directed=bool(seed % 2))
+        answer = expected(workload, graph)
+        WORKLOADS[workload].validate(graph, query_for(workload), [answer])
+        answer[-1] += 1
+        with pytest.raises(WrongAnswer):
+            WORKLOADS[workload].validate(graph, query_for(workload), [answer])
+
+
+@pytest.mark.parametrize(
+    ("flows", "cause"),
+    [
+        ([1, 1, 0, 1, 2], "carries 2, and its capacity is 1"),
+        ([1, 1, -1, 1, 1], "carries -1"),
+        ([1, 1, 0, 1, np.nan], "carries nan"),
+        ([1, 1, 1, 1, 1], "vertex 1 takes in -1 more"),
+        # No path has room going forward; one that undoes the middle arc has.
+        ([1, 0, 1, 0, 1], "can still carry more than the flow of 1"),
+    ],
+)
+def test_a_flow_must_be_feasible_and_fill_a_cut(flows, cause):
+    graph, query = graph_of([(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)], 4, weights=[1] * 5), {"source": 0, "sink": 3}
+    WORKLOADS["maxflow"].validate(graph, query, [np.array([1, 1, 0, 1, 1])])
+    with pytest.raises(WrongAnswer, match=cause):
+        WORKLOADS["maxflow"].validate(graph, query, [np.array(flows)])
+
+
+def test_a_distance_distribution_must_be_near_the_true_one():
+    workload, path = WORKLOADS["hyperanf"], graph_of([(u, u + 1) for u in range(99)], 100)
+    true = np.arange(100, 0, -1).cumsum()
+    facts = workload.metrics(path, {}, true)
+    assert (facts["error"], facts["average_distance"]) == (0, pytest.approx(101 / 3))
+    assert facts["effective_diameter"] == pytest.approx(67 + (4545 - true[67]) / 32)
+    workload.validate(path, {"bits": 10}, [true * 1.1])
+    for wrong in true * 1.2, true[:50], true[::-1], true[:0], true * np.nan:
+        with pytest.raises(WrongAnswer):
+            workload.validate(path, {"bits": 10}, [wrong])
+
+
+def test_ranks_that_sum_to_one_but_have_not_settled_miss_a_tolerance():
+    graph, query = graph_of([(0, 1), (1, 2), (2, 3), (3, 2)], 4), {"damping": 0.85, "tolerance": 1e-6}
+    WORKLOADS["pagerank"].validate(graph, query, [np.array([0.0375, 0.069375, 0.4625, 0.430625])])
+    with pytest.raises(WrongAnswer, match="past the tolerance"):
+        WORKLOADS["pagerank"].validate(graph, query, [np.array([0.0375, 0.25, 0.4625, 0.25])])

@@ -11,7 +11,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
 from edgemark.report.tables import to_csv
 from edgemark.report.units import plain
@@ -119,6 +119,14 @@ def log_ticks(axis: Axis, write: Callable[[float], str]) -> None:
     axis.set_major_locator(LogLocator(subs=steps, numticks=8) if steps else MaxNLocator(4))
     axis.set_major_formatter(FuncFormatter(lambda value, _: plain(write(value))))
     axis.set_minor_formatter(NullFormatter())
+
+
+def count_ticks(axes: Axes, counts: Iterable[int]) -> None:
+    """A logarithmic x axis of ranks or the like, with a tick at each count."""
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(sorted(counts), list(map(str, sorted(counts))))
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.grid(axis="y", linewidth=0.6)
 
 
 def shortened(label: str) -> str:

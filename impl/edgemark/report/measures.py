@@ -9,7 +9,7 @@ from edgemark.graph.store import Store
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import as_list
 from edgemark.report import units
-from edgemark.report.results import TIMES, Contest, Problem, Result, fastest
+from edgemark.report.results import Contest, Problem, Result, fastest, is_time
 from edgemark.report.scaling import timed_curves
 
 # A target, or the test of a claim, as the suite gives it.
@@ -81,24 +81,32 @@ def each(read: Callable[[Problem, Store, Asked], Reading | None]) -> Callable[..
 def _ratio(problems: list[Problem], stores: Stores, asked: Asked) -> list[Reading]:
     """`quantity` in the runs that `of` selects, over that in the runs of `over`, or alone if there is no `over`.
 
-    The two sides agree in dataset and in every parameter that neither names. Each takes its fastest setting.
+    The two sides agree in dataset and in every parameter that neither names, and two sides of one system in
+    ranks and threads too. Otherwise each takes its fastest setting.
     """
     quantity, sides = asked.get("quantity", "run"), [asked[side] for side in ("of", "over") if side in asked] or [{}]
     named, groups = {key for side in sides for key in side}, defaultdict(list)
     for problem in problems:
         params = {key: value for key, value in problem.valid[0].cell.params.items() if key not in named}
         groups[problem.dataset, repr(params)].append(problem)
-    readings = []
+    readings, free = [], [] if named & {"ranks", "threads"} else ["ranks", "threads"]
     for (dataset, _), group in groups.items():
         usable = [result for problem in group for result in problem.valid if result.figure(quantity)]
-        chosen = tuple(filter(None, (fastest(r for r in usable if r.matches(side)) for side in sides)))
+        chosen: tuple[Result, ...] = ()
+        for side in sides:
+            fitting = (r for r in usable if r.matches(side) and all(_alike(r, other, free) for other in chosen))
+            chosen += tuple(filter(None, [fastest(fitting)]))
         if len(chosen) == len(sides):
             of, *over = filter(None, (result.figure(quantity) for result in chosen))
             basis = " over ".join(f"{result.system} {result.setting}" for result in chosen)
             label = group[0].label if len(group) == 1 else dataset
             total = chosen[0].total.median / chosen[1].total.median if over and quantity == "run" else None
-            readings.append(Reading(label, of.over(*over) if over else of, basis, chosen, quantity in TIMES, total))
+            readings.append(Reading(label, of.over(*over) if over else of, basis, chosen, is_time(quantity), total))
     return readings
+
+
+def _alike(one: Result, other: Result, keys: list[str]) -> bool:
+    return one.system != other.system or all(getattr(one.cell, key) == getattr(other.cell, key) for key in keys)
 
 
 def _against_libraries(problem: Problem, store: Store, asked: Asked) -> Reading | None:

@@ -17,6 +17,10 @@ from edgemark.workloads.base import Quality, Workload
 TIMES = ("run", "total")
 
 
+def is_time(quantity: str) -> bool:
+    return quantity in TIMES or quantity.endswith("_seconds")
+
+
 @dataclass(frozen=True)
 class Result:
     """One system at one setting on one problem, over all its rounds."""
@@ -63,15 +67,18 @@ class Result:
             | r["metrics"]
             for r in self.records
         ]
-        present = self.valid and all(quantity in found for found in figures)
+        present = (self.timed if is_time(quantity) else self.valid) and all(quantity in found for found in figures)
         return Estimate.of([found[quantity] for found in figures]) if present else None
 
     def matches(self, selection: Mapping[str, Any]) -> bool:
-        """A selection gives values, or lists of them, for the system, its resources, parameters and options."""
+        """A selection gives values, or lists of them, for the system, its resources, parameters and options.
+
+        None selects a key that is not set.
+        """
         cell = self.cell
         facts = {"system": self.system, "ours": self.ours, "ranks": cell.ranks, "threads": cell.threads}
         facts |= {"device": cell.device} | cell.params | cell.options
-        return all(key in facts and facts[key] in as_list(wanted) for key, wanted in selection.items())
+        return all(facts.get(key) in as_list(wanted) for key, wanted in selection.items())
 
     @property
     def sittings(self) -> set[str]:

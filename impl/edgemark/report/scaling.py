@@ -4,13 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import cycle
 
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter
 
 from edgemark.common.files import slug
 from edgemark.harness.statistics import Estimate
 from edgemark.report import units
 from edgemark.report.comparison import estimated, ratio
-from edgemark.report.figures import MUTED, Figure, Looks, shortened
+from edgemark.report.figures import MUTED, Figure, Looks, count_ticks, shortened
 from edgemark.report.results import Contest, Problem, Result
 from edgemark.report.tables import Field, Table
 
@@ -153,11 +153,8 @@ def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
                 **looks.of(system),
             )
             figure.rows += [[label, curve.solver, *point] for point in points]
-        figure.axes.set_xscale("log", base=2)
-        figure.axes.set_xticks(counts, list(map(str, counts)))
-        figure.axes.xaxis.set_minor_locator(NullLocator())
+        count_ticks(figure.axes, counts)
         figure.axes.set_xlabel("Ranks")
-        figure.axes.grid(axis="y", linewidth=0.6)
         figure.legend(2 if several else 3, handlelength=3.5)
     sent.axes.set(ylabel="Sent (MiB)", ylim=(0, None))
     imbalance.axes.set(ylabel="Busiest rank over the mean", ylim=(0.98, max(imbalance.axes.get_ylim()[1], 1.2)))

@@ -12,7 +12,7 @@ from edgemark.systems.base import PRECISION, Answer, System
 class GraphBLAS(System):
     name = "graphblas"
     summary = "SuiteSparse:GraphBLAS, with the usual algorithms in linear algebra"
-    workloads = threaded = ("pagerank", "bfs", "sssp", "wcc", "spmm")
+    workloads = threaded = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "lcc", "spmm")
     packages = ("python-graphblas", "suitesparse-graphblas")
     options: ClassVar = {
         "pagerank": {"precision": PRECISION},
@@ -26,7 +26,7 @@ class GraphBLAS(System):
         self.library, self.vertices, self.arcs = graphblas, graph.vertices, graph.arcs
         # One value stands for all arcs. It has the vectors' type, so that a built-in kernel applies.
         kinds = {"pagerank": f"float{self.settings.get('precision')}", "bfs": "bool", "wcc": "int32"}
-        kind = (kinds | {"sssp": "float64", "spmm": "float32"})[self.workload]
+        kind = (kinds | {"sssp": "float64", "spmm": "float32"}).get(self.workload, "int64")
         values = np.ones(1, kind) if graph.weights is None else graph.weights.astype(kind)
         self.matrix = graphblas.Matrix.ss.import_csr(
             nrows=graph.vertices,
@@ -42,13 +42,18 @@ class GraphBLAS(System):
             self.dense = graphblas.Matrix.ss.import_fullr(np.array(graph.extras["dense"]), take_ownership=True)
             self.semiring = graphblas.semiring.plus_second if graph.weights is None else graphblas.semiring.plus_times
             return
+        if self.workload in ("cdlp", "lcc"):
+            # An entry counts the arcs between two vertices, in both directions.
+            self.both_ways = graph.directed
+            self.matrix = (self.matrix.ewise_add(self.matrix.T).new() if graph.directed else self.matrix).wait()
+            return
         pulls = graph.directed and self.workload != "sssp"
         self.transpose = (self.matrix.T.new() if pulls else self.matrix).wait()
         self.degrees = graph.degrees()
         if graph.weights is not None and graph.arcs:
             self.band = self.settings["delta"] * graph.weights.mean() * np.count_nonzero(self.degrees) / graph.arcs
 
-    def pagerank(self, iterations: int, damping: float) -> Answer:
+    def pagerank(self, iterations: int, damping: float, tolerance: float = 0) -> Answer:
         gb, real = self.library, self.matrix.dtype
         share = gb.Vector.from_dense(damping / np.maximum(self.degrees, 1), dtype=real)
         # Sinks are summed 256 to a row, and the rows in double precision, or 32 bits would not be valid.
@@ -59,8 +64,11 @@ class GraphBLAS(System):
         for _ in range(iterations):
             sunk = sinks.mxv(ranks, gb.semiring.plus_second).new().to_dense(0).sum(dtype=float) if len(found) else 0
             shares << ranks.ewise_mult(share, gb.binary.times)
+            before = ranks.to_dense() if tolerance else None
             ranks[:] = (1 - damping + damping * sunk) / self.vertices
             ranks(gb.binary.plus) << self.transpose.mxv(shares, gb.semiring.plus_second)
+            if tolerance and abs(ranks.to_dense() - before).sum() < tolerance:
+                break
         return ranks.wait().to_dense
 
     def bfs(self, source: int) -> Answer:
@@ -116,6 +124,33 @@ class GraphBLAS(System):
             before, grandparents = grandparents, parents[parents]
             if np.array_equal(before, grandparents):
                 return lambda: parents
+
+    def cdlp(self, iterations: int) -> Answer:
+        """A product with the labels' indicator matrix counts each vertex's neighbours by label, here times -2³²."""
+        gb, rows = self.library, np.arange(self.vertices + 1, dtype=np.uint64)
+        labels, shape = rows[:-1].copy(), {"nrows": self.vertices, "ncols": self.vertices}
+        every_label = gb.Vector.from_dense(np.arange(self.vertices))
+        for _ in range(iterations):
+            held = gb.Matrix.ss.import_csr(
+                **shape, indptr=rows, col_indices=labels, values=np.array([-(2**32)]), is_iso=True, sorted_cols=True
+            )
+            scores = self.matrix.mxm(held, gb.semiring.plus_times).new()
+            heard, best = scores.mxv(every_label, gb.semiring.min_plus).new().to_coo()
+            labels[heard] = best & 0xFFFFFFFF
+        return lambda: labels
+
+    def lcc(self) -> Answer:
+        """A masked product with each edge once, from its end of lower degree, which keeps the rows short."""
+        gb = self.library
+        degrees = self.matrix.reduce_rowwise(gb.agg.count).new().to_dense(0)
+        order = np.argsort(degrees)
+        matrix = self.matrix[order, order].new()
+        upward = matrix.select("triu").new()
+        closing = matrix.mxm(upward.T, gb.semiring.plus_second).new(mask=matrix.S)
+        arcs = np.empty(self.vertices)
+        arcs[order] = closing.reduce_rowwise().new().to_dense(0) * (1 if self.both_ways else 2)
+        coefficients = arcs / np.maximum(degrees * (degrees - 1), 1)
+        return lambda: coefficients
 
     def spmm(self) -> Answer:
         """Adding into a full matrix takes its fastest kernel, since no pattern has to be found."""

@@ -27,5 +27,6 @@ def built(source: Path, flags: Sequence[str], compiler: str = "c++") -> Path:
                 command = [compiler, "-O3", "-DNDEBUG", str(source), "-o", str(draft), *flags]
                 done = subprocess.run(command, text=True, capture_output=True)
                 if done.returncode:
-                    raise RuntimeError(f"{source.name} did not compile: {done.stderr.strip()[-400:]}")
+                    faults = [line for line in done.stderr.splitlines() if "error" in line] or [done.stderr]
+                    raise RuntimeError(f"{source.name} did not compile: {faults[0][-400:]}")
     return target

@@ -25,21 +25,21 @@ std::vector<T> read(const std::string& path, std::size_t first, std::size_t coun
   return items;
 }
 
-Graph load(const std::string& folder, std::size_t vertices) {
+Graph load(const std::string& folder, std::size_t count) {
   Group group;
-  boost::parallel::block blocks(group, vertices);
-  std::size_t rank = process_id(group), first = blocks.start(rank), own = blocks.block_size(rank, vertices);
+  boost::parallel::block blocks(group, count);
+  std::size_t rank = process_id(group), first = blocks.start(rank), own = blocks.block_size(rank, count);
   auto offsets = read<std::int64_t>(folder + "/offsets.bin", first, own + 1);
   auto targets = read<std::int32_t>(folder + "/targets.bin", offsets[0], offsets[own] - offsets[0]);
   std::vector<std::pair<std::size_t, std::size_t>> arcs;
   for (std::size_t row = 0; row < own; ++row)
     for (auto arc = offsets[row]; arc < offsets[row + 1]; ++arc) arcs.emplace_back(first + row, targets[arc - offsets[0]]);
-  return Graph(boost::edges_are_sorted, arcs.begin(), arcs.end(), vertices, group, blocks);
+  return Graph(boost::edges_are_sorted, arcs.begin(), arcs.end(), count, group, blocks);
 }
 
 // This is the loop of the library's page_rank, round the library's own step. That function starts from ranks that
 // sum to 1, while its step keeps a sum of n; and it lets the rank of sinks leak away. Both are put right here.
-std::vector<double> page_rank(const Graph& graph, std::size_t vertices, int iterations, double damping) {
+std::vector<double> page_rank(const Graph& graph, std::size_t count, int iterations, double damping) {
   boost::mpi::communicator world;
   std::vector<double> ranks[2] = {std::vector<double>(num_vertices(graph), 1), std::vector<double>(num_vertices(graph))};
   auto shared = [&](std::vector<double>& values) {
@@ -56,17 +56,17 @@ std::vector<double> page_rank(const Graph& graph, std::size_t vertices, int iter
     boost::graph::detail::page_rank_step(graph, maps[from], maps[to], damping, boost::incidence_graph_tag());
     synchronize(process_group(graph));
     sunk = boost::mpi::all_reduce(world, sunk, std::plus<double>());
-    for (double& rank : ranks[to]) rank += damping * sunk / vertices;
+    for (double& rank : ranks[to]) rank += damping * sunk / count;
   }
   return ranks[iterations % 2];
 }
 
-int main(int count, char** arguments) {
-  boost::mpi::environment environment(count, arguments);
+int main(int, char** arguments) {
+  boost::mpi::environment environment;
   boost::mpi::communicator world;
   std::string folder = arguments[1];
-  std::size_t vertices = std::ifstream(folder + "/offsets.bin", std::ios::ate).tellg() / sizeof(std::int64_t) - 1;
-  Graph graph = load(folder, vertices);
+  std::size_t count = std::ifstream(folder + "/offsets.bin", std::ios::ate).tellg() / sizeof(std::int64_t) - 1;
+  Graph graph = load(folder, count);
   world.barrier();
   if (world.rank() == 0) std::cout << "ready " << world.size() << std::endl;
   while (true) {
@@ -77,7 +77,7 @@ int main(int count, char** arguments) {
     boost::mpi::broadcast(world, damping, 0);
     if (iterations < 0) return 0;
     double began = MPI_Wtime();
-    auto ranks = page_rank(graph, vertices, iterations, damping);
+    auto ranks = page_rank(graph, count, iterations, damping);
     double seconds = MPI_Wtime() - began;
     std::ofstream(folder + "/ranks-" + std::to_string(world.rank()) + ".bin", std::ios::binary)
         .write((char*)ranks.data(), ranks.size() * sizeof(double));

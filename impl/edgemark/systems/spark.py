@@ -63,7 +63,7 @@ class Spark(System):
         ranked.vertices().count()
 
         def ranks() -> np.ndarray:
-            text = self.java.java.util.Arrays.toString(ranked.vertices().collect())
+            text = ranked.vertices().toJavaRDD().collect().toString()
             ids, values = np.array(text.translate(str.maketrans("[](),", "     ")).split(), float).reshape(-1, 2).T
             return np.asarray(values[ids.argsort()] / self.vertices)
 

@@ -1,7 +1,4 @@
-title: Graph analytics on one machine
-description: >-
-  Our engines beside the libraries, on generated graphs, two real networks and sets of vectors,
-  and then on more and more ranks.
+title: Analytics and nearest neighbours
 repeats: 6
 timeout: 600
 datasets:
@@ -34,6 +31,12 @@ experiments:
     systems: pregel
     ranks: [1, 2, 4, 8]
     threads: 1
+  - {workloads: [cdlp, lcc], datasets: email-Enron, repeats: 3}
+  - {workloads: [cdlp, lcc], datasets: rmat:scale=14, repeats: 3}
+  - {workloads: maxflow, datasets: flow:side=16, repeats: 3}
+  - {workloads: hyperanf, datasets: "mesh:side=16", repeats: 3}
+  - {workloads: pagerank, datasets: flat, systems: pregel, ranks: 4, threads: 1, set: {partition: multilevel}}
+  - {workloads: pagerank, datasets: rmat:scale=18, systems: pregel, ranks: 2, threads: 1}
   - workloads: knn
     datasets: clustered
     set: {aim: [0.8, 0.95, 0.99], probes: [1, 2, 4], spare: [0, 4]}

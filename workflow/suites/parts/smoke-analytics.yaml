@@ -1,5 +1,4 @@
-title: Smoke test
-description: Every workload on small built-in data. It shows that all works; its times mean little.
+title: Smoke test of the analytics
 repeats: 2
 timeout: 300
 experiments:
@@ -10,6 +9,7 @@ experiments:
     systems: pregel
     ranks: [1, 2, 4]
     threads: 1
+  - {workloads: [cdlp, lcc, hyperanf, maxflow], datasets: rmat:scale=11, systems: pregel}
   # PyNNDescent is left out: its first run compiles for over a minute.
   - workloads: knn
     datasets: digits

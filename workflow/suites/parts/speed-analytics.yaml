@@ -1,6 +1,4 @@
-title: Speed against the targets
-description: >-
-  Each system at its best settings, in three alternating rounds of one sitting. Run it on a quiet machine.
+title: Speed of the analytics, the readers and nearest neighbours
 fresh: true
 rounds: 3
 repeats: 3

@@ -9,7 +9,7 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numba.core.errors import NumbaError
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from edgemark.common.digests import digest
 from edgemark.common.errors import unknown
@@ -109,7 +109,7 @@ class Pregel:
                             own = {name: step[name][0].tolist() for name in (*program.parameters, *program.variables)}
                             header = {"step": own, "totals": schedule.totals(), "log": log}
                             checkpoints.save(seen, schedule.snapshot(), header)
-        except NumbaError as error:
+        except (NumbaError, UnsupportedBytecodeError, KeyError) as error:
             raise explained(error, program, schedule.core.vertex.dtype, step.dtype) from None
         if checkpoints:
             checkpoints.clear()
