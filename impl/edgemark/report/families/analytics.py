@@ -1,6 +1,5 @@
 """Graph analytics: what the Pregel engine's options buy, ranks against threads, and the accuracy of distances."""
 
-
 from edgemark.common.files import slug
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import Suite
