@@ -12,18 +12,29 @@ from edgemark.engines.pregel.verbs import Step, Vertex, array_of, broadcast, ite
 from edgemark.parallel.hashing import random_bits
 from edgemark.parallel.kernels import inlined
 
+_TOP_BITS = np.uint64(0x8080808080808080)
 _POWERS_OF_A_HALF = 0.5 ** np.arange(256)
 # The bias corrections of Flajolet et al. (2007) for few registers.
 _ALPHAS = {16: 0.673, 32: 0.697, 64: 0.709}
 
 
 @inlined
-def _estimate(registers: np.ndarray, alpha: float) -> float:
+def _greater_bytes(one: np.uint64, other: np.uint64) -> np.uint64:
+    """The maximum of eight registers at once. No register reaches its top bit, so no borrow crosses it."""
+    tops = ((one | _TOP_BITS) - other) & _TOP_BITS
+    keeps_one = tops - (tops >> np.uint64(7))
+    return (one & keeps_one) | (other & ~keeps_one)
+
+
+@inlined
+def _estimate(words: np.ndarray, alpha: float) -> float:
     """HyperLogLog, with linear counting for small sets."""
-    size, total, empty = len(registers), 0.0, 0
-    for register in registers:
-        total += float(_POWERS_OF_A_HALF[register])
-        empty += register == 0
+    size, total, empty = 8 * len(words), 0.0, 0
+    for word in words:
+        for shift in range(0, 64, 8):
+            register = (word >> np.uint64(shift)) & np.uint64(0xFF)
+            total += float(_POWERS_OF_A_HALF[register])
+            empty += not register
     raw = alpha * size * size / total
     return float(size * np.log(size / empty) if raw <= 2.5 * size and empty else raw)
 
@@ -35,31 +46,28 @@ def hyperanf(bits: int) -> Program:
     alpha = _ALPHAS.get(size, 0.7213 / (1 + 1.079 / size))
 
     def merge_counters(vertex: Vertex, counters: np.ndarray, step: Step) -> None:
-        registers, grown = vertex.value.registers, step.number == 0
+        words, grown = vertex.value.words, np.uint64(step.number == 0)
         if step.number == 0:
             hashed, rank = random_bits(step.seed, vertex.id), 1
             while rank <= 64 - bits and not (hashed >> np.uint64(64 - rank)) & np.uint64(1):
                 rank += 1
-            registers[hashed % np.uint64(size)] = rank
-        before = 0
-        for place in range(size):
-            before += registers[place]
+            register = np.int64(hashed % np.uint64(size))
+            words[register // 8] = rank << 8 * (register % 8)
         for counter in counters:
             theirs = items(counter)
-            for place in range(size):
-                registers[place] = max(registers[place], theirs[place])
-        for place in range(size):
-            before -= registers[place]
-        if grown or before:
-            estimate = 1.0 if step.number == 0 else max(_estimate(registers, alpha), vertex.value.estimate)
+            for place in range(size // 8):
+                merged = _greater_bytes(words[place], theirs[place])
+                words[place], grown = merged, grown | (merged ^ words[place])
+        if grown:
+            estimate = 1.0 if step.number == 0 else max(_estimate(words, alpha), vertex.value.estimate)
             vertex.gained, vertex.value.estimate = estimate - vertex.value.estimate, estimate
-            broadcast(vertex, registers)
+            broadcast(vertex, words)
         vote_to_halt(vertex)
 
     return Program(
         merge_counters,
-        value=[("estimate", np.float64), ("registers", np.uint8, (size,))],
-        message=array_of(np.uint8),
+        value=[("estimate", np.float64), ("words", np.uint64, (size // 8,))],
+        message=array_of(np.uint64),
         parameters={"seed": np.int64},
         aggregators={"gained": Combiner.SUM},
         log=True,

@@ -24,8 +24,7 @@ from edgemark.parallel.kernels import inlined
 
 _STRANDED = np.iinfo(np.int32).max
 _SATURATING, _RELABELLING, _PUSHING = range(3)
-# Pushing goes on until it has read this many arcs for each one that a global relabelling reads.
-_PUSHES_PER_RELABELLING = 1.0
+# In arcs read. Pushing goes on until it has cost as much as a global relabelling.
 _COST_OF_A_MESSAGE = 6
 
 
@@ -60,58 +59,73 @@ def _discharge(vertex: Vertex, step: Step) -> None:
             vertex.effort += len(arcs)
 
 
-def _push_and_relabel(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
+@inlined
+def _read(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
     """A message's `excess` is a push if positive, a refused push if negative, and otherwise it only tells a height."""
     state, arcs, targets = vertex.value, edges(vertex), neighbours(vertex)
-    terminal = vertex.id == step.source or vertex.id == step.sink
-    if step.phase == _SATURATING and vertex.id == step.source:
-        for place in range(len(arcs)):
-            if arcs[place].weight > 0:
-                send(vertex, targets[place], (arcs[place].weight, _STRANDED, vertex.id))
-                arcs[place].weight = 0
-    if state.relabelling != step.relabellings:
-        state.relabelling, state.height, state.cursor = step.relabellings, _STRANDED, 0
-        for arc in arcs:
-            arc.height = _STRANDED
-        if vertex.id == (step.source if step.returning else step.sink):
-            state.height = 0
-            broadcast(vertex, (0.0, 0, vertex.id))
     for message in messages:
         arc = arcs[_arc_to(targets, message.id)]
         if step.phase == _PUSHING or message.excess == 0:
             arc.height = message.height
         if message.excess == 0:
-            if state.height == _STRANDED and arc.weight > 0 and not terminal:
-                state.height = message.height + 1
+            if state.height == _STRANDED and arc.weight > 0 and step.phase == _RELABELLING:
+                state.height, vertex.found = message.height + 1, state.excess > 0
                 broadcast(vertex, (0.0, state.height, vertex.id))
         elif step.phase == _PUSHING and message.excess > 0 and state.height >= message.height:
             send(vertex, message.id, (-message.excess, state.height, vertex.id))
             vertex.effort += _COST_OF_A_MESSAGE
         else:
             state.excess, arc.weight = state.excess + abs(message.excess), arc.weight + abs(message.excess)
+
+
+def _push_and_relabel(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
+    state, arcs = vertex.value, edges(vertex)
+    terminal, held = vertex.id == step.source or vertex.id == step.sink, state.excess > 0
+    if not terminal:
+        vote_to_halt(vertex)
+        if not (held or len(messages)):
+            return
+    if step.phase == _SATURATING and vertex.id == step.source:
+        for place, target in enumerate(neighbours(vertex)):
+            if arcs[place].weight > 0:
+                send(vertex, target, (arcs[place].weight, _STRANDED, vertex.id))
+                arcs[place].weight = 0
+    if state.relabelling != step.relabellings:
+        state.relabelling, state.height, state.cursor = step.relabellings, _STRANDED - terminal, 0
+        for arc in arcs:
+            arc.height = _STRANDED
+        if vertex.id == (step.source if step.returning else step.sink):
+            state.height = 0
+            broadcast(vertex, (0.0, 0, vertex.id))
+    _read(vertex, messages, step)
     if not terminal:
         if step.phase == _PUSHING:
             _discharge(vertex, step)
-        vote_to_halt(vertex)
+        vertex.took = (state.excess > 0) - held
 
 
 def _choose_phase(step: Step) -> None:
-    """Pushing lasts as many supersteps as the relabelling did, at least, so that some flow arrives in each turn."""
+    """A relabelling ends once it has found all who hold excess.
+
+    Pushing then lasts as many supersteps at least, so that some flow arrives in each turn.
+    """
+    step.holders += step.took
+    step.labelled += step.found
     step.spent += step.effort
     step.age += 1
-    if step.phase == _RELABELLING:
-        if not step.sent:
-            step.phase, step.depth, step.age, step.spent = _PUSHING, step.age, 0, 0
-            wake_all(step)
+    if step.phase == _PUSHING and step.sent and (step.age <= step.depth or step.spent < step.arcs):
         return
-    if step.phase == _PUSHING:
-        if step.sent and (step.age <= step.depth or step.spent < _PUSHES_PER_RELABELLING * step.arcs):
-            return
-        if step.age == 1:
-            if step.returning:
-                halt(step)
-            step.returning = True
-    step.phase, step.age, step.relabellings = _RELABELLING, 0, step.relabellings + 1
+    if step.phase == _RELABELLING and step.sent and step.labelled < step.holders:
+        return
+    if step.phase == _RELABELLING and step.labelled:
+        step.phase, step.depth, step.age, step.spent = _PUSHING, step.age, 0, 0
+        wake_all(step)
+        return
+    if step.phase == _RELABELLING:
+        if step.returning or not step.holders:
+            halt(step)
+        step.returning = True
+    step.phase, step.age, step.labelled, step.relabellings = _RELABELLING, 0, 0, step.relabellings + 1
 
 
 # It starts with the source and the sink awake. An arc's flow is what its `weight` has lost.
@@ -122,8 +136,8 @@ MAXFLOW = Program(
     edge=[("weight", np.float64), ("height", np.int32)],
     both_ways=True,
     parameters=dict.fromkeys(["source", "sink", "arcs"], np.int64),
-    aggregators={"effort": Combiner.SUM},
+    aggregators=dict.fromkeys(["effort", "took", "found"], Combiner.SUM),
     master=_choose_phase,
-    variables=dict.fromkeys(["phase", "returning", "relabellings", "age", "depth", "spent"], np.int64),
+    variables=dict.fromkeys(["phase", "returning", "relabellings", "age", "depth", "spent", "holders", "labelled"], np.int64),
     checked=False,
 )
