@@ -114,9 +114,9 @@ def _measurements(problems: list[Problem], looks: Looks, suite: Suite) -> list[S
             if any(result.rate.median for problem in timed for result in problem.timed):
                 section.figures.append(comparison.rate_figure(timed, looks))
         section.tables.append(comparison.comparison_table(own))
-        if any(problem.quality for problem in own):
-            section.figures += quality.quality_figures(own, looks)
-            section.tables.append(quality.quality_table(own))
+        if inexact := [problem for problem in own if problem.quality]:
+            section.figures += quality.quality_figures(inexact, looks)
+            section.tables.append(quality.quality_table(inexact))
         exhibits = family.exhibits(own, looks, suite) if family else []
         section.figures += [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]
         section.tables += [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]

@@ -40,7 +40,6 @@ class GraphBLAS(System):
         )
         if self.workload == "spmm":
             self.dense = graphblas.Matrix.ss.import_fullr(np.array(graph.extras["dense"]), take_ownership=True)
-            self.semiring = graphblas.semiring.plus_second if graph.weights is None else graphblas.semiring.plus_times
             return
         if self.workload in ("cdlp", "lcc"):
             # An entry counts the arcs between two vertices, in both directions.
@@ -153,8 +152,8 @@ class GraphBLAS(System):
         return lambda: coefficients
 
     def spmm(self) -> Answer:
-        """Adding into a full matrix takes its fastest kernel, since no pattern has to be found."""
+        """Adding into a full matrix with `plus_times`, even without weights, takes its hand-vectorised kernel."""
         zeros = np.zeros(self.dense.shape, np.float32)
         product = self.library.Matrix.ss.import_fullr(zeros, take_ownership=True)
-        product(self.library.binary.plus) << self.matrix.mxm(self.dense, self.semiring)
+        product(self.library.binary.plus) << self.matrix.mxm(self.dense, self.library.semiring.plus_times)
         return product.wait().to_dense
