@@ -107,7 +107,7 @@ def test_a_hub_that_is_displaced_again_and_again_scans_its_list_only_a_few_times
     graph = hub_that_keeps_losing(20_000)
     market = open_market(whole(graph), graph.vertices)
     together(Team(1), graph.vertices, _court, whole(graph), market)
-    assert market.offers[0] % 2**32 - 1 == match(graph, "greedy")[0] > 0
+    assert market.offers[0] % 2**31 - 1 == match(graph, "greedy")[0] > 0
     assert -1 - 10 <= market.scans[0] < 0, "its list became a heap, of which ten arcs at most are left"
 
 

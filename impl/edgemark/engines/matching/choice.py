@@ -15,8 +15,9 @@ from edgemark.parallel.intrinsics import load, prefetch, select
 from edgemark.parallel.kernels import inlined, kernel, span
 
 NOBODY, _UNDECIDED = -1, -2
-# An offer is one word, for one compare-and-swap: the high half of a key, then the suitor plus one. Zero is no offer.
-LOW = 2**32 - 1
+# An offer is one word, for one compare-and-swap. Its high half is that of a key. Its low half holds the suitor plus
+# one, and a flag if the key has more bits, which are then among the bids. Zero is no offer.
+LOW, SUITOR, HAS_BID = 2**32 - 1, 2**31 - 1, 2**31
 TAKEN = 2**63 - 1
 # A row this long that has been scanned this often becomes a heap, so a hub costs d log d however often it chooses.
 _LONG_ROW, _SCANS = 32, 8
@@ -41,7 +42,7 @@ class Block(NamedTuple):
 class Market(NamedTuple):
     # For each column, the best offer that it has had. Offers only rise.
     offers: np.ndarray
-    # For each row, the whole key of its latest offer.
+    # For each row, the whole key of its latest offer that needs it.
     bids: np.ndarray
     # For each long row: how often it was scanned, or minus one less the size of its heap.
     scans: np.ndarray
@@ -81,11 +82,12 @@ def outbids(block: Block, market: Market, row: int, arc: np.uint64, offer: int) 
     key = block.keys[arc]
     if (key ^ offer) > LOW or offer == 0:
         return bool(key > offer)
-    rival, target = (offer & LOW) - 1, block.targets[arc]
-    bid = load(market.bids, rival)
-    if load(market.offers, target) != offer:
-        # The rival was displaced, so its bid may be for another edge. A wrong yes only costs a failed swap.
-        return True
+    rival, target, bid = (offer & SUITOR) - 1, block.targets[arc], offer & ~LOW
+    if offer & HAS_BID:
+        bid = load(market.bids, rival)
+        if load(market.offers, target) != offer:
+            # The rival was displaced, so its bid may be for another edge. A wrong yes only costs a failed swap.
+            return True
     if key != bid:
         return bool(key > bid)
     return bool(tie_break(block.seed, row, target) > tie_break(block.seed, rival, target))

@@ -10,9 +10,8 @@ import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY, TAKEN, Block, Market, choose, open_market, tie_break
 from edgemark.engines.matching.exchanges import CANDIDATE, Exchange
-from edgemark.engines.matching.sharing import PIECE, together
+from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.intrinsics import fetch_add
 from edgemark.parallel.kernels import kernel
 from edgemark.parallel.team import Team
 
@@ -56,19 +55,11 @@ def locally_dominant(exchange: Exchange, team: Team) -> tuple[np.ndarray, int]:
 
 
 @kernel(_nrt=False)
-def _point(
-    block: Block,
-    market: Market,
-    queue: np.ndarray,
-    found: np.ndarray,
-    claimed: np.ndarray,
-    rows: np.ndarray,
-    arcs: np.ndarray,
-) -> None:
+def _point(block: Block, market: Market, queue: np.ndarray, found: np.ndarray, desk: Desk) -> None:
     """Find this block's candidate for each queued vertex."""
+    rows, arcs = desk.rows, desk.arcs
     while True:
-        first = fetch_add(claimed, 0, PIECE)
-        count = min(len(queue) - first, PIECE)
+        first, count = next_piece(desk)
         if count <= 0:
             return
         for place in range(count):

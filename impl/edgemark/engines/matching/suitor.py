@@ -6,10 +6,10 @@ they are the greedy matching whatever the order of the proposals was.
 
 import numpy as np
 
-from edgemark.engines.matching.choice import LOW, NOBODY, Block, Market, choose, open_market, outbids
-from edgemark.engines.matching.sharing import PIECE, together
+from edgemark.engines.matching.choice import HAS_BID, LOW, NOBODY, SUITOR, Block, Market, choose, open_market, outbids
+from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.intrinsics import compare_and_swap, fetch_add, load
+from edgemark.parallel.intrinsics import compare_and_swap, load
 from edgemark.parallel.kernels import inlined, kernel, span
 from edgemark.parallel.team import Team
 
@@ -19,16 +19,18 @@ def suitor(block: Block, team: Team) -> np.ndarray:
     vertices = len(block.offsets) - 1
     market = open_market(block, vertices)
     together(team, vertices, _court, block, market)
-    # The low half of each offer.
-    return np.asarray(np.subtract(market.offers, 1, out=np.empty(vertices, VERTEX), casting="unsafe"))
+    mates = np.empty(vertices, VERTEX)
+    np.bitwise_and(market.offers, SUITOR, out=mates, casting="unsafe")
+    mates -= 1
+    return mates
 
 
 @kernel(_nrt=False)
-def _court(block: Block, market: Market, claimed: np.ndarray, proposers: np.ndarray, arcs: np.ndarray) -> None:
+def _court(block: Block, market: Market, desk: Desk) -> None:
     """All of a piece choose, and then all propose. A swap between two choices would keep them from overlapping."""
+    proposers, arcs = desk.rows, desk.arcs
     while True:
-        first = fetch_add(claimed, 0, PIECE)
-        count = min(len(market.offers) - first, PIECE)
+        first, count = next_piece(desk)
         if count <= 0:
             return
         for place in span(0, count):
@@ -50,12 +52,13 @@ def _court(block: Block, market: Market, claimed: np.ndarray, proposers: np.ndar
 def _propose(block: Block, market: Market, proposer: int, arc: np.uint64) -> int:
     """Return who has to choose again: the displaced suitor, the proposer if it came too late, or NOBODY."""
     target, key = np.uint32(block.targets[arc]), block.keys[arc]
-    market.bids[np.uint64(proposer)] = key
     offer, standing, settled = key & ~LOW | proposer + 1, load(market.offers, target), False
+    if key & LOW:
+        market.bids[np.uint64(proposer)], offer = key, offer | HAS_BID
     while not settled:
         # The better offer is stored even if it is there already, which spares a branch.
         better, worse = max(offer, standing), min(offer, standing)
         if offer ^ standing <= LOW:
             better, worse = (offer, standing) if outbids(block, market, proposer, arc, standing) else (standing, offer)
         settled, standing = compare_and_swap(market.offers, target, standing, better)
-    return int(worse & LOW) - 1
+    return int(worse & SUITOR) - 1
