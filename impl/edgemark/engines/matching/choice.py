@@ -11,10 +11,10 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.graph.csr import Graph, frozen
 from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.intrinsics import load, prefetch, select
+from edgemark.parallel.intrinsics import load, select
 from edgemark.parallel.kernels import inlined, kernel, span
 
-NOBODY, _UNDECIDED = -1, -2
+NOBODY, UNDECIDED = -1, -2
 # An offer is one word, for one compare-and-swap. Its high half is that of a key. Its low half holds the suitor plus
 # one, and a flag if the key has more bits, which are then among the bids. Zero is no offer.
 LOW, SUITOR, HAS_BID = 2**32 - 1, 2**31 - 1, 2**31
@@ -23,8 +23,6 @@ TAKEN = 2**63 - 1
 _LONG_ROW, _SCANS = 32, 8
 # The bits that hold a place in a row that is not long.
 _PLACES = 2 * _LONG_ROW - 1
-# How many rows ahead of a choice their arcs are fetched.
-_AHEAD = 6
 
 
 class Block(NamedTuple):
@@ -66,9 +64,9 @@ def whole(graph: Graph, seed: int = 1) -> Block:
 
 def open_market(block: Block, columns: int) -> Market:
     rows, arcs = len(block.offsets) - 1, block.offsets[-1] - block.offsets[0]
-    return Market(
-        np.zeros(columns, np.int64), np.empty(rows, np.int64), np.zeros(rows, np.int32), np.empty(arcs, np.uint32)
-    )
+    # Fresh pages that are read before they are written would be faulted in twice, so np.zeros is slower.
+    offers = np.full(columns, 0, np.int64)
+    return Market(offers, np.empty(rows, np.int64), np.zeros(rows, np.int32), np.empty(arcs, np.uint32))
 
 
 @inlined
@@ -107,40 +105,14 @@ def _precedes(block: Block, row: int, arc: np.uint64, other: np.uint64) -> bool:
     return bool(mine > tie_break(block.seed, vertex, first + block.targets[other]))
 
 
-@kernel(_nrt=False)
-def choose(block: Block, market: Market, rows: np.ndarray, arcs: np.ndarray, courted: bool) -> None:
-    """Set arcs[i] to the best arc of rows[i] that beats the offer at its target, or to NOBODY.
-
-    `courted` says that the rows are the columns too. A vertex then ends with a mate no worse than its own suitor,
-    and need not look at lighter edges.
-    """
-    offsets, keys, last = block.offsets, block.keys, len(rows) - 1
-    for place in range(len(rows)):
-        soon = offsets[rows[np.uint64(min(place + _AHEAD, last))]]
-        prefetch(offsets, rows[np.uint64(min(place + 2 * _AHEAD, last))])
-        prefetch(keys, soon)
-        prefetch(block.targets, soon)
-        arcs[np.uint64(place)] = _plainly_best(block, market.offers, rows[np.uint64(place)])
-    for place in span(0, len(rows)):
-        if arcs[place] == _UNDECIDED:
-            row = np.int64(rows[place])
-            long = offsets[row + 1] - offsets[row] > _LONG_ROW
-            if long and not 0 <= market.scans[row] < _SCANS:
-                arcs[place] = _best_in_heap(block, market, row)
-            else:
-                arcs[place] = _best_in_row(block, market, row, max(market.offers[row] & ~LOW, 1) if courted else 1)
-                if long:
-                    market.scans[row] += 1
-
-
 @inlined
-def _plainly_best(block: Block, offers: np.ndarray, row: np.uint64) -> int:
-    """In a short row no branch can be predicted, so this takes none. It leaves ties and long rows undecided."""
+def plainly_best(block: Block, offers: np.ndarray, row: np.uint64) -> int:
+    """`best_arc` without the branches that cannot be predicted in a short row. Ties and long rows are UNDECIDED."""
     start, stop = block.offsets[row], block.offsets[row + np.uint64(1)]
     if start == stop:
         return NOBODY
     if stop - start > _LONG_ROW:
-        return _UNDECIDED
+        return UNDECIDED
     # The high half of a key, then the arc's place: counted up in one word and down in the other, so a tie parts them.
     last, first = 0, 0
     for arc in span(start, stop):
@@ -149,11 +121,16 @@ def _plainly_best(block: Block, offers: np.ndarray, row: np.uint64) -> int:
         last, first = max(last, word), max(first, word ^ _PLACES)
     best = select(last > 0, stop - (LOW - (last & LOW)), start)
     tied = (last ^ first != _PLACES) | (last ^ offers[np.uint32(block.targets[np.uint64(best)])] <= LOW)
-    return int(select(last > 0, select(tied, _UNDECIDED, best), NOBODY))
+    return int(select(last > 0, select(tied, UNDECIDED, best), NOBODY))
 
 
-@inlined
-def _best_in_row(block: Block, market: Market, row: int, least: int) -> int:
+@kernel(_nrt=False)
+def best_arc(block: Block, market: Market, row: int, least: int) -> int:
+    """The row's best arc that beats the offer at its target, or NOBODY. Keys below `least` need not be looked at."""
+    if block.offsets[row + 1] - block.offsets[row] > _LONG_ROW:
+        if not 0 <= market.scans[row] < _SCANS:
+            return _best_in_heap(block, market, row)
+        market.scans[row] += 1
     best = NOBODY
     for arc in span(block.offsets[row], block.offsets[row + 1]):
         key = block.keys[arc]

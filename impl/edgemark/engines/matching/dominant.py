@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgemark.engines.matching.choice import NOBODY, TAKEN, Block, Market, choose, open_market, tie_break
+from edgemark.engines.matching.choice import NOBODY, TAKEN, UNDECIDED, Block, Market, best_arc, open_market, plainly_best, tie_break
 from edgemark.engines.matching.exchanges import CANDIDATE, Exchange
 from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX
@@ -57,17 +57,16 @@ def locally_dominant(exchange: Exchange, team: Team) -> tuple[np.ndarray, int]:
 @kernel(_nrt=False)
 def _point(block: Block, market: Market, queue: np.ndarray, found: np.ndarray, desk: Desk) -> None:
     """Find this block's candidate for each queued vertex."""
-    rows, arcs = desk.rows, desk.arcs
     while True:
         first, count = next_piece(desk)
         if count <= 0:
             return
-        for place in range(count):
-            rows[place] = queue[first + place] - block.first_row
-        choose(block, market, rows[:count], arcs, np.bool_(False))
-        for place in range(count):
-            arc, candidate = arcs[place], found[first + place]
-            candidate.vertex, candidate.target, candidate.key = queue[first + place], NOBODY, 0
+        for place in range(first, first + count):
+            row, candidate = queue[place] - block.first_row, found[place]
+            arc = plainly_best(block, market.offers, np.uint64(row))
+            if arc == UNDECIDED:
+                arc = best_arc(block, market, row, np.int64(1))
+            candidate.vertex, candidate.target, candidate.key = queue[place], NOBODY, 0
             if arc != NOBODY:
                 candidate.target, candidate.key = block.first_column + block.targets[arc], block.keys[arc]
 

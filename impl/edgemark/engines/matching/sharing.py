@@ -22,9 +22,8 @@ class Desk(NamedTuple):
     # The first vertex that no thread has claimed, and the range of this thread's claim that is still to do.
     unclaimed: np.ndarray
     own: np.ndarray
-    # Room for a piece.
-    rows: np.ndarray
-    arcs: np.ndarray
+    # For two lists of a piece's vertices.
+    room: np.ndarray
 
 
 def together(team: Team, vertices: int, work: Kernel, *arguments: object) -> None:
@@ -32,8 +31,7 @@ def together(team: Team, vertices: int, work: Kernel, *arguments: object) -> Non
     unclaimed, claim = np.zeros(1, np.int64), max(vertices // (_CLAIMS_PER_THREAD * team.threads), _PIECE)
 
     def member(_: int) -> None:
-        room = np.empty(_PIECE, np.uint64), np.empty(_PIECE, np.int64)
-        work(*arguments, Desk(vertices, claim, unclaimed, np.zeros(2, np.int64), *room))
+        work(*arguments, Desk(vertices, claim, unclaimed, np.zeros(2, np.int64), np.empty((2, _PIECE), np.uint64)))
 
     if team.threads == 1 or vertices < _FEWEST_SHARED:
         member(0)

@@ -6,10 +6,10 @@ they are the greedy matching whatever the order of the proposals was.
 
 import numpy as np
 
-from edgemark.engines.matching.choice import HAS_BID, LOW, NOBODY, SUITOR, Block, Market, choose, open_market, outbids
+from edgemark.engines.matching.choice import HAS_BID, LOW, NOBODY, SUITOR, UNDECIDED, Block, Market, best_arc, open_market, outbids, plainly_best
 from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.intrinsics import compare_and_swap, load
+from edgemark.parallel.intrinsics import compare_and_swap, load, prefetch
 from edgemark.parallel.kernels import inlined, kernel, span
 from edgemark.parallel.team import Team
 
@@ -27,8 +27,8 @@ def suitor(block: Block, team: Team) -> np.ndarray:
 
 @kernel(_nrt=False)
 def _court(block: Block, market: Market, desk: Desk) -> None:
-    """All of a piece choose, and then all propose. A swap between two choices would keep them from overlapping."""
-    proposers, arcs = desk.rows, desk.arcs
+    """Those who have to propose again wait for the next pass over the piece, which leaves time to fetch their rows."""
+    proposers, undecided = desk.room[0], desk.room[1]
     while True:
         first, count = next_piece(desk)
         if count <= 0:
@@ -36,21 +36,29 @@ def _court(block: Block, market: Market, desk: Desk) -> None:
         for place in span(0, count):
             proposers[place] = first + np.int64(place)
         while count:
-            choose(block, market, proposers[:count], arcs, np.bool_(True))
-            hopeful = 0
+            left, hard = 0, 0
             for place in span(0, count):
-                proposers[np.uint64(hopeful)], arcs[np.uint64(hopeful)] = proposers[place], arcs[place]
-                hopeful += arcs[place] != NOBODY
-            count = 0
-            for place in span(0, hopeful):
-                loser = _propose(block, market, np.int64(proposers[place]), np.uint64(arcs[place]))
-                proposers[np.uint64(count)] = max(loser, 0)
-                count += loser != NOBODY
+                arc = plainly_best(block, market.offers, proposers[place])
+                if arc >= 0:
+                    left = _propose(block, market, np.int64(proposers[place]), np.uint64(arc), proposers, left)
+                elif arc == UNDECIDED:
+                    undecided[hard] = proposers[place]
+                    hard += 1
+            for place in span(0, hard):
+                # It ends with a mate no worse than its own suitor, so it need not look at lighter edges.
+                proposer = np.int64(undecided[place])
+                arc = best_arc(block, market, proposer, max(market.offers[proposer] & ~LOW, 1))
+                if arc != NOBODY:
+                    left = _propose(block, market, proposer, np.uint64(arc), proposers, left)
+            count = left
+            for place in span(0, count):
+                prefetch(block.keys, block.offsets[proposers[place]])
+                prefetch(block.targets, block.offsets[proposers[place]])
 
 
 @inlined
-def _propose(block: Block, market: Market, proposer: int, arc: np.uint64) -> int:
-    """Return who has to choose again: the displaced suitor, the proposer if it came too late, or NOBODY."""
+def _propose(block: Block, market: Market, proposer: int, arc: np.uint64, waiting: np.ndarray, count: int) -> int:
+    """Add the loser to `waiting`, if there is one: the displaced suitor, or a late proposer. Return the new count."""
     target, key = np.uint32(block.targets[arc]), block.keys[arc]
     offer, standing, settled = key & ~LOW | proposer + 1, load(market.offers, target), False
     if key & LOW:
@@ -61,4 +69,5 @@ def _propose(block: Block, market: Market, proposer: int, arc: np.uint64) -> int
         if offer ^ standing <= LOW:
             better, worse = (offer, standing) if outbids(block, market, proposer, arc, standing) else (standing, offer)
         settled, standing = compare_and_swap(market.offers, target, standing, better)
-    return int(worse & SUITOR) - 1
+    waiting[np.uint64(count)] = (worse & SUITOR) - 1
+    return count + (worse != 0)
