@@ -1,5 +1,4 @@
 import csv
-import re
 import shlex
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from edgemark.harness.measure import blank_record
 from edgemark.harness.study import Study
 from edgemark.harness.suite import load_suite
 from edgemark.report.publish import publish
-from support import command
+from support import command, examples
 
 SUITE = """
 datasets: {solved: grid:side=3, bounded: grid:side=4}
@@ -68,8 +67,7 @@ def test_the_page_gives_shares_agreement_bytes_and_cuts():
 
 
 def test_the_manual_s_examples_run():
-    page = (BUNDLED / "docs/matching.md").read_text()
-    shell, python = re.findall(r"^```\w*\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    (shell,), (python,) = (examples("docs/matching.md", language) for language in ("", "python"))
     for line in shell.splitlines():
         assert command(*shlex.split(line)).stdout.splitlines()[0].endswith(": ok")
     ends = np.loadtxt("matching.txt")[:, :2]

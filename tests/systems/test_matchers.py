@@ -6,6 +6,7 @@ from edgemark.graph.generators.graphs import grid
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.comm import Comm
 from edgemark.systems import SYSTEMS
+from edgemark.systems.base import Declined
 from edgemark.workloads import WORKLOADS
 from support import as_networkx, graph_of
 
@@ -45,6 +46,11 @@ def test_every_matcher_reaches_its_share_of_the_optimum(name, given, share):
         assert share * optimum * (1 - 1e-12) <= metrics["weight"] <= optimum * (1 + 1e-12)
         assert optimum <= metrics["upper_bound"] * (1 + 1e-12)
         assert ("optimal" in metrics) == (share == 1)
+
+
+def test_rustworkx_declines_a_large_graph():
+    with pytest.raises(Declined, match="use lemon"):
+        scored("rustworkx", "matching", graph_of([(0, 1)], 20_001, False, [1]), {})
 
 
 @pytest.mark.parametrize(("name", "given"), [("metis", {}), ("multilevel", {"constant_memory": True})])

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edgemark.common.errors import InputError
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.native import built, has_header
 from edgemark.systems.weighted import positive_edges, whole_numbers
 
@@ -25,7 +24,7 @@ class Lemon(System):
 
     def prepare(self, graph: Graph) -> None:
         if graph.arcs >= 2**31:
-            raise InputError("LEMON numbers its arcs in 32 bits")
+            raise Declined("LEMON numbers its arcs in 32 bits")
         self.driver = ctypes.CDLL(str(built(Path(__file__).with_suffix(".cpp"), ["-shared", "-fPIC", "-llemon"])))
         self.driver.build.restype = ctypes.c_void_p
         sources, targets, weights = positive_edges(graph)

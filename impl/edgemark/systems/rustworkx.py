@@ -3,8 +3,10 @@
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.weighted import positive_edges, whole_numbers
+
+MOST_VERTICES = 20_000
 
 
 class Rustworkx(System):
@@ -16,6 +18,8 @@ class Rustworkx(System):
     def prepare(self, graph: Graph) -> None:
         import rustworkx
 
+        if graph.vertices > MOST_VERTICES:
+            raise Declined(f"its time is cubic in the vertices; above {MOST_VERTICES:,}, use lemon")
         sources, targets, weights = positive_edges(graph)
         self.solve, self.graph = rustworkx.max_weight_matching, rustworkx.PyGraph()
         self.graph.add_nodes_from(range(graph.vertices))

@@ -10,11 +10,10 @@ experiments:
     datasets: skewed
     systems: [suitor, ld, ld2d, twothirds, greedy, networkit]
     set: {matcher: [suitor, path-growing]}
-  # The optimum takes rustworkx cubic time, so it gets a small graph, and little time on any other.
+  # The optimum takes rustworkx cubic time, so it gets a small graph.
   - workloads: matching
     datasets: rmat:scale=10
     systems: [suitor, twothirds, rustworkx]
-    timeout: 120
   - workloads: matching
     datasets: skewed
     systems: [ld, ld2d]

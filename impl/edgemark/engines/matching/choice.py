@@ -64,7 +64,7 @@ def whole(graph: Graph, seed: int = 1) -> Block:
 
 def open_market(block: Block, columns: int) -> Market:
     rows, arcs = len(block.offsets) - 1, block.offsets[-1] - block.offsets[0]
-    # Fresh pages that are read before they are written would be faulted in twice, so np.zeros is slower.
+    # The pages of np.zeros would be faulted in twice, since they are read before they are written.
     offers = np.full(columns, 0, np.int64)
     return Market(offers, np.empty(rows, np.int64), np.zeros(rows, np.int32), np.empty(arcs, np.uint32))
 

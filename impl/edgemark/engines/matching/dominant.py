@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgemark.engines.matching.choice import NOBODY, TAKEN, UNDECIDED, Block, Market, best_arc, open_market, plainly_best, tie_break
+from edgemark.engines.matching.choice import (
+    NOBODY,
+    TAKEN,
+    UNDECIDED,
+    Block,
+    Market,
+    best_arc,
+    open_market,
+    plainly_best,
+    tie_break,
+)
 from edgemark.engines.matching.exchanges import CANDIDATE, Exchange
 from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX

@@ -6,7 +6,19 @@ they are the greedy matching whatever the order of the proposals was.
 
 import numpy as np
 
-from edgemark.engines.matching.choice import HAS_BID, LOW, NOBODY, SUITOR, UNDECIDED, Block, Market, best_arc, open_market, outbids, plainly_best
+from edgemark.engines.matching.choice import (
+    HAS_BID,
+    LOW,
+    NOBODY,
+    SUITOR,
+    UNDECIDED,
+    Block,
+    Market,
+    best_arc,
+    open_market,
+    outbids,
+    plainly_best,
+)
 from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.intrinsics import compare_and_swap, load, prefetch
