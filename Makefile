@@ -7,7 +7,7 @@ report: .venv/installed
 	.venv/bin/snakemake --cores all report
 
 test: .venv/installed
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-lint
 	.venv/bin/ruff check .

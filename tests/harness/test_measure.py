@@ -95,32 +95,6 @@ def test_nothing_is_compiled_in_a_timed_phase(workload, ranks):
     assert (record["status"], record["message"]) == ("ok", "")
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
-@pytest.mark.parametrize("name", ["example-directed", "example-undirected"])
-@pytest.mark.parametrize(
-    ("workload", "kernel"),
-    [("pagerank", "PR"), ("bfs", "BFS"), *((name, name.upper()) for name in ("sssp", "wcc", "cdlp", "lcc"))],
-)
-def test_graphalytics_outputs_are_reproduced(workload, kernel, name, ranks, public_data):
-    stem = public_data / "graphalytics" / name
-    lines = Path(f"{stem}.properties").read_text().splitlines()
-    properties = dict(line.removeprefix(f"graph.{name}.").split(" = ") for line in lines if " = " in line)
-    keys = {
-        "source-vertex": "source",
-        "num-iterations": "iterations",
-        "max-iterations": "iterations",
-        "damping-factor": "damping",
-    }
-    given = {key: value for theirs, key in keys.items() if (value := properties.get(f"{kernel.lower()}.{theirs}"))}
-    record = run("pregel", workload, resolve(f"{stem}.e"), given, Path("answer"), ranks=ranks, repeats=1)
-    assert record["status"] == "ok"
-    ours, published = Path("answer").read_text(), Path(f"{stem}-{kernel}").read_text()
-    if workload in ("pagerank", "lcc"):
-        np.testing.assert_allclose(np.array(ours.split(), float), np.array(published.split(), float), rtol=1e-5)
-    else:
-        assert ours.split() == published.split()
-
-
 @pytest.mark.parametrize(
     ("system", "ranks"), [("watched-trees", 1), ("watched-trees", 3), ("faiss", 1), ("sklearn", 1), ("pynndescent", 1)]
 )

@@ -11,6 +11,7 @@ import requests
 from urllib3.exceptions import HTTPError
 
 from edgemark.common.digests import digest
+from edgemark.graph.formats.text import plain_name
 from edgemark.common.errors import InputError
 from edgemark.common.files import lock
 from edgemark.common.parameters import flag
@@ -104,7 +105,7 @@ def address_fault(url: str, network: Network) -> str:
 
 
 def _in_folder(mirror: Path, name: str) -> Path:
-    unpacked = name.rpartition(".")[0] if name.endswith((".gz", ".bz2", ".xz")) else name
+    unpacked = plain_name(Path(name)).name
     found = [Path(folder, file) for folder, _, files in os.walk(mirror) for file in {name, unpacked} & set(files)]
     if not found:
         raise Unreachable(f"the mirror has no {name}")

@@ -138,6 +138,8 @@ MAXFLOW = Program(
     parameters=dict.fromkeys(["source", "sink", "arcs"], np.int64),
     aggregators=dict.fromkeys(["effort", "took", "found"], Combiner.SUM),
     master=_choose_phase,
-    variables=dict.fromkeys(["phase", "returning", "relabellings", "age", "depth", "spent", "holders", "labelled"], np.int64),
+    variables=dict.fromkeys(
+        ["phase", "returning", "relabellings", "age", "depth", "spent", "holders", "labelled"], np.int64
+    ),
     checked=False,
 )
