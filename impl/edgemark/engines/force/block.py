@@ -18,4 +18,5 @@ class Block:
         self.weights = np.empty(0, np.float32) if graph.weights is None else graph.weights[arcs].astype(np.float32)
 
     def owners(self, vertices: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.bounds, vertices, "right") - 1
+        """In the narrowest type, since numpy sorts up to 16 bits by radix."""
+        return np.searchsorted(self.bounds[1:], vertices, "right").astype(np.min_scalar_type(self.comm.size))

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.common.parameters import settle
+from edgemark.common.parameters import SEED, settle
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import FRESH, MOVE, REPEL, SCORE, SUM, Work, train
-from edgemark.engines.force.options import OPTIONS
+from edgemark.engines.force.options import DIM, OPTIONS
 from edgemark.engines.force.plan import Plan, Timetable, plan_negatives
 from edgemark.engines.force.rows import empty_rows
 from edgemark.engines.force.walks import Walkers
@@ -45,6 +45,7 @@ class ForceEmbedding:
     def run(self, dim: int, seed: int = 1) -> np.ndarray:
         """The vectors of this rank's vertices. The ranks' rows, in order, cover the graph."""
         block, hops = self.block, self.options["walk"]
+        dim, seed = DIM.parse("dim", dim), SEED.parse("seed", seed)
         walkers = Walkers(block, self.team.threads) if hops else None
         table = empty_rows(block.rows + (0 if walkers else self._remote_rows()), dim)
         _scatter(table[: block.rows], block.first, seed)

@@ -2,6 +2,7 @@
 
 from edgemark.common.parameters import Parameter
 
+DIM = Parameter(int, 128, "numbers for each vertex", least=1)
 OPTIONS = {
     "similarity": Parameter(str, "sigmoid", "of the dot product, or `t` of the distance", choices=("sigmoid", "t")),
     "walk": Parameter(int, 10, "hops of the walk that gives a vertex its pairs; 0 for its arcs", least=0, below=1025),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from edgemark.common.errors import InputError
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import AHEAD
 from edgemark.engines.force.plan import Plan
@@ -23,6 +24,8 @@ class Product:
 
     def __init__(self, graph: Graph, dense: np.ndarray, comm: Comm | None = None, threads: int = 1) -> None:
         """A rank reads only its own rows of the graph and of `dense`."""
+        if dense.ndim != 2 or len(dense) != graph.vertices:
+            raise InputError(f"expected a row for each of {graph.vertices:,} vertices, not the shape {dense.shape}")
         self.block = block = Block(graph, comm or Comm())
         self.plan, self.threads = Plan(block, (block.offsets, block.targets, block.weights), steps=1), threads
         self.table = empty_rows(block.rows + self.plan.pulled, dense.shape[1])

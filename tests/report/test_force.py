@@ -1,0 +1,59 @@
+import csv
+from pathlib import Path
+
+import pytest
+from edgemark.common.files import write_json
+from edgemark.harness.measure import blank_record
+from edgemark.harness.study import Study
+from edgemark.report.families.force import exhibits
+from edgemark.report.figures import Looks
+from edgemark.report.results import problems_of
+from edgemark.report.targets import targets_table
+
+SUITE = """
+datasets: {g: "communities:vertices=100"}
+experiments:
+  - {workloads: embedding, datasets: g, systems: [force, deepwalk], set: {seed: [1, 2, 3], epochs: [10, 40]}}
+  - {workloads: embedding, datasets: g, systems: force, ranks: 4, set: {dim: 3, budget: [0, 1]}}
+targets:
+  - {measure: time-to-accuracy, workloads: embedding, datasets: g, must: 20, goal: 100,
+     of: {system: force}, over: {system: deepwalk}}
+"""
+
+
+def made_up(f1_by_epochs):
+    """DeepWalk takes 50 s to a mean micro-F1 of 0.8, and an epoch of ours 0.05 s."""
+    Path("s.yaml").write_text(SUITE)
+    study = Study({"suite": "s.yaml"})
+    store = study.suite.datasets["g"].store(study.network)
+    for cell, path in zip(study.suite.cells, study.record_files.values(), strict=True):
+        record, epochs = blank_record(cell, store, "20260101T000000.0000", "ok"), cell.options.get("epochs")
+        f1, budget = f1_by_epochs.get(epochs, 0.8) + (cell.params["seed"] - 2) / 50, cell.options.get("budget", 0)
+        record["seconds"] |= {"prepare": 0, "run": [epochs / 20 if epochs else 50]}
+        record["metrics"] = dict.fromkeys(["micro_f1", "macro_f1", "valid_micro_f1"], f1)
+        record["counters"] = {"cache_bytes": 10 + 5 * budget, "bytes_sent": 100 - 50 * budget}
+        record["details"] = {"f1": [[0.1, f1 / 2, f1 / 4], [0.5, f1, f1]]}
+        record["details"] |= {"layout": [[0, 9], [1, 8], [2, 7], [0, 1]]} if cell.params["dim"] == 3 else {}
+        write_json(path, record)
+    return study, problems_of(study.runs()), {"g": store}
+
+
+@pytest.mark.parametrize(
+    ("f1", "ratio", "verdict"),
+    [({10: 0.795, 40: 0.9}, 100, "goal met"), ({10: 0.785, 40: 0.795}, 25, "met"), ({10: 0.7, 40: 0.785}, 0, "missed")],
+)
+def test_only_a_setting_within_a_point_is_timed(f1, ratio, verdict):
+    study, problems, stores = made_up(f1)
+    (row,) = csv.DictReader(targets_table(study.suite.targets, problems, stores).csv().splitlines())
+    assert (float(row["Measured"]), row["Verdict"]) == (ratio, verdict)
+
+
+def test_exhibits_pool_the_seeds_and_draw_what_was_recorded():
+    study, problems, _ = made_up({10: 0.6, 40: 0.7})
+    accuracy, exchanges, shares, layout, budget = exhibits(problems, Looks(study.suite.systems), study.suite)
+    assert [(row[3].text, row[4].text, row[4].detail) for row in accuracy.rows[:3]] == [
+        ("3", mean, "± 0.020") for mean in ("0.600", "0.700", "0.800")
+    ]
+    assert [row[3] for row in shares.rows] == pytest.approx([0.35, 0.7, 0.4, 0.8])
+    assert layout.rows == [[0, 1, 2, 0], [9, 8, 7, 1]] and layout.files()["svg"]
+    assert budget.rows == [["adaptive 0", 10, 100], ["adaptive 1", 15, 50]] and len(exchanges.rows) == 2

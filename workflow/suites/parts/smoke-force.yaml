@@ -1,0 +1,11 @@
+title: Smoke test of embeddings
+repeats: 1
+timeout: 300
+experiments:
+  - workloads: embedding
+    datasets: knn:vectors=digits,k=10
+    systems: force
+    set: {dim: 2, similarity: t, walk: 0, negatives: 16, rate: 0.4, epochs: 500, weights: unit}
+  - workloads: spmm
+    datasets: rmat:scale=11
+    systems: [force, scipy]
