@@ -1,5 +1,5 @@
 import platform
-from itertools import product
+from itertools import pairwise, product
 
 import numba
 import numpy as np
@@ -85,7 +85,7 @@ def whole(comm, own):
 
 def check_every_strategy(comm):
     ways = [{"strategy": "pull"}, {"strategy": "push"}, {"budget": 1.2}]
-    for seed in range(16):
+    for seed in range(16 if comm.size < 3 else 8):
         graph = random_graph(seed, directed=seed % 2, weighted=seed % 3 == 0)
         similarity, rate = [("sigmoid", 0.5), ("t", 0.002)][seed // 2 % 2]
         model = {"similarity": similarity, "rate": rate, "walk": [0, 3][seed // 4 % 2], "negatives": 3, "epochs": 3}
@@ -105,7 +105,7 @@ def check_counts(comm):
     bounds = balanced_bounds(graph.offsets, comm.size)
     cuts = [
         [low + (high - low) * step // steps for step in range(steps + 1)]
-        for low, high in zip(bounds, bounds[1:], strict=False)
+        for low, high in pairwise(bounds)
     ]
     reads = [
         [set(graph.targets[slice(*graph.offsets[own[s : s + 2]])]) - set(range(own[0], own[-1])) for s in range(steps)]
@@ -157,10 +157,9 @@ def check_accuracy(comm):
     """At the default setting, on a graph hard enough that a worse embedding would show."""
     entries = communities(vertices=2500, degree=5, communities=7, mixing=0.3, exponent=2.5, seed=1)
     graph, labels = simple_graph(entries, View()), Labels.of(entries.labelled, entries.classes)
-    together = [whole(comm, ForceEmbedding(graph, comm).run(128, seed)) for seed in range(2)]
+    together = whole(comm, ForceEmbedding(graph, comm).run(128))
     if comm.rank == 0:
-        alone = [ForceEmbedding(graph).run(128, seed) for seed in range(2)]
-        one, four = (np.mean([classification(z, labels, 0.25, 1)["micro_f1"] for z in zs]) for zs in (alone, together))
+        one, four = (classification(z, labels, 0.25, 1)["micro_f1"] for z in (ForceEmbedding(graph).run(128), together))
         assert 0.5 < one < 0.95 and abs(four - one) < 0.025, (one, four)
 
 

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from edgemark.cli.run import cell, limits
 from edgemark.common.errors import InputError
+from edgemark.common.files import BUNDLED
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.harness.measure import measure
 from edgemark.workloads import WORKLOADS, accuracy
 from edgemark.workloads.base import WrongAnswer
-from support import graph_of, write
+from support import command, graph_of, write
 
 EMBEDDING, SPMM = WORKLOADS["embedding"], WORKLOADS["spmm"]
 
@@ -124,3 +125,11 @@ def test_a_product_with_one_fault_is_refused():
     for wrong in wrongs:
         with pytest.raises(WrongAnswer, match="not that of the product"):
             SPMM.validate(graph, {}, [right, wrong])
+
+
+def test_the_examples_in_the_manual_run():
+    blocks = (BUNDLED / "docs" / "embedding.md").read_text().split("```")
+    for line in blocks[1].strip().splitlines():
+        assert command(*line.split()).stdout.splitlines()[0].endswith(": ok")
+    assert np.load("vectors.npy").shape == (500, 128)
+    exec(blocks[3].removeprefix("python"))

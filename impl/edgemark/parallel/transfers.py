@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from edgemark.parallel.comm import Comm
+from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.threads import spans
 
 
@@ -43,3 +44,18 @@ class Transfers:
     def _pieces(self, items: np.ndarray) -> list[np.ndarray]:
         flat = items.reshape(-1).view(np.uint8)
         return [flat[piece] for piece in spans(len(flat), self.comm.largest_count)]
+
+
+def exchange(comm: Comm, items: np.ndarray, leaving: np.ndarray, arriving: np.ndarray) -> np.ndarray:
+    """Like `Comm.route`, where each rank knows how many items the others have for it, so none has to wait for all."""
+    transfers, received = Transfers(comm), np.empty(arriving.sum(), items.dtype)
+    sent, landed = offsets_of(leaving).tolist(), offsets_of(arriving).tolist()
+    for rank in range(comm.size):
+        part, room = items[sent[rank] : sent[rank + 1]], received[landed[rank] : landed[rank + 1]]
+        if rank == comm.rank:
+            room[:] = part
+        else:
+            transfers.receive(rank, room)
+            transfers.send(rank, part)
+    transfers.finish()
+    return received

@@ -28,7 +28,12 @@ experiments:
     set: {holdout: 0, walk: 0, epochs: 2, batch: 16384}
   - workloads: spmm
     datasets: skewed
-    systems: [force, graphblas, scipy]
+    systems: [force, graphblas]
+  # On its one thread, SciPy is far from the fastest.
+  - workloads: spmm
+    datasets: skewed
+    systems: scipy
+    rounds: 1
 targets:
   - title: Time to DeepWalk's micro-F1
     measure: time-to-accuracy
@@ -44,7 +49,7 @@ targets:
     workloads: embedding
     datasets: skewed
     of: {fused: false}
-    over: {fused: true, ranks: 1}
+    over: {fused: true}
     must: 1.3
     goal: 2
   - {measure: against-libraries, workloads: spmm, datasets: skewed, must: 1.2, goal: 3}

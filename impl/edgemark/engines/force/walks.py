@@ -6,6 +6,7 @@ from edgemark.engines.force.block import Block
 from edgemark.parallel.hashing import random_bits
 from edgemark.parallel.kernels import kernel, span
 from edgemark.parallel.threads import in_threads, spans
+from edgemark.parallel.transfers import exchange
 
 _PIECE = 2**16
 
@@ -28,10 +29,11 @@ class Walkers:
             owners = block.owners(here)
             order = np.argsort(owners, kind="stable")
             questions = np.column_stack([starts, here])[order].view(np.int64).ravel()
-            asked, counts = block.comm.route(questions, np.bincount(owners, minlength=block.comm.size))
-            origins, places = asked.view(np.int32).reshape(-1, 2).T.copy()
+            asking = np.bincount(owners, minlength=block.comm.size)
+            asked = block.comm.alltoall(asking)
+            origins, places = exchange(block.comm, questions, asking, asked).view(np.int32).reshape(-1, 2).T.copy()
             answers = self._advance(origins, places, hop, 1, seed, sample).ravel()
-            visited[order, hop] = block.comm.route(answers, counts)[0]
+            visited[order, hop] = exchange(block.comm, answers, asked, asking)
             here = visited[:, hop]
         return visited
 
