@@ -5,7 +5,12 @@ repeats: 1
 experiments:
   - workloads: embedding
     datasets: cora
-    systems: [force, deepwalk, harp-style, distger-style, spectral, random, pbg]
+    systems: [force, deepwalk, distger-style]
+    set: {holdout: 0.1}
+  - workloads: embedding
+    datasets: cora
+    systems: [harp-style, pbg, spectral, random]
+    rounds: 1
     set: {holdout: 0.1}
   - workloads: embedding
     datasets: cora
@@ -31,7 +36,7 @@ experiments:
   - workloads: spmm
     datasets: rmat:scale=15
     systems: [force, dense-shifting]
-    ranks: [4, 16]
+    ranks: 8
     threads: 1
     rounds: 1
   - workloads: embedding

@@ -15,7 +15,13 @@ experiments:
     datasets: [cora, citeseer, pubmed]
     systems: [force, deepwalk]
     rounds: 1
-    set: {walks: [2, 5, 40], epochs: [20, 160]}
+    set: {walks: [2, 5], epochs: [20, 160]}
+  # On pubmed, this takes minutes.
+  - workloads: embedding
+    datasets: [cora, citeseer]
+    systems: deepwalk
+    rounds: 1
+    set: {walks: 40}
   - workloads: embedding
     datasets: skewed
     systems: force
