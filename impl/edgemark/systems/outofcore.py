@@ -18,7 +18,7 @@ _COMPUTE = {
     "workers": Parameter(int, None, "threads that may compute at once; all unless given", least=1),
 }
 _BUFFER = {
-    "staleness": Parameter(int, None, "earlier updates that a batch may miss; 4 unless given", least=0, below=1025),
+    "staleness": Parameter(int, None, "updates a batch may miss; 4, or threads + 2 if more", least=0, below=1025),
     "partitions": Parameter(int, None, "pieces of the table on disk", least=1, below=513),
     "buffer": Parameter(int, None, "partitions in memory; a quarter unless this or memory is given", least=1),
     "memory": Parameter(float, None, "a budget in MiB, which decides partitions and buffer", least=1),
@@ -47,7 +47,8 @@ class OutOfCore(System):
         from edgemark.engines.outofcore.engine import train
         from edgemark.engines.outofcore.settings import Training
 
-        training = Training(**self.settings | self.scheme() | self.again | problem)
+        # Enough batches in flight to keep every thread at work.
+        training = Training(**{"staleness": max(4, self.threads + 2)} | self.settings | self.scheme() | self.again | problem)
         trained = train(self.triples, self.entities, self.relations, training, self.threads)
         self.comm.counters.update(trained.counters)
         # A later repeat must start from a clean state, so only the first has the checkpoints.

@@ -17,12 +17,12 @@ experiments:
     datasets: FB15k-237
     systems: outofcore
     rounds: 2
-    set: {penalty: 0.1, partitions: 1, staleness: [0, 4]}
+    set: {epochs: 6, penalty: 0.1, partitions: 1, staleness: [0, 4]}
   - workloads: kge
     datasets: FB15k-237
     systems: outofcore
     rounds: 2
-    set: {penalty: 0.1, partitions: 32, buffer: 8}
+    set: {epochs: 6, penalty: 0.1, partitions: 32, buffer: 8}
   # Utilisation: one thread computes, as one GPU would, and the other is the host.
   - workloads: kge
     datasets: large-kg

@@ -7,7 +7,8 @@ rounds: 3
 repeats: 1
 timeout: 1200
 datasets:
-  # Two training triples for each entity. Freebase86m has about four, which hide the disk more easily.
+  # Two training triples for each entity. Freebase86m has about four, which hide the disk more easily. One epoch
+  # fits the training triples and predicts no others, so these runs measure only time and memory.
   4-GiB-table: kg:entities=2700000,relations=100,triples=6000000
 experiments:
   # The epochs and all rates were chosen with split=valid, where PyTorch-BigGraph's MRR has levelled off.

@@ -46,15 +46,15 @@ def _exhibits(problems: list[Problem], looks: Looks, suite: Suite) -> list[Figur
 
 def _table(name: str, title: str, caption: str, columns: list[str]) -> Table:
     title = f"Knowledge-graph embedding: {title}"
-    return Table(f"kge-{name}", title, caption, ["Dataset", "System", *columns], grouped=True)
+    return Table(f"kge-{name}", title, caption, ["Dataset", "System", "Setting", *columns], grouped=True)
 
 
 def _having(problems: list[Problem], quantity: str) -> list[tuple[Problem, Result]]:
     return [(problem, result) for problem in problems for result in problem.valid if result.figure(quantity)]
 
 
-def _who(problem: Problem, result: Result) -> tuple[str, Field]:
-    return problem.label, Field(result.system, detail=result.setting, system=result.system)
+def _who(problem: Problem, result: Result) -> tuple[str, Field, str]:
+    return problem.label, Field(result.system, system=result.system), result.setting
 
 
 def _field(result: Result, quantity: str, write: Callable[[float], str], scale: float = 1) -> Field:
@@ -82,7 +82,7 @@ def _accuracy(problems: list[Problem]) -> Table:
     )
     for problem, result in _having(problems, "fit"):
         params = result.records[0]["params"]
-        ranking = Field(params["ranking"], detail=f"{params['split']}, among {params['candidates']:,}")
+        ranking = Field(params["ranking"], detail=params["split"])
         prefix = "sampled_" * (params["ranking"] == "sampled")
         table.add(
             *_who(problem, result), ranking, *(_field(result, prefix + name, "{:.3f}".format) for name in _ACCURACY)
