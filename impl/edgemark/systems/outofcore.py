@@ -10,7 +10,7 @@ from edgemark.systems.triples import PLAIN_GRAPH, triples_of
 # An option that is not given takes the engine's default, and so stays out of the report's labels.
 _COMPUTE = {
     "optimizer": Parameter(str, None, "adagrad unless given", choices=("adagrad", "sgd")),
-    "rate": Parameter(float, None, "the learning rate; 0.2 unless given", least=0),
+    "rate": Parameter(float, None, "the learning rate; 0.2 unless given, and sgd needs about 0.01", least=0),
     "penalty": Parameter(float, None, "the weight of N3 regularisation; 0.05 unless given", least=0),
     "batch": Parameter(int, None, "edges in a batch; 1000 unless given", least=1, below=2**20),
     "chunk": Parameter(int, None, "edges that share their negatives; 100 unless given", least=1, below=2**20),
@@ -48,7 +48,8 @@ class OutOfCore(System):
         from edgemark.engines.outofcore.settings import Training
 
         # Enough batches in flight to keep every thread at work.
-        training = Training(**{"staleness": max(4, self.threads + 2)} | self.settings | self.scheme() | self.again | problem)
+        defaults: Settings = {"staleness": max(4, self.threads + 2)}
+        training = Training(**defaults | self.settings | self.scheme() | self.again | problem)
         trained = train(self.triples, self.entities, self.relations, training, self.threads)
         self.comm.counters.update(trained.counters)
         # A later repeat must start from a clean state, so only the first has the checkpoints.

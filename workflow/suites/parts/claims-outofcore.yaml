@@ -11,7 +11,7 @@ experiments:
   - workloads: kge
     datasets: small-kg
     systems: outofcore
-    set: {dim: 32, epochs: 1, partitions: 32, buffer: [2, 4, 8, 16], ordering: [beta, hilbert, rows, random]}
+    set: {dim: 32, epochs: 1, partitions: 32, buffer: [4, 8, 16], ordering: [beta, hilbert, rows, random]}
   # Accuracy: with no staleness, with some, and with a quarter of the table in memory.
   - workloads: kge
     datasets: FB15k-237

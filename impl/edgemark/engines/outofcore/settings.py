@@ -108,7 +108,7 @@ def lay_out(training: Training, entities: int, relations: int) -> Layout:
         if slots[partitions] < needed:
             size = 4 * Layout(entities, training.dim, partitions).stride
             raise InputError(
-                f"memory={training.memory:g} MiB is too little: the batches and {needed} of {partitions} partitions "
+                f"memory={training.memory:g} MiB is too little: the batches and a buffer of {needed} "
                 f"take {(_working_bytes(training, relations) + needed * size >> 20) + 1} MiB"
             )
         capacity = capacity or min(slots[partitions], partitions) - spare
