@@ -8,6 +8,7 @@ datasets:
   small-kg: kg:entities=2000,triples=50000
   large-kg: kg:entities=640000,relations=100,triples=3000000
 experiments:
+  # Only the swaps count here. Orderings with more swaps cut smaller batches, and so learn more in the one epoch.
   - workloads: kge
     datasets: small-kg
     systems: outofcore
