@@ -103,10 +103,7 @@ def check_counts(comm):
     rng, epochs, steps, dim = np.random.default_rng(1), 3, 5, 4
     graph = graph_of((rng.random((3000, 2)) ** 2 * 240).astype(int), 240)
     bounds = balanced_bounds(graph.offsets, comm.size)
-    cuts = [
-        [low + (high - low) * step // steps for step in range(steps + 1)]
-        for low, high in pairwise(bounds)
-    ]
+    cuts = [[low + (high - low) * step // steps for step in range(steps + 1)] for low, high in pairwise(bounds)]
     reads = [
         [set(graph.targets[slice(*graph.offsets[own[s : s + 2]])]) - set(range(own[0], own[-1])) for s in range(steps)]
         for own in cuts

@@ -11,11 +11,11 @@ import requests
 from urllib3.exceptions import HTTPError
 
 from edgemark.common.digests import digest
-from edgemark.graph.formats.text import plain_name
 from edgemark.common.errors import InputError
 from edgemark.common.files import lock
 from edgemark.common.parameters import flag
 from edgemark.common.progress import progress
+from edgemark.graph.formats.text import plain_name
 
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 0.5

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean, stdev
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -131,12 +132,15 @@ def _layout_figure(problem: Problem, result: Result, number: int) -> Figure:
     )
     figure.canvas.clear()
     solid = len(coordinates) == 3
-    axes = figure.canvas.add_subplot(projection="3d" if solid else None)
+    axes: Any = figure.canvas.add_subplot(projection="3d" if solid else None)
     points, colours = np.array(coordinates), colormaps["tab10" if max(classes) < 10 else "tab20"]
-    # A line of markers for each class is a tenth of the size of a scatter plot, as SVG.
     for label in np.unique(classes):
         axes.plot(*points[:, classes == label], "o", color=colours(label % colours.N), ms=2.2, mew=0, clip_on=False)
-    axes.set(aspect="equal", xticks=[], yticks=[], **({"zticks": []} if solid else {"frame_on": False}))
+    axes.set(aspect="equal", xticks=[], yticks=[], frame_on=solid)
+    if solid:
+        axes.set_zticks([])
+        for axis in axes.xaxis, axes.yaxis, axes.zaxis:
+            axis.pane.set(fill=False, edgecolor=MUTED)
     return figure
 
 
