@@ -1,10 +1,15 @@
 """METIS's k-way partitioning, through pymetis."""
 
+import math
+
 import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
 from edgemark.systems.weighted import whole_numbers
+
+# METIS allows this much imbalance beyond what it is told.
+_ITS_MARGIN = 5e-5
 
 
 class Metis(System):
@@ -23,6 +28,10 @@ class Metis(System):
         self.weights = None if graph.weights is None else whole_numbers(graph.weights, bits).astype(index)
 
     def partition(self, parts: int, imbalance: float, seed: int) -> Answer:
-        options = self.library.Options(seed=seed % 2**31, ufactor=max(round(1000 * imbalance), 1))
+        # Its bound is in thousandths above an unrounded share. It gets the loosest that keeps within the problem's.
+        share = (len(self.graph.adj_starts) - 1) / parts
+        too_large = math.floor((1 + imbalance) * math.ceil(share)) + 1
+        ufactor = max(math.ceil(1000 * (too_large / share - 1 - _ITS_MARGIN)) - 1, 1)
+        options = self.library.Options(seed=seed % 2**31, ufactor=ufactor)
         found = self.library.part_graph(parts, self.graph, eweights=self.weights, recursive=False, options=options)
         return lambda: np.asarray(found.vertex_part)
