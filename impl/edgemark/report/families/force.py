@@ -136,11 +136,13 @@ def _layout_figure(problem: Problem, result: Result, number: int) -> Figure:
     points, colours = np.array(coordinates), colormaps["tab10" if max(classes) < 10 else "tab20"]
     for label in np.unique(classes):
         axes.plot(*points[:, classes == label], "o", color=colours(label % colours.N), ms=2.2, mew=0, clip_on=False)
-    axes.set(aspect="equal", xticks=[], yticks=[], frame_on=solid)
+    axes.set(aspect="equal", xticks=[], yticks=[])
     if solid:
         axes.set_zticks([])
         for axis in axes.xaxis, axes.yaxis, axes.zaxis:
             axis.pane.set(fill=False, edgecolor=MUTED)
+    else:
+        axes.set_frame_on(False)
     return figure
 
 
