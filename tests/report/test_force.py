@@ -44,7 +44,7 @@ def made_up(f1_by_epochs):
 )
 def test_only_a_setting_within_a_point_is_timed(f1, ratio, verdict):
     study, problems, stores = made_up(f1)
-    (row,) = csv.DictReader(targets_table(study.suite.targets, problems, stores).csv().splitlines())
+    (row,) = csv.DictReader(targets_table(study.suite, problems, stores).csv().splitlines())
     assert (float(row["Measured"]), row["Verdict"]) == (ratio, verdict)
 
 
