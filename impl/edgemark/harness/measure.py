@@ -47,7 +47,7 @@ def blank_record(cell: Cell, store: Store | None, sitting: str, status: str, mes
         "sitting": sitting,
         "round": cell.round,
         "params": dict(params),
-        "options": cell.options,
+        "options": {key: anonymous(value) if isinstance(value, str) else value for key, value in cell.options.items()},
         "limits": asdict(cell.limits),
         "status": status,
         "message": anonymous(message),

@@ -7,7 +7,7 @@ buffer, and lanes are delivered in their order, so no thread count changes the o
 import itertools
 import weakref
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
@@ -80,7 +80,7 @@ class GeneralSchedule(Schedule):
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
         boxes, lanes, program = self.boxes, self.core.vertex, self.program
-        boxes.notices["to"] = -1
+        boxes.notices["to"], self.workspaces[:] = -1, 0
         boxes.boxes["count"] = boxes.boxes["awake"] = lanes["letters"][:, USED] = 0
         self._keep_awake(np.arange(len(self.slots)) if awake is None else np.sort(awake))
         self.shipping.seconds_packing = 0
@@ -108,7 +108,9 @@ class GeneralSchedule(Schedule):
             lanes, present, turns = self.core.vertex[:-1], self.boxes.round[0], itertools.count()
             cuts = self.everyone if present["everyone"] else self._cuts(self.work[self.boxes.due[: present["due"]]])
             lanes["low"], lanes["high"] = cuts[:-1], cuts[1:]
-            list(self.pool.map(self._take_lanes, self.workspaces, [turns] * self.threads))
+            # All threads end before any fault is raised, so that none outlives the run.
+            for thread in wait([self.pool.submit(self._take_lanes, own, turns) for own in self.workspaces]).done:
+                thread.result()
             outcome = self._do(_CLOSE)
         return outcome
 

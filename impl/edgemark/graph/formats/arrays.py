@@ -11,7 +11,8 @@ import pyarrow as pa
 from edgemark.common.errors import InputError
 from edgemark.graph.csr import VERTEX
 from edgemark.graph.entries import Entries, check_size
-from edgemark.graph.formats.edge_list import ROLES, check_roles, from_columns, names_both_ends, role_of
+from edgemark.graph.formats.edge_list import ROLES, check_roles, from_columns, roles_by_name
+from edgemark.graph.formats.fields import as_seconds
 from edgemark.graph.formats.matrix_market import from_matrix
 from edgemark.graph.formats.table import column_name
 from edgemark.graph.formats.text import reading
@@ -34,12 +35,7 @@ def from_frame(frame: Any, name: str, columns: Sequence[str] | None = None) -> E
     names = [column_name(str(column)) for column in frame.columns]
     if not columns and len(names) < 2:
         raise InputError(f"{name}: an edge needs two columns")
-    named = [
-        role_of(name) if role_of(name) not in map(role_of, names[:i]) else "ignore" for i, name in enumerate(names)
-    ]
-    if not names_both_ends(names):
-        named = [*ROLES[:2], *(role if role in ROLES[2:] else "ignore" for role in named[2:])]
-    roles = check_roles(columns, len(names), name) if columns else named
+    roles = check_roles(columns, len(names), name) if columns else roles_by_name(names, len(names))
     if not columns and roles[2:3] == ["ignore"] and "weight" not in roles and frame.dtypes.iloc[2].kind in "iuf":
         roles[2] = "weight"
     series = {role: frame.iloc[:, place] for place, role in enumerate(roles) if role != "ignore"}
@@ -60,7 +56,7 @@ def from_frame(frame: Any, name: str, columns: Sequence[str] | None = None) -> E
         elif role == "time" and not pd.api.types.is_numeric_dtype(values):
             dates = pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
             require(dates.notna(), "a date must be written as in 2024-01-31T09:30")
-            table[role] = (dates - pd.Timestamp("1970-01-01", tz="UTC")).dt.total_seconds().to_numpy()
+            table[role] = as_seconds(dates)
         else:
             numbers = pd.to_numeric(values, errors="coerce")
             table[role] = numbers.to_numpy(np.int64 if role == "time" and numbers.dtype.kind in "iu" else np.float64)

@@ -97,6 +97,15 @@ def names_both_ends(names: list[str]) -> bool:
     return {"source", "target"} <= set(map(role_of, names))
 
 
+def roles_by_name(names: list[str], width: int) -> list[str]:
+    """The first column of each name has its role. Unless both ends are named, they are the first two columns."""
+    named = [*map(role_of, names), *["ignore"] * (width - len(names))]
+    roles = [role if role not in named[:i] else "ignore" for i, role in enumerate(named)]
+    if names_both_ends(names):
+        return roles
+    return [*ROLES[:2], *(role if role in ROLES[2:] else "ignore" for role in roles[2:])]
+
+
 def check_roles(columns: Sequence[str], width: int, name: str) -> list[str]:
     """The user's roles for the columns. Those left unnamed are ignored."""
     roles = [role.strip().lower() for role in columns]
@@ -113,10 +122,7 @@ def check_roles(columns: Sequence[str], width: int, name: str) -> list[str]:
 def _guess_roles(shape: Shape) -> list[str]:
     """By the header where it is understood. Otherwise source, target, weight, time, as SNAP and KONECT have."""
     row = shape.rows[0]
-    named = [role_of(name) for name in shape.header] + ["ignore"] * (len(row) - len(shape.header))
-    roles = [role if role not in named[:i] else "ignore" for i, role in enumerate(named)]
-    if not names_both_ends(shape.header):
-        roles = ["source", "target", *(role if role in ROLES[2:] else "ignore" for role in roles[2:])]
+    roles = roles_by_name(shape.header, len(row))
     last_end = max(roles.index("source"), roles.index("target"))
     for place in range(last_end + 1, min(last_end + 3, len(row))):
         if roles[place] != "ignore":

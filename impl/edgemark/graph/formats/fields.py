@@ -161,14 +161,14 @@ class Column:
         dated = pc.match_substring_regex(self.fields, DATE)
         if not pc.any(dated).as_py():
             return self.reals("a time")
-        from pandas import Timestamp, to_datetime
+        from pandas import to_datetime
 
         written = self.fields.to_pandas()
         dates = to_datetime(written, format="ISO8601", utc=True, errors="coerce")
         if dates.isna().any():
             dates = to_datetime(written, format="mixed", dayfirst=self._day_comes_first(), utc=True, errors="coerce")
         self.require(pc.and_(dated, dates.notna().to_numpy()), "{} is not a date, such as 2024-01-31T09:30")
-        return (dates - Timestamp("1970-01-01", tz="UTC")).dt.total_seconds().to_numpy()
+        return as_seconds(dates)
 
     def _day_comes_first(self) -> bool:
         parts = self.fields.to_pandas().str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]").astype(float).to_numpy()
@@ -214,3 +214,8 @@ def same_sign(arrays: list[np.ndarray]) -> list[np.ndarray]:
     if any(array.min(initial=0) < 0 for array in arrays):
         raise InputError("ids cannot be both negative and above 2^63")
     return [array.astype(np.uint64) for array in arrays]
+
+
+def as_seconds(dates: Any) -> np.ndarray:
+    """A pandas series of dates in UTC, since the start of 1970."""
+    return np.asarray((dates.dt.tz_localize(None) - np.datetime64(0, "s")).dt.total_seconds())
