@@ -17,7 +17,7 @@ def test_a_grid_expands_only_where_a_system_can_follow_it():
     extra = "ranks: [1, 2] /   threads: 1 /   rounds: 2 /   set: {precision: [32, 64], iterations: 3}"
     content = f"{BASE.replace('bfs', 'pagerank')} /   systems: [pregel, scipy, igraph] /   {extra}"
     suite = load_suite(str(write("s.yaml", content)))
-    one_round = [("pregel", "1×1"), ("pregel", "2×1"), ("scipy", "1×1, precision=32"), ("scipy", "1×1, precision=64")]
+    one_round = [("pregel", "1×1"), ("pregel", "2×1"), ("scipy", "1×1, precision=32"), ("scipy", "1×1")]
     assert [(cell.system.name, cell.setting) for cell in suite.cells] == one_round * 2
     assert [cell.round for cell in suite.cells] == [0] * 4 + [1] * 4
     assert all(cell.params == {"iterations": 3, "damping": 0.85} for cell in suite.cells)

@@ -6,7 +6,9 @@ import yaml
 from edgemark.common.files import write_json
 from edgemark.harness.measure import blank_record
 from edgemark.harness.study import Study
-from edgemark.report.claims import claims_table
+from edgemark.report.claims import claims_table, published_claims
+from edgemark.report.families import MEASURES
+from edgemark.harness.suite import SCHEMA, load_suite, suite_file
 from edgemark.report.results import problems_of
 from edgemark.report.targets import targets_table
 
@@ -75,6 +77,13 @@ def test_verdicts(claim, scipy, verdict):
 def test_what_spoils_a_time_leaves_a_count_alone(change, verdict):
     assert judged(PUBLISHED, change=change)["Verdict"] == verdict
     assert judged({"test": WORK}, change=change)["Verdict"] == "same direction"
+
+
+def test_the_schema_lists_the_measures_and_the_published_claims_pass_it():
+    schema = yaml.safe_load(SCHEMA.read_text())["properties"]["targets"]["items"]["properties"]
+    assert set(schema["measure"]["enum"]) == set(MEASURES)
+    Path("s.yaml").write_text(yaml.safe_dump({"include": str(suite_file("claims")), "claims": published_claims()}))
+    assert len(load_suite("s.yaml").claims) == len(published_claims())
 
 
 def test_a_target_can_be_an_upper_bound_on_a_mean():

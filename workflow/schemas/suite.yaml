@@ -79,7 +79,10 @@ properties:
       additionalProperties: false
       properties:
         <<: &measured
-          measure: *text
+          measure:
+            enum:
+              [ratio, value, against-libraries, two-ranks, superstep-microseconds, bytes-per-arc, time-growth,
+               memory-growth, weak-scaling, share-of-optimum, time-to-accuracy, against-orderings, over-budget]
           workloads: *names
           datasets: *names
           rival: *text

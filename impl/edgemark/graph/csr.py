@@ -12,7 +12,7 @@ VERTEX = np.int32
 MOST_VERTICES = 2**31 - 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Graph:
     """A simple graph in compressed sparse rows, over the vertices 0 to n - 1.
 

@@ -46,8 +46,9 @@ class Cell:
 
     @property
     def setting(self) -> str:
-        """Ranks × threads, then whatever else is the system's and not the problem's."""
-        options = (f"{name}={value}" for name, value in self.options.items())
+        """Ranks × threads, then the system's options that are not at their defaults."""
+        known = self.system.options.get(self.workload.name, {})
+        options = (f"{name}={value}" for name, value in self.options.items() if value != known[name].default)
         return ", ".join([f"{self.ranks}×{self.threads}", *[self.device] * (self.device != "cpu"), *options])
 
     @property

@@ -56,7 +56,8 @@ def launch(cell: Cell, folder: Path, shown: Progress) -> None:
         (folder / "log").open("wb") as log,
         subprocess.Popen(
             command,
-            env=environment(cell.threads),
+            # Whatever a system writes there goes with the folder, even if it is killed.
+            env=environment(cell.threads) | {"TMPDIR": str(folder)},
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 
+from edgemark.common.errors import InputError
 from edgemark.common.files import read_json, write_json
 from edgemark.graph.csr import Graph
 from edgemark.harness.handover import take_over
@@ -198,7 +199,7 @@ def main(folder: Path) -> None:
         traceback.print_exc()
         status = "out-of-memory" if isinstance(error, MemoryError) else "failed"
         message = f"rank {comm.rank}: " * (comm.size > 1) + f"{type(error).__name__}: {error}"
-        if isinstance(error, Declined):
+        if isinstance(error, Declined | InputError):
             status, message = "skipped", str(error)
         write_json(folder / "error.json", {"status": status, "message": message})
         if comm.size > 1:

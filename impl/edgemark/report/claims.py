@@ -55,6 +55,7 @@ def claims_table(claims: list[Claim], problems: list[Problem], stores: Stores) -
         detail = reading.basis if len(readings) > 1 else f"{reading.label}: {reading.basis}"
         setting = Field(claim.get("setting", ""), detail=detail)
         table.add(*what, estimated(reading.value, measure.write), setting, Field(decided, tone=_TONES.get(decided, "")))
+    table.rows.sort(key=lambda row: row[-1].text == UNTESTABLE)
     return table
 
 

@@ -51,7 +51,7 @@ def comparison_table(problems: list[Problem]) -> Table:
     table = Table(
         f"{workload.name}-comparison",
         f"{workload.title}: every system at its fastest setting",
-        "Medians, with the interval or range below. A setting is ranks × threads, then options. "
+        "Medians, with the interval or range below. A setting is ranks × threads, then any option that is not at its default. "
         "† marks a ratio of times from different sittings.",
         [
             "Dataset",

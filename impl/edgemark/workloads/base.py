@@ -21,6 +21,7 @@ TOLERANCE = 1e-4
 # In an answer's shape, a length that only the answer decides.
 ANY_LENGTH = -1
 WEIGHTS_OR_RANDOM = Parameter(str, None, "the file's if it has any, or else random", choices=WEIGHT_CHOICES)
+WEIGHTS_OR_UNIT = Parameter(str, None, "the file's if it has any, or else unit", choices=WEIGHT_CHOICES)
 
 
 class WrongAnswer(Exception):
@@ -120,9 +121,8 @@ class Workload:
         write_columns(path, [graph.ids, *(column for columns in values for column in columns)])
 
 
-def with_weights(params: Settings, summary: Header) -> Settings:
-    """With the default of WEIGHTS_OR_RANDOM."""
-    return {"weights": "file" if summary["weighted"] else "random"} | params
+def with_weights(params: Settings, summary: Header, otherwise: str = "random") -> Settings:
+    return {"weights": "file" if summary["weighted"] else otherwise} | params
 
 
 def require_no_negative_weight(graph: Graph, problem: str) -> None:

@@ -13,7 +13,7 @@ from edgemark.graph.store import Header, Store
 from edgemark.graph.views import WEIGHT_CHOICES, View
 from edgemark.parallel.threads import spans
 from edgemark.workloads import accuracy
-from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, WEIGHTS_OR_UNIT, with_weights, require_no_negative_weight
 
 # Shares of the labelled vertices to train a classifier on. The metrics are for the first.
 SHARES = (0.25, 0.05, 0.1, 0.5)
@@ -29,12 +29,12 @@ class RowsOfNumbers(Workload):
 
     parameters: ClassVar = {
         "dim": Parameter(int, 128, "numbers for each vertex", least=1, below=2**16),
-        "weights": Parameter(str, None, "the file's if it has any, or else unit", choices=WEIGHT_CHOICES),
+        "weights": WEIGHTS_OR_UNIT,
         "seed": SEED,
     }
 
     def complete(self, params: Settings, summary: Header) -> Settings:
-        return {"weights": "file" if summary["weighted"] else "unit"} | params
+        return with_weights(params, summary, "unit")
 
     def view(self, params: Settings) -> View:
         return View() if params["weights"] == "unit" else View(False, params["weights"], "sum", params["seed"])
@@ -90,11 +90,7 @@ class Embedding(RowsOfNumbers):
 
     def posed(self, store: Store, params: Settings) -> Graph:
         graph = super().posed(store, params)
-        if graph.weights is not None and graph.weights.min(initial=0) < 0:
-            raise InputError(
-                "the graph has negative weights, which an embedding cannot take; "
-                "choose weights=abs, weights=unit or weights=random"
-            )
+        require_no_negative_weight(graph, "an embedding")
         return accuracy.hold_out(graph, params["holdout"], params["seed"])[0] if params["holdout"] else graph
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:

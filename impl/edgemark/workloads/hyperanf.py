@@ -1,6 +1,7 @@
 """The neighbourhood function. An answer's item t estimates the ordered pairs within t hops, from t = 0."""
 
 import math
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -41,8 +42,6 @@ class NeighbourhoodFunction(Workload):
         "seed": SEED,
     }
     reseeds = True
-    # The last graph and its true function, which validation and the metrics both need.
-    _solved: tuple[Graph, np.ndarray] | None = None
 
     def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
         return (ANY_LENGTH,)
@@ -56,37 +55,38 @@ class NeighbourhoodFunction(Workload):
         for answer in answers:
             if not (len(answer) and np.isfinite(answer).all() and answer[0] > 0 and (np.diff(answer) >= 0).all()):
                 raise WrongAnswer("N(t) must be positive and finite, and never fall")
-            errors = self._errors(graph, answer)
+            errors = _errors(graph, answer)
             if errors.max() > allowed:
                 hops = int(errors.argmax())
-                found, true = (function[min(hops, len(function) - 1)] for function in (answer, self._true(graph)))
+                found, true = (function[min(hops, len(function) - 1)] for function in (answer, _true_pairs(graph)))
                 raise WrongAnswer(f"N({hops}) is {found:,.0f}, where searches find {true:,.0f}")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        true = {f"true_{name}": value for name, value in _distances(self._true(graph)).items()}
-        error = float(self._errors(graph, answer).max())
+        true = {f"true_{name}": value for name, value in _distances(_true_pairs(graph)).items()}
+        error = float(_errors(graph, answer).max())
         return {"edges": graph.edges, **_distances(answer), **true, "error": error, "sampled": _is_sampled(graph)}
 
     def details(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, Any]:
-        found, true = _of_one_length(answer, self._true(graph))
+        found, true = _of_one_length(answer, _true_pairs(graph))
         hops = np.unique(np.linspace(0, len(true) - 1, _DRAWN_POINTS).round().astype(int))
         return {"hops": hops.tolist(), "pairs": found[hops].tolist(), "true_pairs": true[hops].tolist()}
 
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
         write_columns(path, [np.arange(len(answers[0])), answers[0].astype(np.float64)])
 
-    def _errors(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
-        """For each t, by what share the greater of the two exceeds the other."""
-        found, true = _of_one_length(answer, self._true(graph))
-        judged = true >= _SAMPLED_FROM * true[-1] * _is_sampled(graph)
-        return np.asarray((np.maximum(found / true, true / found) - 1) * judged)
 
-    def _true(self, graph: Graph) -> np.ndarray:
-        if not (self._solved and self._solved[0] is graph):
-            sources = permutation(graph.vertices, 0x5A3B1E)[: SAMPLED_SOURCES if _is_sampled(graph) else None]
-            apart = np.trim_zeros(_pairs_apart(graph.offsets, graph.targets, sources), "b")
-            self._solved = graph, apart.cumsum() * (graph.vertices / len(sources))
-        return self._solved[1]
+def _errors(graph: Graph, answer: np.ndarray) -> np.ndarray:
+    """For each t, by what share the greater of the two exceeds the other."""
+    found, true = _of_one_length(answer, _true_pairs(graph))
+    judged = true >= _SAMPLED_FROM * true[-1] * _is_sampled(graph)
+    return np.asarray((np.maximum(found / true, true / found) - 1) * judged)
+
+
+@lru_cache(1)
+def _true_pairs(graph: Graph) -> np.ndarray:
+    sources = permutation(graph.vertices, 0x5A3B1E)[: SAMPLED_SOURCES if _is_sampled(graph) else None]
+    apart = np.trim_zeros(_pairs_apart(graph.offsets, graph.targets, sources), "b")
+    return np.asarray(apart.cumsum() * (graph.vertices / len(sources)))
 
 
 def _is_sampled(graph: Graph) -> bool:

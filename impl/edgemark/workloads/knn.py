@@ -1,5 +1,6 @@
 """The k nearest neighbours of every vector, by Euclidean distance. An answer has a row of k vertices for each."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -36,8 +37,6 @@ class NearestNeighbours(Workload):
         "recall": Parameter(float, 0.95, "the quality at which times are compared", least=0, below=1),
         "seed": SEED,
     }
-    # The last problem and its true k-th distances, which validation and the metrics both need.
-    _solved: tuple[Graph, Query, np.ndarray] | None = None
 
     def refusal(self, summary: Header) -> str:
         return "" if summary["dimensions"] else "is a graph, and knn needs a set of vectors"
@@ -76,15 +75,20 @@ class NearestNeighbours(Workload):
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         assert graph.vectors is not None
-        # A sample that no system draws from the same seed.
-        scored = permutation(graph.vertices, query["seed"] ^ 0x5C07ED)[:SCORED_POINTS]
-        if not (self._solved and self._solved[0] is graph and self._solved[1] == query):
-            self._solved = graph, query, _kth_distances(graph.vectors, scored, query["k"])
+        scored, kth = _scored_points(graph, query["k"], query["seed"])
         found = _squared_distances(graph.vectors, scored, answer[scored].astype(np.int64))
-        return {"edges": answer.size, "recall": float(np.mean(found <= self._solved[2][:, np.newaxis] * (1 + _TIE)))}
+        return {"edges": answer.size, "recall": float(np.mean(found <= kth[:, np.newaxis] * (1 + _TIE)))}
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         return graph.ids[answer.astype(np.int64)]
+
+
+@lru_cache(1)
+def _scored_points(graph: Graph, k: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """A sample that no system draws from the same seed, and its true k-th distances."""
+    assert graph.vectors is not None
+    scored = permutation(graph.vertices, seed ^ 0x5C07ED)[:SCORED_POINTS]
+    return scored, _kth_distances(graph.vectors, scored, k)
 
 
 def _squared_distances(vectors: np.ndarray, points: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A matching of great weight. An answer holds each vertex's mate, or -1."""
 
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,7 +12,7 @@ from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
 from edgemark.parallel.kernels import kernel, span
-from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Quality, Query, Workload, WrongAnswer, with_weights, write_columns
 
 # Methods that break ties differently come out a few percent apart.
 _RANKED_FROM = 0.9
@@ -32,11 +33,9 @@ class Matching(Workload):
         "validator's own greedy matching."
     )
     parameters: ClassVar = {"weights": WEIGHTS_OR_RANDOM, "seed": SEED}
-    # The last graph and the weight of its greedy matching, which validation and the metrics both need.
-    _solved: tuple[Graph, float] | None = None
 
     def complete(self, params: Settings, summary: Header) -> Settings:
-        return {"weights": "file" if summary["weighted"] else "random"} | params
+        return with_weights(params, summary)
 
     def view(self, params: Settings) -> View:
         return View(ignore_direction=True, weights=params["weights"], merge="max", seed=params["seed"])
@@ -59,7 +58,7 @@ class Matching(Workload):
             require((mates < 0) | (mates[mates] == np.arange(graph.vertices)), "is not its mate's mate")
             weights = _matched_weights(graph, mates)
             require((mates < 0) | (weights > 0), "has no edge of positive weight to its mate")
-            if (share := self._over_greedy(graph, _total(weights))) < 0.5 - _ROUNDING:
+            if (share := _over_greedy(graph, _total(weights))) < 0.5 - _ROUNDING:
                 raise WrongAnswer(f"the matching weighs {share:.1%} of the greedy one, below the floor of half")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
@@ -68,7 +67,7 @@ class Matching(Workload):
             "edges": graph.edges,
             "weight": weight,
             "pairs": int(np.count_nonzero(answer >= 0)) // 2,
-            "over_greedy": self._over_greedy(graph, weight),
+            "over_greedy": _over_greedy(graph, weight),
             "upper_bound": upper_bound(graph),
         }
 
@@ -81,14 +80,17 @@ class Matching(Workload):
         once = np.flatnonzero(mates > np.arange(graph.vertices))
         write_columns(path, [graph.ids[once], graph.ids[mates[once]], _matched_weights(graph, mates)[once]])
 
-    def _over_greedy(self, graph: Graph, weight: float) -> float:
-        if not (self._solved and self._solved[0] is graph):
-            sources, targets, weights = graph.edge_list()
-            assert weights is not None
-            order = np.argsort(-weights)
-            taken = _take_free(sources[order], targets[order], weights[order], np.zeros(graph.vertices))
-            self._solved = graph, _total(taken)
-        return weight / self._solved[1] if self._solved[1] else 1.0
+
+def _over_greedy(graph: Graph, weight: float) -> float:
+    return weight / _greedy_weight(graph) if _greedy_weight(graph) else 1.0
+
+
+@lru_cache(1)
+def _greedy_weight(graph: Graph) -> float:
+    sources, targets, weights = graph.edge_list()
+    assert weights is not None
+    order = np.argsort(-weights)
+    return _total(_take_free(sources[order], targets[order], weights[order], np.zeros(graph.vertices)))
 
 
 def upper_bound(graph: Graph) -> float:

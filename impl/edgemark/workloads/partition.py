@@ -11,7 +11,7 @@ from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import WEIGHT_CHOICES, View
-from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, WEIGHTS_OR_UNIT, with_weights, require_no_negative_weight
 
 _PARTS = 32
 _RANKED_WITHIN = 0.2
@@ -31,13 +31,12 @@ class Partitioning(Workload):
     parameters: ClassVar = {
         "parts": Parameter(int, None, f"how many; {_PARTS}, or one for each vertex if there are fewer", least=1),
         "imbalance": Parameter(float, 0.03, "how much larger than an equal share a part may be", least=0, below=1000),
-        "weights": Parameter(str, None, "the file's if it has any, or else unit", choices=WEIGHT_CHOICES),
+        "weights": WEIGHTS_OR_UNIT,
         "seed": SEED,
     }
 
     def complete(self, params: Settings, summary: Header) -> Settings:
-        weights = "file" if summary["weighted"] else "unit"
-        return {"parts": min(_PARTS, summary["vertices"]), "weights": weights} | params
+        return {"parts": min(_PARTS, summary["vertices"])} | with_weights(params, summary, "unit")
 
     def view(self, params: Settings) -> View:
         weights = None if params["weights"] == "unit" else params["weights"]
@@ -46,11 +45,7 @@ class Partitioning(Workload):
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         if params["parts"] > graph.vertices:
             raise InputError(f"parts={params['parts']} is more than the graph's {graph.vertices:,} vertices")
-        if graph.weights is not None and graph.weights.min(initial=0) < 0:
-            raise InputError(
-                "the graph has negative weights, which partitioning cannot take; "
-                "choose weights=abs, weights=unit or weights=random"
-            )
+        require_no_negative_weight(graph, "partitioning")
         return [{key: params[key] for key in ("parts", "imbalance", "seed")}]
 
     def rehearsal_graph(self, graph: Graph) -> Graph:

@@ -1,14 +1,14 @@
-"""Families of workloads, a file each with its `FAMILY`."""
+"""Families of workloads, in the order of the page."""
 
-from edgemark.common.discovery import modules_of
+from edgemark.report.families import analytics, force, matching, outofcore
 from edgemark.report.families.base import Family
 from edgemark.report.measures import COMMON
 from edgemark.workloads.base import Workload
 
-FAMILIES: list[Family] = [module.FAMILY for module in modules_of(__name__) if hasattr(module, "FAMILY")]
+FAMILIES = analytics.FAMILY, matching.FAMILY, force.FAMILY, outofcore.FAMILY
 MEASURES = COMMON | {name: measure for family in FAMILIES for name, measure in family.measures.items()}
 
 
 def workloads_in_order(workloads: dict[str, Workload]) -> list[tuple[Workload, Family | None]]:
-    placed: dict[str, Family | None] = {name: family for family in FAMILIES for name in family.workloads}
+    placed = {name: family for family in FAMILIES for name in family.workloads}
     return [(workloads[name], placed.get(name)) for name in dict.fromkeys([*placed, *workloads])]
