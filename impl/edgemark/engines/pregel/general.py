@@ -62,6 +62,7 @@ class GeneralSchedule(Schedule):
             notices=np.empty(shard.slots, self.letter),
             slot_of=shard.slot_of,
         )
+        self.boxes.round["worth_sharing"] = _WORTH_SHARING
         self.boxes.boxes["first_arc"] = arcs[shard.order] - arcs[0]
         self.work = np.diff(incoming.offsets) + shard.degrees + VERTEX_COST
         self.everyone = self._cuts(self.work)
@@ -169,7 +170,7 @@ def _compile(program: Program) -> Kernel:
                 present.waking, step.waking = step.waking, False
                 present.everyone = present.pulling or present.waking
                 present.due = len(values) if present.everyone else present.due
-                if len(core.vertex) > 2 and work + present.due > _WORTH_SHARING:
+                if len(core.vertex) > 2 and work + present.due > present.worth_sharing:
                     return _SHARE
                 core.vertex[0].low, core.vertex[0].high = 0, present.due
             if job != _CLOSE:

@@ -24,8 +24,9 @@ from edgemark.parallel.kernels import inlined
 
 _STRANDED = np.iinfo(np.int32).max
 _SATURATING, _RELABELLING, _PUSHING = range(3)
-# In arcs read. Pushing goes on until it has cost as much as a global relabelling.
+# In arcs read. Pushing goes on until it has read all arcs twice, about what a global relabelling costs.
 _COST_OF_A_MESSAGE = 6
+_WORTH_BROADCASTING = 32
 
 
 @inlined
@@ -70,12 +71,25 @@ def _read(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
         if message.excess == 0:
             if state.height == _STRANDED and arc.weight > 0 and step.phase == _RELABELLING:
                 state.height, vertex.found = message.height + 1, state.excess > 0
-                broadcast(vertex, (0.0, state.height, vertex.id))
         elif step.phase == _PUSHING and message.excess > 0 and state.height >= message.height:
             send(vertex, message.id, (-message.excess, state.height, vertex.id))
             vertex.effort += _COST_OF_A_MESSAGE
         else:
             state.excess, arc.weight = state.excess + abs(message.excess), arc.weight + abs(message.excess)
+
+
+@inlined
+def _announce(vertex: Vertex) -> None:
+    """Tell a new label to the neighbours that have told none. They are higher, and those that have assume as much."""
+    state, arcs, targets = vertex.value, edges(vertex), neighbours(vertex)
+    hub = len(arcs) > _WORTH_BROADCASTING
+    if hub:
+        broadcast(vertex, (0.0, state.height, vertex.id))
+    for place in range(len(arcs)):
+        if arcs[place].height == _STRANDED:
+            arcs[place].height = state.height + 1
+            if not hub and (place == 0 or targets[place] != targets[place - 1]):
+                send(vertex, targets[place], (0.0, state.height, vertex.id))
 
 
 def _push_and_relabel(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
@@ -94,10 +108,12 @@ def _push_and_relabel(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
         state.relabelling, state.height, state.cursor = step.relabellings, _STRANDED - terminal, 0
         for arc in arcs:
             arc.height = _STRANDED
-        if vertex.id == (step.source if step.returning else step.sink):
-            state.height = 0
-            broadcast(vertex, (0.0, 0, vertex.id))
+    before = state.height
+    if before > 0 and step.phase == _RELABELLING and vertex.id == (step.source if step.returning else step.sink):
+        state.height = 0
     _read(vertex, messages, step)
+    if state.height < before:
+        _announce(vertex)
     if not terminal:
         if step.phase == _PUSHING:
             _discharge(vertex, step)
@@ -113,7 +129,7 @@ def _choose_phase(step: Step) -> None:
     step.labelled += step.found
     step.spent += step.effort
     step.age += 1
-    if step.phase == _PUSHING and step.sent and (step.age <= step.depth or step.spent < step.arcs):
+    if step.phase == _PUSHING and step.sent and (step.age <= step.depth or step.spent < 2 * step.arcs):
         return
     if step.phase == _RELABELLING and step.sent and step.labelled < step.holders:
         return
