@@ -6,9 +6,9 @@ import yaml
 from edgemark.common.files import write_json
 from edgemark.harness.measure import blank_record
 from edgemark.harness.study import Study
+from edgemark.harness.suite import SCHEMA, load_suite, suite_file
 from edgemark.report.claims import claims_table, published_claims
 from edgemark.report.families import MEASURES
-from edgemark.harness.suite import SCHEMA, load_suite, suite_file
 from edgemark.report.results import problems_of
 from edgemark.report.targets import targets_table
 

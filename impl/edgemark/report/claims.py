@@ -48,7 +48,7 @@ def claims_table(claims: list[Claim], problems: list[Problem], stores: Stores) -
         )
         what = Field(claim["source"], detail=claim.get("hardware", "")), claim["statement"], published
         if not readings:
-            lack = "the graphs fit in the cache" if found else claim.get("needs", "this suite has no runs that test it")
+            lack = "the graphs fit in the cache" if found else f"needs {claim.get('needs', 'the claims suite')}"
             table.add(*what, "", "", Field(UNTESTABLE, detail=lack, tone="muted"))
             continue
         reading, decided = Reading.mean(readings), verdict(claim, readings)

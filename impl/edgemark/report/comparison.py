@@ -51,8 +51,8 @@ def comparison_table(problems: list[Problem]) -> Table:
     table = Table(
         f"{workload.name}-comparison",
         f"{workload.title}: every system at its fastest setting",
-        "Medians, with the interval or range below. A setting is ranks × threads, then any option that is not at its default. "
-        "† marks a ratio of times from different sittings.",
+        "Medians, with the interval or range below. A setting is ranks × threads, then any option that is not "
+        "at its default. † marks a ratio of times from different sittings.",
         [
             "Dataset",
             "System",

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 from edgemark.harness.cell import Cell
@@ -158,10 +158,12 @@ class Problem:
         return self.workload.quality(self.valid[0].records[0]["params"]) if self.valid else None
 
     def quality_of(self, result: Result) -> float:
-        """The worst of any round."""
+        """The mean where rounds differ in seed, and otherwise the worst of any round."""
         assert self.quality
-        worst = min if self.quality.higher_is_better else max
-        return worst(float(record["metrics"][self.quality.metric]) for record in result.records)
+        reached = [float(record["metrics"][self.quality.metric]) for record in result.records]
+        if self.workload.reseeds:
+            return fmean(reached)
+        return min(reached) if self.quality.higher_is_better else max(reached)
 
     @cached_property
     def bar(self) -> float:

@@ -10,10 +10,18 @@ from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.entries import check_memory
 from edgemark.graph.store import Header, Store
-from edgemark.graph.views import WEIGHT_CHOICES, View
+from edgemark.graph.views import View
 from edgemark.parallel.threads import spans
 from edgemark.workloads import accuracy
-from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, WEIGHTS_OR_UNIT, with_weights, require_no_negative_weight
+from edgemark.workloads.base import (
+    WEIGHTS_OR_UNIT,
+    Quality,
+    Query,
+    Workload,
+    WrongAnswer,
+    require_no_negative_weight,
+    with_weights,
+)
 
 # Shares of the labelled vertices to train a classifier on. The metrics are for the first.
 SHARES = (0.25, 0.05, 0.1, 0.5)

@@ -12,7 +12,15 @@ from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
 from edgemark.parallel.kernels import kernel, span
-from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Quality, Query, Workload, WrongAnswer, with_weights, write_columns
+from edgemark.workloads.base import (
+    WEIGHTS_OR_RANDOM,
+    Quality,
+    Query,
+    Workload,
+    WrongAnswer,
+    with_weights,
+    write_columns,
+)
 
 # Methods that break ties differently come out a few percent apart.
 _RANKED_FROM = 0.9

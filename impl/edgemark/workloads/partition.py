@@ -10,8 +10,16 @@ from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
-from edgemark.graph.views import WEIGHT_CHOICES, View
-from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, WEIGHTS_OR_UNIT, with_weights, require_no_negative_weight
+from edgemark.graph.views import View
+from edgemark.workloads.base import (
+    WEIGHTS_OR_UNIT,
+    Quality,
+    Query,
+    Workload,
+    WrongAnswer,
+    require_no_negative_weight,
+    with_weights,
+)
 
 _PARTS = 32
 _RANKED_WITHIN = 0.2

@@ -22,7 +22,14 @@ LANE |= dict.fromkeys(["targets_at", "edges_at", "workspace_at"], np.int64) | {"
 # A slot's messages are the `count` before `end` in the inbox.
 BOX = np.dtype([("end", np.int64), ("first_arc", np.int64), ("count", np.uint32), ("awake", np.bool_)], align=True)
 ROUND = np.dtype(
-    [("inbox", *BUFFER), ("due", np.int64), ("worth_sharing", np.int64), ("pulling", np.bool_), ("waking", np.bool_), ("everyone", np.bool_)],
+    [
+        ("inbox", *BUFFER),
+        ("due", np.int64),
+        ("worth_sharing", np.int64),
+        ("pulling", np.bool_),
+        ("waking", np.bool_),
+        ("everyone", np.bool_),
+    ],
     align=True,
 )
 

@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 
-from matplotlib.ticker import NullLocator
-
 from edgemark.common.files import slug
 from edgemark.graph.store import Store
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import Suite
 from edgemark.report import units
 from edgemark.report.families.base import Family
-from edgemark.report.figures import MUTED, Figure, Looks, log_ticks, shortened
+from edgemark.report.figures import MUTED, Figure, Looks, count_ticks, log_ticks, shortened
 from edgemark.report.measures import Asked, Measure, Reading, each
 from edgemark.report.results import Problem, Result, fastest
 from edgemark.report.tables import Field, Table
@@ -151,11 +149,9 @@ def _bytes_figure(problem: Problem, number: int, curves: dict[str, list[Result]]
         axes.plot(ranks, [size / 2**20 for size in sent], linestyle=dashes, label=method, **looks.of(results[0].system))
         figure.rows += [[method, *point] for point in points]
     counts = sorted({result.cell.ranks for results in curves.values() for result in results})
-    axes.set(xscale="log", yscale="log", xlabel="Ranks", ylabel="Sent (MiB, log scale)")
-    axes.set_xticks(counts, list(map(str, counts)))
-    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set(yscale="log", xlabel="Ranks", ylabel="Sent (MiB, log scale)")
+    count_ticks(axes, counts)
     log_ticks(axes.yaxis, units.digits)
-    axes.grid(axis="y", linewidth=0.6)
     figure.legend(3, handlelength=2.5)
     return figure
 
