@@ -40,16 +40,14 @@ def explained(error: Exception, program: Program, vertex: np.dtype, step: np.dty
 
 def _signatures(program: Program, vertex: Any, step: Any) -> Iterator[tuple[Callable[..., Any], tuple[Any, ...]]]:
     message = numba.from_dtype(program.inbox)
-    yield (
-        program.compute,
-        (vertex, message if program.combiner is not None else numba.types.Array(message, 1, "C"), step),
-    )
-    others = (
+    received = numba.types.Array(message, 1, "C") if program.combiner is None else message
+    signatures = (
+        (program.compute, (vertex, received, step)),
         (program.master, (step,)),
         (program.along, (message, numba.float64)),
         (program.horizon, (numba.float64, step)),
     )
-    yield from ((function, arguments) for function, arguments in others if function)
+    yield from ((function, arguments) for function, arguments in signatures if function)
 
 
 def _cause(error: Exception) -> str:

@@ -49,8 +49,7 @@ _LEAD, _CLOSE, _SHARE = -1, -4, -5
 class GeneralSchedule(Schedule):
     def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int, transport: Transport) -> None:
         self.letter = np.dtype([("to", np.int32), ("message", program.message)])
-        lanes = _LANES_PER_THREAD * threads if threads > 1 else 1
-        super().__init__(program, shard, comm, lanes)
+        super().__init__(program, shard, comm, _LANES_PER_THREAD * threads if threads > 1 else 1)
         self.threads, self.pool, self.shard = threads, ThreadPoolExecutor(threads), shard
         incoming, outgoing = by_slot(shard, threads)
         owned, arcs = len(shard.order), shard.outgoing.offsets
@@ -67,12 +66,11 @@ class GeneralSchedule(Schedule):
         self.work = np.diff(incoming.offsets) + shard.degrees + VERTEX_COST
         self.everyone = self._cuts(self.work)
         self.workspaces = np.zeros((threads, 0 if program.workspace is None else len(shard.slot_of)), program.workspace)
-        lanes_ = self.core.vertex
-        fill(lanes_, {"vertices": len(shard.slot_of), "targets_at": shard.outgoing.columns[arcs[0] :].ctypes.data})
-        self.shipping = Shipping(lanes_, shard, comm, transport, program.combiner, self.pool, threads)
+        lanes = self.core.vertex
+        fill(lanes, {"vertices": len(shard.slot_of), "targets_at": shard.outgoing.columns[arcs[0] :].ctypes.data})
+        self.shipping = Shipping(lanes, shard, comm, transport, program.combiner, self.pool, threads)
         self.kernel, self.arrays = _compile(program), (incoming, outgoing, self.boxes)
-        self.buffers = lanes_["letters"], lanes_["pool"], lanes_["gathered"], self.boxes.round["inbox"]
-        weakref.finalize(self, release, *self.buffers)
+        weakref.finalize(self, release, lanes["letters"], lanes["pool"], lanes["gathered"], self.boxes.round["inbox"])
 
     def own_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """`letter`, `edge` and `work_item` hold nothing: they tell compiled code their types."""
