@@ -81,7 +81,7 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
         raise InputError(f"{cell.dataset.name} is empty: it has no vertices")
     workload, record = cell.workload, blank_record(cell, store, sitting, "ok")
     if refusal := workload.refusal(store.summary):
-        raise InputError(f"{cell.dataset.name} {refusal}")
+        raise InputError(f"DATASET {refusal}".replace("DATASET", cell.dataset.name))
     graph, withheld = workload.posed(store, record["params"]), workload.withheld(store, record["params"])
     record["dataset"]["bytes"] = graph.bytes
     queries = [query | workload.inputs(store) for query in workload.queries(graph, record["params"])]

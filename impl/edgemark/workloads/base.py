@@ -55,7 +55,7 @@ class Workload:
     reseeds: ClassVar[bool] = False
 
     def refusal(self, summary: Header) -> str:
-        """Why the problem cannot be posed on a dataset, following its name, or nothing."""
+        """Why the problem cannot be posed on a dataset, following its name, or nothing. DATASET stands for the name."""
         return "is a set of vectors; its graph is knn:vectors=DATASET,k=10" if summary["dimensions"] else ""
 
     def complete(self, params: Settings, summary: Header) -> Settings:
