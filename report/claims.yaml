@@ -4,15 +4,12 @@ claims:
   - source: XPregel
     hardware: &unnamed a machine that it does not name
     statement: PageRank is an order of magnitude faster than with PBGL; its plots are marked 9.4× and 38.4×.
-    published: 9.4
     setting: 30 iterations, with our engine in XPregel's place
     needs: runs of `pbgl`, which is a separate install
     test: {measure: against-libraries, workloads: pagerank, rival: pbgl}
-    as_published: {datasets: "rmat:scale=25"}
   - source: XPregel
     hardware: *unnamed
     statement: PageRank is an order of magnitude faster than with Giraph; its plots are marked 9.4× and 38.4×.
-    published: 38.4
     setting: 30 iterations, with Spark's GraphX in Giraph's place
     needs: runs of `spark`, which is a separate install
     test: {measure: against-libraries, workloads: pagerank, rival: spark}

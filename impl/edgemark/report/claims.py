@@ -49,7 +49,7 @@ def claims_table(claims: list[Claim], problems: list[Problem], stores: Stores) -
         what = Field(claim["source"], detail=claim.get("hardware", "")), claim["statement"], published
         if not readings:
             lack = "the graphs fit in the cache" if found else f"needs {claim.get('needs', 'the claims suite')}"
-            table.add(*what, "", "", Field(UNTESTABLE, detail=lack, tone="muted"))
+            table.add(*what, "", Field(lack, tone="muted"), Field(UNTESTABLE, tone="muted"))
             continue
         reading, decided = Reading.mean(readings), verdict(claim, readings)
         detail = reading.basis if len(readings) > 1 else f"{reading.label}: {reading.basis}"
