@@ -5,13 +5,13 @@ claims:
     hardware: &unnamed a machine that it does not name
     statement: PageRank is an order of magnitude faster than with PBGL; its plots are marked 9.4× and 38.4×.
     setting: 30 iterations, with our engine in XPregel's place
-    needs: runs of `pbgl`, which is a separate install
+    needs: the claims suite, and PBGL
     test: {measure: against-libraries, workloads: pagerank, rival: pbgl}
   - source: XPregel
     hardware: *unnamed
     statement: PageRank is an order of magnitude faster than with Giraph; its plots are marked 9.4× and 38.4×.
     setting: 30 iterations, with Spark's GraphX in Giraph's place
-    needs: runs of `spark`, which is a separate install
+    needs: the claims suite, and Spark
     test: {measure: against-libraries, workloads: pagerank, rival: spark}
   - source: XPregel
     hardware: *unnamed

@@ -1,5 +1,5 @@
-title: Graph analytics on one machine
+title: Graph systems on one machine
 description: >-
-  Our engines beside the libraries, on generated graphs, two real networks and sets of vectors,
+  Our engines beside the libraries in analytics, matching and embedding, on generated data and three real networks,
   and then on more and more ranks.
 include: parts/default-*.yaml

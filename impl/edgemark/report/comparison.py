@@ -1,6 +1,9 @@
 """Systems side by side: the overview, and each workload's figures and table."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
+from statistics import geometric_mean
 from typing import Any
 
 from matplotlib.lines import Line2D
@@ -25,24 +28,22 @@ def ratio(contest: Contest) -> Field:
 
 
 def overview(problems: list[Problem]) -> Table:
-    contests = {(p.label, p.workload.title): contest for p in problems if (contest := p.against_libraries())}
-    labels, titles = (list(dict.fromkeys(keys[i] for keys in contests)) for i in (0, 1))
     table = Table(
         "overview",
         "Our engines against the fastest library",
         "The library's run time over ours, each at its fastest setting: above 1× we are faster. Green is a win "
         "and red a loss; where the intervals overlap there is no colour. † marks times from different sittings.",
-        ["Dataset", *(f"{title} [ratio]" for title in titles)],
+        ["Workload", "Problems []", "Worst [ratio]", "Geometric mean [ratio]", "Best [ratio]"],
     )
-
-    def field(contest: Contest | None) -> Field:
-        if contest is None:
-            return Field("")
-        shown = ratio(contest)
-        return Field(shown.text, shown.value, f"vs {contest.rival.system}", shown.tone)
-
-    for label in labels:
-        table.add(label, *(field(contests.get((label, title))) for title in titles))
+    by_workload = defaultdict(list)
+    for problem in problems:
+        if contest := problem.against_libraries():
+            detail = f"{problem.label}, vs {contest.rival.system}"
+            by_workload[problem.workload.title].append((contest.run.median, replace(ratio(contest), detail=detail)))
+    for title, ratios in by_workload.items():
+        ratios.sort(key=lambda pair: pair[0])
+        mean = geometric_mean(value for value, _ in ratios)
+        table.add(title, len(ratios), ratios[0][1], Field(units.times(mean), mean), ratios[-1][1])
     return table
 
 

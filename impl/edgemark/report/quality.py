@@ -13,7 +13,8 @@ def _timed(problem: Problem) -> list[Result]:
 
 
 def quality_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
-    return [_figure(problem, number, looks) for number, problem in enumerate(filter(_timed, problems), 1)]
+    compared = (problem for problem in problems if len(_timed(problem)) > 1)
+    return [_figure(problem, number, looks) for number, problem in enumerate(compared, 1)]
 
 
 def _figure(problem: Problem, number: int, looks: Looks) -> Figure:

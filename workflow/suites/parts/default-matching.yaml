@@ -13,7 +13,7 @@ experiments:
   # The optimum takes rustworkx cubic time, so it gets a small graph.
   - workloads: matching
     datasets: rmat:scale=10
-    systems: [suitor, twothirds, rustworkx]
+    systems: [suitor, twothirds, networkit, rustworkx]
   - workloads: matching
     datasets: skewed
     systems: [ld, ld2d]

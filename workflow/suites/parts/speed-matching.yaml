@@ -12,7 +12,7 @@ experiments:
   # Weights and bytes are the same in every round.
   - workloads: matching
     datasets: &solvable [wing, fe_4elt2, astro-ph, email-Enron, wiki-Vote]
-    systems: [twothirds, lemon]
+    systems: [suitor, twothirds, networkit, lemon]
     rounds: 1
     repeats: 1
   - workloads: matching

@@ -131,8 +131,9 @@ def _layout_figure(problem: Problem, result: Result, number: int) -> Figure:
         rows=[list(row) for row in zip(*coordinates, classes, strict=True)],
     )
     figure.canvas.clear()
+    figure.canvas.set_layout_engine("none")
     solid = len(coordinates) == 3
-    axes: Any = figure.canvas.add_subplot(projection="3d" if solid else None)
+    axes: Any = figure.canvas.add_axes((0.02, 0.02, 0.96, 0.96), projection="3d" if solid else None)
     points, colours = np.array(coordinates), colormaps["tab10" if max(classes) < 10 else "tab20"]
     for label in np.unique(classes):
         axes.plot(*points[:, classes == label], "o", color=colours(label % colours.N), ms=2.2, mew=0, clip_on=False)
