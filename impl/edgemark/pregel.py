@@ -1,6 +1,7 @@
 """Your own vertex programs, compiled, on any number of ranks and threads. docs/pregel.md describes them."""
 
 import sys
+import time
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -93,8 +94,11 @@ def run(
     except Exception as error:
         if comm.size == 1:
             raise
-        # The other ranks may be waiting for this one.
+        if isinstance(error, ProgramError):  # Every rank has met it, so all can end in order.
+            sys.exit(str(error))
+        # The other ranks may be waiting for this one. An abort drops output that the launcher has not yet passed on.
         print(error if isinstance(error, InputError) else traceback.format_exc(), file=sys.stderr, flush=True)
+        time.sleep(1)
         comm.mpi.Abort(1)
     values, arcs = (np.concatenate(comm.mpi.gather(own) or [own[:0]]) for own in (result.values(), result.edges()))
     step = {
