@@ -9,6 +9,9 @@ threading layer. Every member calls the same kernel, and thread 0 leads:
             return
         ...  # claim(board, thread) pieces until none is left
         finish(board, thread)
+
+The leader waits only for the helpers that have entered a job. One that has lost its core to another process misses
+jobs, and holds nobody up. So no work may be tied to a thread.
 """
 
 import ctypes
@@ -26,12 +29,15 @@ from edgemark.parallel.threads import allowed_cores
 
 # Cells of the board. What one thread spins on has cache lines to itself.
 LINE = 16
-_POSTED, _FINISHED = 0, LINE
-_JOB, _PIECE, _SHARED, _THREADS, _EXPECTED = range(2 * LINE, 2 * LINE + 5)
+_GATE = 0
+_JOB, _PIECE, _SHARED, _THREADS = range(LINE, LINE + 4)
 # Then a line for each thread: the next item of its part, where that part ends, whether it has several pieces,
 # and the last job that the thread has seen.
-_PARTS = 3 * LINE
+_PARTS = 2 * LINE
 _NEXT, _END, _DIVIDED, _SEEN = range(4)
+# From its lowest bits up, the gate counts the helpers in the job, says whether others may enter, and counts the jobs.
+# Far below zero, where no later sum can lift it, it dismisses them.
+_OPEN, _ONE_JOB, _SHUT = 2**16, 2**17, -(2**62)
 DISMISSED = -1
 _SPINS = 2000
 
@@ -52,7 +58,7 @@ class Team:
     @contextmanager
     def helping(self, member: Callable[[int], object]) -> Iterator[None]:
         """Run member(1), member(2), ... in the helpers, until the block ends and they are dismissed."""
-        self.board[_POSTED] = self.board[_FINISHED] = self.board[_EXPECTED] = self.board[_PARTS:] = 0
+        self.board[_GATE] = self.board[_PARTS:] = 0
         elsewhere = self._cores - {_libc.sched_getcpu()} if self._cores else None
 
         def help_out(thread: int) -> None:
@@ -63,14 +69,14 @@ class Team:
                 member(thread)
             except BaseException:
                 # The leader must not wait for this helper. The fault is raised when the block ends.
-                self.board[_FINISHED] = 2**62
+                self.board[_GATE] = _SHUT
                 raise
 
         running = [self._pool.submit(help_out, thread) for thread in range(1, self.threads)]
         try:
             yield
         finally:
-            self.board[_POSTED] = DISMISSED
+            self.board[_GATE] = _SHUT
             for helper in running:
                 helper.result()
 
@@ -85,8 +91,7 @@ def post(board: np.ndarray, job: int, items: int, piece: int, shared: bool) -> i
         board[part + _NEXT], board[part + _END] = items * thread // threads, items * (thread + 1) // threads
         board[part + _DIVIDED] = piece * threads < items
     if threads > 1:
-        board[_EXPECTED] += threads - 1
-        fetch_add(board, _POSTED, 1)
+        fetch_add(board, _GATE, _ONE_JOB + _OPEN)
     return job
 
 
@@ -97,9 +102,18 @@ def is_shared(board: np.ndarray) -> bool:
 
 @inlined
 def next_job(board: np.ndarray, thread: int) -> int:
-    seen = _await_change(board, _POSTED, board[_PARTS + LINE * thread + _SEEN])
-    board[_PARTS + LINE * thread + _SEEN] = seen
-    return DISMISSED if seen == DISMISSED else board[_JOB]
+    """Enter the next job that is still open."""
+    seen, gate = _PARTS + LINE * thread + _SEEN, load(board, _GATE)
+    while gate >= 0:
+        if gate & _OPEN and gate // _ONE_JOB != board[seen]:
+            gate = fetch_add(board, _GATE, 1)
+            if gate > 0 and gate & _OPEN:
+                board[seen] = gate // _ONE_JOB
+                return int(board[_JOB])
+            gate = fetch_add(board, _GATE, -1) - 1
+        else:
+            gate = _await_change(board, gate)
+    return DISMISSED
 
 
 @inlined
@@ -110,8 +124,8 @@ def claim(board: np.ndarray, thread: int) -> tuple[int, int]:
     """
     threads, piece = board[_THREADS] if board[_SHARED] else 1, board[_PIECE]
     own = _PARTS + LINE * thread
-    # Looking at another part costs cache misses, which a job of one piece a thread cannot afford.
-    for turn in range(thread, thread + (threads if board[own + _DIVIDED] else 1)):
+    # Looking at another part costs cache misses. In a job of one piece a thread, only the leader looks for those left.
+    for turn in range(thread, thread + (threads if board[own + _DIVIDED] or thread == 0 else 1)):
         part = _PARTS + LINE * (turn if turn < threads else turn - threads)
         if load(board, part + _NEXT) < board[part + _END]:
             start = fetch_add(board, part + _NEXT, piece)
@@ -122,20 +136,20 @@ def claim(board: np.ndarray, thread: int) -> tuple[int, int]:
 
 @inlined
 def finish(board: np.ndarray, thread: int) -> None:
-    """A helper reports that it is through. The leader waits until all have."""
+    """A helper leaves the job. The leader closes it, and waits until all have left."""
     if thread:
-        fetch_add(board, _FINISHED, 1)
+        fetch_add(board, _GATE, -1)
     elif board[_SHARED]:
-        finished = load(board, _FINISHED)
-        while finished < board[_EXPECTED]:
-            finished = _await_change(board, _FINISHED, finished)
+        gate = fetch_add(board, _GATE, -_OPEN) - _OPEN
+        while gate > 0 and gate % _OPEN:
+            gate = _await_change(board, gate)
 
 
 @inlined
-def _await_change(board: np.ndarray, cell: int, old: int) -> int:
+def _await_change(board: np.ndarray, old: int) -> int:
     spins = 0
-    while load(board, cell) == old:
+    while load(board, _GATE) == old:
         spins += 1
-        if spins > _SPINS:  # The awaited thread may need this core.
+        if spins > _SPINS:  # The awaited thread, or another process, may need this core.
             _sched_yield()
-    return load(board, cell)
+    return load(board, _GATE)

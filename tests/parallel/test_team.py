@@ -1,0 +1,41 @@
+from threading import Event
+
+import numpy as np
+import pytest
+from edgemark.parallel.kernels import kernel
+from edgemark.parallel.team import Team, claim, finish, next_job, post
+
+
+@kernel
+def count_visits(board, visits, piece, thread):
+    """Job j adds to row j what the row before it holds, so a job that began too early shows."""
+    job = 0
+    while True:
+        job = next_job(board, thread) if thread else job + 1
+        if job < 0 or job == len(visits):
+            return
+        if thread == 0:
+            post(board, job, visits.shape[1], piece, True)
+        while True:
+            start, stop = claim(board, thread)
+            if start == stop:
+                break
+            for item in range(start, stop):
+                visits[job, item] += visits[job - 1, -1 - item] + 1
+        finish(board, thread)
+
+
+@pytest.mark.parametrize("piece", [1, 64])
+@pytest.mark.parametrize("threads", [2, 5])
+@pytest.mark.parametrize("late", [False, True])
+def test_every_item_of_every_job_is_done_once_even_if_the_helpers_never_get_a_core(threads, piece, late):
+    team, visits, through = Team(threads), np.zeros((20_000, 64), np.int64), Event()
+
+    def helper(thread):
+        assert not late or through.wait(120)
+        count_visits(team.board, visits, piece, thread)
+
+    with team.helping(helper):
+        count_visits(team.board, visits, piece, 0)
+        through.set()
+    assert (visits == np.arange(len(visits))[:, None]).all()
