@@ -167,6 +167,12 @@ datasets:
     labels: https://raw.githubusercontent.com/HipGraph/Force2Vec/125899c9469c6574050e6f223e229aa11545d0f0/datasets/input/pubmed.nodes.labels
     directed: false
     counts: {vertices: 19717, edges: 44324, classes: 3}
+  blogcatalog:
+    about: Friendships among bloggers, labelled by their interests
+    url: https://raw.githubusercontent.com/phanein/deepwalk/6e6dff245e4692e9bea47e9017c1034e51afbf29/example_graphs/blogcatalog.mat
+    credit: *social
+    directed: false
+    counts: {vertices: 10312, edges: 333983, classes: 39}
   flickr:
     about: Contacts on Flickr, labelled by interest groups
     url: http://leitang.net/code/social-dimension/data/flickr.mat
@@ -195,6 +201,30 @@ datasets:
     counts: {vertices: 3072441, edges: 117185083}
 
   # Large graphs
+  cnr-2000:
+    about: A crawl of Italy's National Research Council
+    url: https://sparse.tamu.edu/MM/LAW/cnr-2000.tar.gz
+    credit: *law
+    directed: true
+    counts: {vertices: 325557, nonzeros: 3216152}
+  ego-Twitter:
+    about: Followers in Twitter's ego networks (McAuley and Leskovec)
+    url: https://snap.stanford.edu/data/twitter_combined.txt.gz
+    credit: *snap
+    directed: true
+    counts: {vertices: 81306, edges: 1768135}
+  USA-road-d.NY:
+    about: Roads of New York City, with their lengths
+    url: http://www.diag.uniroma1.it/challenge9/data/USA-road-d/USA-road-d.NY.gr.gz
+    credit: 9th DIMACS Implementation Challenge, from TIGER/Line
+    directed: false
+    counts: {vertices: 264346, edges: 365050}
+  FLA:
+    about: Roads of Florida
+    url: https://raw.githubusercontent.com/ben-strasser/road-graphs-pace16/d65496ca1e6a99e3fb782af04ef706b7f39ce876/FLA.gr.xz
+    credit: 9th DIMACS Implementation Challenge, as converted by Strasser for PACE 2016
+    directed: false
+    counts: {vertices: 1070376, edges: 1343951}
   in-2004:
     about: A crawl of the .in domain
     url: https://sparse.tamu.edu/MM/LAW/in-2004.tar.gz

@@ -16,6 +16,11 @@ properties:
       cores: *count
       nodes: *count
       gpus: {title: a whole number from 0, type: [integer, "null"], minimum: 0}
-      memory: {title: a number of GiB above 0, type: [number, "null"], exclusiveMinimum: 0, maximum: 1000000000}
+      memory:
+        title: a number of GiB above 0, or a size such as 512MiB
+        type: [number, string, "null"]
+        exclusiveMinimum: 0
+        maximum: 1000000000
+        pattern: '^(?=.*[1-9])[0-9]{0,15}[.]?[0-9]+ *([KMGTkmgt]([iI]?[Bb])?|[Bb])$'
       sbatch: &options {title: a list of options, type: [array, "null"], items: {title: a list of texts, type: string}}
       launch: *options

@@ -11,7 +11,12 @@ properties:
   repeats: &count {title: a whole number from 1 to 1000, type: integer, minimum: 1, maximum: 1000}
   rounds: *count
   timeout: &limit {title: a number above 0, type: number, exclusiveMinimum: 0, maximum: 1000000000}
-  memory: *limit
+  memory: &size
+    title: a number of GiB above 0, or a size such as 512MiB
+    type: [number, string]
+    exclusiveMinimum: 0
+    maximum: 1000000000
+    pattern: '^(?=.*[1-9])[0-9]{0,15}[.]?[0-9]+ *([KMGTkmgt]([iI]?[Bb])?|[Bb])$'
   price: *limit
   network:
     title: a mapping with `latency` and `bandwidth`
@@ -76,7 +81,7 @@ properties:
         repeats: *count
         rounds: *count
         timeout: *limit
-        memory: *limit
+        memory: *size
   targets:
     title: a list of targets
     type: array

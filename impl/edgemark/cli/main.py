@@ -44,7 +44,8 @@ def run(
     repeats: Annotated[int | None, Option(min=1, max=1000, help="Timed repeats; 6 unless given.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run; an hour unless given.")] = None,
     memory: Annotated[
-        float | None, Option(metavar="GIB", help="Resident limit; 90% of the machine's unless given.")
+        str | None,
+        Option(metavar="SIZE", help="Resident limit, in GiB or as in 512MiB; 90% of the machine's unless given."),
     ] = None,
     output: Annotated[Path | None, Option(dir_okay=False, help="Write the answer here, by the input's ids.")] = None,
     plugins: Annotated[

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from edgemark.common.errors import InputError, look_up
-from edgemark.common.parameters import Parameter, assignments
+from edgemark.common.parameters import Parameter, assignments, memory_bytes
 from edgemark.common.progress import say
 from edgemark.data.dataset import Dataset
 from edgemark.data.download import Network
@@ -24,9 +24,9 @@ _DEVICE = Parameter(str, "cpu", "", choices=DEVICES)
 _LIMIT = Parameter(float, None, "", least=0.001, below=1e9)
 
 
-def limits(timeout: float | None, memory: float | None) -> Limits:
+def limits(timeout: float | None, memory: str | None) -> Limits:
     chosen = Limits() if timeout is None else Limits(_LIMIT.parse("--timeout", timeout))
-    return chosen if memory is None else replace(chosen, bytes=int(_LIMIT.parse("--memory", memory) * 2**30))
+    return chosen if memory is None else replace(chosen, bytes=memory_bytes("--memory", memory))
 
 
 def cell(

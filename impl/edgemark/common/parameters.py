@@ -1,6 +1,7 @@
 """Typed settings of workloads, systems and generators, whether typed as KEY=VALUE or written in YAML."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,13 @@ Settings = dict[str, Any]
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+MIB, GIB = 2**20, 2**30
+# A letter alone is a power of 1,024, as Slurm has it.
+_UNITS = {"b": 1} | {
+    f"{letter}{ending}": base**power
+    for power, letter in enumerate("kmgt", 1)
+    for ending, base in (("", 1024), ("ib", 1024), ("b", 1000))
+}
 
 
 @dataclass(frozen=True)
@@ -22,13 +30,19 @@ class Parameter:
     least: float = -math.inf
     below: float = math.inf
     choices: tuple[Any, ...] = ()
+    # For a size, the bytes that a bare number counts. One with a unit, such as 512MiB, is converted to those.
+    unit: int = 0
 
     def parse(self, name: str, given: object) -> Any:
         text = str(given).strip()
         try:
-            value: Any = _TRUTH[text.lower()] if self.kind is bool else self.kind(text)
+            if self.unit and (size := re.fullmatch(r"(.*[\d.])\s*([a-z]+)", text.lower())):
+                value: Any = self.kind(float(size[1]) * _UNITS[size[2]] / self.unit)
+            else:
+                value = _TRUTH[text.lower()] if self.kind is bool else self.kind(text)
         except (KeyError, ValueError):
-            raise InputError(f"{name} must be {_KINDS[self.kind]}, not '{text}'") from None
+            or_size = ", or a size such as 512MiB" if self.unit else ""
+            raise InputError(f"{name} must be {_KINDS[self.kind]}{or_size}, not '{text}'") from None
         if self.choices:
             value = value.lower() if self.kind is str else value
             if value not in self.choices:
@@ -61,6 +75,14 @@ def assignments(texts: Iterable[str]) -> dict[str, str]:
             raise InputError(f"expected KEY=VALUE, not '{text}'")
         given[key.strip()] = value
     return given
+
+
+def memory_bytes(name: str, given: object) -> int:
+    """A limit on memory, where a bare number is GiB."""
+    size = int(Parameter(float, None, "", least=0, below=2**30, unit=GIB).parse(name, given) * GIB)
+    if not size:
+        raise InputError(f"{name} must be above 0, not {given}")
+    return size
 
 
 def flag(name: str, given: object) -> bool:

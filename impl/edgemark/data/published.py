@@ -73,7 +73,7 @@ class Published(Dataset):
             raise
         except InputError as error:
             raise self._refusal(str(error)) from error
-        entries.directed = entry.directed if entries.directed is None else entries.directed
+        entries.directed = entry.directed if entries.directed is None or entry.directed is False else entries.directed
         return entries
 
     def check(self, store: Store) -> None:

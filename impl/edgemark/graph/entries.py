@@ -48,6 +48,8 @@ class Entries:
     class_names: np.ndarray | None = None
     # A flow network's source and sink.
     terminals: np.ndarray | None = None
+    # What each vertex weighs in a partition.
+    vertex_weights: np.ndarray | None = None
     # A set of vectors has a row for each vertex, and no entries.
     vectors: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)

@@ -72,6 +72,10 @@ class Store:
             raise DamagedStore(f"{self.folder} is damaged, and is built again when it is next used")
         return Entries(directed=self.summary["directed"], **_load(self.folder)[1])
 
+    def vertex_weights(self) -> np.ndarray | None:
+        """As int64, where the input gives them."""
+        return _load(self.folder)[1].get("vertex_weights")
+
     def fingerprint(self, view: View) -> str:
         """Equal only where the entries, their order and the view are."""
         return digest(self.summary["fingerprint"], self._plainest(view).name)
@@ -118,6 +122,8 @@ def _summary(entries: Entries, graph: Graph) -> Header:
         "duplicates": len(entries.sources) - loops - graph.edges,
         "zero_weights": 0 if weights is None else _count(lambda some: some == 0, weights),
         "negative_weights": 0 if weights is None else _count(lambda some: some < 0, weights),
+        "infinite_weights": 0 if weights is None else _count(np.isinf, weights),
+        "vertex_weighted": entries.vertex_weights is not None,
         "timestamped": entries.times is not None,
         "edge_types": 0 if entries.type_names is None else len(entries.type_names),
         "splits": {}

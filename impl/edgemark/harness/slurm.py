@@ -12,6 +12,7 @@ from typing import Any
 from edgemark.common.digests import digest
 from edgemark.common.errors import InputError, unknown
 from edgemark.common.files import BUNDLED
+from edgemark.common.parameters import memory_bytes
 from edgemark.harness.document import Document
 from edgemark.harness.machine import mpi_identity, mpiexec
 from edgemark.harness.site import Placement, Site
@@ -131,7 +132,7 @@ def load_site(path: Path) -> Cluster:
         found = {} if all(key in given for key in _SIZES) else _partition(str(given.get("partition", "")))
     return Cluster(
         cores=given.get("cores") or found["cores"],
-        memory=int(given["memory"] * 2**30) if "memory" in given else found["memory"],
+        memory=memory_bytes("memory", given["memory"]) if "memory" in given else found["memory"],
         nodes=given.get("nodes") or found["nodes"],
         gpus=given.get("gpus", found.get("gpus", 0)),
         ranks_per_node=given.get("ranks_per_node"),

@@ -11,6 +11,7 @@ from typing import Any
 from edgemark.common.discovery import loaded_file
 from edgemark.common.errors import InputError, look_up, unknown
 from edgemark.common.files import BUNDLED
+from edgemark.common.parameters import memory_bytes
 from edgemark.data.absent import Absent
 from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import NoSuchFile, resolve
@@ -214,7 +215,7 @@ class _Experiment:
     def cells(self) -> Iterator[Cell]:
         limits = Limits(float(self.given.get("timeout", Limits.seconds)), self.suite.site.usual_limit)
         if "memory" in self.given:
-            limits = replace(limits, bytes=int(self.given["memory"] * 2**30))
+            limits = replace(limits, bytes=memory_bytes("memory", self.given["memory"]))
         repeats, rounds = int(self.given.get("repeats", DEFAULT_REPEATS)), int(self.given.get("rounds", 1))
         self._check_keys()
         for dataset, workload, system in product(self.datasets, self.workloads, self.systems):

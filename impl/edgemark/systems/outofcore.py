@@ -21,7 +21,7 @@ _BUFFER = {
     "staleness": Parameter(int, None, "updates a batch may miss; 4, or threads + 2 if more", least=0, below=1025),
     "partitions": Parameter(int, None, "pieces of the table on disk", least=1, below=513),
     "buffer": Parameter(int, None, "partitions in memory; a quarter unless this or memory is given", least=1),
-    "memory": Parameter(float, None, "a budget in MiB, which decides partitions and buffer", least=1),
+    "memory": Parameter(float, None, "a budget in MiB, which decides partitions and buffer", least=1, unit=2**20),
     "ordering": Parameter(
         str, None, "of the buckets; beta unless given", choices=("beta", "hilbert", "rows", "random")
     ),

@@ -23,7 +23,9 @@ _SAVING = {
 _TRANSPORT = {
     "packing": Parameter(str, Transport.packing, "of messages", choices=("parallel", "serial", "pickle")),
     "buffers": Parameter(str, "reused", "between supersteps", choices=("reused", "fresh")),
-    "budget": Parameter(float, Transport.budget / 2**20, "MiB that a rank packs before it sends", least=1e-6),
+    "budget": Parameter(
+        float, Transport.budget / 2**20, "MiB that a rank packs before it sends", least=1e-6, unit=2**20
+    ),
 }
 _PARTITION = {"partition": Parameter(str, "ranges", "of vertices among ranks", choices=("ranges", "multilevel"))}
 

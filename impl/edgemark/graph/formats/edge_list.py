@@ -170,7 +170,7 @@ def _guess_roles(shape: Shape) -> list[str]:
 
 def _values(role: str, column: Column, numbered: bool) -> np.ndarray:
     if role == "weight":
-        return column.reals("a weight")
+        return column.weights()
     if role == "time":
         return column.times()
     if role == "type":

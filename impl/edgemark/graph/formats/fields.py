@@ -130,16 +130,27 @@ class Column:
         )
         return found.astype(vertex_type(len(ids)))
 
+    def weights(self) -> np.ndarray:
+        """`inf` is an unbounded capacity. A number too large for a float is not."""
+        values = self._floats("a weight must be a finite number or inf, not {}")
+        if not (good := np.isfinite(values)).all():
+            spelt = pc.match_substring_regex(self.fields, _INFINITY).to_numpy(zero_copy_only=False)
+            self.require(good | spelt, "a weight must be a finite number or inf, not {}")
+        return values
+
     def reals(self, what: str) -> np.ndarray:
         complaint = f"{what} must be a finite number, not {{}}"
+        values = self._floats(complaint)
+        self.require(np.isfinite(values), complaint)
+        return values
+
+    def _floats(self, complaint: str) -> np.ndarray:
         numbers = _cast(self.fields, pa.float64())
         if numbers is None:
             fields = self._with_decimal_points()
-            self.require(pc.match_substring_regex(fields, _NUMBER), complaint)
+            self.require(pc.match_substring_regex(fields, f"{_NUMBER}|{_INFINITY}"), complaint)
             numbers = fields.cast(pa.float64())
-        values = numbers.to_numpy()
-        self.require(np.isfinite(values), complaint)
-        return values
+        return numbers.to_numpy()
 
     def _with_decimal_points(self) -> pa.Array:
         """One field that shows what its comma means decides for the whole column."""
@@ -187,6 +198,7 @@ class Column:
 
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_INFINITY = r"^\+?(?i:inf|infinity)$"
 DATE = r"^(\d{1,4}[-/.]\d\d?[-/.]\d\d?|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3,9}\.? \d\d?,? \d{4})"
 
 

@@ -39,7 +39,7 @@ def read_graphalytics(path: Path) -> Entries:
         def parse(lines: Lines) -> list[np.ndarray]:
             columns = lines.columns(shape.separator, width)
             return [column.among(ids, vertex_path.name) for column in columns[:2]] + [
-                column.reals("a weight") for column in columns[2:3]
+                column.weights() for column in columns[2:3]
             ]
 
         sources, targets, *weights = joined(file.parse(parse))

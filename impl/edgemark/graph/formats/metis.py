@@ -23,7 +23,8 @@ def read_metis(file: TextFile) -> Entries:
     vertices, edges, header_line = int(header[1]), int(header[2]), file.number
     check_size(vertices, 2 * edges, f"{file.name}, line {header_line}", in_pieces=True)
     sized, vertex_weighted, weighted = (digit == "1" for digit in (header[3] or "").zfill(3))
-    leading, stride = sized + vertex_weighted * int(header[4] or 1), 1 + weighted
+    constraints = vertex_weighted * max(int(header[4] or 1), 1)
+    leading, stride = sized + constraints, 1 + weighted
 
     def parse(lines: Lines) -> list[np.ndarray]:
         fields, place = lines.ragged(None)
@@ -37,20 +38,26 @@ def read_metis(file: TextFile) -> Entries:
             fields.where(filled & (place >= leading) & ((place - leading) % stride == offset))
             for offset in range(stride)
         )
-        parsed = [lines.numbers, listed // stride, neighbours.positions("neighbour", vertices)]
-        return parsed + [column.reals("a weight") for column in weights]
+        own = fields.where(filled & (place == sized) & vertex_weighted)
+        loads = np.full(len(lines) * vertex_weighted, -1)
+        loads[own.line_of] = given = own.integers("a vertex weight")
+        own.require((given >= 0) & (given < 2**63 // max(vertices, 1)), "vertex weight {} is negative or too large")
+        parsed = [lines.numbers, loads, listed // stride, neighbours.positions("neighbour", vertices)]
+        return parsed + [column.weights() for column in weights]
 
-    # The line of each vertex, block by block.
+    # The line and any weight of each vertex, block by block.
     numbers: list[np.ndarray] = []
+    vertex_weights: list[np.ndarray] = []
 
     def arcs() -> Iterator[list[np.ndarray]]:
         first = 0
-        for lines, degrees, targets, *weights in file.parse(parse, comment=r"\s*%", blanks=True):
+        for lines, loads, degrees, targets, *weights in file.parse(parse, comment=r"\s*%", blanks=True):
             own = np.arange(first, first + len(lines), dtype=targets.dtype)
             if len(extra := lines[(own >= vertices) & (degrees > 0)]):
                 message = f"the header announces {vertices:,} vertices, and this line is one more"
                 raise located(file.name, extra[0], message)
             numbers.append(lines)
+            vertex_weights.append(loads)
             first += len(lines)
             yield [np.repeat(own, degrees), targets, *weights]
 
@@ -65,7 +72,13 @@ def read_metis(file: TextFile) -> Entries:
         raise located(file.name, line, f"vertex {u} lists {v}, but {v} does not list {u} as often")
     once = [transformed(lambda u, v, some: some[u <= v], sources, targets, c) for c in (sources, targets, *weights)]
     entries = Entries(np.arange(1, vertices + 1), once[0], once[1], False, once[2] if weights else None)
-    entries.notes += ["vertex weights and sizes were not read"] if leading else []
+    if vertex_weighted:
+        entries.vertex_weights = np.concatenate([*vertex_weights, [-1]])[:vertices]
+        if (lacking := np.flatnonzero(entries.vertex_weights < 0)).size:
+            line = np.concatenate([*numbers, [file.number]])[lacking[0]]
+            raise located(file.name, line, f"vertex {lacking[0] + 1} has no weight, which format {header[3]} asks for")
+    entries.notes += ["vertex sizes were not read"] * sized
+    entries.notes += [f"of each vertex's {constraints} weights, only the first was read"] * (constraints > 1)
     return entries
 
 
