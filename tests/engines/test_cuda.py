@@ -31,7 +31,7 @@ def test_across_ranks(ranks):
     [
         "sssp rmat:scale=5 --ranks 2",
         "matching rmat:scale=4",
-        "embedding grid:side=4 --set dim=3 --set epochs=1 --set walk=1 --set negatives=1",
+        "embedding grid:side=4 --set dim=3 --set form=paper --set epochs=1 --set walk=1 --set negatives=1",
         "kge kg:entities=20,relations=2,triples=40 --set dim=2 --set epochs=1 --set negatives=2",
     ],
 )

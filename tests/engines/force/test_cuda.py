@@ -1,7 +1,10 @@
 """Embedding and SpMM against the CPU's: in the simulator, as PTX, and on a card if there is one."""
 
+from unittest.mock import patch
+
 import numpy as np
 from cards import LARGE, compile_to_ptx, engine_modules, joined, needs_card, on_card, simulate, skewed, uses_float64
+from edgemark.engines.force import propagation
 from edgemark.engines.force.engine import ForceEmbedding
 
 # Similarity, dimension at sizes 1 and LARGE, and options. At these rates vectors move far, and rounding stays small.
@@ -17,6 +20,7 @@ def check_force(comm, size):
     weighted = skewed(0, size, True, [0, 0.5, 3])
     for similarity, dims, options in TRAININGS:
         options = options | {"similarity": similarity, "epochs": 2, "negatives": 2, "batch": 12 * size // comm.size}
+        options["form"] = "paper"
         # Walks meet dead ends where arcs have a direction, and a hub has more pairs where they have none.
         graph, found, counted = weighted if options["walk"] else skewed(0, size, False, [0, 0.5, 3]), [], []
         for kind in ForceEmbedding, engine.ForceEmbedding:
@@ -25,6 +29,11 @@ def check_force(comm, size):
             counted.append(dict(comm.counters))
         np.testing.assert_allclose(found[1], found[0], atol=2e-3 * np.abs(found[0]).max())
         assert counted[0] == counted[1]
+    # The simulator is slow, so there propagation is short and narrow.
+    less = {"_ROUNDS": 1, "_NARROWEST": 4, "_ROOM_FOR_DEGREE": 3, "_MOST_HOPS": 1} if size == 1 else {"_ROUNDS": 2}
+    with patch.multiple(propagation, **less):
+        right, found = (joined(comm, kind(weighted, comm).run(3)) for kind in (ForceEmbedding, engine.ForceEmbedding))
+    np.testing.assert_allclose(found, right, atol=5e-3)
     for graph, dim in (weighted, 3), (skewed(1, size), 18 if size == 1 else 200):
         dense = np.random.default_rng(0).random((graph.vertices, dim), np.float32)
         np.testing.assert_allclose(

@@ -1,10 +1,13 @@
 import platform
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 
 import numba
 import numpy as np
 import pytest
+from edgemark import api
 from edgemark.common.errors import InputError
+from edgemark.data.datasets import resolve
+from edgemark.data.download import Network
 from edgemark.engines.force import engine, forces, rows
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.engine import ForceEmbedding
@@ -18,6 +21,7 @@ from edgemark.parallel.partition import balanced_bounds
 from edgemark.parallel.team import Team
 from edgemark.systems.builtin import SYSTEMS
 from edgemark.workloads.accuracy import Labels, classification
+from scipy.io import mmread
 from scipy.special import expit
 from support import graph_of, on_ranks, random_graph
 
@@ -52,7 +56,7 @@ def test_forces_are_the_negative_gradient_by_finite_differences(similarity, dim,
 
 def trained_plainly(graph, dim, seed, ranks, similarity, walk, negatives, epochs, batch, rate):
     """The method a vertex at a time, in double precision, with the engine's random draws."""
-    vectors = ForceEmbedding(graph, epochs=1, rate=0).run(dim, seed).astype(float)
+    vectors = ForceEmbedding(graph, form="paper", epochs=0).run(dim, seed).astype(float)
     bounds, steps = balanced_bounds(graph.offsets, ranks), -(-graph.vertices // (ranks * (batch or graph.vertices)))
     weights = np.ones(graph.arcs) if graph.weights is None or not graph.arcs else graph.weights
     weights = weights / (weights.mean() if weights.any() else 1)
@@ -93,7 +97,7 @@ def check_every_strategy(comm):
         right = trained_plainly(graph, dim, seed, comm.size, **model)
         comm.largest_count = 1000 if seed == 5 else 2**31 - 1
         for way, overlap in product(ways, (False, True)):
-            embedding = ForceEmbedding(graph, comm, **model, **way, overlap=overlap, fused=seed % 5 > 1)
+            embedding = ForceEmbedding(graph, comm, form="paper", **model, **way, overlap=overlap, fused=seed % 5 > 1)
             found = whole(comm, embedding.run(dim, seed))
             np.testing.assert_allclose(found, right, atol=1e-3 * np.abs(right).max())
 
@@ -114,7 +118,7 @@ def check_counts(comm):
     negatives = np.count_nonzero(owners != np.arange(comm.size)[:, np.newaxis])
 
     def counted(**options):
-        model = {"walk": 0, "epochs": epochs, "negatives": 2, "batch": 240 // steps // comm.size}
+        model = {"form": "paper", "epochs": epochs, "negatives": 2, "batch": 240 // steps // comm.size}
         embedding = ForceEmbedding(graph, comm, **model | options)
         comm.counters.clear()
         embedding.run(dim)
@@ -127,7 +131,9 @@ def check_counts(comm):
     assert push[1] == sum(2 + len(own) for own in ghosts)
     assert counted(budget=0) == pull and counted(budget=100) == push and push[0] < pull[0]
     assert comm.size == 2 or push[0] < counted(budget=1)[0] < pull[0]
-    assert ForceEmbedding(graph, comm, walk=0, batch=9, budget=0.8).plan.cached <= 0.8 * np.diff(bounds)[comm.rank]
+    assert (
+        ForceEmbedding(graph, comm, form="paper", batch=9, budget=0.8).plan.cached <= 0.8 * np.diff(bounds)[comm.rank]
+    )
     assert counted(strategy="pull", batch=0) == counted(strategy="push", batch=0)
 
 
@@ -160,7 +166,21 @@ def check_accuracy(comm):
         assert 0.5 < one < 0.95 and abs(four - one) < 0.025, (one, four)
 
 
+def check_propagation(comm):
+    """The rank count changes only the rounding, and forces go on from where propagation ended."""
+    for seed, (directed, dim) in enumerate(product((False, True), (3, 40))):
+        rng = np.random.default_rng(seed)
+        graph = graph_of(rng.integers(0, 290, (900, 2)), 300, directed, weights=rng.random(900) if seed % 3 else None)
+        alone = ForceEmbedding(graph).run(dim, seed)
+        np.testing.assert_allclose(whole(comm, ForceEmbedding(graph, comm).run(dim, seed)), alone, atol=2e-3)
+        for walk in 0, 2:
+            moved = whole(comm, ForceEmbedding(graph, comm, walk=walk, epochs=1, rate=0.02).run(dim, seed))
+            assert 0.005 < np.linalg.norm(moved - alone, axis=1).max() < 0.11
+    assert np.isfinite(ForceEmbedding(graph_of([(0, 1)], 2), comm).run(16)).all()
+
+
 def check_all(comm):
+    check_propagation(comm)
     check_every_strategy(comm)
     check_products(comm)
     if comm.size > 1:
@@ -178,12 +198,70 @@ def test_across_ranks(ranks):
     on_ranks(ranks, check_all)
 
 
+def test_propagation_spans_the_slowest_modes_of_the_walk():
+    graph = simple_graph(communities(vertices=600, degree=30, communities=5, mixing=0.2, exponent=4, seed=1), View())
+    matrix = graph.matrix().toarray()
+    values, modes = np.linalg.eig(matrix / matrix.sum(axis=1, keepdims=True))
+    slowest = modes[:, np.argsort(-values.real)[1:5]].real
+    basis = np.column_stack([ForceEmbedding(graph).run(64), np.ones(600)])
+    assert np.linalg.lstsq(basis, slowest)[1].max() < 0.03
+
+
+def test_propagation_ignores_direction_and_the_unit_of_weight():
+    rng = np.random.default_rng(0)
+    arcs, weights = np.unique(np.sort(rng.integers(0, 200, (900, 2))), axis=0), rng.random(900)
+    turned = np.where(rng.random((len(arcs), 1)) < 0.5, arcs, arcs[:, ::-1])
+    right = ForceEmbedding(graph_of(arcs, 200, False, weights=weights[: len(arcs)])).run(32)
+    for unit in 1e-25, 1e25:
+        found = ForceEmbedding(graph_of(turned, 200, True, weights=unit * weights[: len(arcs)])).run(32)
+        np.testing.assert_allclose(found, right, atol=1e-3)
+
+
+@pytest.mark.parametrize("dim", [1, 8, 128])
+def test_propagation_holds_where_a_graph_has_few_modes(dim):
+    star, clique = [(0, leaf) for leaf in range(1, 20000)], list(combinations(range(40), 2))
+    for edges in star, clique, [(0, 1)], list(product(range(30), range(30, 60))), [(0, 1), (1, 2), (0, 2)]:
+        vectors = ForceEmbedding(graph_of(edges, np.max(edges) + 1, False)).run(dim)
+        assert np.isfinite(vectors).all() and np.ptp(vectors, axis=0).any()
+    assert np.isfinite(ForceEmbedding(graph_of([], 5)).run(dim)).all()
+
+
+# The floors are DeepWalk's micro-F1 at its defaults, less 0.02.
+@pytest.mark.parametrize(
+    ("degree", "mixing", "floor"), [(16, 0.5, 0.883), (120, 0.6, 0.98)], ids=["noisy", "noisy-and-dense"]
+)
+def test_the_default_finds_noisy_communities(degree, mixing, floor):
+    entries = (
+        resolve(f"communities:vertices=4000,degree={degree},mixing={mixing}").store(Network.configured()).entries()
+    )
+    vectors = ForceEmbedding(simple_graph(entries, View())).run(128)
+    assert classification(vectors, Labels.of(entries.labelled, entries.classes), 0.25, 1)["micro_f1"] > floor
+
+
+@pytest.mark.parametrize(
+    ("graph", "labels", "floor"),
+    [
+        ("cora.mtx", "cora.nodes.labels", 0.79),
+        ("citeseer.mtx", "citeseer.nodes.labels", 0.563),
+        ("blogcatalog.mtx.gz", "blogcatalog.labels", 0.38),
+        ("ppi.mtx.gz", "ppi.labels", 0.19),
+        ("facebook-pages.mtx.gz", "facebook-pages.labels", 0.87),
+    ],
+)
+def test_the_default_classifies_real_graphs(public_data, graph, labels, floor):
+    lines = (public_data / "labelled" / labels).read_text().splitlines()
+    pairs = np.array([(int(vertex) - 1, int(one)) for vertex, *classes in map(str.split, lines) for one in classes])
+    vectors = ForceEmbedding(api.from_scipy(mmread(public_data / "labelled" / graph), directed=False)).run(128)
+    assert classification(vectors, Labels.of(*pairs.T), 0.25, 1)["micro_f1"] > floor
+
+
 def test_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(engine, "_WORTH_SHARING", 0)
     monkeypatch.setattr("edgemark.engines.force.product._WORTH_SHARING", 0)
     monkeypatch.setattr("edgemark.engines.force.walks._PIECE", 100)
+    monkeypatch.setattr("edgemark.engines.force.propagation._PIECE", 1000)
     graph = graph_of(np.random.default_rng(0).integers(0, 900, (9000, 2)), 1000)
-    for options in {}, {"walk": 0, "fused": False, "similarity": "t"}:
+    for options in {"walk": 10}, {"form": "paper", "fused": False, "similarity": "t"}:
         one, three = (ForceEmbedding(graph, threads=threads, epochs=3, **options).run(20) for threads in (1, 3))
         np.testing.assert_array_equal(one, three)
     np.testing.assert_allclose(Product(graph, one, threads=3).run(), graph.matrix() @ one, atol=1e-5)

@@ -11,7 +11,7 @@ from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.harness import link
 from edgemark.harness.measure import measure
-from edgemark.harness.study import Run
+from edgemark.harness.results import Run, problems_of
 from edgemark.harness.suite import load_suite
 from edgemark.parallel.partition import VERTEX_COST
 from edgemark.parallel.team import Team
@@ -19,7 +19,6 @@ from edgemark.parallel.threads import usable_cores
 from edgemark.report.families import projection
 from edgemark.report.figures import Looks
 from edgemark.report.loads import embedding, matching, pagerank
-from edgemark.report.results import problems_of
 from edgemark.report.targets import targets_table
 from support import examples, graph_of, on_ranks, random_graph, solver, write
 
@@ -52,7 +51,7 @@ def compare_with_the_engines(comm):
         check(pagerank, graph, query, lambda load: comm.counters["work"] + 4 * VERTEX_COST * load.rows[comm.rank])
     for graph in undirected[-1], simple_graph(rmat(6, directed=True), View()):
         for strategy, budget, batch in ("pull", 1, 7), ("push", 1, 7), ("adaptive", 0.9, 5), ("adaptive", 3, 0):
-            engine = ForceEmbedding(graph, comm, walk=0, epochs=2, strategy=strategy, budget=budget, batch=batch)
+            engine = ForceEmbedding(graph, comm, form="paper", epochs=2, strategy=strategy, budget=budget, batch=batch)
             comm.counters.clear()
             engine.run(8, seed=3)
             pairs = 2 * (len(engine.block.targets) + 5 * engine.block.rows)

@@ -10,13 +10,13 @@ experiments:
   - workloads: embedding
     datasets: [cora, digits-knn]
     systems: force
-    set: {dim: [2, 3], similarity: t, walk: 0, negatives: 16, rate: 0.4, epochs: 1000, weights: unit}
+    set: {dim: [2, 3], similarity: t, form: paper, negatives: 16, rate: 0.4, epochs: 1000, weights: unit}
   - workloads: embedding
     datasets: rmat:scale=13
     systems: force
     ranks: 4
     threads: 1
-    set: {walk: 0, epochs: 5, holdout: 0, budget: [0, 0.75, 1.5, 3]}
+    set: {form: paper, epochs: 5, holdout: 0, budget: [0, 0.75, 1.5, 3]}
   - workloads: spmm
     datasets: rmat:scale=15
     systems: [force, graphblas, scipy]

@@ -10,4 +10,4 @@ experiments:
     systems: force
     ranks: [1, 2]
     threads: 1
-    set: {walk: 0, epochs: 5, holdout: 0}
+    set: {form: paper, epochs: 5, holdout: 0}

@@ -11,7 +11,7 @@ experiments:
     systems: force
     device: [cpu, cuda]
     repeats: 1
-    set: {holdout: 0, walk: 0, epochs: 10, batch: 65536}
+    set: {holdout: 0, form: paper, epochs: 10, batch: 65536}
   - workloads: spmm
     datasets: skewed
     systems: [force, cusparse]

@@ -1,6 +1,6 @@
 title: Embeddings at the published sizes
 description: >-
-  Ranawaka and Azad ran 4 ranks of 32 threads on each of up to 256 nodes. Our engine on one rank with walk=0 is
+  Ranawaka and Azad ran 4 ranks of 32 threads on each of up to 256 nodes. Our engine on one rank with form=paper is
   Force2Vec's plain form. PyTorch-BigGraph runs in its own distributed mode, with a machine for each node; our
   reimplementation of DistGER has none.
 rounds: 3
@@ -11,7 +11,7 @@ experiments:
     datasets: &labelled [pubmed, flickr, youtube, com-Orkut]
     systems: [force, deepwalk, harp-style, distger-style, pbg, random]
     threads: 128
-    set: {holdout: 0.1, walk: [0, 10]}
+    set: {holdout: 0.1, form: [spectral, paper]}
   - {workloads: embedding, datasets: *labelled, systems: force, ranks: [4, 16], threads: 32, set: {holdout: 0.1}}
   - {workloads: embedding, datasets: *labelled, systems: pbg, ranks: 4, threads: 128, set: {holdout: 0.1}}
   - workloads: embedding
@@ -19,7 +19,7 @@ experiments:
     systems: force
     ranks: [16, 32, 64, 128, 256, 512, 1024]
     threads: 32
-    set: {holdout: 0, walk: 0, epochs: 10, batch: 16384}
+    set: {holdout: 0, form: paper, epochs: 10, batch: 16384}
   - workloads: embedding
     datasets: *large
     systems: pbg
@@ -33,7 +33,7 @@ experiments:
     systems: force
     ranks: 128
     threads: 32
-    set: {holdout: 0, walk: 0, epochs: 10, batch: [0, 16384], strategy: [pull, push], overlap: [false, true]}
+    set: {holdout: 0, form: paper, epochs: 10, batch: [0, 16384], strategy: [pull, push], overlap: [false, true]}
   - workloads: spmm
     datasets: *large
     systems: [force, dense-shifting]
@@ -46,4 +46,4 @@ experiments:
     datasets: ["knn:vectors=MNIST,k=10", "knn:vectors=BIGANN,k=10"]
     systems: force
     threads: 128
-    set: {dim: [2, 3], similarity: t, walk: 0, negatives: 16, rate: 0.4, epochs: 1000, weights: unit, holdout: 0}
+    set: {dim: [2, 3], similarity: t, form: paper, negatives: 16, rate: 0.4, epochs: 1000, weights: unit, holdout: 0}

@@ -7,5 +7,5 @@ experiments:
     systems: force
     ranks: 2
     threads: 1
-    set: {dim: 2, similarity: t, walk: 0, negatives: 16, rate: 0.4, epochs: 200, weights: unit}
+    set: {dim: 2, similarity: t, form: paper, negatives: 16, rate: 0.4, epochs: 200, weights: unit}
   - {workloads: spmm, datasets: rmat:scale=11, systems: [force, dense-shifting], ranks: 2, threads: 1}

@@ -1,5 +1,7 @@
 """A rank's share of a graph: a block of rows, of about equal work."""
 
+from copy import copy
+
 import numpy as np
 
 from edgemark.graph.csr import Graph, frozen
@@ -18,6 +20,21 @@ class Block:
         self.offsets = graph.offsets[self.first : last + 1] - arcs.start
         self.targets = frozen(graph.targets[arcs])
         self.weights = np.empty(0, np.float32) if graph.weights is None else graph.weights[arcs].astype(np.float32)
+
+    def symmetrised(self) -> "Block":
+        """Collective. The same rows of the matrix plus its transpose."""
+        from scipy.sparse import csr_array
+
+        arcs = np.empty(len(self.targets), [("source", np.int32), ("target", np.int32), ("weight", np.float32)])
+        arcs["source"] = np.repeat(np.arange(self.first, self.first + self.rows, dtype=np.int32), np.diff(self.offsets))
+        arcs["target"], arcs["weight"] = self.targets, self.weights if len(self.weights) else 1
+        arriving, shape = self.comm.deal(arcs, self.owners(self.targets)), (self.rows, self.vertices)
+        matrix = csr_array((arriving["weight"].copy(), (arriving["target"] - self.first, arriving["source"])), shape)
+        matrix += csr_array((arcs["weight"].copy(), self.targets, self.offsets), shape)
+        both = copy(self)
+        both.offsets, both.targets = matrix.indptr.astype(np.int64), frozen(matrix.indices.astype(np.int32))
+        both.weights = matrix.data
+        return both
 
     def owners(self, vertices: np.ndarray) -> np.ndarray:
         """In the narrowest type, since numpy sorts up to 16 bits by radix."""

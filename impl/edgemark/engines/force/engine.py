@@ -1,4 +1,4 @@
-"""Force-directed embedding (Force2Vec: Rahman, Sujon and Azad, 2020), across ranks as by Ranawaka and Azad."""
+"""A spectral start, then forces (Force2Vec: Rahman, Sujon and Azad, 2020), across ranks as by Ranawaka and Azad."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,8 +10,9 @@ from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, settle
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import FRESH, MOVE, REPEL, SCORE, SUM, Work, train
-from edgemark.engines.force.options import DIM, OPTIONS
+from edgemark.engines.force.options import DIM, OPTIONS, epochs_of
 from edgemark.engines.force.plan import Plan, Timetable, plan_negatives
+from edgemark.engines.force.propagation import Propagation
 from edgemark.engines.force.rows import empty_rows
 from edgemark.engines.force.walks import Walkers
 from edgemark.graph.csr import Graph
@@ -33,6 +34,7 @@ class ForceEmbedding:
     """Every rank of `comm`, an mpi4py communicator, makes one, and calls `run` with the same arguments."""
 
     transfers: ClassVar[type[Transfers]] = Transfers
+    propagation_kind: ClassVar[type[Propagation]] = Propagation
 
     def __init__(self, graph: Graph, comm: Any = None, threads: int = 1, **options: object) -> None:
         self.comm = comm if isinstance(comm, Comm) else Comm(comm)
@@ -41,7 +43,10 @@ class ForceEmbedding:
         if not graph.vertices or any(self.comm.share((block.weights < 0).any())):
             raise InputError("an embedding needs a graph with vertices, and without negative weights")
         self.steps = -(-graph.vertices // (self.comm.size * (self.options["batch"] or graph.vertices)))
-        if not self.options["walk"]:
+        self.epochs, self.propagation = epochs_of(self.options), None
+        if self.options["form"] == "spectral":
+            self.propagation = self.propagation_kind(block.symmetrised() if graph.directed else block, threads)
+        if self.epochs and not self.options["walk"]:
             # Weights count relative to their mean, so that one rate suits any unit.
             total = sum(self.comm.share(block.weights.sum(dtype=np.float64)))
             weights = (block.weights / (total / graph.arcs if total else 1)).astype(np.float32)
@@ -51,9 +56,12 @@ class ForceEmbedding:
         """The vectors of this rank's vertices. The ranks' rows, in order, cover the graph."""
         block, dim, seed = self.block, DIM.parse("dim", dim), SEED.parse("seed", seed)
         walk = self._walker(seed) if self.options["walk"] else None
-        table = self._empty(block.rows + (0 if walk else self._remote_rows()), dim)
-        self._start(table[: block.rows], seed)
-        for epoch in range(self.options["epochs"]):
+        if self.propagation:
+            table = self.propagation.run(dim, partial(self._start, seed=seed))
+        else:
+            table = self._empty(block.rows + (self._remote_rows() if self.epochs and not walk else 0), dim)
+            self._start(table[: block.rows], seed)
+        for epoch in range(self.epochs):
             if walk:
                 walk(epoch)
             if len(table) < (rows := block.rows + self._remote_rows()):
@@ -93,7 +101,7 @@ class ForceEmbedding:
         # The walks and the starting points have the first two streams.
         drawn = below(block.vertices, count, seed, 2 + epoch).reshape(steps, self.comm.size, -1)
         negatives, timetable = plan_negatives(block, drawn, block.rows + plan.cached + plan.pulled)
-        rates = options["rate"] * (1 - (epoch + np.arange(steps) / steps) / options["epochs"])
+        rates = options["rate"] * (1 - (epoch + np.arange(steps) / steps) / self.epochs)
         pairs = 0 if options["fused"] else max(np.diff(offsets[plan.cuts]).max() for offsets, _ in plan.segments)
         works = self._works(table, rates, negatives, int(np.diff(plan.cuts).max()), int(pairs))
         if timetable:

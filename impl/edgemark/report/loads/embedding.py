@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edgemark.common.parameters import Settings
+from edgemark.engines.force.options import epochs_of
 from edgemark.graph.csr import Graph
 from edgemark.parallel.hashing import below
 from edgemark.parallel.kernels import kernel, span
@@ -15,8 +16,11 @@ _PULLS, _ROWS, _LATE = range(3)
 
 
 def covers(settings: Settings) -> bool:
-    """Walks give other pairs in every epoch, and counting those would take as long as training."""
-    return not settings["walk"]
+    """Walks give other pairs in every epoch, and counting those would take as long as training.
+
+    The hops of a spectral start depend on the vectors, so the graph alone does not give them either.
+    """
+    return settings["form"] == "paper" and not settings["walk"]
 
 
 def loads(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[Load]:
@@ -32,7 +36,7 @@ def loads(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[Load]
         # The first epoch fills the caches, and then has nothing to push before its first step.
         filling = (pushed * (rows - late)).sum(axis=0)
         work = np.diff(graph.offsets[load.bounds]) + settings["negatives"] * load.rows
-        for epoch in range(settings["epochs"]):
+        for epoch in range(epochs_of(settings)):
             drawn = below(graph.vertices, steps * ranks * settings["negatives"], settings["seed"], 2 + epoch)
             owners = load.owners[drawn].reshape(steps, ranks, -1)
             negatives = np.bincount(owners[owners != np.arange(ranks)[:, np.newaxis]], minlength=ranks)

@@ -7,6 +7,7 @@ import numpy as np
 
 from edgemark.engines.force import engine as on_host
 from edgemark.engines.force.cuda.forces import Minibatch, Pairs, force_kernel, move
+from edgemark.engines.force.cuda.propagation import Propagation
 from edgemark.engines.force.cuda.transfers import StagedTransfers
 from edgemark.engines.force.forces import AHEAD, REPEL, SCORE, SUM
 from edgemark.engines.force.plan import Plan
@@ -42,7 +43,7 @@ class _Work(NamedTuple):
 class ForceEmbedding(on_host.ForceEmbedding):
     """`run` returns a CuPy array."""
 
-    transfers = StagedTransfers
+    transfers, propagation_kind = StagedTransfers, Propagation
 
     def __init__(self, graph: Graph, comm: Comm | None = None, threads: int = 1, **options: object) -> None:
         super().__init__(graph, comm, threads, **options)

@@ -4,7 +4,9 @@ import numpy as np
 from numba import cuda
 
 from edgemark.engines.force import product as on_host
+from edgemark.engines.force.block import Block
 from edgemark.engines.force.cuda.transfers import StagedTransfers
+from edgemark.engines.force.plan import Plan
 from edgemark.graph.csr import Graph
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.gpu import WARP, Array, device_kernel, each_warp, lane, launch, to_device, xp
@@ -15,6 +17,19 @@ _SHARE = 4
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
+class Arcs:
+    """A block's sparse matrix, on the card."""
+
+    def __init__(self, block: Block, plan: Plan) -> None:
+        self.slots, self.weights = to_device(plan.slots), to_device(plan.weights)
+        self.pieces = cut(to_device(block.offsets), least=1)
+        self.long_rows = xp.flatnonzero(self.pieces.firsts[1:] - self.pieces.firsts[:-1] > 1)
+
+    def multiply(self, table: Array, product: Array) -> None:
+        product[self.long_rows] = 0
+        launch(_multiply, len(self.pieces.rows) * WARP, self.pieces, self.slots, self.weights, table, product)
+
+
 class Product(on_host.Product):
     """`run` returns a CuPy array."""
 
@@ -22,14 +37,11 @@ class Product(on_host.Product):
 
     def __init__(self, graph: Graph, dense: np.ndarray, comm: Comm | None = None, threads: int = 1) -> None:
         super().__init__(graph, dense, comm, threads)
-        self.table, self.slots, self.weights = map(to_device, (self.table, self.plan.slots, self.plan.weights))
-        self.pieces = cut(to_device(self.block.offsets), least=1)
-        self.long_rows = xp.flatnonzero(self.pieces.firsts[1:] - self.pieces.firsts[:-1] > 1)
+        self.table, self.arcs = to_device(self.table), Arcs(self.block, self.plan)
 
     def _multiplied(self) -> Array:
         product = xp.empty((self.block.rows, self.table.shape[1]), np.float32)
-        product[self.long_rows] = 0
-        launch(_multiply, len(self.pieces.rows) * WARP, self.pieces, self.slots, self.weights, self.table, product)
+        self.arcs.multiply(self.table, product)
         return product
 
 

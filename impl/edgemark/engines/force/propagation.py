@@ -1,0 +1,186 @@
+"""Vectors from the slowest modes of a random walk, by subspace iteration on the engine's sparse-dense product.
+
+A round averages every vertex's neighbours four times, and then makes the rows equally long and the columns
+uncorrelated, as Cleora does (Rychalska and others, 2021). Without that, all columns would tend to the same mode.
+How slow the modes are differs from graph to graph, so the filter and the final smoothing follow a measure of it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from edgemark.engines.force.block import Block
+from edgemark.engines.force.forces import AHEAD
+from edgemark.engines.force.plan import Plan
+from edgemark.engines.force.rows import add_rows, dot, empty_rows
+from edgemark.graph.entries import check_memory
+from edgemark.parallel.kernels import kernel
+from edgemark.parallel.partition import VERTEX_COST, balanced_spans
+from edgemark.parallel.threads import in_threads
+from edgemark.parallel.transfers import Transfers
+
+T = TypeVar("T")
+
+_ROUNDS = 4
+# A hop with this shift is a lazy walk, which damps the modes that change sign along an edge.
+_LAZY = 0.4
+# Smoothing lasts this many times the life of the mean mode: long on a sparse graph, and short where walks mix fast.
+_LIVES, _FEWEST_HOPS, _MOST_HOPS = 1.5, 2, 20
+# Fewer columns than this converge slowly, so they are the principal components of this many.
+_NARROWEST = 32
+# From this many columns on, the last is the degree's logarithm, which rows of equal length would hide.
+_ROOM_FOR_DEGREE, _DEGREE_SCALE = 16, 0.15
+# Of the covariance's trace. It is above single precision's rounding, so that columns which depend on others factorise.
+_RIDGE = 1e-5
+# A shorter row than this has no direction.
+TINY = np.float32(1e-15)
+# Arcs in a thread's piece. Sums are taken piece by piece, so no thread count changes them.
+_PIECE, _TILE = 2**15, 32
+
+
+class Propagation:
+    """Every rank makes one from its block of an undirected graph, and calls `run`."""
+
+    transfers: ClassVar[type[Transfers]] = Transfers
+
+    def __init__(self, block: Block, threads: int) -> None:
+        self.block, self.threads, self.libraries = block, threads, ThreadpoolController()
+        self.plan = Plan(block, (block.offsets, block.targets, _shares(block)), steps=1)
+        self.pieces = balanced_spans(block.offsets, (len(block.targets) + VERTEX_COST * block.rows) // _PIECE + 1)
+
+    def run(self, dim: int, scatter: Callable[[np.ndarray], None]) -> np.ndarray:
+        """This rank's rows. `scatter` fills an array of them with random numbers."""
+        block, width = self.block, max(dim, _NARROWEST)
+        check_memory(32 * width**2, f"the covariances of {width:,} columns")
+        self.table, self.spare = (self._empty(block.rows + self.plan.pulled, width) for _ in range(2))
+        scatter(self.table[: block.rows])
+        with self.libraries.limit(limits=1, user_api="blas"):
+            for _ in range(_ROUNDS):
+                self._hop(0)
+                kept = self._kept()
+                # The filter's roots are spread below the mean eigenvalue, where the modes to be damped lie.
+                self._hop(0.9 * max(kept, _LAZY))
+                self._hop(0.5 * kept)
+                self._hop(-0.5 * kept, unit=True)
+                self._transform(_whitening(self._covariance()), self.spare)
+                self.table, self.spare = self.spare, self.table
+            life = (1 + _LAZY) / max(1 - kept, 1e-3)
+            for _ in range(min(max(round(_LIVES * life), _FEWEST_HOPS), _MOST_HOPS)):
+                self._hop(_LAZY, unit=True)
+            vectors = self.table[: block.rows]
+            if dim < width:
+                vectors = self._empty(block.rows, dim)
+                self._transform(_principal_axes(self._covariance(), dim), vectors)
+        if dim >= _ROOM_FOR_DEGREE:
+            logs = np.log1p(np.diff(block.offsets))
+            vectors[:, -1] = self._here(_DEGREE_SCALE * (logs - self._total([logs.sum()]) / block.vertices))
+        block.comm.counters["cache_bytes"] += 2 * self.table[block.rows :].nbytes
+        del self.table, self.spare
+        return vectors
+
+    def _hop(self, shift: float, unit: bool = False) -> None:
+        """Each row becomes the mean of its neighbours' plus `shift` times itself, and with `unit` has length 1."""
+        if (comm := self.block.comm).size > 1:
+            transfers = self.transfers(comm)
+            self.plan.pulls.start(0, self.table, transfers)
+            transfers.finish()
+            comm.counters["rounds"] += 1
+        self._average(np.float32(shift), unit)
+        self.table, self.spare = self.spare, self.table
+
+    def _kept(self) -> float:
+        """The share of the rows that the last hop kept: their Rayleigh quotient, or 0 if that is negative."""
+
+        def products(rows: slice) -> list[float]:
+            before = self.spare[rows].ravel()
+            return [float(before.dot(other)) for other in (self.table[rows].ravel(), before)]
+
+        kept, whole = self._total(self._each(products), (2,))
+        return max(float(kept / whole), 0) if whole else 0
+
+    def _covariance(self) -> np.ndarray:
+        """It centres the rows first, since in single precision a large mean would drown the rest."""
+        table, width, vertices = self.table, self.table.shape[1], self.block.vertices
+        mean = self._here(self._total(self._each(lambda rows: self._fetched(table[rows].sum(0))), (width,)) / vertices)
+
+        def products(rows: slice) -> np.ndarray:
+            some = table[rows]
+            some -= mean
+            return self._fetched(some.T @ some)
+
+        return self._total(self._each(products), (width, width)) / vertices
+
+    def _transform(self, matrix: np.ndarray, into: np.ndarray) -> None:
+        matrix = self._here(matrix)
+        list(self._each(lambda rows: self._multiply(self.table[rows], matrix, into[rows])))
+
+    def _total(self, parts: Iterable[Any], shape: tuple[int, ...] = (1,)) -> np.ndarray:
+        """Collective, in double precision."""
+        return self.block.comm.total(sum(parts, np.zeros(shape)))
+
+    def _each(self, work: Callable[[slice], T]) -> Iterator[T]:
+        shared = min(self.threads, len(self.pieces)) > 1
+        return in_threads(work, self.pieces, self.threads) if shared else map(work, self.pieces)
+
+    # What follows is all that differs on a card.
+
+    def _empty(self, rows: int, dim: int) -> np.ndarray:
+        return empty_rows(rows, dim)
+
+    def _here(self, array: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(array, np.float32)
+
+    def _fetched(self, array: np.ndarray) -> np.ndarray:
+        return array
+
+    def _multiply(self, rows: np.ndarray, matrix: np.ndarray, into: np.ndarray) -> None:
+        np.matmul(rows, matrix, out=into)
+
+    def _average(self, shift: np.float32, unit: bool) -> None:
+        arrays = self.block.offsets, self.plan.slots, self.plan.weights, self.table, self.spare
+        list(self._each(lambda rows: _average(*arrays, rows.start, rows.stop, shift, unit)))
+
+
+def _shares(block: Block) -> np.ndarray:
+    """Each arc's share of its row's weight."""
+    degrees = np.diff(block.offsets)
+    if not len(block.weights):
+        return np.repeat((1 / np.maximum(degrees, 1)).astype(np.float32), degrees)
+    totals = np.add.reduceat(block.weights, block.offsets[:-1][degrees > 0], dtype=np.float64)
+    return np.asarray(block.weights / np.repeat(np.where(totals, totals, 1), degrees[degrees > 0]), np.float32)
+
+
+def _whitening(covariance: np.ndarray) -> np.ndarray:
+    """By Cholesky's factor, which unlike eigenvectors moves little when the sums are rounded differently."""
+    ridge = _RIDGE * np.trace(covariance) + TINY
+    return np.linalg.inv(np.linalg.cholesky(covariance + ridge * np.eye(len(covariance)))).T
+
+
+def _principal_axes(covariance: np.ndarray, count: int) -> np.ndarray:
+    axes = np.linalg.eigh(covariance)[1][:, : -count - 1 : -1]
+    return np.asarray(axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)]))
+
+
+@kernel
+def _average(
+    offsets: np.ndarray,
+    slots: np.ndarray,
+    shares: np.ndarray,
+    table: np.ndarray,
+    means: np.ndarray,
+    first: int,
+    stop: int,
+    shift: np.float32,
+    unit: bool,
+) -> None:
+    own, factor = np.empty(1, np.int32), np.empty(1, np.float32)
+    for row in range(first, stop):
+        own[0], factor[0] = row, shift
+        add_rows(means, row, False, table, own, factor, None)
+        for arc in range(offsets[row], offsets[row + 1], _TILE):
+            add_rows(means, row, True, table, slots[arc:], shares[arc : min(arc + _TILE, offsets[row + 1])], AHEAD)
+        if unit:
+            factor[0] = np.float32(1) / max(np.sqrt(dot(means, row, row, row)), TINY)
+            add_rows(means, row, False, means, own, factor, None)
