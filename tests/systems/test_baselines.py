@@ -4,7 +4,7 @@ from itertools import product
 import networkx as nx
 import numpy as np
 import pytest
-from edgemark.graph.generators.graphs import grid
+from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.comm import Comm
 from edgemark.systems.base import Declined
@@ -49,6 +49,37 @@ def test_pagerank_runs_to_a_tolerance(name):
         assert abs(answer - expected("pagerank", graph, iterations=999)).sum() < tolerance / 0.15
 
 
+@pytest.mark.parametrize("name", ["pregel", "scipy", "graphblas", "networkit"])
+def test_pagerank_follows_weights(name):
+    workload = WORKLOADS["pagerank"]
+    for seed in range(16):
+        graph = random_graph(seed, directed=bool(seed % 2), weighted=True)
+        transitions = nx.google_matrix(as_networkx(graph), 0.85)
+        for params, steps in ({"iterations": 5}, 5), ({"tolerance": 1e-10}, 999):
+            query = workload.complete({"damping": 0.85} | params, {})
+            right = np.linalg.matrix_power(transitions, steps).mean(axis=0)
+            answer = solver(name, "pagerank", graph, Comm(), params=query)(query)
+            workload.validate(graph, query, [answer, right])
+            np.testing.assert_allclose(answer, right, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "workload"),
+    [(name, w) for name, system in SYSTEMS.items() for w in system.options if "reorder" in system.options[w]],
+)
+def test_a_reordered_rival_answers_in_the_problems_own_numbers(name, workload):
+    query = {"maxflow": {"source": 1, "sink": 20}, "hyperanf": {"bits": 9, "seed": 1}}.get(workload)
+    query, weights = query or query_for(workload, 1), "random" if workload in ("sssp", "maxflow") else None
+    for entries in (
+        grid(9),
+        rmat(7, isolated=False, directed=workload in ("pagerank", "bfs", "sssp", "cdlp", "maxflow")),
+    ):
+        graph = simple_graph(entries, View(weights=weights))
+        system = prepared(name, workload, graph, options={"reorder": True})
+        assert (np.diff(system.order) < 0).any()
+        WORKLOADS[workload].validate(graph, query, [system.run(query)()])
+
+
 @pytest.mark.parametrize("name", ["scipy", "igraph", "ortools"])
 def test_every_library_finds_the_maximum_flow(name):
     for seed in range(30):
@@ -62,7 +93,7 @@ def test_every_library_finds_the_maximum_flow(name):
             assert WORKLOADS["maxflow"].metrics(whole, query, answer)["flow"] == value
             if name != "igraph" and (graph.weights % 1).any():
                 with pytest.raises(Declined, match="whole numbers"):
-                    solver(name, "maxflow", graph, Comm())
+                    solver(name, "maxflow", graph, Comm())(query)
 
 
 @pytest.mark.parametrize(("name", "error"), [("igraph", 1e-12), ("networkit", 0.25)])

@@ -33,7 +33,8 @@ class CuGraph(System):
 
         self.cupy, self.library, self.symmetric = cupy, pylibcugraph, not graph.directed
         # It computes in the type of the weights, and without any in 32 bits.
-        weights = np.ones(graph.arcs) if self.settings.get("precision") == 64 else graph.weights
+        unit = graph.weights is None and self.settings.get("precision") == 64
+        weights = np.ones(graph.arcs) if unit else graph.weights
         arcs = cupy.asarray(graph.sources()), cupy.asarray(graph.targets)
         vertices, weights = (
             cupy.arange(graph.vertices, dtype=np.int32),

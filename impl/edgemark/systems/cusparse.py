@@ -9,6 +9,7 @@ from edgemark.graph.csr import Graph
 from edgemark.parallel.devices import simulated
 from edgemark.systems.base import PRECISION, Answer, Declined, System
 from edgemark.systems.power import PowerIteration, csr_arrays
+from edgemark.systems.weighted import for_pagerank
 
 _LAYOUT = Parameter(str, "rows", "of the dense matrices; CuPy itself uses columns", choices=("rows", "columns"))
 # CUSPARSE_SPMM_CSR_ALG2, which NVIDIA's manual advises for matrices stored by rows. CuPy has no name for it.
@@ -29,6 +30,7 @@ class CuSparse(System):
         from cupyx.scipy.sparse import csr_matrix
 
         real = np.dtype(f"float{self.settings.get('precision', 32)}")
+        graph = for_pagerank(graph) if self.workload == "pagerank" else graph
         offsets, columns, values = map(cupy.asarray, csr_arrays(graph, self.workload, real))
         self.cupy, self.matrix = cupy, csr_matrix((values, columns, offsets), shape=(graph.vertices,) * 2)
         self.matrix.has_canonical_format = True

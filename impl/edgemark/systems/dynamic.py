@@ -8,7 +8,7 @@ from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.parallel.hashing import permutation
 from edgemark.parallel.threads import spans
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.replay import Replay, Updates
 
 _TIERS = {
@@ -31,6 +31,8 @@ class InPlace(System):
         return self._whole(self.searched.sssp(source))
 
     def pagerank(self, iterations: int, damping: float, tolerance: float | None = None) -> Answer:
+        if self.workload == "pagerank" and self.params.get("weights", "unit") != "unit":
+            raise Declined("its PageRank ignores weights")
         return self._whole(self.searched.pagerank(iterations, damping, tolerance))
 
     def _whole(self, answer: np.ndarray) -> Answer:

@@ -6,28 +6,35 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import PRECISION, Answer, System
+from edgemark.systems.base import PRECISION, Answer
+from edgemark.systems.reordering import Reordering, with_reorder
 from edgemark.systems.replay import Replay, Updates
+from edgemark.systems.weighted import for_pagerank
 
 _DELTA = Parameter(float, 16.0, "bucket width, in mean weights per mean degree", least=0)
 
 
-class GraphBLAS(System):
+class GraphBLAS(Reordering):
     name = "graphblas"
     summary = "SuiteSparse:GraphBLAS, with the usual algorithms in linear algebra"
     workloads = threaded = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "lcc", "spmm", "stream")
     packages = ("python-graphblas", "suitesparse-graphblas")
-    options: ClassVar = {
-        "pagerank": {"precision": PRECISION},
-        "sssp": {"delta": _DELTA},
-        "stream": {"deferred": Parameter(bool, False, "whether updates stay pending until a query needs them")},
-    }
+    options: ClassVar = with_reorder(
+        workloads,
+        {
+            "pagerank": {"precision": PRECISION},
+            "sssp": {"delta": _DELTA},
+            "stream": {"deferred": Parameter(bool, False, "whether updates stay pending until a query needs them")},
+        },
+    )
 
-    def prepare(self, graph: Graph) -> None:
+    def lay_out(self, graph: Graph) -> None:
         import graphblas
 
         graphblas.ss.config["nthreads"] = self.threads
         self.library, self.vertices, self.arcs = graphblas, graph.vertices, graph.arcs
+        self.follows_weights = self.workload == "pagerank" and graph.weights is not None
+        graph = for_pagerank(graph) if self.follows_weights else graph
         if self.workload == "stream":
             self.stream = _Updating(self, graph).run
             return
@@ -56,12 +63,13 @@ class GraphBLAS(System):
         pulls = graph.directed and self.workload != "sssp"
         self.transpose = (self.matrix.T.new() if pulls else self.matrix).wait()
         self.degrees = graph.degrees()
-        if graph.weights is not None and graph.arcs:
+        if self.workload == "sssp" and graph.weights is not None and graph.arcs:
             self.band = self.settings["delta"] * graph.weights.mean() * np.count_nonzero(self.degrees) / graph.arcs
 
     def pagerank(self, iterations: int, damping: float, tolerance: float = 0) -> Answer:
         gb, real = self.library, f"float{self.settings.get('precision', 64)}"
         share = gb.Vector.from_dense(damping / np.maximum(self.degrees, 1), dtype=real)
+        along = gb.semiring.plus_times if self.follows_weights else gb.semiring.plus_second
         # Sinks are summed 256 to a row, and the rows in double precision, or 32 bits would not be valid.
         found = np.flatnonzero(self.degrees == 0)
         shape = {"nrows": len(found) // 256 + 1, "ncols": self.vertices}
@@ -72,7 +80,7 @@ class GraphBLAS(System):
             shares << ranks.ewise_mult(share, gb.binary.times)
             before = ranks.to_dense() if tolerance else None
             ranks[:] = (1 - damping + damping * sunk) / self.vertices
-            ranks(gb.binary.plus) << self.transpose.mxv(shares, gb.semiring.plus_second)
+            ranks(gb.binary.plus) << self.transpose.mxv(shares, along)
             if tolerance and abs(ranks.to_dense() - before).sum() < tolerance:
                 break
         return ranks.wait().to_dense
@@ -134,7 +142,10 @@ class GraphBLAS(System):
     def cdlp(self, iterations: int) -> Answer:
         """A product with the labels' indicator matrix counts each vertex's neighbours by label, here times -2³²."""
         gb, rows = self.library, np.arange(self.vertices + 1, dtype=np.uint64)
-        labels, shape = rows[:-1].copy(), {"nrows": self.vertices, "ncols": self.vertices}
+        labels, shape = (
+            self.first_labels(self.vertices).astype(np.uint64),
+            {"nrows": self.vertices, "ncols": self.vertices},
+        )
         every_label = gb.Vector.from_dense(np.arange(self.vertices))
         for _ in range(iterations):
             held = gb.Matrix.ss.import_csr(

@@ -5,10 +5,12 @@ from typing import ClassVar
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, Declined, System
+from edgemark.systems.base import Answer, Declined
+from edgemark.systems.capacities import Network
+from edgemark.systems.reordering import Reordering, with_reorder
 
 
-class IGraph(System):
+class IGraph(Reordering):
     name = "igraph"
     summary = "igraph's C library"
     workloads = ("bfs", "sssp", "wcc", "lcc", "hyperanf", "maxflow")
@@ -17,8 +19,9 @@ class IGraph(System):
         "cdlp": "its label propagation is asynchronous, and breaks ties at random",
     }
     packages = ("igraph",)
+    options: ClassVar = with_reorder(workloads)
 
-    def prepare(self, graph: Graph) -> None:
+    def lay_out(self, graph: Graph) -> None:
         import igraph
 
         if self.workload == "lcc" and graph.directed:
@@ -29,7 +32,14 @@ class IGraph(System):
         edges = np.column_stack([sources, targets]).astype(np.int64).data if len(sources) else []
         # igraph remembers that a graph is connected, and then skips the search. A spare vertex prevents that.
         self.graph = igraph.GraphBase(graph.vertices + (self.workload == "wcc"), edges, graph.directed)
-        self.weights = None if weights is None else weights.tolist()
+        if self.workload == "maxflow":
+            self.network = Network(graph, lambda bounded: np.asarray(bounded.edge_list()[2]).tolist())
+            # For each arc, its edge and which way it runs. A positive flow on an edge goes to the greater vertex.
+            rising = graph.directed | (graph.sources() < graph.targets)
+            self.edges, self.signs = rising.cumsum() - 1, np.where(rising, 1.0, -1.0)
+            self.edges[~rising] = [] if graph.directed else np.argsort(targets, kind="stable")
+        else:
+            self.weights = None if weights is None else weights.tolist()
 
     def bfs(self, source: int) -> Answer:
         order, layers, parents = self.graph.bfs(source)
@@ -59,15 +69,5 @@ class IGraph(System):
         return lambda: np.append(self.given.vertices, apart).cumsum()
 
     def maxflow(self, source: int, sink: int) -> Answer:
-        flows = self.graph.maxflow(source, sink, self.weights)[1]
-
-        def by_arc() -> np.ndarray:
-            """On an undirected edge, a positive flow goes to the greater vertex."""
-            if self.given.directed:
-                return np.array(flows, float)
-            signed, rising = np.empty(self.given.arcs), self.given.sources() < self.given.targets
-            signed[rising] = flows
-            signed[~rising] = -signed[rising][np.argsort(self.given.targets[rising], kind="stable")]
-            return np.maximum(signed, 0)
-
-        return by_arc
+        flows = self.graph.maxflow(source, sink, self.network.between(source, sink))[1]
+        return lambda: np.maximum(np.array(flows, float)[self.edges] * self.signs, 0)

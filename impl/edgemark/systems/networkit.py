@@ -8,12 +8,13 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, Declined, System
+from edgemark.systems.base import Answer, Declined
+from edgemark.systems.reordering import Reordering, with_reorder
 from edgemark.systems.replay import Replay, Updates
-from edgemark.systems.weighted import positive_edges
+from edgemark.systems.weighted import for_pagerank, positive_edges
 
 
-class NetworKit(System):
+class NetworKit(Reordering):
     name = "networkit"
     summary = "NetworKit's C++ library"
     workloads = ("pagerank", "bfs", "sssp", "wcc", "lcc", "hyperanf", "ingest", "matching", "stream")
@@ -23,13 +24,16 @@ class NetworKit(System):
         "maxflow": "its Dinic gives the value and no flow, which leaves nothing to validate",
     }
     packages = ("networkit",)
-    options: ClassVar = {
-        "wcc": {"components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))},
-        "lcc": {"turbo": Parameter(bool, True, "whether it first orders the edges by degree")},
-        "matching": {"matcher": Parameter(str, "suitor", "which of its two", choices=("suitor", "path-growing"))},
-    }
+    options: ClassVar = with_reorder(
+        workloads,
+        {
+            "wcc": {"components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))},
+            "lcc": {"turbo": Parameter(bool, True, "whether it first orders the edges by degree")},
+            "matching": {"matcher": Parameter(str, "suitor", "which of its two", choices=("suitor", "path-growing"))},
+        },
+    )
 
-    def prepare(self, graph: Graph) -> None:
+    def lay_out(self, graph: Graph) -> None:
         import networkit
 
         networkit.setNumberOfThreads(self.threads)
@@ -40,6 +44,7 @@ class NetworKit(System):
             return
         if self.workload in ("lcc", "hyperanf") and graph.directed:
             raise Declined("it solves this only on undirected graphs")
+        graph = for_pagerank(graph) if self.workload == "pagerank" else graph
         sources, targets, weights = positive_edges(graph) if self.workload == "matching" else graph.edge_list()
         # NetworKit spreads the rank of sinks only in directed graphs, and an isolated vertex is a sink.
         directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())
@@ -155,7 +160,7 @@ class _Updating(Replay):
 
 def _distances(solver: Any, unreached: float) -> Answer:
     def answer() -> np.ndarray:
-        distances = np.array(solver.getDistances())
+        distances = solver.getDistances(asarray=True)
         return np.where(distances == np.finfo(float).max, unreached, distances)
 
     return answer

@@ -12,6 +12,7 @@ import numpy as np
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.native import built, has_header
+from edgemark.systems.weighted import require_no_weights
 
 _COMPILER, _LAUNCHER = "mpicxx.openmpi", "mpiexec.openmpi"
 _LIBRARIES = ["-march=native", "-lboost_graph_parallel", "-lboost_mpi", "-lboost_serialization"]
@@ -33,6 +34,7 @@ class ParallelBGL(System):
         return "" if _boost_version() else remedy
 
     def prepare(self, graph: Graph) -> None:
+        require_no_weights(graph)
         driver = built(Path(__file__).with_suffix(".cpp"), _LIBRARIES, _COMPILER)
         self.scratch, self.vertices = tempfile.TemporaryDirectory(), graph.vertices
         graph.offsets.tofile(Path(self.scratch.name, "offsets.bin"))

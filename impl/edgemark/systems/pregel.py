@@ -15,6 +15,8 @@ from edgemark.engines.pregel.shipping import Transport
 from edgemark.graph.csr import Graph
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, Declined, System
+from edgemark.systems.capacities import Network
+from edgemark.systems.weighted import for_pagerank
 
 _SAVING = {
     "checkpoint": Parameter(str, None, "a folder to save the run in, and resume it from"),
@@ -53,19 +55,20 @@ class VertexSystem(System):
         return self.programs[self.workload]
 
     def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
-        self.engine: Any
+        self.engine = self.engine_for(graph, bounds)
+
+    def engine_for(self, graph: Graph, bounds: np.ndarray | None = None) -> Any:
         if self.device == "cuda":
             from edgemark.engines.pregel.cuda.engine import Pregel as OnCards
 
             if "checkpoint" in self.settings:
                 raise Declined("a run on a card keeps no checkpoints")
-            self.engine = OnCards(self.program(), graph, self.comm, bounds)
-            return
+            return OnCards(self.program(), graph, self.comm, bounds)
         # A subclass with options of its own may lack these.
         given = settle(_SAVING | _TRANSPORT, {}, self.name) | self.settings
         transport = Transport(given["packing"], int(given["budget"] * 2**20), given["buffers"] == "reused")
         saving = Saving(Path(given["checkpoint"]), given["every"]) if given.get("checkpoint") else None
-        self.engine = Pregel(self.program(), graph, self.comm, self.threads, transport, saving, bounds)
+        return Pregel(self.program(), graph, self.comm, self.threads, transport, saving, bounds)
 
     def run(self, query: dict[str, Any]) -> Answer:
         if hasattr(self, self.workload):
@@ -99,13 +102,21 @@ class PregelSystem(VertexSystem):
     }
     # With `partition=multilevel`, the engine's number for each vertex.
     renumbered: np.ndarray | None = None
+    follows_weights = False
 
     def program(self) -> Program:
+        if self.follows_weights:
+            return programs.WEIGHTED_PAGERANK_TO_TOLERANCE if "tolerance" in self.params else programs.WEIGHTED_PAGERANK
         if "tolerance" in self.params:
             return programs.PAGERANK_TO_TOLERANCE
         return hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
 
     def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
+        if self.workload == "maxflow":
+            self.network = Network(graph, self.engine_for)
+            return
+        if self.workload == "pagerank" and graph.weights is not None:
+            graph, self.follows_weights = for_pagerank(graph), True
         if self.settings.get("partition") == "multilevel" and 1 < self.comm.size <= graph.vertices:
             parts = _multilevel_parts(graph, self.comm.size, self.threads)
             order, bounds = np.argsort(parts, kind="stable"), offsets_of(np.bincount(parts, minlength=self.comm.size))
@@ -122,15 +133,22 @@ class PregelSystem(VertexSystem):
 
     def bfs(self, source: int) -> Answer:
         result = self.supersteps([source])
-        return lambda: np.where(result.values() == programs.UNREACHED, -1, result.values())
+
+        def depths() -> np.ndarray:
+            hops = result.values()
+            hops[hops == programs.UNREACHED] = -1
+            return hops
+
+        return depths
 
     def hyperanf(self, bits: int, seed: int) -> Answer:
         gains = np.trim_zeros(np.ravel(self.supersteps(seed=seed).log), "b")
         return lambda: gains.cumsum() if self.comm.rank == 0 else np.empty(0)
 
     def maxflow(self, source: int, sink: int) -> Answer:
-        result = self.supersteps([source, sink], source=source, sink=sink, arcs=self.engine.graph.arcs)
-        return lambda: np.maximum(self.engine.weights - result.edges()["weight"], 0)
+        self.engine = engine = self.network.between(source, sink)
+        result = self.supersteps([source, sink], source=source, sink=sink, arcs=engine.graph.arcs)
+        return lambda: np.maximum(engine.weights - result.edges()["weight"], 0)
 
 
 def _multilevel_parts(graph: Graph, parts: int, threads: int) -> np.ndarray:

@@ -5,20 +5,22 @@ from typing import Any, ClassVar
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import PRECISION, Answer, Declined, System
+from edgemark.systems.base import PRECISION, Answer, Declined
+from edgemark.systems.capacities import Network
+from edgemark.systems.reordering import Reordering, with_reorder
 from edgemark.systems.replay import Replay, Updates
-from edgemark.systems.weighted import whole_weights
+from edgemark.systems.weighted import for_pagerank, whole_weights
 
 
-class SciPy(System):
+class SciPy(Reordering):
     name = "scipy"
     summary = "scipy.sparse products and scipy.sparse.csgraph"
     workloads = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "maxflow", "spmm", "stream")
     packages = ("scipy", "numpy")
-    options: ClassVar = {"pagerank": {"precision": PRECISION}}
+    options: ClassVar = with_reorder(workloads, {"pagerank": {"precision": PRECISION}})
 
-    def prepare(self, graph: Graph) -> None:
-        from scipy.sparse import csgraph, csr_array
+    def lay_out(self, graph: Graph) -> None:
+        from scipy.sparse import csgraph
 
         if self.workload == "stream":
             self.csgraph, self.real, self.stream = csgraph, np.dtype(np.float64), _Rebuilding(self, graph).run
@@ -26,14 +28,14 @@ class SciPy(System):
         if self.workload == "spmm":
             self.matrix, self.dense = graph.matrix(np.float32), np.array(graph.extras["dense"])
             return
-        # csgraph converts anything but float64 values and int32 indices, again on every call.
-        self.real = np.dtype(f"float{self.settings.get('precision', 64)}")
-        values = np.ones(graph.arcs, self.real) if graph.weights is None else graph.weights.copy()
+        self.real, self.csgraph = np.dtype(f"float{self.settings.get('precision', 64)}"), csgraph
         if self.workload == "maxflow":
-            values, self.arcs = whole_weights(graph, np.int32), (graph.sources(), graph.targets)
-        index = np.int32 if graph.arcs < 2**31 else np.int64
-        arrays = values, graph.targets.astype(index), graph.offsets.astype(index)
-        self.matrix, self.csgraph = csr_array(arrays, shape=(graph.vertices,) * 2), csgraph
+            self.network = Network(graph, lambda bounded: _matrix(bounded, whole_weights(bounded, np.int32)))
+            self.arcs = graph.sources(), graph.targets
+            return
+        graph = for_pagerank(graph) if self.workload == "pagerank" else graph
+        values = np.ones(graph.arcs, self.real) if graph.weights is None else graph.weights.astype(self.real)
+        self.matrix = _matrix(graph, values)
         if self.workload == "cdlp":
             self.matrix = (self.matrix + self.matrix.T if graph.directed else self.matrix).astype(np.int32)
         if self.workload == "pagerank":
@@ -55,17 +57,17 @@ class SciPy(System):
         return lambda: ranks
 
     def bfs(self, source: int) -> Answer:
-        """SciPy gives the search tree. Reading depths off it is left out of the time, in its favour."""
+        """SciPy gives the search's order and tree. A level ends with the last child of the level before."""
         order, parents = self.csgraph.breadth_first_order(self.matrix, source)
 
         def depths() -> np.ndarray:
-            above = np.where(parents < 0, source, parents)
-            hops = (parents >= 0).astype(np.int64)
-            while (above != source).any():
-                hops, above = hops + hops[above], above[above]
-            reached = np.full(len(parents), -1)
-            reached[order] = hops[order]
-            return reached
+            children = np.bincount(parents[order[1:]], minlength=len(parents))[order].cumsum()
+            ends = [0, 1]
+            while ends[-1] < len(order):
+                ends.append(1 + children.item(ends[-1] - 1))
+            hops = np.full(len(parents), -1, np.int32)
+            hops[order] = np.repeat(np.arange(len(ends) - 1, dtype=np.int32), np.diff(ends))
+            return hops
 
         return depths
 
@@ -81,7 +83,7 @@ class SciPy(System):
     def cdlp(self, iterations: int) -> Answer:
         """A product with the labels' indicator matrix counts each vertex's neighbours by label."""
         vertices, index = self.matrix.shape[0], self.matrix.indices.dtype
-        labels, rows = np.arange(vertices, dtype=index), np.arange(vertices + 1, dtype=index)
+        labels, rows = self.first_labels(vertices).astype(index), np.arange(vertices + 1, dtype=index)
         ones, heard = np.ones(vertices, np.int32), np.flatnonzero(np.diff(self.matrix.indptr))
         for _ in range(iterations):
             counts = self.matrix @ type(self.matrix)((ones, labels, rows), shape=self.matrix.shape)
@@ -91,12 +93,20 @@ class SciPy(System):
 
     def maxflow(self, source: int, sink: int) -> Answer:
         """Dinic's algorithm. It gives the net flow between each pair."""
-        net = self.csgraph.maximum_flow(self.matrix, source, sink).flow
+        net = self.csgraph.maximum_flow(self.network.between(source, sink), source, sink).flow
         return lambda: np.maximum(net[self.arcs], 0) if net.nnz else np.zeros(len(self.arcs[0]))
 
     def spmm(self) -> Answer:
         product = self.matrix @ self.dense
         return lambda: product
+
+
+def _matrix(graph: Graph, values: np.ndarray) -> Any:
+    """csgraph converts anything but float64 values and int32 indices, again on every call."""
+    from scipy.sparse import csr_array
+
+    index = np.int32 if graph.arcs < 2**31 else np.int64
+    return csr_array((values, graph.targets.astype(index), graph.offsets.astype(index)), shape=(graph.vertices,) * 2)
 
 
 class _Rebuilding(Replay):

@@ -12,6 +12,7 @@ import psutil
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined, System
+from edgemark.systems.weighted import require_no_weights
 
 
 class Spark(System):
@@ -36,6 +37,7 @@ class Spark(System):
         import pyarrow
         from pyarrow import csv
 
+        require_no_weights(graph)
         if not graph.degrees().all():
             raise Declined(
                 "GraphX lets the rank of a vertex with no outgoing arc leak away, which is another problem; "

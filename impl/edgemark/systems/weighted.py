@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from edgemark.graph.csr import Graph
+from edgemark.graph.csr import Graph, frozen
+from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Declined
 
 
@@ -17,12 +18,32 @@ def positive_edges(graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return sources[positive], targets[positive], weights[positive]
 
 
+def for_pagerank(graph: Graph) -> Graph:
+    """Without arcs of weight zero, and with each vertex's weights scaled to a mean of 1, as if it had none.
+
+    A weighted graph comes back directed, since the two arcs of an edge then differ.
+    """
+    if graph.weights is None:
+        return graph
+    kept = graph.weights > 0
+    degrees = np.diff(offsets_of(kept)[graph.offsets])
+    offsets, weights, some = offsets_of(degrees), graph.weights[kept], degrees > 0
+    starts, lengths = offsets[:-1][some], degrees[some]
+    weights /= np.repeat(np.add.reduceat(weights, starts) / lengths, lengths)
+    return Graph(frozen(offsets), frozen(graph.targets[kept]), frozen(weights), True, graph.ids)
+
+
+def require_no_weights(graph: Graph) -> None:
+    if graph.weights is not None:
+        raise Declined("its PageRank ignores weights")
+
+
 def whole_weights(graph: Graph, kind: Any) -> np.ndarray:
-    """For a library that takes only integers, and whose sums over a vertex's arcs must fit too."""
+    """For a library that takes only integers, and in which an arc and its opposite must fit together."""
     assert graph.weights is not None
     if (graph.weights % 1).any():
         raise Declined("it takes only whole numbers as weights; choose weights=unit or weights=random")
-    if graph.weights.max(initial=0) * max(graph.degrees().max(), 2) > np.iinfo(kind).max:
+    if graph.weights.max(initial=0) >= 2 ** (np.iinfo(kind).bits - 2):
         raise Declined(f"the weights are too large for its {np.dtype(kind).name}")
     return graph.weights.astype(kind)
 

@@ -146,6 +146,12 @@ def require_no_negative_weight(weights: np.ndarray | None, problem: str) -> None
         )
 
 
+def require_finite_sum(weights: np.ndarray | None, problem: str) -> None:
+    with np.errstate(over="ignore"):
+        if weights is not None and not np.isfinite(weights.sum(where=weights > 0)):
+            raise InputError(f"the graph's weights have no finite sum, which {problem} needs; choose weights=unit")
+
+
 def named_vertex(graph: Graph, role: str, name: object) -> int:
     vertex = graph.vertex(name)
     if vertex is None:

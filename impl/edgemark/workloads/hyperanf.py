@@ -1,26 +1,32 @@
 """The neighbourhood function. An answer's item t estimates the ordered pairs within t hops, from t = 0."""
 
 import math
-from functools import lru_cache, partial, reduce
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import psutil
 
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.parallel.hashing import permutation
 from edgemark.parallel.kernels import kernel
 from edgemark.parallel.threads import in_threads, usable_cores
 from edgemark.workloads.base import ANY_LENGTH, Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.wcc import least_connected
 
 # Searches start from every vertex while vertices × arcs is below this, and otherwise from a sample.
 EXACT_WORK, SAMPLED_SOURCES = 2**34, 1024
 # In standard errors of one counter: how far an answer may be off at all, and how far to be ranked.
 VALID_ERRORS, RANKED_ERRORS = 4, 2
-# A sample says little about the few pairs of the first hops, and is itself off by a few per cent.
-_SAMPLED_FROM, _SAMPLING_ERROR = 0.2, 0.15
+# A sample's estimate is taken to be within this many of its own standard errors. It is a yardstick for `error` only
+# where that makes a range of at most this ratio.
+_SAMPLING_ERRORS, _NARROW = 6, 1.5
+# A sample misses all of the vertices that reach most, if they are this share, less than once in a million times.
+_MISSED = 14 / SAMPLED_SOURCES
+# Counts of walks bound what a vertex reaches, for so many hops.
+_WALKED = 12
+_BATCH = 64
 _DRAWN_POINTS = 200
 _BYTES_PER_VERTEX = 48
 
@@ -38,7 +44,7 @@ class NeighbourhoodFunction(Workload):
     )
     validation = (
         f"N(t) never falls, and is within {VALID_ERRORS} standard errors of breadth-first searches from every "
-        f"vertex, or on a large graph from {SAMPLED_SOURCES:,} seeded ones."
+        f"vertex, or on a large graph from the range that {SAMPLED_SOURCES:,} fresh random ones leave open."
     )
     parameters: ClassVar = {
         "bits": Parameter(int, 5, "a counter has 2^bits registers", least=4, below=13),
@@ -54,23 +60,22 @@ class NeighbourhoodFunction(Workload):
         return Quality("error", "error of N(t)", f"{RANKED_ERRORS} standard errors", lambda _: bar, False)
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        allowed = math.expm1(VALID_ERRORS * standard_error(query["bits"]) + _SAMPLING_ERROR * _is_sampled(graph))
+        allowed = math.expm1(VALID_ERRORS * standard_error(query["bits"]))
         for answer in answers:
             if not (len(answer) and np.isfinite(answer).all() and answer[0] > 0 and (np.diff(answer) >= 0).all()):
                 raise WrongAnswer("N(t) must be positive and finite, and never fall")
-            errors = _errors(graph, answer)
-            if errors.max() > allowed:
+            found, true, least, most = _of_one_length(answer, *_true_pairs(graph))
+            if (errors := _beyond(found, least, most)).max() > allowed:
                 hops = int(errors.argmax())
-                found, true = (function[min(hops, len(function) - 1)] for function in (answer, _true_pairs(graph)))
-                raise WrongAnswer(f"N({hops}) is {found:,.0f}, where searches find {true:,.0f}")
+                raise WrongAnswer(f"N({hops}) is {found[hops]:,.0f}, where searches find {true[hops]:,.0f}")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        true = {f"true_{name}": value for name, value in _distances(_true_pairs(graph)).items()}
+        true = {f"true_{name}": value for name, value in _distances(_true_pairs(graph).estimate).items()}
         error = float(_errors(graph, answer).max())
         return {"edges": graph.edges, **_distances(answer), **true, "error": error, "sampled": _is_sampled(graph)}
 
     def details(self, graph: Graph, query: Query, answer: np.ndarray, metrics: dict[str, float]) -> dict[str, Any]:
-        found, true = _of_one_length(answer, _true_pairs(graph))
+        found, true = _of_one_length(answer, _true_pairs(graph).estimate)
         hops = np.unique(np.linspace(0, len(true) - 1, _DRAWN_POINTS).round().astype(int))
         return {"hops": hops.tolist(), "pairs": found[hops].tolist(), "true_pairs": true[hops].tolist()}
 
@@ -78,23 +83,70 @@ class NeighbourhoodFunction(Workload):
         write_columns(path, [np.arange(len(answers[0])), answers[0].astype(np.float64)])
 
 
+class _Pairs(NamedTuple):
+    """N(t), and the range in which it surely lies."""
+
+    estimate: np.ndarray
+    least: np.ndarray
+    most: np.ndarray
+
+
 def _errors(graph: Graph, answer: np.ndarray) -> np.ndarray:
-    """For each t, by what share the greater of the two exceeds the other."""
-    found, true = _of_one_length(answer, _true_pairs(graph))
-    judged = true >= _SAMPLED_FROM * true[-1] * _is_sampled(graph)
-    return np.asarray((np.maximum(found / true, true / found) - 1) * judged)
+    """For each t, by what share the greater of the two exceeds the other. A rough estimate gives way to its range."""
+    found, true, least, most = _of_one_length(answer, *_true_pairs(graph))
+    return np.where(most <= _NARROW * least, _beyond(found, true, true), _beyond(found, least, most))
+
+
+def _beyond(found: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
+    return np.asarray(np.maximum(found / most, least / found).clip(min=1) - 1)
 
 
 @lru_cache(1)
-def _true_pairs(graph: Graph) -> np.ndarray:
-    sources = permutation(graph.vertices, 0x5A3B1E)[: SAMPLED_SOURCES if _is_sampled(graph) else None]
+def _true_pairs(graph: Graph) -> _Pairs:
     # Each thread has searches of its own, and half of the free memory is theirs.
     fitting = psutil.virtual_memory().available // (2 * _BYTES_PER_VERTEX * graph.vertices)
-    threads = max(min(usable_cores(), fitting, len(sources) // 64), 1)
-    pieces = np.split(sources, 64 * (np.arange(1, threads) * (len(sources) // 64) // threads))
-    shares = in_threads(partial(_pairs_apart, graph.offsets, graph.targets), pieces, threads)
-    apart = np.trim_zeros(reduce(np.add, shares), "b")
-    return np.asarray(apart.cumsum() * (graph.vertices / len(sources)))
+    threads = max(min(usable_cores(), fitting, graph.vertices // _BATCH), 1)
+
+    def reached(sources: np.ndarray) -> np.ndarray:
+        return np.trim_zeros(_pairs_apart(graph.offsets, graph.targets, sources), "b").cumsum()
+
+    if not _is_sampled(graph):
+        pieces = np.array_split(np.arange(graph.vertices), threads)
+        exact = np.sum(_of_one_length(*in_threads(reached, pieces, threads)), axis=0)
+        return _Pairs(exact, exact, exact)
+    batches = np.random.default_rng().choice(graph.vertices, (SAMPLED_SOURCES // _BATCH, _BATCH), replace=False)
+    missed, ceiling = _by_walks(graph)
+    *sampled, missed, ceiling = _of_one_length(*in_threads(reached, batches, threads), missed, ceiling)
+    estimates = np.array(sampled) * (graph.vertices / _BATCH)
+    mean, spread = estimates.mean(axis=0), _SAMPLING_ERRORS * estimates.std(axis=0, ddof=1) / math.sqrt(len(batches))
+    # Up to one hop, walks are pairs.
+    floor = np.minimum(ceiling, ceiling[1])
+    least, most = (mean - spread).clip(floor, ceiling), (mean + spread + missed).clip(floor, ceiling)
+    return _Pairs(mean.clip(floor, ceiling), np.maximum.accumulate(least), most)
+
+
+def _by_walks(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+    """For each t, bounds on the pairs that start at the vertices which a sample may miss, and on all pairs.
+
+    A vertex reaches no more vertices than it has walks, nor than its component has.
+    """
+    labels = least_connected(graph.offsets, graph.targets)
+    sizes, few = np.bincount(labels)[labels].astype(np.float64), math.ceil(_MISSED * graph.vertices)
+    walks, bounds = np.ones(graph.vertices), []
+    for hops in range(_WALKED + 1):
+        bounds.append((np.partition(walks, -few)[-few:].sum(), walks.sum()))
+        walks = sizes if hops + 1 >= _WALKED else np.minimum(_one_hop_more(graph.offsets, graph.targets, walks), sizes)
+    missed, ceiling = np.transpose(bounds)
+    return missed, ceiling
+
+
+@kernel
+def _one_hop_more(offsets: np.ndarray, targets: np.ndarray, walks: np.ndarray) -> np.ndarray:
+    longer = np.ones(len(walks))
+    for vertex in range(len(walks)):
+        for neighbour in targets[offsets[vertex] : offsets[vertex + 1]]:
+            longer[vertex] += walks[neighbour]
+    return longer
 
 
 def _is_sampled(graph: Graph) -> bool:

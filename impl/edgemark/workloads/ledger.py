@@ -1,6 +1,7 @@
 """The validator of `stream`: a line for every edge that the stream ever names, changed batch by batch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -39,11 +40,16 @@ class Ledger:
         # Each value that is kept: the column that feeds it, its rule, and its figure on every line.
         kept = [("weights", merge), ("times", "min"), ("times", "max")]
         self.values = [(name, rule, np.zeros(len(keys))) for name, rule in kept if name in self.updates]
+        # A sum may be taken in another order. Its rounding follows the sizes of the weights that are in it.
+        self.summed = np.zeros(len(keys) if merge == "sum" and "weights" in self.updates else 0)
 
     def enter(self, rows: slice, deleting: bool) -> None:
         lines = self.lines[rows]
         for name, rule, values in [] if deleting else self.values:
             given, new = self.updates[name][rows], ~self.present[lines]
+            if rule == "sum":
+                self.summed[lines[new]] = 0
+                np.add.at(self.summed, lines, np.where(np.isfinite(given), abs(given), 0))
             if rule in _FOLDS:
                 values[lines[new]] = _FOLDS[rule][1]
                 _FOLDS[rule][0].at(values, lines, given)
@@ -95,9 +101,8 @@ class Ledger:
             raise WrongAnswer("the final graph has an edge twice")
         order = given.argsort() if self.values else slice(None)
         for (name, rule, values), column in zip(self.values, rows.T[width:], strict=True):
-            # A sum may be taken in another order.
-            slack = 1e-9 * np.abs(self.updates[name]).max() * (rule == "sum")
-            if (wrong := ~np.isclose(column[order], values[self.present], 1e-9 * (rule == "sum"), slack)).any():
+            slack = 1e-9 * self.summed[self.present] if rule == "sum" else 0
+            if (wrong := ~np.isclose(column[order], values[self.present], 0, slack)).any():
                 place = int(wrong.argmax())
                 raise WrongAnswer(
                     f"{edge(place)} has {column[order][place]} instead of {values[self.present][place]} "
@@ -118,7 +123,9 @@ def check_answers(graph: Graph, query: Query, answers: list[np.ndarray]) -> None
         if batch in turns:
             try:
                 given = [reply[turns[batch]] for reply in replies]
-                _JUDGES[query["query"]].validate(ledger.seen_graph(query["window"]), query, given)
+                seen = ledger.seen_graph(query["window"])
+                seen = seen if query["query"] == "sssp" else replace(seen, weights=None)
+                _JUDGES[query["query"]].validate(seen, query, given)
             except WrongAnswer as wrong:
                 raise WrongAnswer(f"after batch {batch}, {wrong}") from wrong
     for answer in answers:

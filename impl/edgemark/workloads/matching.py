@@ -19,6 +19,7 @@ from edgemark.workloads.base import (
     Query,
     Workload,
     WrongAnswer,
+    require_finite_sum,
     with_weights,
     write_columns,
 )
@@ -50,6 +51,7 @@ class Matching(Workload):
         return View(ignore_direction=True, weights=params["weights"], merge="max", seed=params["seed"])
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
+        require_finite_sum(graph.weights, "a matching")
         return [{}]
 
     def quality(self, params: Settings) -> Quality:

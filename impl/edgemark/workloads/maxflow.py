@@ -1,5 +1,7 @@
 """Maximum flow. An answer holds the flow on each arc, in the graph's order."""
 
+import math
+from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
 
@@ -21,15 +23,25 @@ from edgemark.workloads.base import (
     write_columns,
 )
 
+# The share of a flow's value by which all its faults together may be off.
+_ROUNDING = 1e-7
+# With whole capacities, a value below this must be right to the unit.
+_WHOLE_BELOW = 2**40
+# Sums of capacities past this could overflow, so a flow takes them for unbounded.
+_UNBOUNDED = 1e290
+
 
 class MaximumFlow(Workload):
     name = "maxflow"
     title = "Maximum flow"
     definition = (
         "The greatest flow from a source to a sink, with weights as capacities. Parallel edges add up, and an "
-        "undirected edge carries its capacity either way."
+        "undirected edge carries its capacity either way. A capacity may be infinite."
     )
-    validation = "A certificate: the flow is feasible, and it fills a cut between the source and the sink."
+    validation = (
+        "A certificate: the flow is feasible, and it fills a cut between the source and the sink. All rounding "
+        "together stays within a ten-millionth of the flow's value."
+    )
     parameters: ClassVar = {
         "source": Parameter(str, None, "by the input's own id; else the dataset's, or where most arcs leave"),
         "sink": Parameter(str, None, "by the input's own id; else the dataset's, or where most arcs enter"),
@@ -54,46 +66,43 @@ class MaximumFlow(Workload):
             query[key] = int(degrees.argmax())
         if query["source"] == query["sink"]:
             raise InputError(f"the source and the sink must differ, and both are {graph.ids[query['sink']]}")
+        assert graph.weights is not None
+        if (wide := graph.weights > _UNBOUNDED).any() and _side(graph, query, wide, np.zeros_like(wide)) is None:
+            source, sink = (graph.ids[query[key]] for key in self.vertex_keys)
+            raise InputError(
+                f"the flow is unbounded: a path from {source} to {sink} has only arcs whose capacity is infinite, "
+                f"or above {_UNBOUNDED:g}"
+            )
         return [query]
+
+    def rehearsal_graph(self, graph: Graph) -> Graph:
+        """Far from the flow it has the largest capacity and any fractional one, for which solvers take other steps."""
+        ring = super().rehearsal_graph(graph)
+        assert ring.weights is not None and graph.weights is not None
+        capacities = np.append(graph.weights, 1)
+        ring.weights[[33, 34]], ring.weights[[35, 36]] = capacities.max(), capacities[np.modf(capacities)[0].argmax()]
+        return ring
 
     def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
         return (graph.arcs,)
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import breadth_first_order
-
-        assert graph.weights is not None
-        source, sink, tails, heads, capacities = (
-            query["source"],
-            query["sink"],
-            graph.sources(),
-            graph.targets,
-            graph.weights,
-        )
-        # Whole numbers add up exactly. Others are rounded as the largest sum is, which is what the source can send.
-        most = capacities[tails == source].sum()
-        slack = 0 if most < 2**53 and not (capacities % 1).any() else 1e-12 * most
-        for flows in answers:
-            if (wrong := ~((flows >= -slack) & (flows <= capacities + slack))).any():
-                arc = wrong.argmax()
-                ends = f"{graph.ids[tails[arc]]} to {graph.ids[heads[arc]]}"
-                raise WrongAnswer(
-                    f"the arc from {ends} carries {flows[arc]:g}, and its capacity is {capacities[arc]:g}"
-                )
+        for answer in answers:
+            flows = answer.astype(np.float64)
+            _require_within_capacities(graph, flows, np.where(np.isfinite(flows), 0, np.inf), 0)
             gains = _gains(graph, flows)
-            gains[[source, sink]] = 0
-            if abs(gains[vertex := abs(gains).argmax()]) > slack:
+            value, gains[[query["source"], query["sink"]]] = gains[query["sink"]], 0
+            slack = _slack(graph, value)
+            _require_within_capacities(graph, flows, abs(flows - flows.clip(0, graph.weights)), slack)
+            if abs(gains).sum() > slack:
+                vertex = abs(gains).argmax()
                 raise WrongAnswer(f"vertex {graph.ids[vertex]} takes in {gains[vertex]:g} more than it passes on")
-            # What the source reaches through spare capacity is one side of a cut that the flow fills.
-            spare, used = flows < capacities - slack, flows > slack
-            residual = np.append(tails[spare], heads[used]), np.append(heads[spare], tails[used])
-            matrix = csr_array((np.ones(len(residual[0])), residual), shape=(graph.vertices, graph.vertices))
-            if sink in breadth_first_order(matrix, source, return_predecessors=False):
-                raise WrongAnswer(f"a path can still carry more than the flow of {_gains(graph, flows)[sink]:g}")
+            # An arc that rounding has left a little short of full may belong to the cut.
+            if not any(_room(graph, query, flows, share * slack) <= slack for share in (0, 1e-6, 1e-3, 1)):
+                raise WrongAnswer(f"a path can still carry more than the flow of {value:g}")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        return {"edges": graph.edges, "flow": float(_gains(graph, answer)[query["sink"]])}
+        return {"edges": graph.edges, "flow": float(_gains(graph, answer.astype(np.float64))[query["sink"]])}
 
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
         used = answers[0] > 0
@@ -101,5 +110,55 @@ class MaximumFlow(Workload):
         write_columns(path, [*ends, answers[0][used].astype(np.float64)])
 
 
+def _slack(graph: Graph, value: float) -> float:
+    """A flow that is not zero fills the least capacity at least, which gives a flow of zero its scale."""
+    assert graph.weights is not None
+    slack = _ROUNDING * max(value, graph.weights.min(where=graph.weights > 0, initial=1))
+    return float(slack if value >= _WHOLE_BELOW or np.modf(graph.weights)[0].any() else min(slack, 0.1))
+
+
+def _require_within_capacities(graph: Graph, flows: np.ndarray, beyond: np.ndarray, slack: float) -> None:
+    assert graph.weights is not None
+    if beyond.sum() > slack:
+        arc = beyond.argmax()
+        ends = f"{graph.ids[graph.sources()[arc]]} to {graph.ids[graph.targets[arc]]}"
+        raise WrongAnswer(f"the arc from {ends} carries {flows[arc]:g}, and its capacity is {graph.weights[arc]:g}")
+
+
 def _gains(graph: Graph, flows: np.ndarray) -> np.ndarray:
-    return np.bincount(graph.targets, flows, graph.vertices) - np.bincount(graph.sources(), flows, graph.vertices)
+    """What each vertex takes in less what it passes on. Sums are exact, or a huge flow round a cycle could hide any."""
+    used = np.flatnonzero(flows)
+    ends = np.append(graph.targets[used], graph.sources()[used])
+    amounts = np.append(flows[used], -flows[used])[ends.argsort()]
+    vertices, counts = np.unique(ends, return_counts=True)
+    gains = np.zeros(graph.vertices)
+    try:
+        gains[vertices] = [math.fsum(amounts[low:high].tolist()) for low, high in pairwise([0, *counts.cumsum()])]
+    except OverflowError as error:
+        raise WrongAnswer("the flows at a vertex are too large to add up") from error
+    return gains
+
+
+def _room(graph: Graph, query: Query, flows: np.ndarray, negligible: float) -> float:
+    """How much more could cross the cut at which the source's spare capacity ends."""
+    spare = graph.weights - flows
+    if (side := _side(graph, query, spare > negligible, flows > negligible)) is None:
+        return np.inf
+    tails, heads = side[graph.sources()], side[graph.targets]
+    return float(spare[tails & ~heads].sum() + flows[heads & ~tails].sum())
+
+
+def _side(graph: Graph, query: Query, forward: np.ndarray, backward: np.ndarray) -> np.ndarray | None:
+    """Whether the source reaches each vertex, along the arcs `forward` and against those `backward`.
+
+    None if it reaches the sink.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order
+
+    tails, heads = graph.sources(), graph.targets
+    arcs = np.append(tails[forward], heads[backward]), np.append(heads[forward], tails[backward])
+    matrix = csr_array((np.ones(len(arcs[0])), arcs), shape=(graph.vertices, graph.vertices))
+    side = np.zeros(graph.vertices, bool)
+    side[breadth_first_order(matrix, query["source"], return_predecessors=False)] = True
+    return None if side[query["sink"]] else side

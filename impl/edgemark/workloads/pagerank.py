@@ -6,12 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
+from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter, Settings
-from edgemark.graph.csr import Graph
+from edgemark.graph.csr import Graph, frozen
 from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Header
+from edgemark.graph.views import View
 from edgemark.parallel.kernels import kernel
-from edgemark.workloads.base import Query, Workload, WrongAnswer, require_close
+from edgemark.workloads.base import TOLERANCE, Query, Workload, WrongAnswer, require_close, require_finite_sum
+
+_NO_WEIGHTS = frozen(np.empty(0))
 
 
 class PageRank(Workload):
@@ -19,17 +23,21 @@ class PageRank(Workload):
     title = "PageRank"
     definition = (
         "Ranks start at 1/n and are updated a fixed number of times, or until they settle. The rank of a vertex "
-        "with no outgoing arc is spread over all vertices. Weights are ignored."
+        "with no outgoing arc is spread over all vertices. Weights are ignored, unless `weights` asks "
+        "for a vertex's rank to be shared in proportion to them. Parallel edges then add up."
     )
     validation = (
-        "Every value is within 0.01% of a separate computation in double precision. With a tolerance, one more "
-        "iteration changes the values by less than that."
+        "Every value is within 0.01% of a separate computation in double precision. With a tolerance, the values "
+        "sum to 1 and one more iteration changes the values by less than that."
     )
     parameters: ClassVar = {
         "iterations": Parameter(int, 30, "updates of every rank", least=0, below=2**31),
         "damping": Parameter(float, 0.85, "the chance of following an arc", least=0, below=1),
         "tolerance": Parameter(
             float, None, "instead of a count: stop when all ranks change by less, in sum", least=1e-12, below=1
+        ),
+        "weights": Parameter(
+            str, None, "to follow in proportion; ignored unless given", choices=("file", "abs", "unit")
         ),
     }
 
@@ -40,6 +48,15 @@ class PageRank(Workload):
         enough = math.log(params["tolerance"] / 2, params["damping"]) if params["damping"] else 0
         return params | {"iterations": math.ceil(enough) + 1}
 
+    def view(self, params: Settings) -> View:
+        return View() if params.get("weights", "unit") == "unit" else View(weights=params["weights"], merge="sum")
+
+    def queries(self, graph: Graph, params: Settings) -> list[Query]:
+        if graph.weights is not None and graph.weights.min(initial=0) < 0:
+            raise InputError("the graph has negative weights, which PageRank cannot follow; choose weights=abs")
+        require_finite_sum(graph.weights, "PageRank")
+        return [{key: value for key, value in params.items() if key != "weights"}]
+
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         if "tolerance" not in query:
             expected = _reference(graph, query["iterations"], query["damping"])
@@ -47,6 +64,9 @@ class PageRank(Workload):
                 require_close(graph, answer, expected, "rank")
             return
         for answer in answers:
+            # Near a damping of 1, any multiple of the ranks hardly changes in an iteration, zero included.
+            if not abs((total := answer.sum(dtype=np.float64)) - 1) <= TOLERANCE:
+                raise WrongAnswer(f"the ranks sum to {total:.7g}, not to 1")
             residual = abs(_iterated(graph, answer.astype(np.float64), query["damping"]) - answer).sum()
             if not residual <= query["tolerance"]:
                 raise WrongAnswer(
@@ -67,19 +87,26 @@ def _reference(graph: Graph, iterations: int, damping: float) -> np.ndarray:
 
 def _iterated(graph: Graph, ranks: np.ndarray, damping: float) -> np.ndarray:
     received = np.zeros(graph.vertices)
-    sunk = sum(_push(part.offsets, part.targets, ranks[rows], received) for rows, part in row_pieces(graph))
+    sunk = 0.0
+    for rows, part in row_pieces(graph):
+        weights = _NO_WEIGHTS if part.weights is None else frozen(part.weights)
+        sunk += _push(part.offsets, part.targets, weights, ranks[rows], received)
     return np.asarray((1 - damping) / graph.vertices + damping * (received + sunk / graph.vertices))
 
 
 @kernel
-def _push(offsets: np.ndarray, targets: np.ndarray, ranks: np.ndarray, received: np.ndarray) -> float:
-    """Hand out these rows' ranks, and return what the rows with no arc keep."""
+def _push(
+    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, ranks: np.ndarray, received: np.ndarray
+) -> float:
+    """Hand out these rows' ranks, and return what the rows with no arc, or no weight, keep."""
     sunk = 0.0
     for row in range(len(ranks)):
-        neighbours = targets[offsets[row] : offsets[row + 1]]
-        if len(neighbours) == 0:
+        start, end = offsets[row], offsets[row + 1]
+        total = weights[start:end].sum() if len(weights) else float(end - start)
+        if total == 0:
             sunk += ranks[row]
-        share = ranks[row] / len(neighbours)
-        for neighbour in neighbours:
-            received[neighbour] += share
+            continue
+        share = ranks[row] / total
+        for arc in range(start, end):
+            received[targets[arc]] += ranks[row] * (weights[arc] / total) if len(weights) else share
     return sunk

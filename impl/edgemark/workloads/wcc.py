@@ -19,7 +19,7 @@ class Components(Workload):
         return View(ignore_direction=True)
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        expected = _least_connected(graph.offsets, graph.targets)
+        expected = least_connected(graph.offsets, graph.targets)
         for answer in answers:
             claimed = _least_with_same_label(answer)
             if (wrong := claimed != expected).any():
@@ -43,7 +43,7 @@ def _least_with_same_label(labels: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _least_connected(offsets: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def least_connected(offsets: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Rem's union-find with splicing, in which a parent is never above its child."""
     parent = np.arange(len(offsets) - 1)
     for vertex in range(len(parent)):

@@ -12,6 +12,7 @@ from edgemark.engines.pregel.hyperanf import hyperanf
 from edgemark.engines.pregel.maxflow import MAXFLOW
 from edgemark.graph.generators.graphs import grid
 from edgemark.graph.views import View, simple_graph
+from edgemark.pregel import Program, vote_to_halt
 from support import on_ranks
 
 GRAPH = simple_graph(grid(9), View(weights="random"))
@@ -91,6 +92,36 @@ def test_a_killed_rank_loses_only_the_checkpoint_in_progress():
     with pytest.raises(AssertionError, match=r"(?i)killed"):
         on_ranks(2, die_while_saving)
     on_ranks(2, resume, 6, 1)
+
+
+def counting(by, comment=""):
+    names = {"vote_to_halt": vote_to_halt}
+    exec(
+        f"def count(vertex, messages, step):{comment}\n    vertex.value += {by}\n"
+        "    if step.number == 9: vote_to_halt(vertex)",
+        names,
+    )
+    return Pregel(Program(names["count"], int, int), GRAPH, saving=SAVING)
+
+
+def test_only_the_same_code_resumes_a_checkpoint(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoints, "clear", lambda _: None)
+        counting(1).run()
+    edited = counting(2).run()
+    assert (edited.resumed, edited.values()[0]) == (0, 20)
+    same = counting(1, "  # Only a comment.\n").run()
+    assert (same.resumed, same.values()[0]) == (9, 10)
+
+
+def test_a_checkpoint_whose_folder_names_no_code_still_resumes(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoints, "clear", lambda _: None)
+        counting(1).run()
+    (folder,) = SAVING.folder.iterdir()
+    folder.rename(folder.with_name(folder.name.rpartition("-")[0]))
+    result = counting(1).run()
+    assert (result.resumed, result.values()[0]) == (9, 10) and not list(SAVING.folder.iterdir())
 
 
 def test_another_problem_starts_afresh_and_a_damaged_checkpoint_is_named():

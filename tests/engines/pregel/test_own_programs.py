@@ -2,6 +2,7 @@
 
 import subprocess
 from pathlib import Path
+from types import ModuleType
 
 import igraph
 import numpy as np
@@ -14,6 +15,7 @@ from edgemark.pregel import (
     Program,
     ProgramError,
     broadcast,
+    compiled,
     edges,
     neighbours,
     second_neighbours,
@@ -136,9 +138,25 @@ def test_a_stray_index_raises_and_the_engine_runs_again():
     assert result.values().tolist() == [0, 3, 0] and result.log[0] == [1]
 
 
-def test_a_global_is_part_of_what_is_cached():
-    names = {"limit": 1}
-    exec("def compute(vertex, messages, step): vertex.value = limit", names)
-    before = Program(names["compute"], int, int).key
-    names["limit"] = 2
-    assert Program(names["compute"], int, int).key != before
+@pytest.mark.parametrize("promise", [{}, {"combiner": Combiner.SUM, "dense": True}])
+def test_a_program_sees_what_was_rebound_since_its_last_run(promise):
+    settings = ModuleType("settings")
+    names = {"compiled": compiled, "vote_to_halt": vote_to_halt, "settings": settings}
+    names |= {"units": 1, "tens": 1, "table": np.array([1])}
+    settings.thousands = 1
+    exec(
+        "@compiled\ndef helper(): return 10 * tens\n"
+        "def compute(vertex, messages, step):\n"
+        "    vertex.value = units + helper() + 100 * table[0] + 1000 * settings.thousands\n"
+        "    vote_to_halt(vertex)",
+        names,
+    )
+    program = Program(names["compute"], int, int, **promise)
+    assert Pregel(program, PATH).run().values()[0] == 1111
+    seen = {program.current()}
+    for holder, key in (names, "units"), (names, "tens"), (names["table"], 0), (vars(settings), "thousands"):
+        holder[key] = 2
+        seen.add(program.current())
+    assert Pregel(program, PATH).run().values()[0] == 2222
+    names["value"] = "a global that only shares its name with a field"
+    assert len(seen | {program.current()}) == 5

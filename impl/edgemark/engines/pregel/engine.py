@@ -73,6 +73,7 @@ class Pregel:
         saving: Saving | None = None,
         bounds: np.ndarray | None = None,
     ) -> None:
+        program = program.current()
         self.program, self.graph, self.saving, self.comm = program, graph, saving, comm or Comm()
         if not program.broadcasts:
             require_narrow(graph, "a program that addresses its messages")
@@ -128,7 +129,7 @@ class Pregel:
         return slots[np.fromiter({vertex - first for vertex in start if 0 <= vertex - first < len(slots)}, np.intp)]
 
     def _checkpoints(self, start: Sequence[int] | None, parameters: dict[str, Any]) -> Checkpoints | None:
-        """Each problem has a folder of its own, so that none resumes another's run."""
+        """Each program has a folder for each problem, so that none resumes another's run."""
         if self.saving is None:
             return None
         program, schedule, name = self.program, self.schedule, self.program.compute.__name__
@@ -137,14 +138,23 @@ class Pregel:
         problem = digest(
             name, kinds, self._graph_digest, starts, {key: str(value) for key, value in parameters.items()}
         )
+        unsigned = self.saving.folder / f"{slug(name)}-{problem}"
+        folder = unsigned.with_name(f"{unsigned.name}-{self._meaning}")
+        # A checkpoint from before folders named the code goes to the first program of its name.
+        if self.comm.rank == 0 and unsigned.is_dir() and not folder.exists():
+            unsigned.rename(folder)
         edges = self.comm.share(0 if program.edge is None else int(schedule.core.degrees.sum()))
         first_edge = sum(edges[: self.comm.rank])
         return Checkpoints(
-            self.saving.folder / f"{slug(name)}-{problem}",
+            folder,
             self.comm,
             range(schedule.first, schedule.first + len(schedule.slots)),
             range(first_edge, first_edge + edges[self.comm.rank]),
         )
+
+    @cached_property
+    def _meaning(self) -> str:
+        return self.comm.share(self.program.meaning())[0]
 
     @cached_property
     def _graph_digest(self) -> list[int]:

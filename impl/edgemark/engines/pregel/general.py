@@ -69,12 +69,6 @@ class GeneralSchedule(Schedule):
         fill(self.boxes.round, {"workspace_bytes": self.workspaces[0].nbytes, "worth_sharing": _WORTH_SHARING})
         fill(lanes, {"vertices": len(shard.slot_of), "targets_at": shard.outgoing.columns[arcs[0] :].ctypes.data})
         lanes["lane_at"] = lanes.ctypes.data + lanes.itemsize * np.arange(len(lanes))
-        if program.two_hops:
-            self.second = second = neighbours_rows(shard, comm)
-            lanes["second_offsets_at"], lanes["second_targets_at"] = (
-                second.offsets.ctypes.data,
-                second.columns.ctypes.data,
-            )
         self.back = places_back(shard, comm) if "back" in program.edge_fields else None
         self.is_clean = False
         self.shipping = Shipping(lanes, shard, comm, transport, program.combiner, threads)
@@ -97,6 +91,11 @@ class GeneralSchedule(Schedule):
         self.shipping.seconds_packing = 0
         if not self.shipping.is_needless:
             self.core.step["period"] = 1
+        if program.two_hops:
+            # These are messages in all but name, so every run pays for them.
+            self.second = neighbours_rows(self.shard, self.comm)
+            lanes["second_offsets_at"] = self.second.offsets.ctypes.data
+            lanes["second_targets_at"] = self.second.columns.ctypes.data
         self.edges = self._first_edges()
         lanes["edges_at"], lanes["workspace_at"] = self.edges.ctypes.data, self.workspaces.ctypes.data
         values = np.empty(len(self.slots), program.value)

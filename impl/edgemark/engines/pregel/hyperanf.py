@@ -48,7 +48,8 @@ def hyperanf(bits: int) -> Program:
     def merge_counters(vertex: Vertex, counters: np.ndarray, step: Step) -> None:
         words, grown = vertex.value.words, np.uint64(step.number == 0)
         if step.number == 0:
-            hashed, rank = random_bits(step.seed, vertex.id), 1
+            # The seed's first stream also shuffles a generated graph, whose hubs would then get the rarest hashes.
+            hashed, rank = random_bits(random_bits(step.seed, -2), vertex.id), 1
             while rank <= 64 - bits and not (hashed >> np.uint64(64 - rank)) & np.uint64(1):
                 rank += 1
             register = np.int64(hashed % np.uint64(size))

@@ -65,12 +65,17 @@ def _take_pushes(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
 
 
 @inlined
-def _take_labels(vertex: Vertex, messages: np.ndarray) -> int:
-    """Return the least height that a neighbour offers. Pushes that were still on their way are kept."""
+def _take_labels(vertex: Vertex, messages: np.ndarray, step: Step) -> int:
+    """Return the least height that a neighbour offers. Pushes that were still on their way are kept.
+
+    Only the source refuses them, in the first stage: it would never send that excess again.
+    """
     state, arcs, offered = vertex.value, edges(vertex), _STRANDED
     for message in messages:
         arc = arcs[message.arc]
-        if message.excess:
+        if message.excess and vertex.id == step.source and not step.returning:
+            send(vertex, neighbours(vertex)[message.arc], (-message.excess, state.height, arc.back))
+        elif message.excess:
             state.excess, arc.weight = state.excess + abs(message.excess), arc.weight + abs(message.excess)
         else:
             arc.height, offered = message.height, select(arc.weight > 0, message.height + 1, offered)
@@ -117,7 +122,7 @@ def _push_and_relabel(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
         if not terminal:
             _discharge(vertex, step)
     else:
-        offered = _take_labels(vertex, messages)
+        offered = _take_labels(vertex, messages, step)
         if terminal:
             is_root = step.phase == _RELABELLING and vertex.id == (step.source if step.returning else step.sink)
             offered = 0 if is_root else _STRANDED
@@ -129,7 +134,7 @@ def _push_and_relabel(vertex: Vertex, messages: np.ndarray, step: Step) -> None:
 
 
 def _choose_phase(step: Step) -> None:
-    """A relabelling ends once it has found all who hold excess.
+    """A relabelling ends once it has found all who hold excess, which its second superstep has counted.
 
     Pushing then lasts as many supersteps at least, so that some flow arrives in each turn. The vertices that the
     relabelling has not reached take the height `beyond`: they are stranded only if it ran to its end.
@@ -140,7 +145,7 @@ def _choose_phase(step: Step) -> None:
     step.age += 1
     if step.phase == _PUSHING and step.sent and (step.age <= step.depth or step.spent < 2 * step.arcs):
         return
-    if step.phase == _RELABELLING and step.sent and step.labelled < step.holders:
+    if step.phase == _RELABELLING and step.sent and (step.labelled < step.holders or step.age == 1):
         return
     if step.phase == _RELABELLING and step.labelled:
         step.phase, step.depth, step.age, step.spent = _PUSHING, step.age, 0, 0

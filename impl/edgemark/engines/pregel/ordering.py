@@ -20,7 +20,8 @@ def cache_order(
     """
     if len(degrees) and degrees.max() > _HUB * degrees.mean():
         return busiest_first(degrees)
-    if not by_frontier and _is_local(offsets, neighbours, first):
+    # In a tiny graph all vertices are near, whatever the order.
+    if not by_frontier and len(degrees) > _NEAR and _is_local(offsets, neighbours, first):
         return np.arange(len(degrees), dtype=np.int32)
     return _in_patches(offsets, neighbours, first)
 

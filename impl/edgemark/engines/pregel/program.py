@@ -1,17 +1,17 @@
 """What a vertex program declares."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
-from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from edgemark.common.digests import digest
 from edgemark.common.errors import InputError, unknown
+from edgemark.engines.pregel.constants import as_it_is, described, is_ours
 from edgemark.engines.pregel.verbs import Step, Vertex
 from edgemark.parallel.kernels import code_digest, inlined
 
@@ -144,12 +144,32 @@ class Program:
         for vertex in (vertex for vertex in (() if start is None else start) if not 0 <= vertex < vertices):
             raise ProgramError(f"cannot start at {vertex}: vertices are numbered from 0 to {vertices - 1}")
 
+    def current(self) -> "Program":
+        """What an engine runs: this program, with the values that its functions' globals have now."""
+        functions = {name: function for name, function in self._functions.items() if not is_ours(function)}
+        if not functions:
+            return self
+        if (meaning := self.meaning()) not in self._copies:
+            self._copies[meaning] = replace(self, **{name: as_it_is(function) for name, function in functions.items()})
+        return self._copies[meaning]
+
+    def meaning(self) -> str:
+        """Changes with what the program declares and computes, and not with the rest of its file."""
+        return digest([described(getattr(self, item.name)) for item in fields(self)])
+
     @cached_property
     def key(self) -> str:
-        """Changes with anything that goes into the compiled kernel."""
-        declared = [getattr(self, item.name) for item in fields(self)]
-        functions = [value for value in declared if inspect.isfunction(value)]
-        return digest(code_digest(*functions), [list(_frozen_in(value, set())) for value in declared])
+        """Of a `current` program. Changes with anything that goes into the compiled kernel."""
+        return digest(code_digest(*self._functions.values()), self.meaning())
+
+    @cached_property
+    def _functions(self) -> dict[str, Any]:
+        declared = {item.name: getattr(self, item.name) for item in fields(self)}
+        return {name: value for name, value in declared.items() if inspect.isfunction(value)}
+
+    @cached_property
+    def _copies(self) -> dict[str, "Program"]:
+        return {}
 
 
 def _flat_type(name: str, given: Any) -> np.dtype:
@@ -160,23 +180,3 @@ def _flat_type(name: str, given: Any) -> np.dtype:
     if kind.hasobject or not (kind.names or kind.kind in "biuf"):
         raise ProgramError(f"`{name}` must be a number or a struct of numbers and arrays of fixed size, not {kind}")
     return kind
-
-
-def _frozen_in(value: Any, seen: set[int]) -> Iterator[str]:
-    """All that numba takes as constant from a value. A notebook has no file, and a global may come from outside."""
-    value = getattr(value, "py_func", value)
-    if isinstance(value, CodeType):
-        yield value.co_code.hex() + repr(value.co_names)
-        parts = list(value.co_consts)
-    elif inspect.isfunction(value):
-        if id(value) in seen:
-            return
-        seen.add(id(value))
-        reached = inspect.getclosurevars(value)
-        parts = [value.__code__, value.__defaults__, *reached.nonlocals.values(), *reached.globals.values()]
-    else:
-        opaque = inspect.ismodule(value) or callable(value)
-        yield value.tobytes().hex() if isinstance(value, np.ndarray) else value.__name__ if opaque else repr(value)
-        return
-    for part in parts:
-        yield from _frozen_in(part, seen)

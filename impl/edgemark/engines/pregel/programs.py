@@ -1,5 +1,7 @@
 """The six kernels of LDBC Graphalytics."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from edgemark.engines.pregel.program import Combiner, Program
@@ -68,6 +70,18 @@ PAGERANK_TO_TOLERANCE = Program(
     master=_stop_when_settled,
     dense=True,
 )
+
+
+def _times_weight(share: float, weight: float) -> float:
+    return share * weight
+
+
+def _following_weights(program: Program) -> Program:
+    """Either PageRank, for a graph in which the weights of a vertex's arcs have a mean of 1."""
+    return replace(program, message=np.float64, dense=False, broadcast_only=True, along=_times_weight)
+
+
+WEIGHTED_PAGERANK, WEIGHTED_PAGERANK_TO_TOLERANCE = map(_following_weights, (PAGERANK, PAGERANK_TO_TOLERANCE))
 
 
 def _count_hops(vertex: Vertex, hops: int, step: Step) -> None:

@@ -1,6 +1,7 @@
 """What a vertex program may call. They exist only in compiled code."""
 
 from typing import Any, NoReturn
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import types
@@ -17,6 +18,8 @@ Step = Any
 
 _INLINED = {"forceinline": True, "_nrt": True}
 _ARRAY_FIELDS = ("_length", "_address", "_item")
+# The functions that `compiled` has seen, and whether each checks its indices.
+COMPILED: WeakKeyDictionary[Kernel, bool] = WeakKeyDictionary()
 
 
 def array_of(item: Any) -> np.dtype:
@@ -33,6 +36,7 @@ def is_array(message: np.dtype) -> bool:
 def compiled(function: Kernel, checked: bool = False) -> Kernel:
     """Let a vertex program call `function`. Unlike an `inlined` one, it may make and return arrays."""
     register_jitable(error_model="numpy", boundscheck=checked, **_INLINED)(function)
+    COMPILED.setdefault(function, checked)
     return function
 
 

@@ -63,6 +63,7 @@ class Pregel:
     def __init__(
         self, program: Program, graph: Graph, comm: Comm | None = None, bounds: np.ndarray | None = None
     ) -> None:
+        program = program.current()
         declared = {**program.parameters, **program.variables}
         faults = {
             "a program that promises to only broadcast": not program.broadcasts,
