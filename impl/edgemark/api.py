@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from edgemark.common.errors import InputError
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.graph.csr import VERTEX, Graph
+from edgemark.graph.csr import Graph
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats.arrays import from_frame, from_sparse
+from edgemark.graph.formats.networks import from_network
+from edgemark.graph.formats.reading import Reading
 from edgemark.graph.formats.writers import write_graph
 from edgemark.graph.store import open_view
 from edgemark.graph.views import View, simple_graph
@@ -54,7 +54,7 @@ def to_scipy(graph: Graph) -> Any:
 
 def from_pandas(frame: Any, directed: bool = True, columns: Sequence[str] | None = None) -> Graph:
     """An edge in each row. Columns are understood by their names, or else by `columns`, as in a file."""
-    return _simple(from_frame(frame, "the data frame", columns), directed)
+    return _simple(from_frame(frame, "the data frame", Reading(columns, ids="shared" if columns else None)), directed)
 
 
 def to_pandas(graph: Graph) -> Any:
@@ -68,23 +68,10 @@ def to_pandas(graph: Graph) -> Any:
 
 def from_networkx(network: Any, weight: str = "weight") -> Graph:
     """Nodes that are not all whole numbers become text. An edge without the attribute `weight` weighs 1."""
-    nodes = list(network)
-    numbered = all(isinstance(node, int | np.integer) and abs(int(node)) < 2**63 for node in nodes)
-    ids, positions = np.unique(np.array(nodes, np.int64) if numbered else list(map(str, nodes)), return_inverse=True)
-    if len(ids) < len(nodes):
-        raise InputError("two nodes of the network read the same as text")
-    position, edges = dict(zip(nodes, positions.tolist(), strict=True)), list(network.edges(data=weight))
-    sources, targets = (np.array([position[edge[end]] for edge in edges], VERTEX) for end in (0, 1))
-    entries = Entries(ids, sources, targets, None)
-    if any(edge[2] is not None for edge in edges):
-        entries.weights = np.array([1 if edge[2] is None else edge[2] for edge in edges], np.float64)
-        if not (finite := np.isfinite(entries.weights)).all():
-            raise InputError(f"the weight of the edge {edges[finite.argmin()][:2]} is not a finite number")
-    return _simple(entries, network.is_directed())
+    return _simple(from_network(network, "the network", weight), network.is_directed())
 
 
 def to_networkx(graph: Graph) -> Any:
-    """NetworkX is not installed with edgemark."""
     import networkx
 
     kind = networkx.DiGraph if graph.directed else networkx.Graph

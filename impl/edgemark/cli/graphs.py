@@ -1,6 +1,7 @@
 """`edgemark report --graph`: a suite's experiments on the user's own graphs."""
 
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -14,18 +15,18 @@ from edgemark.harness.suite import load_suite
 
 
 def suite_for_graphs(
-    suite: str, graphs: list[str], directed: bool | None, columns: list[str] | None, labels: str | None
+    suite: str, graphs: list[str], directed: bool | None, columns: list[str] | None, labels: str | None, **hints: Any
 ) -> str:
     """Write a suite that has the experiments of `suite` and these graphs, and return its path."""
     original = load_suite(suite)
     datasets: dict[str, dict[str, object]] = {}
     summaries = {}
     for graph in graphs:
-        dataset = resolve(graph, directed, columns, labels)
+        dataset = resolve(graph, directed, columns, labels, **hints)
         summary = dataset.store(Network.configured()).summary
         if not summary["vertices"]:
             raise InputError(f"{graph} is empty: it has no vertices")
-        spec = {"from": graph, "directed": directed, "columns": columns, "labels": labels}
+        spec = {"from": graph, "directed": directed, "columns": columns, "labels": labels, **hints}
         name = dataset.name if dataset.name not in datasets else f"{dataset.name} ({len(datasets) + 1})"
         datasets[name] = {key: value for key, value in spec.items() if value is not None}
         summaries[name] = summary

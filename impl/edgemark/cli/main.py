@@ -21,6 +21,11 @@ app = typer.Typer(
 DatasetName = Annotated[str, Argument(help="A catalogue name, a generator spec such as rmat:scale=16, or a file.")]
 Directed = Annotated[bool | None, Option("--directed/--undirected", help="For a file that does not say.")]
 Columns = Annotated[str | None, Option(help="What an edge list's columns are, such as source,target,time.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row is names or counts.")]
+Format = Annotated[str | None, Option(metavar="edges|adjacency|matrix|vectors", help="What a table's rows are.")]
+Ids = Annotated[
+    str | None, Option(metavar="text|shared|separate", help="Ids are words; or the two columns share theirs, or not.")
+]
 Labels = Annotated[
     str | None, Option(metavar="FILE", help="Classes of the vertices: an id and its classes on each line.")
 ]
@@ -53,6 +58,9 @@ def run(
     ] = None,
     directed: Directed = None,
     columns: Columns = None,
+    header: Header = None,
+    format: Format = None,
+    ids: Ids = None,
     labels: Labels = None,
     as_json: AsJson = False,
 ) -> None:
@@ -60,7 +68,7 @@ def run(
     from edgemark.cli import run as command
     from edgemark.data.datasets import resolve
 
-    graph = resolve(dataset, directed, _listed(columns), labels)
+    graph = resolve(dataset, directed, _listed(columns), labels, header=header, format=format, ids=ids)
     limits = command.limits(timeout, memory)
     cell = command.cell(workload, graph, system, ranks, threads, device, settings or [], repeats, limits, plugins or [])
     raise typer.Exit(0 if command.run(cell, output, as_json) else 1)
@@ -71,6 +79,9 @@ def info(
     dataset: DatasetName,
     directed: Directed = None,
     columns: Columns = None,
+    header: Header = None,
+    format: Format = None,
+    ids: Ids = None,
     labels: Labels = None,
     as_json: AsJson = False,
 ) -> None:
@@ -78,7 +89,9 @@ def info(
     from edgemark.cli.describe import describe_dataset
     from edgemark.data.datasets import resolve
 
-    describe_dataset(resolve(dataset, directed, _listed(columns), labels), as_json)
+    describe_dataset(
+        resolve(dataset, directed, _listed(columns), labels, header=header, format=format, ids=ids), as_json
+    )
 
 
 @app.command()
@@ -89,6 +102,9 @@ def report(
     ] = None,
     directed: Directed = None,
     columns: Columns = None,
+    header: Header = None,
+    format: Format = None,
+    ids: Ids = None,
     labels: Labels = None,
     fresh: Annotated[bool, Option("--fresh", help="Reuse no record from an earlier sitting.")] = False,
     retry: Annotated[bool, Option("--retry", help="Run again whatever was not ok.")] = False,
@@ -100,7 +116,9 @@ def report(
     if graphs:
         from edgemark.cli.graphs import suite_for_graphs
 
-        suite = suite_for_graphs(suite, graphs, directed, _listed(columns), labels)
+        suite = suite_for_graphs(
+            suite, graphs, directed, _listed(columns), labels, header=header, format=format, ids=ids
+        )
     run_dag(suite, [name for name, wanted in (("fresh", fresh), ("retry", retry)) if wanted], site)
 
 
@@ -178,12 +196,15 @@ def convert(
     weights: Annotated[str | None, Option(metavar="file|abs|unit|random", help="For .mtx and .graph.")] = None,
     directed: Directed = None,
     columns: Columns = None,
+    header: Header = None,
+    format: Format = None,
+    ids: Ids = None,
 ) -> None:
     """Write a dataset as an edge list, Matrix Market or METIS."""
     from edgemark.cli.convert import convert as command
     from edgemark.data.datasets import resolve
 
-    command(resolve(dataset, directed, _listed(columns)), output, weights)
+    command(resolve(dataset, directed, _listed(columns), header=header, format=format, ids=ids), output, weights)
 
 
 @app.command("list")

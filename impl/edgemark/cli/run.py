@@ -10,6 +10,7 @@ from edgemark.common.parameters import Parameter, assignments, memory_bytes
 from edgemark.common.progress import say
 from edgemark.data.dataset import Dataset
 from edgemark.data.download import Network
+from edgemark.graph.store import Header
 from edgemark.harness.cell import DEFAULT_REPEATS, Cell, Limits, require_support, split_settings, threads_for
 from edgemark.harness.measure import blank_record, measure, new_stamp
 from edgemark.harness.plugins import is_manifest, registry
@@ -74,31 +75,45 @@ def run(cell: Cell, output: Path | None, as_json: bool) -> bool:
     """Return whether the status is ok."""
     if output:
         check_output(output, cell.dataset)
+    notes = []
     # Asked before the dataset is fetched or built, which may take hours.
     if misfit := cell.misfit(cell.dataset.expected()):
         record = blank_record(cell, cell.dataset.stored(), new_stamp(), "skipped", misfit)
     else:
-        record = measure(cell, cell.dataset.store(Network.configured()), new_stamp(), output)
+        store = cell.dataset.store(Network.configured())
+        record = measure(cell, store, new_stamp(), output)
+        notes = _notes(cell, store.summary)
     if as_json:
         print(json.dumps(record, indent=1))
     if record["status"] != "ok":
         say(f"{cell}: {record['status']}: {record['message']}")
     elif not as_json:
         print(f"{cell}: ok", *(f"  {name:<12}{value}" for name, value in _summary(record).items() if value), sep="\n")
+    for note in notes if record["status"] == "ok" else ():
+        (say if as_json else print)(note if as_json else f"  {'note':<12}{note}")
     return bool(record["status"] == "ok")
+
+
+def _notes(cell: Cell, summary: Header) -> list[str]:
+    """How the input was read, and what of it the problem lacks."""
+    left_out = cell.workload.left_out(summary, cell.workload.complete(cell.params, summary))
+    return [*summary["notes"], *filter(None, ["; ".join(left_out)])]
 
 
 def _summary(record: Record) -> dict[str, str]:
     run, counters = Estimate.of(record["seconds"]["run"]), record["counters"]
     walls = record["seconds"].get("wall")
-    spread = f"{units.spread(run, units.seconds)}, " if run.samples > 1 else ""
+    spread = f" ({units.spread(run, units.seconds)} in {run.samples} repeats of one launch)" if run.samples > 1 else ""
     crowded, card = record["provenance"]["oversubscribed"], record["provenance"]["card"]
     excess = "more threads than cores" + ", or ranks than cards" * bool(card)
     excess = "simulated" if card and card["name"] == SIMULATOR else excess
     return {
         "problem": ", ".join(f"{name}={value}" for name, value in record["params"].items()),
         "card": card["name"] if card else "",
-        "run": f"{units.seconds(run.median)} ({spread}{run.kind})" + ", self-reported" * bool(walls),
+        "first": units.seconds(record["seconds"]["first"]),
+        "run": f"{units.seconds(run.median)}{spread}" + ", self-reported" * bool(walls),
+        "kept": "its answer from the first run, so every run is charged that one's time" if record["remembers"] else "",
+        "checked by": record["vouched"],
         "wall": units.seconds(median(walls)) if walls else "",
         "": f"{excess}: the counters hold, the times do not" if crowded else "",
         "rate": f"{units.count(record['metrics']['edges'] / run.median)} edges/s",

@@ -11,6 +11,20 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import BUNDLED
 from edgemark.data.download import is_url
 
+# SNAP's datasets whose file has another name than their page, and whether they are directed.
+_SNAP_FILES = {
+    "ego-facebook": ("facebook_combined.txt.gz", False),
+    "ego-gplus": ("gplus_combined.txt.gz", True),
+    "soc-pokec": ("soc-pokec-relationships.txt.gz", True),
+    "soc-sign-bitcoin-otc": ("soc-sign-bitcoinotc.csv.gz", True),
+    "soc-sign-bitcoin-alpha": ("soc-sign-bitcoinalpha.csv.gz", True),
+    "soc-sign-bitcoinalpha": ("soc-sign-bitcoinalpha.csv.gz", True),
+    "loc-gowalla": ("loc-gowalla_edges.txt.gz", False),
+    "loc-brightkite": ("loc-brightkite_edges.txt.gz", False),
+    "as-skitter": ("as-skitter.txt.gz", False),
+    "higgs-twitter": ("higgs-social_network.edgelist.gz", True),
+}
+
 
 @dataclass(frozen=True)
 class CatalogueEntry:
@@ -22,6 +36,7 @@ class CatalogueEntry:
     counts: dict[str, int] = field(default_factory=dict)
     directed: bool | None = None
     columns: list[str] | None = None
+    ids: str | None = None
     labels: str | None = None
     # The graph's own file, for a mirror that has it outside its archive.
     unpacked: str | None = None
@@ -72,6 +87,12 @@ def _in_snap(name: str, by_name: dict[str, CatalogueEntry]) -> CatalogueEntry:
         raise InputError(f"expected snap:NAME, such as snap:ca-GrQc, not 'snap:{name}'")
     if (known := by_name.get(name.lower())) and known.url.startswith(site):
         return known
+    if name.lower() in _SNAP_FILES:
+        file, directed = _SNAP_FILES[name.lower()]
+        # Google's ids have 21 digits.
+        return CatalogueEntry(
+            name, f"{site}/{file}", credit, directed=directed, ids="text" if "gplus" in file else None
+        )
     if name.endswith(".gz"):
         return CatalogueEntry(name, f"{site}/{name}", credit)
     if name.lower().startswith("com-"):

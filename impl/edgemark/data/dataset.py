@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError
-from edgemark.common.files import lock, slug
+from edgemark.common.files import lock, remove, slug
 from edgemark.common.progress import progress
 from edgemark.data.download import Network
+from edgemark.graph.derived import stand_in, writable
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats.labels import add_labels
 from edgemark.graph.pieces import spilling
@@ -26,12 +27,14 @@ def data_folder() -> Path:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`directed`, `columns` and `labels` are the user's word on how to read it."""
+    """All but `name` are the user's word on how to read it."""
 
     name: str
     directed: bool | None
     columns: Sequence[str] | None
     labels: Path | None
+    # Those of `header`, `format` and `ids` that were given, as pairs.
+    hints: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)
 
     @property
     def public(self) -> bool:
@@ -40,7 +43,7 @@ class Dataset:
 
     @property
     def as_given(self) -> bool:
-        return self.directed is None and self.columns is None and self.labels is None
+        return self.directed is None and self.columns is None and self.labels is None and not self.hints
 
     def download(self, network: Network) -> None:
         """Fetch what `read` will need."""
@@ -82,33 +85,47 @@ class Dataset:
     def folder(self) -> Path:
         """It does not depend on `name`, which a suite may change."""
         identity, labels = self.identity(), self.labels and self.labels.resolve()
-        key = digest(identity, self.directed, self.columns, labels)
+        key = digest(identity, self.directed, self.columns, labels, *self.hints)
         return data_folder() / "stores" / f"{slug(Path(identity[0]).name)}-{key}"
 
-    def stored(self) -> Store | None:
-        """The store, if it is there, whole and current."""
-        try:
-            store = Store.open(self.folder)
-        except DamagedStore:
-            return None
-        return store if store.header["origin"] == self.origin() else None
+    def can_read_again(self, network: Network) -> bool:
+        """Whether it comes from files, and they are at hand without a download."""
+        return bool(self.files())
+
+    def stored(self, network: Network | None = None) -> Store | None:
+        """The store, if it is there, whole and current. An old reader's serves only where its source is gone."""
+        for store in self._stores():
+            if not (store.from_old_reader and self.can_read_again(network or Network.configured())):
+                return store
+        return None
+
+    def _stores(self) -> Iterator[Store]:
+        for folder in stand_in(self.folder), self.folder:
+            with suppress(DamagedStore):
+                if (store := Store.open(folder)).header["origin"] == self.origin():
+                    yield store
 
     def store(self, network: Network) -> Store:
         """Checked against its checksums, and built if it is missing, out of date or damaged."""
-        if store := self._intact():
+        if store := self._intact(network):
             return store
         with self.building():
-            return self._intact() or self._build(network)
+            return self._intact(network) or self._build(network)
 
-    def _intact(self) -> Store | None:
-        store = self.stored()
+    def _intact(self, network: Network) -> Store | None:
+        store = self.stored(network)
         return store if store and store.is_intact() else None
 
     @contextmanager
     def building(self) -> Iterator[None]:
         """One process at a time, with a scratch folder beside the store. What a killed one left there goes."""
-        hidden = self.folder.with_name(f".{self.folder.name}")
-        with writing_in(data_folder()), lock(Path(f"{hidden}.lock")), spilling(Path(f"{hidden}.scratch")):
+        home = writable(self.folder)
+        hidden = home.with_name(f".{home.name}")
+        with (
+            writing_in(data_folder() if home == self.folder else home.parent),
+            lock(Path(f"{hidden}.lock")),
+            spilling(Path(f"{hidden}.scratch")),
+        ):
             yield
 
     def _build(self, network: Network) -> Store:
@@ -124,4 +141,6 @@ class Dataset:
         if self.labels:
             add_labels(entries, self.labels)
         with progress(f"Storing {self.name}"):
-            return Store.create(self.folder, entries, origin, self.check)
+            if (home := writable(self.folder)) == self.folder:
+                remove(stand_in(home))
+            return Store.create(home, entries, origin, self.check)

@@ -18,6 +18,9 @@ from edgemark.data.published import Published
 from edgemark.graph.csr import VERTEX
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats import files_read, read_graph
+from edgemark.graph.formats.known import by_suffix
+from edgemark.graph.formats.reading import FORMATS, IDS
+from edgemark.graph.formats.text import plain_name
 from edgemark.graph.formats.vectors import holds_array
 from edgemark.graph.generators import GENERATORS
 from edgemark.graph.size import Size
@@ -26,12 +29,17 @@ from edgemark.parallel.threads import usable_cores
 DIGITS = "digits"
 # Two ids of about seven digits, and how much a compressor shrinks such lines.
 _LINE_BYTES, _SHRINKING = 16, 4
-_PACKED = (".gz", ".bz2", ".xz", ".tgz", ".zip", ".parquet", ".pq", ".npz", ".mat")
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".tgz", ".zip", ".parquet", ".pq", ".npz", ".mat")
 KNN = {
     "vectors": Parameter(str, DIGITS, "any dataset of vectors"),
     "k": Parameter(int, 10, "arcs from each vertex", least=1, below=1025),
     "recall": Parameter(float, 0.99, "the share of true neighbours to find", least=0, below=1),
     "seed": SEED,
+}
+HINTS = {
+    "header": Parameter(bool, None, "whether the first row is names or counts"),
+    "format": Parameter(str, None, "of a table that could be another", choices=FORMATS),
+    "ids": Parameter(str, None, "what an edge list's ids are", choices=IDS),
 }
 
 
@@ -75,13 +83,14 @@ class LocalFile(Dataset):
         return files_read(self.path) + super().files()
 
     def estimate(self) -> Size:
-        if holds_array(self.path):
+        named = dict(self.hints).get("format") or by_suffix(plain_name(self.path).suffix.lower())
+        if holds_array(self.path) or named in ("vectors", "HDF5"):
             return Size(entries=0, dimensions=None)
         sizes = (file.stat().st_size * _SHRINKING ** (file.suffix.lower() in _PACKED) for file in files_read(self.path))
         return Size(entries=sum(sizes) // _LINE_BYTES)
 
     def read(self, network: Network) -> Entries:
-        return read_graph(self.path, self.columns)
+        return read_graph(self.path, self.columns, **dict(self.hints))
 
 
 @dataclass(frozen=True)
@@ -132,8 +141,11 @@ class KnnGraph(Dataset):
         return replace(points, entries=arcs, directed=True, weighted=True, dimensions=0)
 
     def download(self, network: Network) -> None:
-        if not self.vectors.stored():
+        if not self.vectors.stored(network):
             self.vectors.download(network)
+
+    def can_read_again(self, network: Network) -> bool:
+        return bool(self.vectors.stored(network)) or self.vectors.can_read_again(network)
 
     def read(self, network: Network) -> Entries:
         from edgemark.engines.knn.engine import NeighbourSearch
@@ -158,17 +170,20 @@ def resolve(
     labels: str | None = None,
     beside: Path = Path(),
     also_known: Iterable[str] = (),
+    **given_hints: object,
 ) -> Dataset:
     """A file comes before a name, and a name before a folder. A relative path starts at `beside`, or else here."""
     label_file = _existing(labels, beside) if labels else None
     if labels and not (label_file and label_file.is_file()):
         raise NoSuchFile(f"there is no label file '{labels}'")
     reading = directed, columns, label_file
+    said = {name: value for name, value in given_hints.items() if value is not None}
+    hints = tuple(sorted(settle(HINTS, said, "dataset").items()))
     path = _existing(text, beside)
     if path and path.is_file():
-        return LocalFile(path.name, *reading, path)
+        return LocalFile(path.name, *reading, path, hints=hints)
     if entry := find_entry(text):
-        return Published(upstream_name(text) if is_url(text) else text, *reading, entry)
+        return Published(upstream_name(text) if is_url(text) else text, *reading, entry, hints=hints)
     if text.lower() == DIGITS:
         return Digits(text, *reading)
     kind, colon, spec = text.partition(":")
@@ -177,7 +192,7 @@ def resolve(
         given = settings.pop("vectors")
         if given.startswith("knn:"):
             raise InputError("knn takes a set of vectors, and another knn is a graph")
-        vectors = resolve(given, beside=beside)
+        vectors = resolve(given, beside=beside, **dict(hints))
         return KnnGraph(text.replace(given, vectors.name), *reading, vectors, settings)
     if kind in GENERATORS:
         settings = settle(GENERATORS[kind].parameters, assignments(filter(None, spec.split(","))), kind)
@@ -185,7 +200,7 @@ def resolve(
             settings["directed"], directed = directed, None
         return Generated(text, directed, None, label_file, kind, settings)
     if path:
-        return LocalFile(path.resolve().name, *reading, path)
+        return LocalFile(path.resolve().name, *reading, path, hints=hints)
     if colon and kind.isalpha():
         raise unknown("generator or collection", kind, [*GENERATORS, "knn", "snap", "suitesparse"])
     if "/" in text or "." in text:

@@ -17,6 +17,7 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import lock
 from edgemark.common.parameters import flag
 from edgemark.common.progress import progress
+from edgemark.graph.derived import stand_in, writable
 from edgemark.graph.formats.text import plain_name
 from edgemark.graph.size import amount
 
@@ -69,11 +70,9 @@ def upstream_name(url: str) -> str:
 def cached_file(url: str, downloads: Path, first_bytes: int | None = None) -> Path:
     """Files that are published side by side are cached side by side."""
     address = urlsplit(url)
-    return (
-        downloads
-        / digest(address.netloc, address.path.rpartition("/")[0], address.query, first_bytes)
-        / upstream_name(url)
-    )
+    folder = digest(address.netloc, address.path.rpartition("/")[0], address.query, first_bytes)
+    path = downloads / folder / upstream_name(url)
+    return stand_in(path) if stand_in(path).exists() else path
 
 
 def fetch(url: str, downloads: Path, network: Network, first_bytes: int | None = None) -> Path:
@@ -87,6 +86,7 @@ def fetch(url: str, downloads: Path, network: Network, first_bytes: int | None =
         raise Unreachable(f"{url} has no public address, and needs a mirror")
     if network.offline:
         raise Unreachable("not downloaded yet, and edgemark is offline")
+    path = writable(path)
     with writing_in(downloads), lock(path.parent / ".lock"):
         if not path.exists():
             _download(network.address(url), path, first_bytes)

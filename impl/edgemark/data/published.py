@@ -1,7 +1,7 @@
 """Datasets that are downloaded, and held to their published counts and to what was first seen."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,11 @@ from edgemark.common.files import read_json, slug, write_json
 from edgemark.data.catalogue import CatalogueEntry
 from edgemark.data.dataset import Dataset, data_folder
 from edgemark.data.download import Network, Unreachable, cached_file, fetch, upstream_name
+from edgemark.graph.derived import stand_in, writable
 from edgemark.graph.entries import Entries, TooLarge, check_size
 from edgemark.graph.formats import read_graph
 from edgemark.graph.formats.labels import add_labels
+from edgemark.graph.formats.reading import Ambiguous
 from edgemark.graph.formats.vectors import read_vectors
 from edgemark.graph.size import Size
 from edgemark.graph.store import Store
@@ -41,6 +43,11 @@ class Published(Dataset):
     def download(self, network: Network) -> None:
         self._fetched(network)
 
+    def can_read_again(self, network: Network) -> bool:
+        with suppress(Unreachable):
+            return bool(self._fetched(replace(network, offline=True)))
+        return False
+
     def _fetched(self, network: Network) -> list[Path]:
         if self.entry.unpacked and network.mirror:
             with suppress(Unreachable):
@@ -66,10 +73,10 @@ class Published(Dataset):
             if entry.first_bytes:
                 entries = Entries.of_vectors(read_vectors(paths[0], counts["vertices"]))
             else:
-                entries = read_graph(paths[0], self.columns or entry.columns)
+                entries = read_graph(paths[0], self.columns or entry.columns, **{"ids": entry.ids, **dict(self.hints)})
             if entry.labels:
                 add_labels(entries, paths[-1])
-        except TooLarge:
+        except (TooLarge, Ambiguous):
             raise
         except InputError as error:
             raise self._refusal(str(error)) from error
@@ -89,8 +96,10 @@ class Published(Dataset):
                 raise self._refusal(f"the file has {summary[name]:,} {name}, but the catalogue expects {expected:,}")
         pin = data_folder() / "pins" / f"{slug(upstream_name(self.entry.url))}-{digest(self.identity())}.json"
         seen = {name: summary[name] for name in ("vertices", "entries", "fingerprint")}
-        if not pin.exists():
-            write_json(pin, seen)
+        pin = stand_in(pin) if stand_in(pin).exists() else pin
+        # What an old reader made of the same file is no guide.
+        if not pin.exists() or any(old.from_old_reader for old in self._stores()):
+            write_json(writable(pin), seen)
         elif _read_pin(pin).keys() != seen.keys():
             raise InputError(f"the fingerprint of its first download is damaged; delete {pin} to accept this copy")
         elif _read_pin(pin) != seen:
@@ -99,7 +108,8 @@ class Published(Dataset):
     def _refusal(self, cause: str) -> InputError:
         """A bad copy must not stand in the way of the next try. With `columns`, the fault may be the user's."""
         cached = [cached_file(url, data_folder() / "downloads", self.entry.first_bytes) for url in self.entry.urls]
-        copies = list(filter(Path.exists, cached)) if self.columns is None else []
+        copies = list(filter(Path.exists, cached)) if self.columns is None and not self.hints else []
+        copies = [copy for copy in copies if writable(copy) == copy]
         for copy in copies:
             copy.unlink()
         return InputError(cause + " (the download was removed, and the next try fetches it again)" * bool(copies))

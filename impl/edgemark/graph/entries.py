@@ -9,8 +9,8 @@ import psutil
 from edgemark.common.errors import InputError
 from edgemark.graph import csr
 from edgemark.graph.csr import VERTEX
-from edgemark.graph.numbering import number_vertices
-from edgemark.graph.pieces import scratch_folder
+from edgemark.graph.numbering import number_names, number_vertices
+from edgemark.graph.pieces import pieces, scratch_folder
 from edgemark.graph.size import amount
 from edgemark.graph.widths import MOST_WIDE_VERTICES, vertex_type
 
@@ -52,6 +52,8 @@ class Entries:
     vertex_weights: np.ndarray | None = None
     # A set of vectors has a row for each vertex, and no entries.
     vectors: np.ndarray | None = None
+    # What the vectors are meant to be compared by, if not Euclidean distance.
+    distance: str | None = None
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -60,10 +62,32 @@ class Entries:
         return cls(np.arange(len(vectors)), nothing, nothing, None, vectors=vectors)
 
     def label(self, vertices: np.ndarray, classes: np.ndarray) -> None:
-        self.class_names, positions = number_vertices(classes)
+        self.class_names, positions = (number_names if classes.dtype == object else number_vertices)(classes)
         count = max(len(self.class_names), 1)
         labelled, classes = np.divmod(np.unique(vertices.astype(np.int64) * count + positions), count)
         self.labelled, self.classes = labelled.astype(vertex_type(len(self.ids))), classes.astype(VERTEX)
+
+    def present(self, ends: np.ndarray) -> np.ndarray:
+        """For each vertex, whether it is among `ends`."""
+        found = np.zeros(len(self.ids), bool)
+        for (piece,) in pieces(ends):
+            found[piece] = True
+        return found
+
+    def keep(self, chosen: np.ndarray) -> None:
+        """Only these entries, given as a mask or as positions."""
+        for name in "sources", "targets", "weights", "times", "types", "splits":
+            if (column := getattr(self, name)) is not None:
+                setattr(self, name, column[chosen])
+
+    def set_directions(self, directed: np.ndarray) -> None:
+        """From each entry's own. Among arcs, an undirected edge becomes two."""
+        self.directed = bool(directed.any())
+        if self.directed and len(edges := np.flatnonzero(~directed)):
+            self.keep(np.append(np.arange(len(directed)), edges))
+            added = slice(len(directed), None)
+            self.sources[added], self.targets[added] = self.targets[edges], self.sources[edges]
+            self.notes.append(f"{len(edges):,} undirected edges among the arcs became two arcs each")
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

@@ -1,6 +1,7 @@
 """From an input's ids, which may be any numbers or words, to positions."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -39,6 +40,13 @@ def number_vertices(*columns: np.ndarray) -> list[np.ndarray]:
     positions, ids = factorize(np.concatenate([as_type(column, kind) for column in columns]), sort=True)
     cuts = np.cumsum([len(column) for column in columns])[:-1]
     return [ids.astype(str) if ids.dtype == object else ids, *np.split(positions.astype(vertex_type(len(ids))), cuts)]
+
+
+def number_names(names: Sequence[str] | np.ndarray) -> list[np.ndarray]:
+    """As `number_vertices` of words, which become numbers if all are written just as numbers are."""
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,18}", name) and abs(int(name)) < 2**63 for name in set(names)):
+        return number_vertices(np.array(list(map(int, names)), np.int64))
+    return number_vertices(np.array(names, object))
 
 
 def _distinct(arrays: Iterator[np.ndarray]) -> np.ndarray:

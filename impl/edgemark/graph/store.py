@@ -4,7 +4,6 @@ A store holds the input's entries. Each view of it is a folder of the same kind 
 Kernels check no bounds, so the header has a checksum of each array, and a digest of itself.
 """
 
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,7 +21,9 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import atomically, lock, read_json, remove, write_json
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
+from edgemark.graph.derived import checksum, stand_in, writable
 from edgemark.graph.entries import SPLITS, Entries
+from edgemark.graph.formats.reading import READER
 from edgemark.graph.pieces import pieces, save, spilling
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.threads import in_threads
@@ -53,7 +54,7 @@ class Store:
         summary = _summary(entries, graph)
         _remove_drafts(folder)
         with atomically(folder) as draft:
-            _save(draft, {"origin": origin, "summary": summary}, arrays)
+            _save(draft, {"origin": origin, "reader": READER, "summary": summary}, arrays)
             _save_view(draft / "views" / View().name, graph)
             if check:
                 check(cls.open(draft))
@@ -62,6 +63,10 @@ class Store:
     @property
     def summary(self) -> Header:
         return dict(self.header["summary"])
+
+    @property
+    def from_old_reader(self) -> bool:
+        return bool(self.header.get("reader", 0) < READER)
 
     def is_intact(self) -> bool:
         """Reads all its entries, where `open` only looks at their length."""
@@ -84,13 +89,29 @@ class Store:
         """The folder of a view, for `open_view`. It is built on first use, and again if it is damaged."""
         view = self._plainest(view)
         folder = self.folder / "views" / view.name
-        if not _is_intact(folder):
-            with writing_in(self.folder), lock(self.folder / "lock"), progress(f"Building the {view.name} view"):
-                if not _is_intact(folder):
-                    _remove_drafts(folder)
-                    with spilling(self.folder / "scratch"), atomically(folder) as draft:
-                        _save_view(draft, simple_graph(self.entries(), view))
+        if _is_intact(folder):
+            return folder
+        home = self.folder if writable(folder) == folder else self._linked()
+        folder = home / "views" / view.name
+        with writing_in(home), lock(home / "lock"):
+            if not _is_intact(folder):
+                _remove_drafts(folder)
+                with (
+                    progress(f"Building the {view.name} view"),
+                    spilling(home / "scratch"),
+                    atomically(folder) as draft,
+                ):
+                    _save_view(draft, simple_graph(self.entries(), view))
         return folder
+
+    def _linked(self) -> Path:
+        """A folder of links to this store's files, which takes the views that a read-only store cannot."""
+        home = stand_in(self.folder.with_name(f"{self.folder.name}-{self.summary['fingerprint']}"))
+        home.mkdir(parents=True, exist_ok=True)
+        for name in "header.json", *(f"{array}.npy" for array in self.header["arrays"]):
+            with suppress(FileExistsError):
+                (home / name).symlink_to(self.folder.resolve() / name)
+        return home
 
     def _plainest(self, view: View) -> View:
         return view if self.summary["directed"] else replace(view, ignore_direction=False)
@@ -133,6 +154,7 @@ def _summary(entries: Entries, graph: Graph) -> Header:
         "labelled": 0 if entries.labelled is None else len(np.unique(entries.labelled)),
         "terminals": [] if entries.terminals is None else entries.ids[entries.terminals].tolist(),
         "dimensions": 0 if entries.vectors is None else entries.vectors.shape[1],
+        "distance": entries.distance or "",
         "max_degree": int(graph.degrees().max(initial=0)),
         "notes": entries.notes,
         "fingerprint": _fingerprint(entries.arrays(), graph.directed),
@@ -167,14 +189,7 @@ def _save(folder: Path, header: Header, arrays: dict[str, np.ndarray]) -> None:
 
 
 def _checksums(folder: Path, names: list[str]) -> dict[str, int]:
-    def checksum(name: str) -> int:
-        found = 0
-        with (folder / f"{name}.npy").open("rb") as file:
-            while piece := file.read(2**18):
-                found = zlib.crc32(piece, found)
-        return found
-
-    return dict(zip(names, in_threads(checksum, names), strict=True))
+    return dict(zip(names, in_threads(checksum, [folder / f"{name}.npy" for name in names]), strict=True))
 
 
 def _load(folder: Path) -> tuple[Header, dict[str, Any]]:

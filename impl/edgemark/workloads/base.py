@@ -11,6 +11,8 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
+from edgemark.graph.formats.fields import is_sheet
+from edgemark.graph.formats.writers import as_fields
 from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store, open_view
 from edgemark.graph.views import WEIGHT_CHOICES, View
@@ -57,6 +59,8 @@ class Workload:
     reseeds: ClassVar[bool] = False
     # Whether an exact problem has one right answer, so that two runs of it must agree.
     unique: ClassVar[bool] = True
+    # Whether a weight of inf has a meaning in it.
+    takes_infinity: ClassVar[bool] = False
 
     def refusal(self, dataset: str, summary: Header) -> str:
         """Why the problem cannot be posed on this kind of dataset, as a whole message, or nothing."""
@@ -71,10 +75,34 @@ class Workload:
     def view(self, params: Settings) -> View:
         return View()
 
+    def left_out(self, summary: Header, params: Settings) -> list[str]:
+        """What the dataset has and the problem lacks, given its completed parameters."""
+        view, loops, repeats = self.view(params), summary["self_loops"], summary["duplicates"]
+        weighs = view.weights in ("file", "abs")
+        merged = {
+            "min": ", keeping the least weight",
+            "max": ", keeping the greatest weight",
+            "sum": ", adding weights",
+        }
+        advice = " (weights=file uses them)" * ("weights" in self.parameters)
+        repeated = f"{repeats:,} repeated {'edge was' if repeats == 1 else 'edges were'} merged"
+        said = {
+            f"{loops:,} {'loop was' if loops == 1 else 'loops were'} dropped": loops,
+            repeated + merged[view.merge] * weighs: repeats,
+            "the arcs' directions are unused": summary["directed"] and view.ignore_direction,
+            f"the weights are unused{advice}": summary["weighted"] and not weighs,
+        }
+        return [text for text, holds in said.items() if holds]
+
     def posed(self, store: Store, params: Settings) -> Graph:
         """What every system is given to prepare."""
+        self.check_weights(store.summary, self.view(params).weights)
         folder = store.view(self.view(params)).resolve()
         return _opened(folder, folder.stat().st_mtime_ns)
+
+    def check_weights(self, summary: Header, weights: str | None) -> None:
+        if weights in ("file", "abs") and summary.get("infinite_weights") and not self.takes_infinity:
+            raise InputError(f"the graph has infinite weights, which {self.name} cannot take; choose weights=unit")
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         """One repeat answers them all, and its time is their mean. Raise InputError for a problem with no answer."""
@@ -161,11 +189,17 @@ def named_vertex(graph: Graph, role: str, name: object) -> int:
 
 
 def write_columns(path: Path, columns: Sequence[np.ndarray], header: str = "") -> None:
-    with path.open("w", encoding="utf-8") as file:
+    """Between spaces, or for `.csv` and `.tsv` as those ask. An id is quoted where it could not be told from two."""
+    separator, sheet = separator_for(path), is_sheet(path.name)
+    with path.open("w", encoding="utf-8", newline="") as file:
         file.write(header)
         for rows in spans(len(columns[0]), 2**16):
-            texts = [map(_as_text, column[rows].tolist()) for column in columns]
-            file.writelines(" ".join(line) + "\n" for line in zip(*texts, strict=True))
+            texts = [map(_as_text, as_fields(column[rows], sheet).tolist()) for column in columns]
+            file.writelines(separator.join(line) + "\n" for line in zip(*texts, strict=True))
+
+
+def separator_for(path: Path) -> str:
+    return {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower(), " ")
 
 
 def _as_text(value: object) -> str:

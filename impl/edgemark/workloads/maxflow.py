@@ -50,6 +50,7 @@ class MaximumFlow(Workload):
     }
     unique = False
     vertex_keys = ("source", "sink")
+    takes_infinity = True
 
     def complete(self, params: Settings, summary: Header) -> Settings:
         return dict(zip(self.vertex_keys, summary["terminals"], strict=False)) | with_weights(params, summary)

@@ -72,12 +72,17 @@ class Stream(Workload):
             params = with_weights(params, summary, "random" if params["query"] == "sssp" else "unit")
         return params | {"times": params["times"] or "since" in params or "until" in params}
 
+    def left_out(self, summary: Header, params: Settings) -> list[str]:
+        weighs = params.get("weights") in ("file", "abs")
+        return super().left_out(summary | {"duplicates": 0, "weighted": summary["weighted"] and not weighs}, params)
+
     def posed(self, store: Store, params: Settings) -> Graph:
         """No edges, and in `extras` the columns of all updates.
 
         Batch b is their rows bounds[b] to bounds[b + 1], and deletes if deleting[b]. Batch 0 is the starting graph.
         A query follows each of the batches `asked`, and sees the types `seen` if there are any.
         """
+        self.check_weights(store.summary, params.get("weights"))
         entries = store.entries()
         directed, columns = bool(entries.directed), _columns(entries, params)
         if "window" in params and params["pattern"] != "window":

@@ -1,109 +1,172 @@
 """Edge lists: SNAP, KONECT, CSV and TSV."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
-from edgemark.common.errors import InputError, unknown
+from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries
-from edgemark.graph.formats.fields import COUNT, DATE, Column, Lines
-from edgemark.graph.formats.table import Shape, find_shape, is_numeric, is_whole
-from edgemark.graph.formats.text import TextFile
+from edgemark.graph.formats.fields import COUNT, Column, Lines, located
+from edgemark.graph.formats.header import are_numbers, check_counts, check_words, from_data
+from edgemark.graph.formats.reading import Ambiguous, ReadAgain, Reading
+from edgemark.graph.formats.roles import (
+    ENDS,
+    are_timestamps,
+    check_roles,
+    guess_roles,
+    kind_name,
+    kinds_of_ids,
+    names_both_ends,
+    role_of,
+)
+from edgemark.graph.formats.table import Top, is_date, is_numeric, is_whole
+from edgemark.graph.formats.text import WORDY_COMMENT
 from edgemark.graph.numbering import Words, number_vertices
 from edgemark.graph.pieces import joined, pieces, transformed
 
-_END = "((node|vertex|id|user|person|author|gene|protein|item|name|entity)(id)?)"
-_NAMES = {
-    "source": rf"(source|src|from|start|origin|sender|head|subject){_END}?|u|{_END}[1a]",
-    "target": rf"(target|dst|dest(ination)?|to|end|receiver|recipient|tail|object){_END}?|v|{_END}[2b]",
-    "weight": r"(edge)?weights?|w|value|cost|length|distance|capacity|rating|score|count",
-    "time": r"(unix)?(time|timestamp|date|datetime)|ts|t",
-    "type": r"(edge)?(type|label)|relation|predicate",
-}
-ROLES = (*_NAMES, "ignore")
+# The first line of a list that we wrote, where its ids could be misread otherwise.
+ESCAPED = "# Under a header; ids are text and escaped as in URLs"
 
 
 class Columns(NamedTuple):
-    shape: Shape
     # By role. Words are given as their codes.
     table: dict[str, np.ndarray]
     numbered: bool
     notes: list[str]
 
 
-def read_edge_list(file: TextFile, columns: Sequence[str] | None = None) -> Entries:
+def read_edge_list(top: Top, reading: Reading) -> Entries:
+    if ESCAPED in top.comments and (reading.ids != "text" or not reading.header):
+        raise ReadAgain("", ids="text", header=True)
+    top = from_data(top, reading, ends_of(reading.columns), names_both_ends)
+    if not top.rows:
+        return from_columns(dict.fromkeys(ENDS, np.empty(0, np.int64)), _direction(top), top.notes, {})
+    require_two_fields(top)
+    roles = check_roles(reading.columns, len(top.rows[0]), top.file.name) if reading.columns else guess_roles(top)
     words = defaultdict[str, Words](Words)
-    shape, table, numbered, notes = read_columns(file, columns, words)
-    if _says(shape, r"%\s*bip\b") and numbered:
-        shift = max(int(piece.max(initial=0)) for (piece,) in pieces(table["source"]))
-        if any(((some < 1) | (some >= 2**63 - shift)).any() for (some,) in pieces(table["target"])):
-            raise InputError(
-                f"{file.name}: in a bipartite file, ids count from 1 and the two largest add up to below 2^63"
-            )
-        table["target"] = transformed(lambda some: some + shift, table["target"])
-        notes.append(f"bipartite: {shift} was added to the ids of the second column")
-    entries = from_columns(table, _direction(shape), notes, words)
-    _check_count(file, shape, entries)
+    numbered = reading.ids != "text" and not reading.padded and are_numbers(first_ids(top, roles))
+    if not (reading.columns or top.header or numbered):
+        _check_text_columns(top, reading)
+    table, _, notes = read_columns(top, roles, words, numbered)
+    if len(roles) > 2 and not reading.columns:
+        _check_times(top, roles, table)
+        notes.append(f"the columns were read as {','.join(roles)}; --columns changes that")
+    if reading.header is None:
+        check_counts(top, table["source"], table["target"], numbered)
+    if konect_sides := top.says(r"%\s*bip\b") and numbered:
+        notes.append(_shift_targets(table, top.file.name))
+    entries = from_columns(table, _direction(top), notes, words)
+    if reading.header is None and not numbered:
+        check_words(top, roles, entries)
+    if not konect_sides:
+        names = [top.header[roles.index(end)] for end in ENDS] if top.header else ENDS
+        tell_kinds_apart(entries, names, reading, top.file.name)
+    _check_count(top, len(table["source"]), entries)
     return entries
 
 
-def read_columns(
-    file: TextFile,
-    columns: Sequence[str] | None,
-    words: defaultdict[str, Words],
-    numbered: bool | None = None,
-    usual: Sequence[str] = (),
-) -> Columns:
-    """`words` gathers those of each "type" and "id".
+def ends_of(columns: Sequence[str] | None) -> list[int]:
+    return [place for place, role in enumerate(columns or ENDS) if role.strip().lower() in ENDS]
 
-    `numbered` says whether ids are numbers, where that is not for this file's first rows to decide.
-    Without `columns`, the roles are the `usual` ones: in the header's order if it names them all.
-    """
-    shape = find_shape(file, names_both_ends)
-    if not shape.rows:
-        return Columns(shape, dict.fromkeys(ROLES[:2], np.empty(0, np.int64)), True, shape.notes)
-    if len(shape.rows[0]) < 2:
-        file.line()
-        raise file.error("an edge needs two vertices, separated by spaces, a tab, a comma or a semicolon")
-    if usual and not columns:
-        named = [role if role in usual else "ignore" for role in map(role_of, shape.header)]
-        columns = named if set(usual) <= set(named) else usual
-    roles = check_roles(columns, len(shape.rows[0]), file.name) if columns else _guess_roles(shape)
-    if numbered is None:
-        ends = [roles.index("source"), roles.index("target")]
-        numbered = are_numbers([[row[end] for end in ends] for row in shape.rows if len(row) == len(roles)])
-    if not (columns or shape.header or numbered) and len(roles) == 3 and _all_words(shape):
-        file.line()
-        raise file.error("three columns of words need `columns`, such as source,type,target for triples")
-    kept = [role for role in roles if role != "ignore"]
+
+def require_two_fields(top: Top) -> None:
+    if len(top.rows[0]) < 2:
+        cause = "an edge needs two vertices, separated by spaces, a tab, a comma or a semicolon"
+        raise located(top.file.name, top.numbers[0], cause)
+
+
+def first_ids(top: Top, roles: list[str]) -> list[list[str]]:
+    return [[row[roles.index(end)] for end in ENDS] for row in top.rows if len(row) == len(roles)]
+
+
+def read_columns(top: Top, roles: list[str], words: defaultdict[str, Words], numbered: bool) -> Columns:
+    """`words` gathers those of each "type" and "id". A row whose "truth" is false is left out."""
+    kept, escaped = [role for role in roles if role not in ("ignore", "truth")], ESCAPED in top.comments
+    false_rows: list[int] = []
 
     def parse(lines: Lines) -> list[np.ndarray]:
-        fields = dict(zip(roles, lines.columns(shape.separator, len(roles)), strict=True))
+        fields = dict(zip(roles, lines.columns(top.separator, len(roles), _advice(top)), strict=True))
+        if "truth" in fields:
+            true = fields["truth"].truths()
+            false_rows.append(np.count_nonzero(~true))
+            fields = {role: column.where(true) for role, column in fields.items()}
         return [_values(role, fields[role], numbered) for role in kept]
 
     def coded(role: str, values: np.ndarray) -> np.ndarray:
-        return words["type" if role == "type" else "id"].coded(values) if values.dtype == object else values
+        if values.dtype != object:
+            return values
+        return words["type" if role == "type" else "id"].coded(
+            np.frompyfunc(unquote, 1, 1)(values) if escaped else values
+        )
 
-    blocks = (list(map(coded, kept, block)) for block in file.parse(parse, shape.comment))
+    blocks = (
+        list(map(coded, kept, block)) for block in top.file.parse(parse, top.comment if numbered else WORDY_COMMENT)
+    )
     table = dict(zip(kept, joined(blocks), strict=True))
-    notes = shape.notes + ([] if numbered else ["vertex ids are text"])
-    if len(roles) > 2 and not columns:
-        notes.append(f"the columns were read as {','.join(roles)}; `columns` changes that")
-    return Columns(shape, table, numbered, notes)
+    notes = top.notes + ["vertex ids are text"] * (not numbered)
+    if not numbered and (comments := sum(top.file.comments_passed)):
+        notes.append(f"{comments:,} of the lines among the data were taken for comments")
+    if sum(false_rows):
+        notes.append(f"{sum(false_rows):,} of the rows are marked as false, and were left out")
+    return Columns(table, numbered, notes)
 
 
-def are_numbers(ids: list[list[str]]) -> bool:
-    """Whether the first rows' ids are numbers, so that a word among them is a fault. 007 is a word."""
-    if any(re.fullmatch(r"0\d+", name) for row in ids for name in row):
-        return False
-    return 2 * sum(all(map(is_whole, row)) for row in ids) >= len(ids) or all(map(is_numeric, ids[0]))
+def _advice(top: Top) -> str:
+    ragged = not top.header and len(set(map(len, top.rows))) > 1 and max(map(len, top.rows)) > 2
+    return "; a vertex and its neighbours on each line need --format adjacency" * ragged
 
 
-def _all_words(shape: Shape) -> bool:
-    return not any(is_numeric(row[-1]) or re.match(DATE, row[-1]) for row in shape.rows)
+def _values(role: str, column: Column, numbered: bool) -> np.ndarray:
+    if role == "weight":
+        return column.weights()
+    if role == "time":
+        return column.times()
+    if role == "type":
+        return column.names("an edge type")
+    if not numbered:
+        return column.names("a vertex id")
+    if line := column.first_with_leading_zero():
+        raise ReadAgain(f"line {line} has an id with a leading zero", padded=True)
+    return column.integers("a vertex id", "; --ids text reads all ids as words")
+
+
+def _check_text_columns(top: Top, reading: Reading) -> None:
+    rows = [row for row in top.rows if len(row) > 2]
+    if len(top.rows[0]) == 3 and not any(is_numeric(row[-1]) or is_date(row[-1]) for row in rows):
+        raise top.ambiguous(
+            top.numbers[0], "three columns of words need --columns, such as source,type,target for triples"
+        )
+    numbers = all(is_numeric(field) for row in rows for field in row[1:])
+    if numbers and not (reading.format or all(is_whole(row[1]) for row in rows)):
+        raise top.ambiguous(top.numbers[0], "these rows could be vectors; say --format vectors or --format edges")
+
+
+def _check_times(top: Top, roles: list[str], table: dict[str, np.ndarray]) -> None:
+    """The first rows gave an unnamed column its role, which all its values must bear out."""
+    role = roles[2]
+    if role not in ("weight", "time") or (top.header and role_of(top.header[2]) == role) or is_date(top.rows[0][2]):
+        return
+    values = table[role]
+    least, most = values.min(), values.max()
+    if role == "time":
+        unsure = not are_timestamps(np.append(values[:20], [least, most])) and not top.says(r".*(time|date)")
+    else:
+        years = 1900 <= least < most <= 2040 and not top.header and not top.says(r"%.*weighted")
+        unsure = years and not (values % 1).any() and (values % 50).any()
+    if unsure:
+        choices = "--columns source,target,weight or --columns source,target,time"
+        raise top.ambiguous(top.numbers[0], f"the third column could be weights or times; say {choices}")
+
+
+def _shift_targets(table: dict[str, np.ndarray], name: str) -> str:
+    shift = max(int(piece.max(initial=0)) for (piece,) in pieces(table["source"]))
+    if any(((some < 1) | (some >= 2**63 - shift)).any() for (some,) in pieces(table["target"])):
+        raise InputError(f"{name}: in a bipartite file, ids count from 1 and the two largest add up to below 2^63")
+    table["target"] = transformed(lambda some: some + shift, table["target"])
+    return f"bipartite: {shift} was added to the ids of the second column"
 
 
 def from_columns(
@@ -115,83 +178,49 @@ def from_columns(
     ids, sources, targets = numbered("id", "source", "target")
     entries = Entries(ids, sources, targets, directed, table.get("weight"), table.get("time"), notes=notes)
     if "type" in table:
-        entries.type_names, entries.types = numbered("type", "type")
+        names, types = numbered("type", "type")
+        ways = [str(name).lower() for name in names]
+        if ways and set(ways) <= {"directed", "undirected", "mutual"}:  # Gephi's column `Type`
+            entries.set_directions((np.array(ways) == "directed")[types])
+        else:
+            entries.type_names, entries.types = names, types
     return entries
 
 
-def role_of(name: str) -> str:
-    return next((role for role, pattern in _NAMES.items() if re.fullmatch(pattern, name)), "ignore")
+def tell_kinds_apart(entries: Entries, names: Sequence[str], reading: Reading, where: str) -> None:
+    """Where the two columns count different things and have an id in common, each id gets its column's name."""
+    kinds = reading.ids if reading.ids in ("shared", "separate") else kinds_of_ids(*names)
+    if kinds == "shared":
+        return
+    sides = [entries.present(ends) for ends in (entries.sources, entries.targets)]
+    if not (both := sides[0] & sides[1]).any():
+        return
+    if kinds is None:
+        question = f"is {names[0]} {entries.ids[both][0]} the same vertex as {names[1]} {entries.ids[both][0]}?"
+        raise Ambiguous(f"{where}: {question} Say --ids shared if so, and --ids separate if not")
+    prefixes = list(map(kind_name, names))
+    prefixes = prefixes if len({*prefixes} - {""}) == 2 else list(ENDS)
+    named = [
+        np.char.add(f"{prefix}:", entries.ids[side].astype(str)) for prefix, side in zip(prefixes, sides, strict=True)
+    ]
+    entries.ids, *places = number_vertices(*named)
+    entries.sources, entries.targets = (
+        transformed(place[np.maximum(np.cumsum(side) - 1, 0)].take, ends)
+        for place, side, ends in zip(places, sides, (entries.sources, entries.targets), strict=True)
+    )
+    entries.notes.append(f"two kinds of id, as in {named[0][0]} and {named[1][0]}; --ids shared makes them one")
 
 
-def names_both_ends(names: list[str]) -> bool:
-    return {"source", "target"} <= set(map(role_of, names))
-
-
-def roles_by_name(names: list[str], width: int) -> list[str]:
-    """The first column of each name has its role. Unless both ends are named, they are the first two columns."""
-    named = [*map(role_of, names), *["ignore"] * (width - len(names))]
-    roles = [role if role not in named[:i] else "ignore" for i, role in enumerate(named)]
-    if names_both_ends(names):
-        return roles
-    return [*ROLES[:2], *(role if role in ROLES[2:] else "ignore" for role in roles[2:])]
-
-
-def check_roles(columns: Sequence[str], width: int, name: str) -> list[str]:
-    """The user's roles for the columns. Those left unnamed are ignored."""
-    roles = [role.strip().lower() for role in columns]
-    for role in roles:
-        if role not in ROLES:
-            raise unknown("column role", role, ROLES)
-    if "source" not in roles or "target" not in roles or any(roles.count(role) > 1 for role in _NAMES):
-        raise InputError("columns must name a source and a target, and no role but `ignore` twice")
-    if len(roles) > width:
-        raise InputError(f"{name} has {width} columns, but `columns` names {len(roles)}")
-    return roles + ["ignore"] * (width - len(roles))
-
-
-def _guess_roles(shape: Shape) -> list[str]:
-    """By the header where it is understood. Otherwise source, target, weight, time, as SNAP and KONECT have."""
-    row = shape.rows[0]
-    roles = roles_by_name(shape.header, len(row))
-    last_end = max(roles.index("source"), roles.index("target"))
-    for place in range(last_end + 1, min(last_end + 3, len(row))):
-        if roles[place] != "ignore":
-            continue
-        if re.match(DATE, row[place]):
-            candidates = ["time"]
-        elif any(is_numeric(other[place]) for other in shape.rows if len(other) == len(row)):
-            candidates = ["weight"] if shape.header else ["weight", "time"]
-        else:
-            candidates = [] if shape.header else ["weight"]
-        roles[place] = next((role for role in candidates if role not in roles), "ignore")
-    unused = [all(other[place : place + 1] in ([], [""]) for other in shape.rows) for place in range(len(roles))]
-    return ["ignore" if empty and role in ROLES[2:] else role for role, empty in zip(roles, unused, strict=True)]
-
-
-def _values(role: str, column: Column, numbered: bool) -> np.ndarray:
-    if role == "weight":
-        return column.weights()
-    if role == "time":
-        return column.times()
-    if role == "type":
-        return column.names("an edge type")
-    return column.integers("a vertex id") if numbered else column.names("a vertex id")
-
-
-def _says(shape: Shape, pattern: str) -> re.Match[str] | None:
-    return next(filter(None, (re.match(pattern, line, re.IGNORECASE) for line in shape.comments)), None)
-
-
-def _direction(shape: Shape) -> bool | None:
+def _direction(top: Top) -> bool | None:
     """SNAP writes "Directed graph" above undirected ones too, so that says nothing."""
-    return False if _says(shape, r"#\s*undirected graph|%\s*(sym|bip)\b") else None
+    return False if top.says(r"#\s*undirected graph|%\s*(sym|bip)\b") else None
 
 
-def _check_count(file: TextFile, shape: Shape, entries: Entries) -> None:
-    said = _says(shape, rf"#\s*nodes:\s*\d+\s+edges:\s*({COUNT})")
-    if not said and _says(shape, r"%\s*(sym|asym|bip)\b"):
-        said = _says(shape, rf"%\s*({COUNT})\s+\d+\s+\d+$")
-    announced, found = int(said[1]) if said else None, len(entries.sources)
+def _check_count(top: Top, found: int, entries: Entries) -> None:
+    said = top.says(rf"#\s*nodes:\s*\d+\s+edges:\s*({COUNT})")
+    if not said and top.says(r"%\s*(sym|asym|bip)\b"):
+        said = top.says(rf"%\s*({COUNT})\s+\d+\s+\d+$")
+    announced = int(said[1]) if said else None
     if announced is None or announced == found:
         return
     # Some SNAP files list each edge both ways and count it once.
@@ -201,4 +230,4 @@ def _check_count(file: TextFile, shape: Shape, entries: Entries) -> None:
         np.subtract.at(balance, targets, 1)
     if found > announced and not balance.any():
         return
-    raise file.error(f"the header announces {announced:,} edges, but the file has {found:,}")
+    raise top.file.error(f"the header announces {announced:,} edges, but the file has {found:,}")

@@ -1,6 +1,7 @@
 """Lines of text as columns, and columns as numbers, times and names. Every error names its line."""
 
 import csv
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,15 @@ from edgemark.graph.widths import vertex_type
 PADDING = " \t\xa0,;"
 # A count in a header. Longer ones are past every limit, and past what Python converts.
 COUNT = r"\d{1,18}"
-NOT_TEXT = "this is not UTF-8 text; save the file as UTF-8, or give a compressed one its .gz, .bz2 or .xz"
+NOT_TEXT = "this is not UTF-8 text; save the file as UTF-8, or give a compressed one its .gz, .bz2, .xz or .zst"
+QUOTED = r'"(?:[^"]|"")*"'
+TRUTHS = {"1": True, "+1": True, "true": True, "-1": False, "0": False, "false": False}
+# What a spreadsheet would run, and our own such words, which an apostrophe keeps as text there.
+FORMULA = r"'*[=+\-@\t\r]"
+
+
+def is_sheet(name: str) -> bool:
+    return bool(re.search(r"\.[ct]sv(\.\w+)?$", name, re.IGNORECASE))
 
 
 def located(name: str, number: int, message: str) -> InputError:
@@ -30,7 +39,8 @@ def split(line: str, separator: str | None) -> list[str]:
     """The fields of one line. A separator of None is any run of white space."""
     line = line.rstrip(PADDING + "\n")
     if separator is None:
-        return [field.strip('"') for field in line.split()]
+        fields = re.findall(rf"({QUOTED})(?!\S)|(\S+)", line)
+        return [quoted[1:-1].replace('""', '"') if quoted else bare.strip('"') for quoted, bare in fields]
     return [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
@@ -59,24 +69,28 @@ class Lines:
         return Column(self, fields, line_of), np.arange(len(line_of)) - rows.offsets.to_numpy()[line_of]
 
     def _split(self, separator: str | None) -> tuple[pa.Array, pa.Array]:
-        if separator and pc.any(pc.match_substring(self.text, '"')).as_py():
-            rows = pa.array([split(line, separator) for line in self.text.to_pylist()])
+        if self._has_quotes():
+            rows = pa.array([split(line, separator) for line in self.text.to_pylist()], pa.list_(pa.string()))
             fields = rows.flatten()
         elif separator:
             rows = pc.split_pattern(self.text, separator)
             fields = pc.ascii_trim_whitespace(rows.flatten())
         else:
             rows = pc.ascii_split_whitespace(pc.ascii_ltrim_whitespace(self.text))
-            fields = pc.ascii_trim(rows.flatten(), '"')
+            fields = rows.flatten()
         return rows, fields
 
-    def columns(self, separator: str | None, width: int) -> list["Column"]:
+    def _has_quotes(self) -> bool:
+        content = self.text.buffers()[2]
+        return content is not None and b'"' in content.to_pybytes()
+
+    def columns(self, separator: str | None, width: int, advice: str = "") -> list["Column"]:
         """Split lines into `width` fields. Between separators, the last fields may be empty."""
         rows, fields = self._split(separator)
         widths = rows.value_lengths().to_numpy()
         if (odd := np.flatnonzero(widths > width if separator else widths != width)).size:
             found = shortened(self.text[int(odd[0])].as_py())
-            raise self.error(odd[0], f"expected {width} fields, but '{found}' has {widths[odd[0]]}")
+            raise self.error(odd[0], f"expected {width} fields, but '{found}' has {widths[odd[0]]}{advice}")
         starts = rows.offsets.to_numpy()[:-1]
         places = (pa.array(starts + place, mask=widths <= place) for place in range(width))
         return [Column(self, fields.take(chosen).fill_null("")) for chosen in places]
@@ -103,22 +117,37 @@ class Column:
             line = index if self.line_of is None else self.line_of[index]
             raise self.lines.error(line, complaint.replace("{}", f"'{field}'" if field else "an empty field"))
 
-    def integers(self, what: str) -> np.ndarray:
+    def first_with_leading_zero(self) -> int | None:
+        """The line of the first field such as 007 or 0x7, which as a number would be 7."""
+        zero = pc.starts_with(self.fields, "0")
+        if pc.any(zero).as_py():
+            padded = pc.match_substring_regex(self.fields.filter(zero), "^0[0-9xX]").to_numpy(zero_copy_only=False)
+            if padded.any():
+                index = np.flatnonzero(zero.to_numpy(zero_copy_only=False))[padded.argmax()]
+                return int(self.lines.numbers[index if self.line_of is None else self.line_of[index]])
+        return None
+
+    def truths(self) -> np.ndarray:
+        found = pc.index_in(pc.ascii_lower(self.fields), pa.array(list(TRUTHS)))
+        self.require(found.is_valid(), "a row is marked 1 or -1, not {}; --columns says what else the column is")
+        return np.array(list(TRUTHS.values()))[found.to_numpy()]
+
+    def integers(self, what: str, advice: str = "") -> np.ndarray:
         """As int64, or uint64 if need be. Forms such as 7.0 and 1e+05, which tools write, count as whole."""
         for kind in pa.int64(), pa.uint64():
             if (cast := _cast(self.fields, kind)) is not None:
                 return cast.to_numpy()
-        complaint = f"{what} must be a whole number of at most 64 bits, not {{}}"
+        complaint = f"{what} must be a whole number of at most 64 bits, not {{}}{advice}"
         self.require(pc.match_substring_regex(self.fields, _NUMBER), complaint)
         values = self.fields.cast(pa.float64()).to_numpy()
         self.require((values == np.round(values)) & (np.abs(values) < 2**53), complaint)
         return values.astype(np.int64)
 
-    def positions(self, what: str, count: int) -> np.ndarray:
-        """Numbers from 1 to `count`, as positions from 0."""
-        values = self.integers(what)
-        self.require((values >= 1) & (values <= count), f"{what} {{}} is outside 1 to {count:,}")
-        return (values - 1).astype(vertex_type(count))
+    def positions(self, what: str, count: int, first: int = 1) -> np.ndarray:
+        """The `count` numbers from `first`, as positions from 0."""
+        values, last = self.integers(what), first + count - 1
+        self.require((values >= first) & (values <= last), f"{what} {{}} is outside {first} to {last:,}")
+        return (values - first).astype(vertex_type(count))
 
     def among(self, ids: np.ndarray, where: str) -> np.ndarray:
         """Vertex ids as positions in the rising `ids`."""
@@ -194,7 +223,10 @@ class Column:
 
     def names(self, what: str) -> np.ndarray:
         self.require(pc.match_substring_regex(self.fields, r"^[^\x00\x{fffd}]+$"), f"{what} cannot be {{}}")
-        return pc.utf8_normalize(self.fields, "NFC").to_numpy(zero_copy_only=False)
+        fields = self.fields
+        if is_sheet(self.lines.name) and pc.any(pc.starts_with(fields, "'")).as_py():
+            fields = pc.replace_substring_regex(fields, f"^'({FORMULA})", r"\1", max_replacements=1)
+        return pc.utf8_normalize(fields, "NFC").to_numpy(zero_copy_only=False)
 
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"

@@ -8,10 +8,13 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats.fields import Lines
-from edgemark.graph.formats.table import find_shape
-from edgemark.graph.formats.text import open_text, plain_name, reading
+from edgemark.graph.formats.header import above_numbers
+from edgemark.graph.formats.table import look_ahead
+from edgemark.graph.formats.text import Source, plain_name
 from edgemark.graph.numbering import sorted_set
 from edgemark.graph.pieces import joined
+
+SUFFIXES = (".v", ".e", ".properties")
 
 
 def files_of(path: Path) -> list[Path]:
@@ -23,38 +26,37 @@ def files_of(path: Path) -> list[Path]:
         compressed = name.with_name(name.name + path.name.removeprefix(plain.name))
         return compressed if compressed.exists() else name
 
-    return [sibling(suffix) for suffix in (".v", ".e", ".properties")]
+    return [sibling(suffix) for suffix in SUFFIXES]
 
 
-def read_graphalytics(path: Path) -> Entries:
-    vertex_path, edge_path, properties_path = files_of(path)
-    with open_text(vertex_path) as file:
-        find_shape(file)
+def read_graphalytics(vertices: Source, edges: Source, properties: Source | None) -> Entries:
+    with vertices.text() as file:
+        top = look_ahead(file)
+        notes = [f"{vertices.file.name}: {note}" for note in top.starting_at(above_numbers(top, [0])).notes]
         ids = sorted_set(joined(file.parse(lambda lines: [lines.columns(None, 1)[0].integers("a vertex id")]))[0])
 
-    with open_text(edge_path) as file:
-        shape = find_shape(file)
+    with edges.text() as file:
+        top = look_ahead(file)
+        shape = top.starting_at(above_numbers(top, [0, 1]))
         width = max(len(shape.rows[0]), 2) if shape.rows else 2
 
         def parse(lines: Lines) -> list[np.ndarray]:
             columns = lines.columns(shape.separator, width)
-            return [column.among(ids, vertex_path.name) for column in columns[:2]] + [
+            return [column.among(ids, vertices.file.name) for column in columns[:2]] + [
                 column.weights() for column in columns[2:3]
             ]
 
         sources, targets, *weights = joined(file.parse(parse))
 
-    properties = _read_properties(properties_path)
+    said = _read_properties(properties) if properties else {}
     for name, count in ("vertices", len(ids)), ("edges", len(sources)):
-        if properties.get(name, str(count)) != str(count):
-            raise InputError(f"{properties_path} announces {properties[name]} {name}, but there are {count:,}")
-    directed = {"true": True, "false": False}.get(properties.get("directed", "").lower())
-    return Entries(ids, sources, targets, directed, weights[0] if weights else None)
+        if properties and said.get(name, str(count)) != str(count):
+            raise InputError(f"{properties.name} announces {said[name]} {name}, but there are {count:,}")
+    directed = {"true": True, "false": False}.get(said.get("directed", "").lower())
+    return Entries(ids, sources, targets, directed, weights[0] if weights else None, notes=notes + shape.notes)
 
 
-def _read_properties(path: Path) -> dict[str, str]:
-    if not path.exists():
-        return {}
-    with reading(path):
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+def _read_properties(source: Source) -> dict[str, str]:
+    with source.binary() as stream:
+        text = stream.read(2**20).decode("utf-8-sig", errors="replace")
     return dict(re.findall(r"^\s*graph\.\S+\.(directed|vertices|edges)\s*[=:]\s*(\S+)", text, re.MULTILINE))

@@ -5,22 +5,18 @@ import re
 import numpy as np
 
 from edgemark.graph.entries import Entries, check_size
-from edgemark.graph.formats.fields import COUNT, PADDING, Lines
+from edgemark.graph.formats.fields import COUNT, NOT_TEXT, PADDING, Lines, is_garbled
 from edgemark.graph.formats.text import TextFile
 from edgemark.graph.pieces import joined, transformed
 from edgemark.graph.widths import vertex_type
 
-BANNER = "%%matrixmarket"
-_VALUES = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "complex": 2}
+_VALUES = {"pattern": 0, "integer": 1, "unsigned-integer": 1, "real": 1, "double": 1, "complex": 2}
 _SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
 
 
 def read_matrix_market(file: TextFile) -> Entries:
     field, symmetry = _read_banner(file)
-    size = file.header("%#", "its size line").rstrip(PADDING).split()
-    if len(size) != 3 or not all(re.fullmatch(COUNT, number) for number in size):
-        raise file.error("expected the size line: rows, columns and entries")
-    rows, columns, announced = map(int, size)
+    rows, columns, announced = _read_size(file)
     square = rows == columns
     if not square and symmetry != "general":
         raise file.error(f"a {symmetry} matrix must be square, not {rows:,} by {columns:,}")
@@ -30,7 +26,9 @@ def read_matrix_market(file: TextFile) -> Entries:
     def parse(lines: Lines) -> list[np.ndarray]:
         row, column, *values = lines.columns(None, 2 + _VALUES[field])
         ends = row.positions("row", rows), column.positions("column", columns)
-        return [end.astype(vertex_type(vertices), copy=False) for end in ends] + [v.reals("a value") for v in values]
+        unbounded = field != "complex" and symmetry != "skew-symmetric"
+        reals = [value.weights() if unbounded else value.reals("a value") for value in values]
+        return [end.astype(vertex_type(vertices), copy=False) for end in ends] + reals
 
     sources, targets, *values = joined(file.parse(parse))
     if len(sources) != announced:
@@ -60,9 +58,28 @@ def from_matrix(
     return entries
 
 
+def _read_size(file: TextFile) -> tuple[int, int, int]:
+    """Network Repository has the size in the last comment. It counts where the next line is no square size."""
+
+    def size_in(text: str) -> tuple[int, int, int] | None:
+        found = re.fullmatch(rf"\s*({COUNT})\s+({COUNT})\s+({COUNT})", text.rstrip(PADDING))
+        return found and (int(found[1]), int(found[2]), int(found[3]))
+
+    commented = None
+    while (line := file.header("", "its size line", any_text=True)).lstrip()[0] in "%#":
+        commented = size_in(line.lstrip("%# \t"))
+    size = size_in(line)
+    if commented and (not size or (size[0] != size[1] and commented[0] == commented[1] >= max(size[:2]))):
+        file.put_back([line])
+        return commented
+    if not size:
+        raise file.error(NOT_TEXT if is_garbled(line) else "expected the size line: rows, columns and entries")
+    return size
+
+
 def _read_banner(file: TextFile) -> tuple[str, str]:
-    words = file.header("", "its %%MatrixMarket line").lower().rstrip(PADDING).split()
-    if len(words) != 5 or words[0].lstrip("%") != BANNER.lstrip("%") or words[1] != "matrix":
+    words = file.header("", "its %%MatrixMarket line").lower().lstrip("% \t").rstrip(PADDING).split()
+    if len(words) != 5 or words[0] != "matrixmarket" or words[1] != "matrix":
         raise file.error("expected a line such as: %%MatrixMarket matrix coordinate real general")
     layout, field, symmetry = words[2:]
     if layout != "coordinate":

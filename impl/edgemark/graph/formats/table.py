@@ -1,35 +1,68 @@
-"""Finding the shape of a table as people save one: its separator, its title, its header and its first row."""
+"""The top of a table as people save one: its comments, its separator and its first rows."""
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from edgemark.graph.formats.fields import NOT_TEXT, PADDING, is_garbled, located, split
-from edgemark.graph.formats.text import COMMENT, SPREADSHEET_ERROR, TextFile
+from edgemark.graph.formats.fields import DATE, NOT_TEXT, PADDING, QUOTED, is_garbled, located, split
+from edgemark.graph.formats.reading import Ambiguous
+from edgemark.graph.formats.text import COMMENT, SPREADSHEET_ERROR, WORDY_COMMENT, TextFile
 
-_LOOK_AHEAD = 20
+LOOK_AHEAD = 20
 # These lines are looked at in Python.
 MOST_LINES_ABOVE, LONGEST_ABOVE = 100_000, 2**24
 _WHOLE = re.compile(r"[-+]?\d+(\.0*|(\.\d+)?[eE]\+?\d+)?")
-_NUMERIC = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eEdD][-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
+_NUMERIC = re.compile(
+    r"[-+−]?((\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|\d{1,3}((,\d{3})+(\.\d*)?|(\.\d{3}){1,2}|(\.\d{3})+,\d*))"
+    r"|[-+]?(nan|inf|infinity)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
-class Shape:
+class Top:
+    file: TextFile
     # What starts a comment in this file, and those at its top.
     comment: str
     comments: list[str]
     separator: str | None
-    # The names above the columns, in lower case without punctuation, or nothing.
-    header: list[str]
-    # The first rows of data. The file is left just before them.
+    # The first rows, and the number of each one's line.
     rows: list[list[str]]
-    notes: list[str]
+    numbers: list[int]
+    lines: list[str]
+    # Whether the file ends with these rows.
+    whole: bool
+    # Once the data's start is known: the rows above it by their line, and the last of them if it names the columns.
+    above: dict[int, list[str]]
+    header: list[str]
+
+    def starting_at(self, first: int) -> "Top":
+        """Leave the file just before this row."""
+        self.file.put_back(self.lines[self.numbers[first] - 1 :] if first < len(self.rows) else [])
+        rows, header = self.rows[first:], self.rows[first - 1] if first else []
+        width = len(rows[0]) if rows else len(header)
+        if len(header) == width - 1 > 1 and [row[0] for row in rows] == [str(i + 1) for i in range(len(rows))]:
+            header = ["", *header]  # R writes no name above its row numbers.
+        if len(header) < width or (self.separator is None and len(header) > width):
+            header = []
+        above = dict(zip(self.numbers[:first], self.rows, strict=False))
+        rows = [row + [""] * (len(header) - len(row)) for row in rows]
+        return replace(self, rows=rows, numbers=self.numbers[first:], above=above, header=header)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"line {number} was taken for a title or header, and is no data" for number in self.above]
+
+    def says(self, pattern: str) -> re.Match[str] | None:
+        return next(filter(None, (re.match(pattern, line, re.IGNORECASE) for line in self.comments)), None)
+
+    def ambiguous(self, number: int, message: str) -> Ambiguous:
+        return Ambiguous(*located(self.file.name, number, message).args)
 
 
 def column_name(field: str) -> str:
-    return re.sub(r"[\W_]", "", field.lower())
+    """In lower case, without punctuation, a unit in brackets, or a type as Neo4j adds one."""
+    return re.sub(r"\([^()]*\)$|:(int|long|float|double|string)$|[\W_]", "", field.lower())
 
 
 def is_whole(field: str) -> bool:
@@ -37,23 +70,27 @@ def is_whole(field: str) -> bool:
 
 
 def is_numeric(field: str) -> bool:
-    return bool(_NUMERIC.fullmatch(field))
+    return len(field) < 1000 and bool(_NUMERIC.fullmatch(field))
+
+
+def is_date(field: str) -> bool:
+    return bool(re.match(rf"{DATE}(?!\d*\.\d)", field))
 
 
 def separator_of(line: str) -> str | None:
     """None stands for any run of white space, which also serves for numbers between tabs."""
-    bare = re.sub(r'"[^"]*"', "x", line.rstrip(PADDING))
+    bare = re.sub(QUOTED, "x", line.rstrip(PADDING))
     words = bare.split()
     if len(words) > 1 and all(map(is_whole, words[:2])) and all(map(is_numeric, words)):
         return None
     return next((mark for mark in "\t;|," if mark in bare), None)
 
 
-def find_shape(file: TextFile, is_header: Callable[[list[str]], bool] = lambda names: False) -> Shape:
-    """`is_header` recognises column names. Other names are told from data by standing above numbers."""
+def look_ahead(file: TextFile, text_ids: bool = False) -> Top:
+    """Of a file that is at its start."""
     lines: list[str] = []
     seen = 0
-    while seen < _LOOK_AHEAD and (line := file.line()) is not None:
+    while seen < LOOK_AHEAD and (line := file.line()) is not None:
         if len(lines) == MOST_LINES_ABOVE:
             raise file.error(f"the limit is {MOST_LINES_ABOVE:,} comments and blank lines among the first rows")
         if len(line) > LONGEST_ABOVE:
@@ -61,51 +98,19 @@ def find_shape(file: TextFile, is_header: Callable[[list[str]], bool] = lambda n
         lines.append(line)
         seen += len(_uncommented([line], COMMENT))
     with_digits = [lines[i] for i in _uncommented(lines, COMMENT) if re.match(r'\s*"?[-+]?\d', lines[i])]
-    # Among ids that are words, #name is one too.
     numbered = any(all(map(is_numeric, split(line, separator_of(line))[:2])) for line in with_digits)
-    comment = COMMENT if numbered else rf"{COMMENT}([\s#%]|$)"
+    comment = COMMENT if numbered and not text_ids else WORDY_COMMENT
     head = _uncommented(lines, comment)
     comments = [line.strip(PADDING + '"') for line in lines if re.match(comment, line)]
-    if not head:
-        return Shape(comment, comments, None, [], [], [])
-    if is_garbled(lines[head[-1]]) or "\0" in lines[head[0]]:
+    if head and (is_garbled(lines[head[-1]]) or "\0" in lines[head[0]]):
         raise located(file.name, head[0 if "\0" in lines[head[0]] else -1] + 1, NOT_TEXT)
-
-    separator = Counter(map(separator_of, reversed(with_digits or [lines[i] for i in head]))).most_common()[0][0]
+    telling = with_digits if numbered else [lines[i] for i in head]
+    separator = Counter(map(separator_of, reversed(telling))).most_common()[0][0] if telling else None
     rows = [split(lines[i], separator) for i in head]
-    names = [list(map(column_name, row)) for row in rows]
-    named = next((i for i, row in enumerate(names) if is_header(row)), None)
-    first = _first_data_row(rows) if named is None else named + 1
-    if any(all(map(is_whole, row[:2])) for row in rows[: max(first - 1, 0)] if len(row) > 1):
-        first = 0  # Data above a header: read it all, and report the line that does not fit.
-    if named is None and first and len(rows[first]) > 1:
-        above, below = (list(map(is_numeric, row)) for row in rows[first - 1 : first + 1])
-        if len(above) > len(below) and all(above[1 - len(below) :]):
-            raise located(
-                file.name, head[first - 1] + 1, "this could be a title or a damaged row; start a title with #"
-            )
-    header = names[first - 1] if first else []
-    if named is None and len(header) != len(rows[first]):
-        header = []
-    data = [row + [""] * (len(header) - len(row)) for row in rows[first:]]
-    file.put_back(lines[head[first] :] if first < len(head) else [])
-    notes = [f"line {i + 1} was taken for a title or header, and is no edge" for i in head[:first]]
-    return Shape(comment, comments, separator, header, data, notes)
+    return Top(file, comment, comments, separator, rows, [i + 1 for i in head], lines, seen < LOOK_AHEAD, {}, [])
 
 
 def _uncommented(lines: list[str], comment: str) -> list[int]:
     """Which lines are not blank, a comment, or Excel's note of the separator."""
     skipped = re.compile(rf"(?!{SPREADSHEET_ERROR})({comment}|[\s{PADDING}]*$|sep=.?$)")
     return [index for index, line in enumerate(lines) if not skipped.match(line)]
-
-
-def _first_data_row(rows: list[list[str]]) -> int:
-    """Pass over a title and a header, but over nothing that could be a row of data."""
-    numeric = [tuple(map(is_numeric, row)) for row in rows]
-    usual = Counter(reversed([row for row in numeric if any(row)] or numeric)).most_common()[0][0]
-    # Ids that are numbers tell data from words. Where ids are words too, the other columns have to.
-    telling = 2 if any(usual[:2]) else len(usual)
-    for index, row in enumerate(numeric):
-        if not any(usual) or any(row[:1]) or (len(row) == len(usual) and any(row[:telling])):
-            return index if sum(len(above) == len(usual) for above in numeric[:index]) <= 2 else 0
-    return 0

@@ -5,12 +5,17 @@ import csv
 import gzip
 import io
 import lzma
+import shutil
+import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import IO, Any, TypeVar
 
 import numpy as np
@@ -21,17 +26,35 @@ from edgemark.common.disk import says_full
 from edgemark.common.errors import InputError
 from edgemark.common.progress import progress
 from edgemark.graph.formats.fields import NOT_TEXT, PADDING, Lines, is_garbled, located
+from edgemark.graph.pieces import scratch_folder
 from edgemark.parallel.threads import in_threads
 
-T = TypeVar("T")
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
-COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+T = TypeVar("T")
+P = TypeVar("P", bound=PurePath)
+
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
 BLOCK_CHARACTERS = 2**22
 LONGEST_LINE = 2**28
 COMMENT = r'\s*"?[#%]'
+# Among ids that are words, #name is one too, and so is anything in quotes that other fields follow.
+WORDY_COMMENT = r'\s*([#%]([\s#%]|$)|"[#%]([\s#%]([^"]|"")*)?"([\s,;]|"")*$)'
 # It starts like a comment, and is a damaged row.
 SPREADSHEET_ERROR = r'\s*"?#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)'
-_UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, csv.Error)
+_UNREADABLE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    csv.Error,
+)
 
 
 class TextFile:
@@ -41,6 +64,8 @@ class TextFile:
         self.name, self.number = name, 0
         self._text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
         self._put_back: list[str] = []
+        # How many `parse` has passed over in each block.
+        self.comments_passed: list[int] = []
 
     def error(self, message: str) -> InputError:
         return located(self.name, max(self.number, 1), message)
@@ -54,11 +79,17 @@ class TextFile:
         self._put_back += [f"{line}\n" for line in reversed(lines)]
         self.number -= len(lines)
 
-    def header(self, comments: str, what: str) -> str:
+    def rest(self) -> str:
+        text = "".join(reversed(self._put_back)) + self._text.read()
+        if is_garbled(text):
+            raise InputError(f"{self.name}: {NOT_TEXT}")
+        return text
+
+    def header(self, comments: str, what: str, any_text: bool = False) -> str:
         """The next line that is neither blank nor a comment."""
         while (line := self.line()) is not None:
             if line.strip().strip(PADDING) and line.lstrip()[0] not in comments:
-                if is_garbled(line):
+                if is_garbled(line) and not any_text:
                     raise self.error(NOT_TEXT)
                 return line
         raise self.error(f"the file ends before {what}")
@@ -79,6 +110,7 @@ class TextFile:
                     pc.match_substring_regex(lines.text, f"^{start}") for start in (comment, SPREADSHEET_ERROR)
                 )
                 lines = lines.where(pc.or_(pc.invert(marked), error))
+                self.comments_passed.append(len(rows) - len(lines))
             return parser(lines if blanks else lines.where(pc.not_equal(lines.text, "")))
 
         return in_threads(parse_block, self._blocks())
@@ -102,8 +134,55 @@ class TextFile:
         return line
 
 
+@dataclass(frozen=True)
+class Source:
+    """A file, or a member of an archive. `name` is for messages."""
+
+    name: str
+    file: PurePath
+    opener: Callable[[], Any]
+
+    @classmethod
+    def of(cls, path: Path) -> "Source":
+        return cls(str(path), path, partial(path.open, "rb"))
+
+    @property
+    def plain(self) -> PurePath:
+        return plain_name(self.file)
+
+    @property
+    def suffix(self) -> str:
+        return self.plain.suffix.lower()
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        unpack = COMPRESSIONS.get(self.file.suffix.lower(), nullcontext)
+        with reading(self.name), self.opener() as packed, unpack(packed) as stream:
+            yield stream
+
+    @contextmanager
+    def text(self) -> Iterator[TextFile]:
+        with self.binary() as stream:
+            yield TextFile(self.name, stream)
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """For a library that takes only a plain file."""
+        if isinstance(self.file, Path) and self.file == self.plain:
+            yield self.file
+            return
+        with TemporaryDirectory(dir=scratch_folder()) as folder:
+            path = Path(folder, self.plain.name)
+            with self.binary() as stream, path.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            try:
+                yield path
+            except InputError as error:
+                raise type(error)(str(error).replace(str(path), self.name)) from error
+
+
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path | str) -> Iterator[None]:
     """Name the file in whatever the system or a decompressor reports."""
     try:
         yield
@@ -115,7 +194,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def decoding(path: Path, what: str) -> Iterator[None]:
+def decoding(path: Path | str, what: str) -> Iterator[None]:
     """Round a call of a library's reader, which may raise anything for a damaged file."""
     try:
         with reading(path):
@@ -126,18 +205,10 @@ def decoding(path: Path, what: str) -> Iterator[None]:
         raise InputError(f"cannot read {path} as {what}: {error}") from error
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    with reading(path), COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb") as stream:
-        yield stream
+def open_bytes(path: Path) -> AbstractContextManager[IO[bytes]]:
+    return Source.of(path).binary()
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[TextFile]:
-    with open_bytes(path) as stream:
-        yield TextFile(str(path), stream)
-
-
-def plain_name(path: Path) -> Path:
+def plain_name(path: P) -> P:
     """The path without its compression suffix."""
     return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path

@@ -1,11 +1,11 @@
-"""Sets of vectors: `.fvecs`, `.bvecs`, `.u8bin`, `.fbin`, `.npy` and MNIST's idx."""
+"""Sets of vectors: `.fvecs`, `.bvecs`, `.u8bin`, `.fbin`, `.npy`, MNIST's idx, HDF5 and word2vec's text."""
 
 import math
 import re
 import struct
 from functools import partial
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from tokenize import TokenError
 from typing import IO
 
@@ -13,8 +13,10 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.graph import pieces
-from edgemark.graph.entries import check_room
-from edgemark.graph.formats.text import open_bytes, plain_name
+from edgemark.graph.entries import Entries, check_memory, check_room
+from edgemark.graph.formats.fields import COUNT, NOT_TEXT, QUOTED, is_garbled, split
+from edgemark.graph.formats.text import TextFile, decoding, open_bytes, plain_name
+from edgemark.graph.numbering import number_names
 from edgemark.parallel.threads import spans
 
 _COUNTED = {".u8bin": "u1", ".i8bin": "i1", ".fbin": "<f4"}
@@ -22,16 +24,20 @@ _PREFIXED = {".fvecs": "<f4", ".bvecs": "u1"}
 _IDX = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 # Squared distances between larger values would overflow the float32 in which all systems compute.
 LARGEST_VALUE = 1e15
+_DISTANCES = {"euclidean": None, "angular": "cosine", "cosine": "cosine", "dot": "inner-product", "ip": "inner-product"}
 
 
-def holds_array(path: Path) -> bool:
+def holds_array(path: PurePath) -> bool:
     name = plain_name(path)
     return name.suffix.lower() in (*_COUNTED, *_PREFIXED, ".npy") or bool(re.search(r"[-.]idx\d?(-\w+)?$", name.name))
 
 
 def read_vectors(path: Path, rows: int | None = None) -> np.ndarray:
     """An image or any other item becomes one row. `rows` takes only the start of a `.u8bin` or its like."""
-    array = read_array(path, rows)
+    return _as_vectors(read_array(path, rows), path)
+
+
+def _as_vectors(array: np.ndarray, path: Path | str) -> np.ndarray:
     if array.ndim < 2 or 0 in array.shape[1:] or array.dtype.kind not in "iufb":
         raise InputError(f"{path} holds {array.dtype} of shape {array.shape}, and not a row of numbers for each point")
     vectors = array.reshape(len(array), math.prod(array.shape[1:]))
@@ -94,3 +100,47 @@ def _prefixed_rows(content: np.ndarray, kind: np.dtype, path: Path) -> np.ndarra
     if not (same := rows["width"] == width).all():
         raise InputError(f"{path}, vector {same.argmin()}: it has not the {width:,} values of the first")
     return rows["values"]
+
+
+def read_hdf5(path: Path) -> Entries:
+    """ann-benchmarks' files. The vectors are those of `train`."""
+    import h5py
+
+    with decoding(path, "HDF5"), h5py.File(path) as file:
+        if not isinstance(train := file.get("train"), h5py.Dataset) or file.attrs.get("type") == "sparse":
+            raise InputError(f"{path}: of HDF5, only ann-benchmarks' dense vectors are read, from `train`")
+        check_memory(train.nbytes, f"{path}: its vectors")
+        entries, said = Entries.of_vectors(_as_vectors(train[()], path)), file.attrs.get("distance", "euclidean")
+    said = said.decode() if isinstance(said, bytes) else str(said)
+    entries.distance = _DISTANCES.get(said)
+    if said not in _DISTANCES:
+        entries.notes.append(f"the file is meant for the distance '{said}', which knn does not have")
+    return entries
+
+
+def read_word_vectors(file: TextFile) -> Entries:
+    """word2vec's text, or GloVe's, which lacks the line of counts. Any word may start a line, so none is a comment."""
+    first = file.header("", "its first vector")
+    counts = re.fullmatch(rf"\s*({COUNT})\s+({COUNT})\s*", first)
+    file.put_back([] if counts else [first])
+    width = int(counts[2]) if counts else len(split(first, None)) - 1
+    words, rows = [], []
+    while (line := file.line()) is not None:
+        if not line.strip():
+            continue
+        word, *values = line.strip(" \t").rsplit(None, width)
+        try:
+            rows.append(np.array(values, np.float64))
+        except ValueError:
+            values = []
+        if is_garbled(line) or not values or len(values) < width or re.search(r"\s[-+]?[\d.]+(e[-+]?\d+)?$", word):
+            raise file.error(NOT_TEXT if is_garbled(line) else f"expected a word and {width:,} numbers")
+        words.append(split(word, None)[0] if not counts and re.fullmatch(QUOTED, word) and len(word) > 2 else word)
+    if not rows or (counts and len(rows) != int(counts[1])):
+        raise file.error(f"the first line announces other than the file's {len(rows):,} vectors")
+    ids, position = number_names(words)
+    if len(ids) < len(words):
+        raise InputError(f"{file.name}: the word '{ids[np.bincount(position).argmax()]}' has two vectors")
+    entries = Entries.of_vectors(_as_vectors(np.array(rows), file.name)[np.argsort(position)])
+    entries.ids = ids
+    return entries

@@ -1,8 +1,11 @@
 """Writing edge lists, Matrix Market and METIS, plain or compressed."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +15,10 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import atomically
 from edgemark.graph.csr import Graph
 from edgemark.graph.entries import Entries
+from edgemark.graph.formats.edge_list import ESCAPED
+from edgemark.graph.formats.fields import FORMULA, is_sheet
+from edgemark.graph.formats.header import are_numbers
+from edgemark.graph.formats.table import LOOK_AHEAD
 from edgemark.graph.formats.text import COMPRESSIONS, plain_name
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.threads import spans
@@ -36,27 +43,42 @@ def write_graph(entries: Entries, path: Path, weights: str | None = None) -> lis
         raise InputError("an edge list keeps the weights as they are; `weights` is for .mtx and .graph")
     with atomically(path) as draft, COMPRESSIONS.get(path.suffix.lower(), open)(draft, "wb") as file:
         if suffix in _EDGE_LISTS:
-            return _write_edge_list(file, entries, _EDGE_LISTS[suffix])
+            return _write_edge_list(file, entries, _EDGE_LISTS[suffix], is_sheet(path.name))
         chosen = weights or ("unit" if entries.weights is None else "file")
         graph = simple_graph(entries, View(weights=None if chosen == "unit" else chosen))
         (write_matrix_market if suffix == ".mtx" else write_metis)(file, graph)
     notes = ["loops were dropped, and parallel edges merged into the lightest"] * (graph.edges < len(entries.sources))
     if graph.ids.dtype.kind == "U" or not np.array_equal(graph.ids, np.arange(1, graph.vertices + 1)):
         with atomically(path.with_name(f"{path.name}.ids")) as draft, draft.open("wb") as file:
-            write_rows(file, [graph.ids], "")
+            write_rows(file, [as_fields(graph.ids, False, r'^"|[\n\r]')], "")
         notes.append(f"vertices were numbered from 1; line i of {path}.ids is the id of vertex i")
     return notes
 
 
-def _write_edge_list(file: IO[bytes], entries: Entries, separator: str) -> list[str]:
-    ids = _quoted(entries.ids)
-    types = None if entries.type_names is None else _quoted(entries.type_names)[entries.types]
+def _write_edge_list(file: IO[bytes], entries: Entries, separator: str, sheet: bool) -> list[str]:
+    escaped = _needs_escapes(entries)
+
+    def written(names: np.ndarray) -> np.ndarray:
+        if escaped and names.dtype.kind == "U":
+            names = np.array([quote(name) if _is_frail(name) else name.replace("%", "%25") for name in names.tolist()])
+        return as_fields(names, sheet, "")
+
+    ids = written(entries.ids)
+    types = None if entries.type_names is None else written(entries.type_names)[entries.types]
     listed = {"source": ids[entries.sources], "target": ids[entries.targets]}
     extra = {"weight": entries.weights, "time": entries.times, "type": types}
     columns = listed | {role: column for role, column in extra.items() if column is not None}
     file.write(b"" if entries.directed is not False else b"# Undirected graph\n")
-    # Two columns of numbers need no header, and most programs would trip over one.
-    if len(columns) > 2 or ids.dtype.kind == "U" or separator == ",":
+    file.write(f"{ESCAPED}\n".encode() * escaped)
+    # Two columns of numbers need no header, and most programs would trip over one, unless they start as with counts.
+    others = len(entries.targets) - 1
+    like_counts = (
+        ids.dtype.kind != "U"
+        and others > 1
+        and listed["target"][0] in (others, others / 2)
+        and listed["source"][0] >= max(ids[entries.sources.max()], ids[entries.targets[1:].max()])
+    )
+    if len(columns) > 2 or ids.dtype.kind == "U" or separator == "," or escaped or like_counts:
         file.write(f"{separator.join(columns)}\n".encode())
     write_rows(file, list(columns.values()), separator)
     touched = np.zeros(len(ids), bool)
@@ -65,10 +87,32 @@ def _write_edge_list(file: IO[bytes], entries: Entries, separator: str) -> list[
     return [f"an edge list has no place for the {lost:,} isolated vertices"] if lost else []
 
 
-def _quoted(names: np.ndarray) -> np.ndarray:
+def _needs_escapes(entries: Entries) -> bool:
+    """Whether our own reader would take the words of a plain edge list for others, or for numbers."""
+    words = [names for names in (entries.ids, entries.type_names) if names is not None and names.dtype.kind == "U"]
+    if any("" in names for names in words):
+        raise InputError("an edge list cannot hold an empty id or type; write .mtx instead")
+    if entries.ids.dtype.kind == "U" and len(entries.sources):
+        first = entries.ids[np.column_stack([entries.sources[:LOOK_AHEAD], entries.targets[:LOOK_AHEAD]])].tolist()
+        if (
+            are_numbers(first)
+            or are_numbers(first[: LOOK_AHEAD - 1])
+            or np.isin(["source", "target"], entries.ids).any()
+        ):
+            return True
+    return any(_is_frail(name) for names in words for name in names.tolist())
+
+
+def _is_frail(name: str) -> bool:
+    return bool(re.search(r"^\s|\s$|[\0-\x1f\xa0\ufffd]", name)) or not unicodedata.is_normalized("NFC", name)
+
+
+def as_fields(names: np.ndarray, sheet: bool, quoted: str = r'^[#%]|^$|[\s",;|]') -> np.ndarray:
+    """Words that match `quoted` get CSV's quotes. For a spreadsheet, an apostrophe keeps a formula from running."""
     if names.dtype.kind != "U":
         return names
-    return np.char.add(np.char.add('"', np.char.replace(names, '"', '""')), '"')
+    words = [f"'{name}" if sheet and re.match(FORMULA, name) else name for name in names.tolist()]
+    return np.array(['"' + word.replace('"', '""') + '"' if re.search(quoted, word) else word for word in words], str)
 
 
 def write_matrix_market(file: IO[bytes], graph: Graph) -> None:

@@ -9,10 +9,10 @@ from typing import IO
 import numpy as np
 
 from edgemark.common.digests import digest
-from edgemark.common.files import atomically, lock
 from edgemark.common.progress import progress
 from edgemark.data.dataset import data_folder
 from edgemark.graph.csr import Graph
+from edgemark.graph.derived import derived
 from edgemark.graph.formats.writers import write_adjacency, write_arcs, write_matrix_market, write_metis, write_rows
 from edgemark.systems.base import Declined
 
@@ -29,11 +29,12 @@ def exported(graph: Graph, name: str) -> Path:
     """The file's name comes from its content, since a workload may pose a graph that is in no store."""
     hashes = {key: sha256(np.ascontiguousarray(a).view(np.uint8).data).hexdigest() for key, a in _arrays(graph).items()}
     path = data_folder().resolve() / "exports" / f"{digest(name, graph.directed, hashes)}{FORMATS[name].suffix}"
-    with lock(path.with_name(f".{path.name}.lock")):
-        if not path.exists():
-            with atomically(path) as draft, progress(f"Exporting the graph as {name}"):
-                FORMATS[name].write(draft, graph)
-    return path
+
+    def write(draft: Path) -> None:
+        with progress(f"Exporting the graph as {name}"):
+            FORMATS[name].write(draft, graph)
+
+    return derived(path, write)
 
 
 def _arrays(graph: Graph) -> dict[str, np.ndarray]:
