@@ -9,11 +9,14 @@ from edgemark.systems.triples import PLAIN_GRAPH, triples_of
 
 # An option that is not given takes the engine's default, and so stays out of the report's labels.
 _COMPUTE = {
+    "form": Parameter(
+        str, None, "of the loss: corrected unless given, or the `paper`'s", choices=("corrected", "paper")
+    ),
     "optimizer": Parameter(str, None, "adagrad unless given", choices=("adagrad", "sgd")),
-    "rate": Parameter(float, None, "the learning rate; 0.2 unless given, and sgd needs about 0.01", least=0),
-    "penalty": Parameter(float, None, "the weight of N3 regularisation; 0.05 unless given", least=0),
+    "rate": Parameter(float, None, "the learning rate; 0.3, or 0.2 uncorrected, and sgd needs about 0.01", least=0),
+    "penalty": Parameter(float, None, "the weight of N3 regularisation; 0.25, or 0.05 uncorrected", least=0),
     "batch": Parameter(int, None, "edges in a batch; 1000 unless given", least=1, below=2**20),
-    "chunk": Parameter(int, None, "edges that share their negatives; 100 unless given", least=1, below=2**20),
+    "chunk": Parameter(int, None, "edges that share their negatives; 250, or 100 uncorrected", least=1, below=2**20),
     "by_degree": Parameter(float, None, "the share of negatives that are drawn by degree, not uniformly", least=0),
     "workers": Parameter(int, None, "threads that may compute at once; all unless given", least=1),
 }

@@ -40,7 +40,7 @@ def mrr(vectors):
     return (1 / Ranker("complex", vectors, ENTITIES).ranks(TEST, np.arange(ENTITIES), TRIPLES)).mean()
 
 
-def plain_loss(model, loss, rows, relations, kinds, chunk, negatives):
+def plain_loss(model, loss, rows, relations, kinds, chunk, negatives, against_self):
     """From the definitions, edge by edge, in double precision."""
 
     def score(x, r, y):
@@ -53,8 +53,10 @@ def plain_loss(model, loss, rows, relations, kinds, chunk, negatives):
     for edge, side in product(range(edges), range(2)):
         own, other = side * edges + edge, (1 - side) * edges + edge
         wrong = rows[2 * edges + (edge // chunk * 2 + side) * negatives :][:negatives]
+        wrong = np.vstack([wrong, rows[own]]) if against_self else wrong
         true, others = (score(rows[own], relations[kinds[own]], end) for end in (rows[other], wrong))
-        total += logsumexp([true, *others]) - true if loss == "softmax" else np.maximum(0.7 - true + others, 0).sum()
+        leads = others - true + 0.7
+        total += logsumexp([0, *leads]) if loss == "softmax" else np.maximum(leads, 0).sum()
     return total + 0.2 / 3 * (abs(relations[kinds]) ** 3).sum()
 
 
@@ -67,18 +69,19 @@ def finite_differences(function, values):
     return slopes
 
 
-@pytest.mark.parametrize(("model", "loss"), list(product(MODELS, LOSSES)))
-def test_gradients_match_finite_differences(model, loss):
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("model", "against_self"), [*product(MODELS, [False]), ("distmult", True), ("complex", True)])
+def test_gradients_match_finite_differences(model, loss, against_self):
     rng, chunk, negatives = np.random.default_rng(3), 2, 3
     rows, kinds = rng.normal(size=(2 * 3 + 2 * 2 * negatives, 6)).astype(np.float32), rng.integers(0, 3, 2 * 3)
     relations = np.ones((3, 6), np.float32) if model == "dot" else rng.normal(size=(3, 6)).astype(np.float32)
     gradients, relation_gradients = np.full_like(rows, np.nan), np.zeros_like(relations)
-    how = MODELS.index(model), LOSSES.index(loss), np.float32(0.7), chunk, negatives
+    how = MODELS.index(model), LOSSES.index(loss), np.float32(0.7), chunk, negatives, against_self
     total = differentiate(*how, rows, relations, kinds, gradients, relation_gradients)
     total += penalise(np.float32(0.2), relations, kinds, relation_gradients)
 
     def at(rows=rows.astype(float), relations=relations.astype(float)):  # noqa: B008
-        return plain_loss(model, loss, rows, relations, kinds, chunk, negatives)
+        return plain_loss(model, loss, rows, relations, kinds, chunk, negatives, against_self)
 
     assert total == pytest.approx(at(), rel=1e-5)
     np.testing.assert_allclose(gradients, finite_differences(at, rows.astype(float)), atol=1e-4)
@@ -208,6 +211,22 @@ def test_the_models_learn_which_entities_belong_together(settings):
     vectors = train(triples[200:], 300, 1, Training(dim=16, negatives=20, batch=100, chunk=20, **settings)).vectors()
     # Chance gives 0.02, and knowing the groups about 0.5.
     assert (1 / Ranker(settings["model"], vectors, 300).ranks(triples[:200], np.arange(300), triples)).mean() > 0.3
+
+
+def test_a_symmetric_relation_ranks_its_answer_above_the_entity_that_asks():
+    pairs = np.arange(4000).reshape(-1, 2)
+    both = np.insert(np.vstack([pairs, pairs[:, ::-1]]), 1, 0, axis=1)
+
+    def first(form):
+        vectors = train(both[200:], 4000, 1, Training(dim=32, negatives=20, batch=250, form=form)).vectors()
+        return (Ranker("complex", vectors, 4000).ranks(both[:200], np.arange(4000), both) == 1).mean()
+
+    assert first("corrected") > 0.8 > 0.6 > first("paper")
+
+
+def test_the_paper_s_form_keeps_its_folder_of_checkpoints():
+    train(np.array([[0, 0, 1]]), 2, 1, Training(form="paper", negatives=100, epochs=1, checkpoint="saved"))
+    assert [folder.name for folder in Path("saved").iterdir()] == ["complex-03323ea66ccd"]
 
 
 @pytest.mark.parametrize("ordering", ORDERINGS)

@@ -7,18 +7,18 @@ experiments:
   - workloads: kge
     datasets: knowledge
     systems: [outofcore, sync-lookup]
-    set: {epochs: 4}
+    set: {epochs: 4, negatives: 100}
   - workloads: kge
     datasets: knowledge
     systems: outofcore
-    set: {epochs: 4, partitions: 16, buffer: 4, ordering: [beta, hilbert]}
+    set: {epochs: 4, negatives: 100, partitions: 16, buffer: 4, ordering: [beta, hilbert]}
   # The published count of swaps.
   - workloads: kge
     datasets: knowledge
     systems: outofcore
     repeats: 1
-    set: {epochs: 1, partitions: 32, buffer: 8, ordering: beta}
+    set: {epochs: 1, negatives: 100, partitions: 32, buffer: 8, ordering: beta}
   - workloads: kge
     datasets: knowledge
     systems: sync-swap
-    set: {epochs: 4, partitions: 16, buffer: 4}
+    set: {epochs: 4, negatives: 100, partitions: 16, buffer: 4}

@@ -5,4 +5,4 @@ experiments:
   - workloads: kge
     datasets: kg:entities=500,triples=10000
     systems: outofcore
-    set: {dim: 32, epochs: 5, partitions: 4, buffer: 2}
+    set: {dim: 32, epochs: 5, negatives: 100, partitions: 4, buffer: 2}

@@ -64,7 +64,7 @@ def train(
             disk.commit(table, 0)
         else:
             disk.read(layout.partitions, table)
-        host, computer = Host(training, buffer, buckets, relations), kind(training, table)
+        host, computer = Host(training, buffer, buckets, relations), kind(training, entities, table)
         with threadpool_limits(1, user_api="blas"):
             counters, metrics = _run_epochs(training, host, computer, len(triples), threads)
         if layout.partitions == 1 and not disk.folder:
@@ -136,7 +136,8 @@ def _folder(training: Training, layout: Layout, relations: int, buckets: Buckets
     """Each problem has its own folder of checkpoints, so no run can resume from another's."""
     if not training.checkpoint:
         return None
-    fixed = {name: value for name, value in asdict(training).items() if name not in _FREE}
+    fixed = {name: value for name, value in asdict(training).items() if name not in (*_FREE, "form")}
+    fixed |= {"form": training.form} if training.corrected else {}
     name = digest(fixed, layout.entities, layout.partitions, relations, buckets.digest)
     return Path(training.checkpoint, f"{training.model}-{name}")
 

@@ -15,11 +15,12 @@ TRUE, SLOPE, TOP, SUM = range(4)
 
 
 @vectorised
-def softmax_loss(scores: np.ndarray, each: np.ndarray, weights: np.ndarray) -> float:
+def softmax_loss(handicap: np.float32, scores: np.ndarray, each: np.ndarray, weights: np.ndarray) -> float:
+    """The true scores count as `handicap` less than they are."""
     true, slopes, top, sums = each[TRUE], each[SLOPE], each[TOP], each[SUM]
     edges, loss = len(true), 0.0
     for i in span(0, edges):
-        top[i], sums[i] = true[i], 0
+        top[i], sums[i] = true[i] - handicap, 0
     for k in span(0, len(scores)):
         for i in span(0, edges):
             top[i] = max(top[i], scores[k, i])
@@ -29,8 +30,8 @@ def softmax_loss(scores: np.ndarray, each: np.ndarray, weights: np.ndarray) -> f
             weights[k, i] = weight
             sums[i] += weight
     for i in span(0, edges):
-        whole = sums[i] + _exp(true[i] - top[i])
-        loss += top[i] + np.log(whole) - true[i]
+        whole = sums[i] + _exp(true[i] - handicap - top[i])
+        loss += top[i] + np.log(whole) - true[i] + handicap
         slopes[i], sums[i] = -sums[i] / whole, real(1) / whole
     for k in span(0, len(scores)):
         for i in span(0, edges):

@@ -30,6 +30,7 @@ def differentiate(
     margin: np.float32,
     chunk: int,
     negatives: int,
+    against_self: bool,
     rows: np.ndarray,
     relations: np.ndarray,
     kinds: np.ndarray,
@@ -39,38 +40,45 @@ def differentiate(
     """The loss of a batch of n edges. It fills `gradients` for `rows`, and adds to `relation_gradients`.
 
     `rows` has n heads, n tails, and then for each chunk the negatives of its tails and of its heads. Query i is
-    made of rows[i] and relations[kinds[i]].
+    made of rows[i] and relations[kinds[i]]. With `against_self`, which is not for TransE, rows[i] is its last negative.
+    `margin` is the lead that the loss asks of a true score, which for the plain softmax is 0.
     """
     edges, dim, total = len(kinds) // 2, rows.shape[1], 0.0
-    drawn = 2 * edges
+    drawn, rivals = 2 * edges, negatives + against_self
     for first in range(0, edges, chunk):
         count = min(chunk, edges - first)
         queries, pulls = np.empty((count, dim), real), np.empty((count, dim), real)
         # A column for each edge, so that the losses need no sum along a vector.
-        scores, weights = np.empty((negatives, count), real), np.empty((negatives, count), real)
+        scores, weights = np.empty((rivals, count), real), np.empty((rivals, count), real)
+        of_drawn = weights[:negatives]
         each = np.empty((4, count), real)
         for side in range(2):
             start, end = first + side * edges, first + (1 - side) * edges
             wrong, pushes = rows[drawn : drawn + negatives], gradients[drawn : drawn + negatives]
             drawn += negatives
             _compose(model, rows[start:], relations, kinds[start:], rows[end:], queries, each[TRUE])
-            np.dot(wrong, queries.T, scores)
+            np.dot(wrong, queries.T, scores[:negatives])
+            if against_self:
+                _products(queries, rows[start:], scores[negatives])
             if model == TRANSE:
                 _to_distances(queries, wrong, scores, each[SUM])
-            total += (
-                softmax_loss(scores, each, weights) if loss == SOFTMAX else margin_loss(margin, scores, each, weights)
-            )
+            if loss == SOFTMAX:
+                total += softmax_loss(margin, scores, each, weights)
+            else:
+                total += margin_loss(margin, scores, each, weights)
             if model == TRANSE:
                 _through_distances(scores, each, weights)
-            np.dot(weights.T, wrong, pulls)
-            np.dot(weights, queries, pushes)
+            np.dot(of_drawn.T, wrong, pulls)
+            np.dot(of_drawn, queries, pushes)
             if model == TRANSE:
                 _subtract_own(weights, each, queries, wrong, pulls, pushes)
             # The first side is the first to reach the gradients of its chunk's heads and tails.
             _reach_answers(model, side == 0, each[SLOPE], queries, rows[end:], pulls, gradients[end:])
-            _decompose(
-                model, side == 0, rows[start:], relations, kinds[start:], pulls, gradients[start:], relation_gradients
-            )
+            if side == 0:
+                gradients[start : start + count] = 0
+            if against_self:
+                _reach_answers(model, False, weights[negatives], queries, rows[start:], pulls, gradients[start:])
+            _decompose(model, rows[start:], relations, kinds[start:], pulls, gradients[start:], relation_gradients)
     return total
 
 
@@ -104,6 +112,15 @@ def _compose(
 
 
 @vectorised
+def _products(queries: np.ndarray, candidates: np.ndarray, scores: np.ndarray) -> None:
+    for i in range(len(queries)):
+        query, candidate, score = queries[i], candidates[i], real(0)
+        for j in span(0, len(query)):
+            score += query[j] * candidate[j]
+        scores[i] = score
+
+
+@vectorised
 def _reach_answers(
     model: int,
     fresh: bool,
@@ -125,7 +142,6 @@ def _reach_answers(
 @vectorised
 def _decompose(
     model: int,
-    fresh: bool,
     entities: np.ndarray,
     relations: np.ndarray,
     kinds: np.ndarray,
@@ -138,9 +154,6 @@ def _decompose(
     half = np.uint64(dim // 2)
     for i in range(len(pulls)):
         x, r, pull, dx, dr = entities[i], relations[kinds[i]], pulls[i], gradients[i], relation_gradients[kinds[i]]
-        if fresh:
-            for j in span(0, dim):
-                dx[j] = 0
         if model == COMPLEX:
             _add_conjugate_product(dx, pull, r, half)
             _add_conjugate_product(dr, pull, x, half)

@@ -1,7 +1,9 @@
 """What to train, and how the table is cut up for it."""
 
+import math
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from edgemark.common.errors import InputError, look_up
 from edgemark.common.parameters import Parameter
@@ -17,6 +19,10 @@ WINDOW = 2**18
 # More and smaller partitions in the same memory move slightly fewer bytes, but gain little past this.
 _SLOTS_IN_A_BUDGET = 16
 _CHOICES = {"model": MODELS, "loss": LOSSES, "ordering": ORDERINGS, "optimizer": ("adagrad", "sgd")}
+_CHOICES["form"] = ("corrected", "paper")
+# These defaults depend on whether the loss is corrected. They were chosen on the validation triples.
+_BY_FORM: Any = None
+_PLAIN, _CORRECTED = {"rate": 0.2, "penalty": 0.05, "chunk": 100}, {"rate": 0.3, "penalty": 0.25, "chunk": 250}
 _LEAST = {"staleness": 0, "margin": 0, "rate": 0, "penalty": 0, "by_degree": 0, "seed": 0}
 
 
@@ -26,16 +32,16 @@ class Training:
 
     model: str = "complex"
     dim: int = 100
-    epochs: int = 10
-    negatives: int = 100
+    epochs: int = 20
+    negatives: int = 300
     loss: str = "softmax"
     margin: float = 1.0
     seed: int = 1
     optimizer: str = "adagrad"
-    rate: float = 0.2
-    penalty: float = 0.05
+    rate: float = _BY_FORM
+    penalty: float = _BY_FORM
     batch: int = 1000
-    chunk: int = 100
+    chunk: int = _BY_FORM
     by_degree: float = 0.0
     staleness: int = 4
     workers: int | None = None
@@ -45,8 +51,12 @@ class Training:
     ordering: str = "beta"
     prefetch: bool = True
     checkpoint: str | Path | None = None
+    form: str = "corrected"
 
     def __post_init__(self) -> None:
+        for name, default in (_CORRECTED if self.corrected else _PLAIN).items():
+            if getattr(self, name) is _BY_FORM:
+                object.__setattr__(self, name, default)
         for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
             if name in _CHOICES:
                 look_up(name, value, dict.fromkeys(_CHOICES[name]))
@@ -56,6 +66,21 @@ class Training:
             raise InputError(f"ComplEx pairs its values, so dim must be even, not {self.dim}")
         if self.by_degree > 1:
             raise InputError(f"by_degree is a share of the negatives, so it is at most 1, not {self.by_degree}")
+
+    @property
+    def corrected(self) -> bool:
+        """Whether the loss makes up for what a few drawn negatives miss.
+
+        A product of vectors scores a query's own entity highly, and a draw seldom finds it, so it is always a negative.
+        The dot model and TransE could not rank it below a symmetric relation's answer, however they were trained.
+        """
+        return self.form == "corrected" and self.model in ("distmult", "complex")
+
+    def lead(self, entities: int) -> float:
+        """What a true score is to lead by. In a corrected softmax, each negative stands for its share of all."""
+        if self.loss == "margin":
+            return self.margin
+        return math.log(max(entities / self.negatives, 1)) if self.corrected else 0
 
     def rows_for(self, edges: int) -> int:
         """Their heads and tails, and the negatives of both."""

@@ -91,9 +91,9 @@ class Device:
     # How many batches it can compute at once, if threads are not the limit.
     most_workers: ClassVar[int | None] = None
 
-    def __init__(self, training: Training, relations: np.ndarray) -> None:
+    def __init__(self, training: Training, entities: int, relations: np.ndarray) -> None:
         self.training, self.relations, self.lock = training, relations, Lock()
-        self.loss = 0.0
+        self.margin, self.loss = real(training.lead(entities)), 0.0
 
     def transfer(self, batch: Batch) -> None:
         gather(batch.distinct_rows.reshape(-1), batch.entities.numbers * self.training.dim, batch.rows)
@@ -102,10 +102,9 @@ class Device:
         training, used = self.training, batch.relations
         relations, gradients = np.zeros((2, len(used.distinct), training.dim), real)
         gather(self.relations, used.distinct, relations)
-        how = MODELS.index(training.model), LOSSES.index(training.loss), real(training.margin)
-        loss = differentiate(
-            *how, training.chunk, training.negatives, batch.rows, relations, used.numbers, batch.gradients, gradients
-        )
+        how = MODELS.index(training.model), LOSSES.index(training.loss), self.margin
+        rivals = training.chunk, training.negatives, training.corrected
+        loss = differentiate(*how, *rivals, batch.rows, relations, used.numbers, batch.gradients, gradients)
         if training.penalty:
             loss += penalise(real(training.penalty), batch.rows, np.arange(len(used.numbers)), batch.gradients)
             loss += penalise(real(training.penalty), relations, used.numbers, gradients)

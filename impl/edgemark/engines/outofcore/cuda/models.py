@@ -27,8 +27,9 @@ from edgemark.parallel.gpu import (
 )
 
 _ZERO, _ONE, _TWO, _THIRD, _TINY = map(np.float32, (0, 1, 2, 1 / 3, 1e-10))
-# For each query: the true score, its squared length, the slope at the true score, that at all negatives, and its loss.
-_TRUE, _SQUARE, _SLOPE, _SUM, _LOSS = range(5)
+# For each query: the true score, its squared length, the slope at the true score, that at all negatives, its loss,
+# its own entity's score, and the slope at that.
+_TRUE, _SQUARE, _SLOPE, _SUM, _LOSS, _OWN, _OWN_SLOPE = range(7)
 
 
 class _Edges(NamedTuple):
@@ -44,6 +45,7 @@ class _Edges(NamedTuple):
 
 def differentiate(
     training: Training,
+    margin: np.float32,
     rows: Array,
     uses: Array,
     relations: Array,
@@ -55,14 +57,14 @@ def differentiate(
     count, dim, model = len(kinds) // 2, training.dim, MODELS.index(training.model)
     chunk, negatives = min(training.chunk, count), training.negatives
     edges, groups = _Edges(model, chunk, rows, uses, relations, kinds), 2 * -(-count // chunk)
-    queries, facts = xp.empty((groups, chunk, dim), np.float32), xp.zeros((5, groups * chunk), np.float32)
+    queries, facts = xp.empty((groups, chunk, dim), np.float32), xp.zeros((7, groups * chunk), np.float32)
     wrong, squares = xp.empty((groups, negatives, dim), np.float32), xp.empty((groups, negatives), np.float32)
     each_query, each_negative = groups * chunk * WARP, groups * negatives * WARP
     gradients.fill(0)
     launch(_gather, each_negative, rows, uses[2 * count :], wrong, squares)
     launch(_compose, each_query, edges, queries, facts)
     weights = xp.matmul(queries, wrong.transpose(0, 2, 1))
-    how = LOSSES.index(training.loss), np.float32(training.margin)
+    how = LOSSES.index(training.loss), margin, training.corrected
     launch(_weigh, each_query, model, count, *how, squares, weights, facts)
     pulls, pushes = xp.matmul(weights, wrong), xp.matmul(weights.transpose(0, 2, 1), queries)
     launch(
@@ -126,7 +128,7 @@ def _compose(edges: _Edges, queries: Array, facts: Array) -> None:
             for j in each_lane(0, dim):
                 queries[group, place, j] = _ZERO
             continue
-        x, answer, r = _ends(edges, query)
+        (x, answer, r), own = _ends(edges, query), _ZERO
         for j in each_lane(0, dim):
             if edges.model == COMPLEX:
                 k, sign = _other_part(j, dim)
@@ -136,14 +138,24 @@ def _compose(edges: _Edges, queries: Array, facts: Array) -> None:
             queries[group, place, j], gap = value, value - rows[answer, j]
             score += gap * gap if edges.model == TRANSE else value * rows[answer, j]
             square += value * value
-        score, square = warp_sum(score), warp_sum(square)
+            own += value * rows[x, j]
+        score, square, own = warp_sum(score), warp_sum(square), warp_sum(own)
         if lane() == 0:
             facts[_TRUE, query] = -math.sqrt(max(score, LEAST_SQUARE)) if edges.model == TRANSE else score
-            facts[_SQUARE, query] = square
+            facts[_SQUARE, query], facts[_OWN, query] = square, own
 
 
 @device_kernel
-def _weigh(model: int, count: int, loss: int, margin: np.float32, squares: Array, scores: Array, facts: Array) -> None:
+def _weigh(
+    model: int,
+    count: int,
+    loss: int,
+    margin: np.float32,
+    against_self: bool,
+    squares: Array,
+    scores: Array,
+    facts: Array,
+) -> None:
     """Replace each product of a query and a negative by the loss's slope there. For TransE, over their distance."""
     chunk, negatives = scores.shape[1], scores.shape[2]
     for query in each_warp(facts.shape[1]):
@@ -152,7 +164,8 @@ def _weigh(model: int, count: int, loss: int, margin: np.float32, squares: Array
             for k in each_lane(0, negatives):
                 scores[group, place, k] = _ZERO
             continue
-        true = top = facts[_TRUE, query]
+        true, own = facts[_TRUE, query] - margin, facts[_OWN, query]
+        top = max(true, own) if against_self else true
         for k in each_lane(0, negatives):
             if model == TRANSE:
                 square = facts[_SQUARE, query] + squares[group, k] - _TWO * scores[group, place, k]
@@ -161,18 +174,21 @@ def _weigh(model: int, count: int, loss: int, margin: np.float32, squares: Array
         top, total = warp_max(top), _ZERO
         for k in each_lane(0, negatives):
             score = scores[group, place, k]
-            total += math.exp(score - top) if loss == SOFTMAX else max(margin - true + score, _ZERO)
-        total, slope, spread = warp_sum(total), _ZERO, _ZERO
+            total += math.exp(score - top) if loss == SOFTMAX else max(score - true, _ZERO)
+        of_own = _ZERO if not against_self else math.exp(own - top) if loss == SOFTMAX else max(own - true, _ZERO)
+        total, slope, spread = warp_sum(total) + of_own, _ZERO, _ZERO
         whole = total + math.exp(true - top)
         for k in each_lane(0, negatives):
             score = scores[group, place, k]
-            weight = math.exp(score - top) / whole if loss == SOFTMAX else _ONE if margin - true + score > 0 else _ZERO
+            weight = math.exp(score - top) / whole if loss == SOFTMAX else _ONE if score > true else _ZERO
             slope -= weight
             scores[group, place, k] = weight / -score if model == TRANSE else weight
             spread += scores[group, place, k]
-        slope, spread = warp_sum(slope), warp_sum(spread)
+        at_own = of_own / whole if loss == SOFTMAX else _ONE if of_own > 0 else _ZERO
+        slope, spread = warp_sum(slope) - at_own, warp_sum(spread)
         if lane() == 0:
-            facts[_SLOPE, query], facts[_SUM, query] = slope / -true if model == TRANSE else slope, spread
+            facts[_SLOPE, query] = slope / -facts[_TRUE, query] if model == TRANSE else slope
+            facts[_SUM, query], facts[_OWN_SLOPE, query] = spread, at_own
             facts[_LOSS, query] = top + math.log(whole) - true if loss == SOFTMAX else total
 
 
@@ -192,16 +208,17 @@ def _decompose(
         if _edge_of(query, edges.chunk) >= len(edges.kinds) // 2:
             continue
         (x, answer, r), group, place = _ends(edges, query), query // edges.chunk, query % edges.chunk
-        slope, cubes = facts[_SLOPE, query], _ZERO
+        slope, at_own, cubes = facts[_SLOPE, query], facts[_OWN_SLOPE, query], _ZERO
         for j in each_lane(0, dim):
             entity, relation, asked = rows[x, j], relations[r + j], queries[group, place, j]
-            pull, to_answer = pulls[group, place, j] + slope * rows[answer, j], slope * asked
+            pull, to_answer = pulls[group, place, j] + slope * rows[answer, j] + at_own * entity, slope * asked
             if edges.model == TRANSE:
                 to_entity = to_relation = pull - (slope + facts[_SUM, query]) * asked
                 to_answer -= slope * rows[answer, j]
             elif edges.model == COMPLEX:
                 k, sign = _other_part(j, dim)
-                other, real, imaginary = pulls[group, place, k] + slope * rows[answer, k], min(j, k), max(j, k)
+                other = pulls[group, place, k] + slope * rows[answer, k] + at_own * rows[x, k]
+                real, imaginary = min(j, k), max(j, k)
                 to_entity = pull * relations[r + real] - sign * other * relations[r + imaginary]
                 to_relation = pull * rows[x, real] - sign * other * rows[x, imaginary]
             else:
@@ -209,7 +226,7 @@ def _decompose(
             on_entity, on_relation = penalty * abs(entity) * entity, penalty * abs(relation) * relation
             cubes += on_entity * entity + on_relation * relation
             cuda.atomic.add(gradients, (answer, j), to_answer)
-            cuda.atomic.add(gradients, (x, j), to_entity + on_entity)
+            cuda.atomic.add(gradients, (x, j), to_entity + at_own * asked + on_entity)
             cuda.atomic.add(of_relations, r + j, to_relation + on_relation)
         cubes = warp_sum(cubes)
         if lane() == 0:

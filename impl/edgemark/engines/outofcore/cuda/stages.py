@@ -32,8 +32,8 @@ class Device(on_host.Device):
     # One stream computes, so every batch sees the relations as the last one left them.
     most_workers = 1
 
-    def __init__(self, training: Training, relations: np.ndarray) -> None:
-        super().__init__(training, relations)
+    def __init__(self, training: Training, entities: int, relations: np.ndarray) -> None:
+        super().__init__(training, entities, relations)
         self.on_card = to_device(relations)
         self.relation_gradients = xp.zeros(len(relations), np.float32)
         self.inward, self.computing, self.outward = Stream(), Stream(), Stream()
@@ -52,7 +52,7 @@ class Device(on_host.Device):
         uses, kinds, distinct = (batch.numbers[ends[i] : ends[i + 1]] for i in range(3))
         with self.computing.running():
             gradients = batch.gradients[: len(batch.entities.distinct)], self.relation_gradients
-            loss = differentiate(training, batch.rows, uses, self.on_card, kinds, *gradients)
+            loss = differentiate(training, self.margin, batch.rows, uses, self.on_card, kinds, *gradients)
             descend(training, self.on_card, distinct, self.relation_gradients)
             self.loss += self.finite(float(loss))
 
