@@ -9,15 +9,21 @@ from edgemark.systems.skipgram import ENDED
 from edgemark.workloads.accuracy import Labels, classification
 from edgemark.workloads.builtin import WORKLOADS
 from scipy.stats import entropy
-from support import as_networkx, graph_of, prepared, random_graph
+from support import as_networkx, expected, graph_of, prepared, random_graph
 
-LEARNERS = ("force", "deepwalk", "spectral", "harp-style", "distger-style")
+LEARNERS = ("force", "deepwalk", "spectral", "harp-style", "distger-style", "cleora", "prone")
+
+
+def ready(name, workload, graph, **options):
+    if reason := SYSTEMS[name].missing():
+        pytest.skip(reason)
+    return prepared(name, workload, graph, options=options)
 
 
 @pytest.mark.parametrize("name", [*LEARNERS, "random"])
-def test_all_but_the_floor_find_planted_communities(name):
+def test_all_but_the_control_find_planted_communities(name):
     entries = communities(vertices=400, degree=12, communities=4, mixing=0.1, exponent=2.5, seed=1)
-    vectors = prepared(name, "embedding", simple_graph(entries, View())).embedding(16, 1)()
+    vectors = ready(name, "embedding", simple_graph(entries, View())).embedding(16, 1)()
     score = classification(vectors, Labels.of(entries.labelled, entries.classes), 0.25, 1)["micro_f1"]
     assert score < 0.35 if name == "random" else score > 0.9
 
@@ -26,7 +32,7 @@ def test_all_but_the_floor_find_planted_communities(name):
 def test_odd_graphs_get_a_valid_vector_for_every_vertex(name):
     for seed in range(12):
         graph = random_graph(seed, directed=seed % 2, weighted=seed % 3 == 0)
-        vectors = prepared(name, "embedding", graph).embedding(5, 2**63 - 1)()
+        vectors = ready(name, "embedding", graph).embedding(5, 2**63 - 1)()
         assert vectors.shape == (graph.vertices, 5)
         WORKLOADS["embedding"].validate(graph, {}, [vectors])
 
@@ -55,13 +61,21 @@ def test_information_driven_walks_match_their_definitions():
         assert kept[kept != ENDED].tolist() == walk[: next(poor, 80)].tolist()
 
 
-@pytest.mark.parametrize("name", ["scipy", "graphblas", "petsc"])
+@pytest.mark.parametrize("name", ["scipy", "graphblas", "petsc", "mkl"])
 def test_libraries_multiply(name):
-    if reason := SYSTEMS[name].missing():
-        pytest.skip(reason)
     for seed in range(12):
         graph = random_graph(seed, directed=seed % 2, weighted=seed % 3 == 0)
         graph.extras["dense"] = dense = np.random.default_rng(seed).random((graph.vertices, 1 + 3 * seed), np.float32)
-        system = prepared(name, "spmm", graph)
+        if name == "mkl" and not graph.arcs:
+            continue
+        system = ready(name, "spmm", graph)
         for _ in range(2):
             np.testing.assert_allclose(system.spmm()(), graph.matrix().toarray() @ dense, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("precision", "optimize"), [(32, False), (64, True)])
+def test_mkl_ranks_pages(precision, optimize):
+    for directed in False, True:
+        graph = graph_of(np.random.default_rng(0).integers(0, 50, (120, 2)), 55, directed)
+        ranks = ready("mkl", "pagerank", graph, precision=precision, optimize=optimize).pagerank(5, 0.85)()
+        np.testing.assert_allclose(ranks, expected("pagerank", graph), rtol=1e-5)

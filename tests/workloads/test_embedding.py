@@ -7,6 +7,7 @@ from edgemark.cli.run import cell, limits
 from edgemark.common.errors import InputError
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
+from edgemark.force import ForceEmbedding
 from edgemark.harness.measure import measure
 from edgemark.workloads import accuracy
 from edgemark.workloads.base import WrongAnswer
@@ -33,8 +34,9 @@ def test_a_held_out_edge_leaves_in_both_directions(directed):
     expected = graph.matrix().toarray()
     expected[u, v] = expected[v, u] = 0
     assert training.arcs == 6 and (training.matrix().toarray() == expected).all()
-    learnt, absent, tested, other_absent = map(pairs, accuracy.link_examples(training, held, 3))
-    assert tested == [(u, v)] and sorted(learnt + tested) == sorted(ring)
+    training, held = accuracy.hold_out(graph, 0.5, seed=3)
+    tested, absent, other_tested, other_absent = map(pairs, accuracy.link_examples(training, held, 3))
+    assert len(tested) == 1 and sorted(tested + other_tested) == pairs(held)
     assert sorted(absent + other_absent) == [(0, 2), (1, 3)]
 
 
@@ -46,6 +48,29 @@ def test_link_prediction_rewards_either_similarity_and_not_noise():
     assert accuracy.link_prediction(np.eye(12)[classes], query["links"]) > 0.93
     assert accuracy.link_prediction(1e-4 * classes[:, np.newaxis], query["links"]) > 0.93
     assert accuracy.link_prediction(np.random.default_rng(0).normal(size=(600, 12)), query["links"]) < 0.57
+
+
+def test_the_default_predicts_links_better_than_degrees_do():
+    store = stored("communities:vertices=2000,degree=16,mixing=0.4")
+    params = EMBEDDING.complete({"dim": 128, "seed": 1, "holdout": 0.1}, store.summary)
+    graph, query = EMBEDDING.posed(store, params), params | EMBEDDING.withheld(store, params)
+    found = EMBEDDING.metrics(graph, query, ForceEmbedding(graph).run(128))
+    joined, absent = (
+        [graph.degrees()[u] * graph.degrees()[v] for u, v in pairs(np.concatenate(query["links"][side::2]))]
+        for side in (0, 1)
+    )
+    assert found["trivial_auc"] == pytest.approx((np.sign(np.subtract.outer(joined, absent)).mean() + 1) / 2)
+    assert found["auc"] > found["trivial_auc"] > 0.65
+    assert found["micro_f1"] > 3 * found["trivial_micro_f1"]
+
+
+def test_the_trivial_f1_is_that_of_the_commonest_class_or_of_degrees():
+    classes = np.repeat([0, 1], [700, 300])
+    labels = accuracy.Labels.of(np.arange(1000), classes)
+    alike, telling = (accuracy.trivial_classification(np.ones(1000) + k * classes, labels, 0.25, 1) for k in (0, 5))
+    assert alike["trivial_micro_f1"] == np.mean(classes[labels.vertices[labels.split(0.25, 1)[2]]] == 0)
+    assert alike["trivial_macro_f1"] == pytest.approx(0.48, abs=0.05)
+    assert telling == {"trivial_micro_f1": 1, "trivial_macro_f1": 1}
 
 
 def test_classification_gives_a_vertex_as_many_classes_as_it_has_and_skips_the_unlabelled():

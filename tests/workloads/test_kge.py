@@ -11,10 +11,11 @@ from edgemark.systems.builtin import SYSTEMS
 from edgemark.workloads import kge
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
-from edgemark.workloads.ranking import Ranker
+from edgemark.workloads.ranking import Ranker, popularity_ranks
 from support import edgemark, examples, run_examples, write
 
 KGE, SMALL = WORKLOADS["kge"], "kg:entities=300,relations=4,triples=6000"
+BRIEF = {"dim": 32, "epochs": 10, "negatives": 100}
 
 
 def score(model, x, r, y):
@@ -36,6 +37,18 @@ def test_ranks_equal_those_counted_one_by_one(model, step):
         rivals = [e for e in candidates if [(head, relation, e), (e, relation, tail)][side] not in true]
         leads = np.array([score(model, *query, vectors[e]) - score(model, *query, vectors[answer]) for e in rivals])
         assert ranks[side, place] == 1 + (leads > 0).sum() + (leads == 0).sum() / 2
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_popularity_ranks_as_vectors_of_counts_do(step):
+    known = np.random.default_rng(step).integers(0, [20, 3, 20], (150, 3))
+    training, counts = known[known[:, 1] < 2][:60], np.zeros((20, 6))
+    np.add.at(counts, (training[:, 2], training[:, 1]), 1)
+    np.add.at(counts, (training[:, 0], 3 + training[:, 1]), 1)
+    # In ComplEx, the real parts then all ask alike, and the imaginary parts answer with the counts.
+    vectors = np.block([[np.ones((20, 6)), counts], [np.zeros((6, 6)), np.eye(6)]])
+    asked = known[-40:], np.arange(0, 20, step), known
+    np.testing.assert_array_equal(popularity_ranks(training, *asked, 20), Ranker("complex", vectors, 20).ranks(*asked))
 
 
 def test_equal_vectors_all_take_the_middle_rank():
@@ -72,7 +85,7 @@ def test_the_validator_refuses_vectors_that_are_not_finite_or_not_trained():
     holed[7, 3] = np.nan
     wrong = [
         (holed, "entity 7 is not finite"),
-        (right * 0, "only 5[01]%"),
+        (right * 0, "only 50%"),
         (rng.permutation(right), "little was learnt"),
     ]
     for answer, message in wrong:
@@ -87,6 +100,7 @@ def test_sampled_ranking_is_labelled_and_chance_wins_nothing(monkeypatch):
     metrics, quality = KGE.metrics(graph, query | withheld, memorised(graph)), KGE.quality(params)
     assert len(withheld["candidates"]) == len(withheld["ranked"]) == 50
     assert quality.metric == "sampled_mrr" in metrics
+    assert 0.08 < metrics["trivial_sampled_mrr"] < 1
     assert not {"mrr", "hits_10"} & metrics.keys()
     assert quality.bar([0.1]) > 0.1
 
@@ -136,7 +150,7 @@ def test_a_problem_that_cannot_be_posed_is_one_line(arguments, message):
 @pytest.mark.parametrize(("model", "partitions"), [("complex", 2), ("transe", 1), ("distmult", 1)])
 def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data, model, partitions):
     umls = public_data / "kg" / "umls.tar.gz"
-    record = run("kge", umls, "--system", "pbg", "--threads", 1, model=model, dim=32, partitions=partitions)
+    record = run("kge", umls, "--system", "pbg", "--threads", 1, model=model, partitions=partitions, **BRIEF)
     assert min(record["metrics"]["head_mrr"], record["metrics"]["tail_mrr"]) > 0.5
     assert record["seconds"]["run"][0] < record["seconds"]["wall"][0]
     assert record["metrics"]["most_buckets"] == record["params"]["epochs"] * partitions**2
@@ -146,7 +160,7 @@ def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data, model, partiti
 def test_pytorch_biggraph_shares_its_buckets_among_ranks(public_data, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     umls = public_data / "kg" / "umls.tar.gz"
-    metrics = run("kge", umls, "--system", "pbg", "--ranks", 2, "--threads", 1, dim=32, epochs=3)["metrics"]
+    metrics = run("kge", umls, "--system", "pbg", "--ranks", 2, "--threads", 1, **BRIEF | {"epochs": 3})["metrics"]
     assert metrics["most_buckets"] < 3 * metrics["partitions"] ** 2 == 48
     assert metrics["mrr"] > 0.4
 

@@ -1,4 +1,4 @@
-"""Vectors that know nothing of the graph: the floor under every accuracy."""
+"""Vectors that know nothing of the graph: a control, which the validator must refuse."""
 
 import numpy as np
 
@@ -8,9 +8,13 @@ from edgemark.systems.base import Answer, System
 
 class Random(System):
     name = "random"
-    summary = "Random vectors, as the floor"
+    summary = "Random vectors: a control, whose runs are invalid"
     workloads = ("embedding",)
     packages = ("numpy",)
+
+    @classmethod
+    def joins_unnamed(cls) -> bool:
+        return False
 
     def prepare(self, graph: Graph) -> None:
         self.vertices = graph.vertices

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from zlib import crc32
 
 import numpy as np
 
-from edgemark.graph.csr import Graph
+from edgemark.graph.csr import Graph, count_columns
 from edgemark.graph.numbering import sorted_set
 from edgemark.graph.pieces import joined, pieces, row_pieces, stacked
-from edgemark.parallel.hashing import below, permutation, random_bits
+from edgemark.parallel.hashing import below, permutation, random_bits, uniform
 from edgemark.parallel.partition import offsets_of
+from edgemark.parallel.threads import spans
 
 # Larger sets are sampled, so that scoring stays quicker than training.
 MOST_LABELLED, MOST_PAIRS, MOST_CLASSES = 200_000, 20_000, 200
 VALIDATION_SHARE = 0.2
+# With fewer vertices or edges than this, or with most pairs joined, honest vectors may look like chance.
+FEWEST_CONTRASTED = 100
 # Vectors are scaled to this root-mean-square length, about that of skip-gram's own.
 _LENGTH = 3.0
 # Turns a run's seed into one that no system draws from.
@@ -48,11 +52,24 @@ class Labels:
 
 def classification(vectors: np.ndarray, labels: Labels, share: float, seed: int) -> dict[str, float]:
     """One-against-rest logistic regression, which gives a vertex as many classes as it has (Tang and Liu, 2009)."""
-    from sklearn.metrics import f1_score
-
     train, valid, test = labels.split(share, seed)
     features, truth = _standard(vectors[labels.vertices]), labels.truth
     scores = np.column_stack([_logistic(features[train], column[train], features) for column in truth.T])
+    return _f1(scores, truth, valid, test)
+
+
+def trivial_classification(degrees: np.ndarray, labels: Labels, share: float, seed: int) -> dict[str, float]:
+    """The best of the commonest classes, classes at random, and a regression on the degree."""
+    train, valid, test = labels.split(share, seed)
+    commonest = np.broadcast_to(labels.truth[train].mean(axis=0), labels.truth.shape)
+    found = [_f1(scores, labels.truth, valid, test) for scores in (commonest, uniform(commonest.shape, seed, 0))]
+    found.append(classification(np.log1p(degrees)[:, np.newaxis], labels, share, seed))
+    return {f"trivial_{name}": max(scores[name] for scores in found) for name in ("micro_f1", "macro_f1")}
+
+
+def _f1(scores: np.ndarray, truth: np.ndarray, valid: np.ndarray, test: np.ndarray) -> dict[str, float]:
+    from sklearn.metrics import f1_score
+
     guessed = np.argsort(np.argsort(-scores, kind="stable")) < truth.sum(axis=1, keepdims=True)
 
     def f1(rows: np.ndarray, average: str) -> float:
@@ -120,23 +137,66 @@ def non_edges(vertices: int, edges: list[np.ndarray], count: int, seed: int) -> 
 
 
 def link_examples(training: Graph, held: np.ndarray, seed: int) -> list[np.ndarray]:
-    """Edges and non-edges to learn from, then held-out edges and other non-edges to test on."""
-    seen = _joined_pairs(training)
-    learnt, tested = (_drawn(pairs, MOST_PAIRS, seed) for pairs in (seen, held))
-    absent = non_edges(training.vertices, [seen, held], len(learnt) + len(tested), seed)
-    cut = len(absent) * len(learnt) // max(len(learnt) + len(tested), 1)
-    return [learnt, absent[:cut], tested, absent[cut:]]
+    """Two folds, each of held-out edges and then of non-edges. What no system sees seeds the choice of those."""
+    tested = _drawn(held, MOST_PAIRS, seed)
+    absent = non_edges(training.vertices, [_joined_pairs(training), held], len(tested), crc32(tested.data))
+    return [tested[::2], absent[::2], tested[1::2], absent[1::2]]
 
 
 def link_prediction(vectors: np.ndarray, examples: list[np.ndarray]) -> float:
-    """The AUC of a logistic regression on products and squared differences, so that either similarity shows."""
+    """The mean AUC on each fold of a logistic regression that learnt from the other.
+
+    Its features are the ends' products and squared differences, so that either similarity shows, and their sums.
+    It cannot learn from the training edges, whose ends are nearer than those of any edge that was hidden.
+    """
     from sklearn.metrics import roc_auc_score
 
     pairs, sizes = np.concatenate(examples), list(map(len, examples))
     one, other = np.split(_standard(vectors[np.concatenate([pairs >> 32, pairs & 0xFFFFFFFF])]), 2)
-    features, truth = np.hstack([one * other, np.square(one - other)]), np.repeat([True, False] * 2, sizes)
-    learnt = sizes[0] + sizes[1]
-    return float(roc_auc_score(truth[learnt:], _logistic(features[:learnt], truth[:learnt], features[learnt:])))
+    features, truth = np.hstack([one * other, np.square(one - other), one + other]), np.repeat([True, False] * 2, sizes)
+    first = np.arange(len(pairs)) < sizes[0] + sizes[1]
+    folds = ((truth[fold], _logistic(features[~fold], truth[~fold], features[fold])) for fold in (first, ~first))
+    return float(np.mean([roc_auc_score(*fold) for fold in folds]))
+
+
+def trivial_link_prediction(degrees: np.ndarray, examples: list[np.ndarray]) -> float:
+    """The AUC of the product of the ends' degrees, read in the better direction."""
+    from sklearn.metrics import roc_auc_score
+
+    pairs, truth = np.concatenate(examples), np.repeat([True, False] * 2, list(map(len, examples)))
+    auc = float(roc_auc_score(truth, degrees[pairs >> 32] * degrees[pairs & 0xFFFFFFFF]))
+    return max(auc, 1 - auc)
+
+
+def all_degrees(graph: Graph) -> np.ndarray:
+    """With the arcs that enter, where they have a direction."""
+    return np.asarray(graph.degrees() + (count_columns(graph.targets, graph.vertices) if graph.directed else 0))
+
+
+def contrast(vectors: np.ndarray, graph: Graph) -> float:
+    """By how many standard errors the cosine of an edge's ends differs from that of any two vertices.
+
+    The sample is fresh. Vectors that know nothing of the edges give the size of a standard normal number.
+    """
+    rng, mean = np.random.default_rng(), vectors.mean(axis=0, dtype=np.float64)
+    arcs = rng.choice(graph.arcs, min(graph.arcs, 2 * MOST_PAIRS), replace=False)
+    arcs = arcs if graph.weights is None else arcs[graph.weights[arcs] > 0]
+    edges = np.unique(_keys(np.searchsorted(graph.offsets, arcs, "right") - 1, graph.targets[arcs]))
+    if min(len(edges), graph.vertices) < FEWEST_CONTRASTED or graph.edges > graph.vertices**2 / 4:
+        return np.inf
+    one, step = rng.integers(graph.vertices, size=MOST_PAIRS), rng.integers(1, graph.vertices, MOST_PAIRS)
+
+    def cosines(pairs: np.ndarray) -> np.ndarray:
+        ends = vectors[pairs >> 32] - mean, vectors[pairs & 0xFFFFFFFF] - mean
+        lengths = np.linalg.norm(ends[0], axis=1) * np.linalg.norm(ends[1], axis=1)
+        return np.asarray(np.vecdot(*ends) / np.where(lengths, lengths, 1))
+
+    of_edges, any_two = (
+        np.concatenate([cosines(pairs[some]) for some in spans(len(pairs), 2**18 // len(mean) + 1)])
+        for pairs in (edges, _keys(one, (one + step) % graph.vertices))
+    )
+    error = any_two.std() * np.sqrt(1 / len(edges) + 1 / MOST_PAIRS)
+    return float(abs(of_edges.mean() - any_two.mean()) / max(error, 1e-12))
 
 
 def _keys(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.entries import check_memory
+from edgemark.graph.formats.fields import is_sheet
+from edgemark.graph.formats.writers import as_fields
 from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
@@ -22,6 +24,7 @@ from edgemark.workloads.base import (
     Workload,
     WrongAnswer,
     require_no_negative_weight,
+    separator_for,
     with_weights,
 )
 
@@ -31,6 +34,8 @@ SHARES = (0.25, 0.05, 0.1, 0.5)
 MARGIN = 0.03
 # No system's coordinates come near this unless its training has diverged.
 LARGEST = 1e6
+# In standard errors. Random vectors reach it once in 150,000 runs, and trained ones reach tens or hundreds.
+LEAST_CONTRAST = 4.5
 _FEWEST_LABELLED, _MOST_DRAWN = 10, 2000
 # `posed` makes the split, and `withheld` takes it over. It is as large as the graph, so it is kept no longer.
 _hold_out = lru_cache(1)(accuracy.hold_out)
@@ -68,14 +73,15 @@ class RowsOfNumbers(Workload):
         if path.suffix == ".npy":
             np.save(path, rows.astype(np.float32, copy=False))
             return
-        with path.open("w", encoding="utf-8") as file:
+        ids = graph.ids if path.suffix in (".vec", ".emb") else as_fields(graph.ids, is_sheet(path.name))
+        with path.open("w", encoding="utf-8", newline="") as file:
             if path.suffix in (".vec", ".emb"):
-                if graph.ids.dtype.kind == "U" and (np.char.find(graph.ids, " ") >= 0).any():
+                if ids.dtype.kind == "U" and any(name.split() != [name] for name in ids.tolist()):
                     raise InputError("word2vec text cannot hold ids with spaces; write a .npy file instead")
                 print(*rows.shape, file=file)
-            line = "%s" + " %.9g" * rows.shape[1] + "\n"
+            line = "%s" + f"{separator_for(path)}%.9g" * rows.shape[1] + "\n"
             for some in spans(len(rows), 2**12):
-                lines = zip(graph.ids[some].tolist(), rows[some].tolist(), strict=True)
+                lines = zip(ids[some].tolist(), rows[some].tolist(), strict=True)
                 file.writelines(line % (name, *row) for name, row in lines)
 
 
@@ -85,9 +91,12 @@ class Embedding(RowsOfNumbers):
     definition = (
         "A vector for every vertex, learnt from the edges alone. One evaluator scores all systems: on predicting "
         "classes from a share of the labels, and on telling held-out edges from pairs that are not joined. "
-        "Random vectors show what no information scores."
+        "The trivial scores are the best of chance, the commonest classes and degrees alone."
     )
-    validation = f"Every number is finite and below {LARGEST:,.0f} in size, and the vectors are not all the same."
+    validation = (
+        f"Every number is finite and below {LARGEST:,.0f} in size. On a fresh sample, the cosine of an edge's ends "
+        f"differs from that of any two vertices by {LEAST_CONTRAST} standard errors."
+    )
     parameters: ClassVar = RowsOfNumbers.parameters | {
         "holdout": Parameter(float, None, "share of edges hidden for `auc`; 0 with labels, or 0.1", least=0, below=1)
     }
@@ -132,12 +141,19 @@ class Embedding(RowsOfNumbers):
                 raise WrongAnswer(f"training diverged: vertex {graph.ids[vertex]} has the coordinate {value:.3g}")
             if graph.arcs and (answer.min(axis=0) == answer.max(axis=0)).all():
                 raise WrongAnswer("all vertices have the same vector")
+            if accuracy.contrast(answer, graph) < LEAST_CONTRAST:
+                raise WrongAnswer("the ends of an edge are no more alike than any two vertices: nothing was learnt")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         found: dict[str, float] = {"edges": graph.edges}
+        degrees = accuracy.all_degrees(graph)
         if "labels" in query:
             found |= accuracy.classification(answer, query["labels"], SHARES[0], query["seed"])
-        return found | ({"auc": accuracy.link_prediction(answer, query["links"])} if "links" in query else {})
+            found |= accuracy.trivial_classification(degrees, query["labels"], SHARES[0], query["seed"])
+        if "links" in query:
+            found["auc"] = accuracy.link_prediction(answer, query["links"])
+            found["trivial_auc"] = accuracy.trivial_link_prediction(degrees, query["links"])
+        return found
 
     def details(self, graph: Graph, query: Query, answer: np.ndarray, metrics: dict[str, float]) -> dict[str, Any]:
         if not (labels := query.get("labels")):

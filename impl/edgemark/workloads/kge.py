@@ -6,6 +6,7 @@ An answer has a row for each entity, then each relation's for asking for tails, 
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
+from zlib import crc32
 
 import numpy as np
 
@@ -17,15 +18,17 @@ from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store
 from edgemark.parallel.threads import spans
 from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, write_columns
-from edgemark.workloads.ranking import Ranker
+from edgemark.workloads.ranking import Ranker, popularity_ranks, share_outscored
 
 # Above this many entities, ranking is sampled unless it is asked to be full.
 MOST_RANKED_IN_FULL = 200_000
 SAMPLE = 10_000
 # A training triple must outscore this share of its replacements, on average. Untrained vectors reach a half.
 LEAST_FIT = 0.55
-# The triples and replacements on which that is measured. With fewer triples than this, chance could decide it.
-_FITTED = 1000
+# The triples and replacements on which that is measured. With fewer triples than the least, chance could decide it.
+_FITTED, _FEWEST_FITTED = 2000, 100
+# On few triples the bar is higher: this many of chance's standard deviations, which are 0.29 for one triple.
+_DEVIATIONS = 4
 _FOR_SYSTEMS = ("model", "dim", "epochs", "negatives", "loss", "margin", "seed")
 
 
@@ -36,17 +39,18 @@ class KnowledgeGraphEmbedding(Workload):
         "Vectors for entities and relations, trained on triples with a stated model, loss, number of epochs and "
         "number of negatives. Each test triple's tail, and then its head, is ranked among all entities that do not "
         "make a true triple of any split; a tie takes the middle rank, and MRR is the mean of 1/rank. Sampled MRR "
-        f"ranks {SAMPLE:,} triples among {SAMPLE:,} entities, and cannot be compared with it."
+        f"ranks {SAMPLE:,} triples among {SAMPLE:,} entities, and cannot be compared with it. "
+        "The trivial scores are the better of chance and of how often an entity is that end of the relation."
     )
     validation = (
-        f"Every value is finite, and training triples outscore at least {LEAST_FIT:.0%} of their replacements. "
-        "One evaluator ranks the test triples from every system's vectors."
+        f"Every value is finite, and a fresh sample of training triples outscores at least {LEAST_FIT:.0%} of their "
+        "replacements. One evaluator ranks the test triples from every system's vectors."
     )
     parameters: ClassVar = {
         "model": Parameter(str, "complex", "the score of a triple", choices=("dot", "distmult", "complex", "transe")),
         "dim": Parameter(int, 100, "values in each vector", least=1, below=2**16),
-        "epochs": Parameter(int, 10, "passes over the training triples", least=1),
-        "negatives": Parameter(int, 100, "replacements of each end of a triple in training", least=1, below=2**16),
+        "epochs": Parameter(int, 20, "passes over the training triples", least=1),
+        "negatives": Parameter(int, 300, "replacements of each end of a triple in training", least=1, below=2**16),
         "loss": Parameter(str, "softmax", "what training minimises", choices=("softmax", "margin")),
         "margin": Parameter(float, 1.0, "of the margin loss", least=0),
         "split": Parameter(str, "test", "the triples that are ranked; tune on valid", choices=("test", "valid")),
@@ -66,6 +70,9 @@ class KnowledgeGraphEmbedding(Workload):
         ranking = params.get("ranking", "full" if entities <= MOST_RANKED_IN_FULL else "sampled")
         return params | {"ranking": ranking, "candidates": entities if ranking == "full" else min(entities, SAMPLE)}
 
+    def left_out(self, summary: Header, params: Settings) -> list[str]:
+        return super().left_out(summary | {"duplicates": 0, "self_loops": 0}, params)
+
     def posed(self, store: Store, params: Settings) -> Graph:
         """No arcs: the training triples are an extra, since one pair may be in many relations."""
         entries = store.entries()
@@ -82,9 +89,13 @@ class KnowledgeGraphEmbedding(Workload):
         if not len(ranked):
             other = "valid" if split == "test" else "test"
             raise InputError(f"the dataset has no {split} triples to rank; add them, or set split={other}")
-        sampled, candidates = params["ranking"] == "sampled", _sample(entities, params["candidates"])
+        # What no system sees seeds the candidates, so that all runs are judged alike and none can single them out.
+        sampled, candidates = (
+            params["ranking"] == "sampled",
+            _sample(entities, params["candidates"], crc32(ranked.data)),
+        )
         return {
-            "ranked": _sample(ranked, SAMPLE) if sampled else ranked,
+            "ranked": _sample(ranked, SAMPLE, 0) if sampled else ranked,
             "candidates": candidates,
             "known": _touching(entries, candidates),
             "prefix": "sampled_" * sampled,
@@ -102,23 +113,26 @@ class KnowledgeGraphEmbedding(Workload):
         return graph.vertices + 2 * len(graph.extras["relations"]), query["dim"]
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+        triples = len(graph.extras["triples"])
+        least = max(LEAST_FIT, 0.5 + _DEVIATIONS / np.sqrt(12 * triples)) if triples >= _FEWEST_FITTED else 0
         for answer in answers:
             for rows in spans(len(answer), 2**20 // query["dim"] + 1):
                 if not (finite := np.isfinite(answer[rows])).all():
                     row = rows.start + int(finite.all(axis=1).argmin())
                     owner = f"entity {graph.ids[row]}" if row < graph.vertices else "a relation"
                     raise WrongAnswer(f"the vector of {owner} is not finite")
-            if len(graph.extras["triples"]) >= _FITTED and (fit := _fit(graph, query["model"], answer)) < LEAST_FIT:
+            if (fit := _fit(graph, query["model"], answer, seed=None)) < least:
                 raise WrongAnswer(f"training triples outscore only {fit:.0%} of their replacements: little was learnt")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        ranks = Ranker(query["model"], answer, graph.vertices).ranks(
-            query["ranked"], query["candidates"], query["known"]
-        )
-        shares = {"mrr": 1 / ranks, "tail_mrr": 1 / ranks[0], "head_mrr": 1 / ranks[1]}
-        shares |= {f"hits_{most}": ranks <= most for most in (1, 3, 10)}
-        work = {"edges": len(graph.extras["triples"]) * query["epochs"], "fit": _fit(graph, query["model"], answer)}
-        return work | {query["prefix"] + name: float(share.mean()) for name, share in shares.items()}
+        triples, asked = graph.extras["triples"], (query["ranked"], query["candidates"], query["known"])
+        found = {"edges": len(triples) * query["epochs"], "fit": _fit(graph, query["model"], answer, seed=0)}
+        popular = _scores(popularity_ranks(triples, *asked, graph.vertices))
+        chance = _scores(np.tile(np.arange(1, len(query["candidates"]) + 1), (2, 1)))
+        for name, score in _scores(Ranker(query["model"], answer, graph.vertices).ranks(*asked)).items():
+            found[query["prefix"] + name] = score
+            found[f"trivial_{query['prefix']}{name}"] = max(popular[name], chance[name])
+        return found
 
     def quality(self, params: Settings) -> Quality:
         chance = float(np.mean(1 / np.arange(1, params["candidates"] + 1)))
@@ -158,14 +172,21 @@ def _chosen(entries: Entries, choose: Callable[..., np.ndarray]) -> np.ndarray:
     return triples
 
 
-def _sample(rows: np.ndarray, most: int) -> np.ndarray:
-    """In order, and the same whatever the seed, so that all runs on a dataset are judged alike."""
+def _sample(rows: np.ndarray, most: int, seed: int | None) -> np.ndarray:
+    """In order. Without a seed, it is drawn afresh."""
     if len(rows) <= most:
         return rows
-    return np.asarray(rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))])
+    return np.asarray(rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))])
 
 
-def _fit(graph: Graph, model: str, answer: np.ndarray) -> float:
-    triples, candidates = _sample(graph.extras["triples"], _FITTED), _sample(np.arange(graph.vertices), _FITTED)
-    ranks = Ranker(model, answer, graph.vertices).ranks(triples, candidates, triples)
-    return float(1 - (ranks.mean() - 1) / len(candidates))
+def _fit(graph: Graph, model: str, answer: np.ndarray, seed: int | None) -> float:
+    triples, candidates = (
+        _sample(rows, _FITTED, seed) for rows in (graph.extras["triples"], np.arange(graph.vertices))
+    )
+    return share_outscored(Ranker(model, answer, graph.vertices), triples, candidates)
+
+
+def _scores(ranks: np.ndarray) -> dict[str, float]:
+    shares = {"mrr": 1 / ranks, "tail_mrr": 1 / ranks[0], "head_mrr": 1 / ranks[1]}
+    shares |= {f"hits_{most}": ranks <= most for most in (1, 3, 10)}
+    return {name: float(share.mean()) for name, share in shares.items()}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from edgemark.graph.pieces import pieces
 from edgemark.parallel.threads import spans
 
 # Scores are float32. Two tie if they differ by less than this share of the terms that were summed for them.
@@ -63,6 +64,38 @@ class Ranker:
     def _penalties(self, answers: np.ndarray) -> np.ndarray:
         """TransE's −|q − e| orders candidates as q·e − |e|²/2 does."""
         return np.asarray(np.square(answers).sum(axis=1) / 2 if self.model == "transe" else np.zeros(len(answers)))
+
+
+def popularity_ranks(
+    training: np.ndarray, triples: np.ndarray, candidates: np.ndarray, known: np.ndarray, entities: int
+) -> np.ndarray:
+    """As `Ranker.ranks`, where an entity scores how often it is that end of the relation in `training`."""
+    ranks, relations = np.empty((2, len(triples))), int(max(training[:, 1].max(), triples[:, 1].max())) + 1
+    for side, end in enumerate((2, 0)):
+        asked, wanted = triples[:, :: 1 - 2 * side], np.zeros(entities, bool)
+        wanted[candidates] = wanted[asked[:, 2]] = True
+        counts = csr_array((relations, entities), dtype=np.int64)
+        for (some,) in pieces(training):
+            some = some[wanted[some[:, end]]]
+            counts += csr_array((np.ones(len(some), np.int64), (some[:, 1], some[:, end])), counts.shape)
+        true, pool = counts[asked[:, 1], asked[:, 2]], counts[:, candidates].tocoo()
+        # A relation's candidates in order of their counts, but for those that have none.
+        keys, first = np.sort(pool.row.astype(np.int64) << 32 | pool.data), asked[:, 1].astype(np.int64) << 32
+        above, from_equal = (keys.searchsorted(first + 2**32) - keys.searchsorted(first + true + up) for up in (1, 0))
+        beaten_by = (above + np.where(true, from_equal, len(candidates))) / 2
+        query, excused = _true_answers(asked, [asked, known[:, :: 1 - 2 * side]], candidates, entities).nonzero()
+        if len(query):
+            leads = counts[asked[query, 1], candidates[excused]] - true[query]
+            beaten_by -= np.bincount(query, (np.sign(leads) + 1) / 2, len(asked))
+        ranks[side] = 1 + beaten_by
+    return ranks
+
+
+def share_outscored(ranker: Ranker, triples: np.ndarray, candidates: np.ndarray) -> float:
+    """Of the replacements that make none of `triples`. A tie counts as a half, and with no replacement it is 1."""
+    sides = triples, triples[:, ::-1]
+    rivals = sum(len(candidates) * len(s) - _true_answers(s, [s], candidates, ranker.entities).nnz for s in sides)
+    return float(1 - (ranker.ranks(triples, candidates, triples) - 1).sum() / max(rivals, 1))
 
 
 def _count(marks: np.ndarray) -> np.ndarray:

@@ -12,8 +12,8 @@ from edgemark.parallel.threads import in_threads, spans
 from edgemark.workloads.base import Query, WrongAnswer
 from edgemark.workloads.embedding import RowsOfNumbers
 
-# Of the sum of the sizes of a row's terms.
-TOLERANCE = 1e-5
+# Rounding walks at random, with a step for each term of a row. A step is at most this share of the weights' 2-norm.
+TOLERANCE = 2e-6
 _PROBES = 4
 
 
@@ -25,8 +25,8 @@ class SparseDenseProduct(RowsOfNumbers):
         "embedding and graph neural networks spend their time in."
     )
     validation = (
-        f"Freivalds' check in double precision: on {_PROBES} random vectors, every row of the answer acts as the "
-        "two factors do, up to rounding."
+        f"Freivalds' check in double precision: on {_PROBES} vectors that are drawn afresh, every row of the answer "
+        "acts as the two factors do, up to rounding."
     )
 
     def posed(self, store: Store, params: Settings) -> Graph:
@@ -44,10 +44,10 @@ class SparseDenseProduct(RowsOfNumbers):
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         from scipy.sparse import csr_array
 
-        dense = graph.extras["dense"]
+        dense, rng = graph.extras["dense"], np.random.default_rng()
         # No entry is near zero, so a fault in one column cannot hide.
-        signs = np.random.default_rng(0).choice([-1, 1], (dense.shape[1], _PROBES))
-        probes = signs * np.random.default_rng(1).uniform(1, 2, signs.shape) / np.sqrt(len(signs))
+        signs = rng.choice([-1, 1], (dense.shape[1], _PROBES))
+        probes = signs * rng.uniform(1, 2, signs.shape) / np.sqrt(len(signs))
 
         def probed(rows: np.ndarray) -> np.ndarray:
             return np.concatenate([rows[some] @ probes for some in spans(len(rows), 2**12)])
@@ -57,7 +57,8 @@ class SparseDenseProduct(RowsOfNumbers):
             values = np.ones(part.arcs) if part.weights is None else part.weights.astype(np.float64)
             matrix = csr_array((values, part.targets, part.offsets), shape=(part.vertices, graph.vertices))
             expected[rows] = matrix @ acted
-            allowed[rows, 0] = TOLERANCE * abs(matrix).sum(axis=1) + np.finfo(np.float32).tiny
+            drift = np.sqrt(part.degrees() * matrix.power(2).sum(axis=1))
+            allowed[rows, 0] = TOLERANCE * drift + np.finfo(np.float32).tiny
         for answer in answers:
             if (wrong := ~(np.abs(probed(answer) - expected) <= allowed).all(axis=1)).any():
                 raise WrongAnswer(

@@ -5,7 +5,7 @@ datasets:
 experiments:
   - workloads: embedding
     datasets: cora
-    systems: [force, deepwalk, spectral, random]
+    systems: [force, deepwalk, spectral]
     set: {holdout: 0.1}
   - workloads: embedding
     datasets: [cora, digits-knn]

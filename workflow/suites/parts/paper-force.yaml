@@ -9,7 +9,7 @@ timeout: 14400
 experiments:
   - workloads: embedding
     datasets: &labelled [pubmed, flickr, youtube, com-Orkut]
-    systems: [force, deepwalk, harp-style, distger-style, pbg, random]
+    systems: [force, deepwalk, harp-style, distger-style, pbg]
     threads: 128
     set: {holdout: 0.1, form: [spectral, paper]}
   - {workloads: embedding, datasets: *labelled, systems: force, ranks: [4, 16], threads: 32, set: {holdout: 0.1}}
