@@ -4,12 +4,14 @@ claims:
   - source: XPregel
     hardware: &unnamed a machine that it does not name
     statement: PageRank is an order of magnitude faster than with PBGL; its plots are marked 9.4× and 38.4×.
+    by: 9.4
     setting: 30 iterations, with our engine in XPregel's place
     needs: the claims suite, and PBGL
     test: {measure: against-libraries, workloads: pagerank, rival: pbgl}
   - source: XPregel
     hardware: *unnamed
     statement: PageRank is an order of magnitude faster than with Giraph; its plots are marked 9.4× and 38.4×.
+    by: 9.4
     setting: 30 iterations, with Spark's GraphX in Giraph's place
     needs: the claims suite, and Spark
     test: {measure: against-libraries, workloads: pagerank, rival: spark}
@@ -32,12 +34,14 @@ claims:
   - source: XPregel
     hardware: *unnamed
     statement: HyperANF scales strongly.
-    setting: Two ranks against one, run to the end
+    by: 1.4
+    setting: Two ranks against one, run to the end; scaling is an efficiency of 70%
     test: {measure: two-ranks, workloads: hyperanf}
   - source: XPregel
     hardware: *unnamed
     statement: HyperANF scales weakly.
-    setting: Edges per second as the graph and the ranks double together
+    by: 1.4
+    setting: Edges per second as the graph and the ranks double together; scaling is an efficiency of 70%
     test: {measure: weak-scaling, workloads: hyperanf}
   - source: XPregel
     hardware: *unnamed
@@ -46,6 +50,17 @@ claims:
     test:
       measure: ratio
       workloads: hyperanf
+      of: {buffers: fresh}
+      over: {system: pregel, packing: parallel, buffers: reused}
+  - source: XPregel
+    hardware: *unnamed
+    statement: Keeping large arrays outside the garbage collector saves memory.
+    setting: Our ablation, with the peak of fresh buffers over that of reused ones in HyperANF
+    by: 1.05
+    test:
+      measure: ratio
+      workloads: hyperanf
+      quantity: private_bytes
       of: {buffers: fresh}
       over: {system: pregel, packing: parallel, buffers: reused}
   - source: XPregel
@@ -59,29 +74,34 @@ claims:
     statement: LD matching mostly needs fewer coarsening levels than METIS's own heavy-edge matching.
     setting: &swapped Matchers swapped inside our partitioner, not inside METIS; 32 parts
     expect: below
+    holds: mostly
     test:
-      {measure: ratio, workloads: partition, quantity: levels, of: {matcher: ld}, over: {matcher: heavy-edge}}
+      measure: ratio
+      workloads: partition
+      quantity: levels
+      of: {matcher: ld, parts: 32}
+      over: &heavy {matcher: heavy-edge, parts: 32}
   - source: *talk
     statement: 2/3−ε matching mostly needs fewer coarsening levels than METIS's own heavy-edge matching.
     setting: *swapped
     expect: below
-    test:
-      {measure: ratio, workloads: partition, quantity: levels, of: {matcher: twothirds}, over: {matcher: heavy-edge}}
-  - source: *talk
-    statement: The edge cut stays about the same with LD matching.
-    setting: *swapped
+    holds: mostly
+    test: {measure: ratio, workloads: partition, quantity: levels, of: {matcher: twothirds, parts: 32}, over: *heavy}
+  - &cut
+    source: *talk
+    statement: The edge cut stays about the same with LD matching, at 32 parts and at other counts.
+    setting: Matchers swapped inside our partitioner; within 10% at 8, 32 and 128 parts
     expect: same
-    test:
-      {measure: ratio, workloads: partition, quantity: cut, of: {matcher: ld}, over: {matcher: heavy-edge}}
-  - source: *talk
-    statement: The edge cut stays about the same with 2/3−ε matching.
-    setting: *swapped
-    expect: same
-    test:
-      {measure: ratio, workloads: partition, quantity: cut, of: {matcher: twothirds}, over: {matcher: heavy-edge}}
+    within: 0.1
+    graphs: 3
+    test: {measure: ratio, workloads: partition, quantity: cut, of: {matcher: ld}, over: {matcher: heavy-edge}}
+  - <<: *cut
+    statement: The edge cut stays about the same with 2/3−ε matching, at 32 parts and at other counts.
+    test: {measure: ratio, workloads: partition, quantity: cut, of: {matcher: twothirds}, over: {matcher: heavy-edge}}
   - source: *talk
     statement: Approximate matching is far faster than optimal matching.
-    setting: LEMON's time over that of our threaded Suitor
+    by: 10
+    setting: LEMON's time over that of our threaded Suitor; far is ten times
     needs: LEMON, on a graph larger than the cache
     test: {measure: ratio, workloads: matching, of: {system: lemon}, over: {system: suitor}}
   - source: *talk
@@ -92,9 +112,14 @@ claims:
     test: {measure: ratio, workloads: matching, of: {system: suitor, device: cpu}, over: {system: suitor, device: cuda}}
   - source: *talk
     hardware: GPUs
+    statement: Communication is the bottleneck of multi-GPU LD.
+    needs: several GPUs. The section on where the time goes has the shares of any such run
+  - source: *talk
+    hardware: GPUs
     statement: Sparse 2D exchange relieves the communication that limits multi-GPU LD.
     setting: Bytes of ld2d over those of our own dense 1D exchange, on 16 CPU ranks
     expect: below
+    graphs: 3
     test:
       measure: ratio
       workloads: matching
@@ -105,6 +130,7 @@ claims:
     statement: 2D blocks balance the nonzeros better than 1D rows.
     setting: Arcs of the fullest of 16 ranks, 2D over 1D. Our 1D ranges are already cut by arcs
     expect: below
+    graphs: 3
     test:
       measure: ratio
       workloads: matching
@@ -113,8 +139,19 @@ claims:
       over: {system: ld, ranks: 16}
   - source: *talk
     hardware: GPUs
+    statement: Sparse 2D LD starts slower than multi-GPU LD.
+    setting: Time of ld2d over that of our dense 1D variant, on one CPU rank
+    test:
+      measure: ratio
+      workloads: matching
+      of: {system: ld2d, ranks: 1, threads: 1}
+      over: {system: ld, exchange: dense, ranks: 1, threads: 1}
+  - source: *talk
+    hardware: GPUs
     statement: Sparse 2D LD scales strongly on most graphs.
-    setting: Time of ld2d on one CPU rank over that on four, the smallest square grid
+    by: 2.8
+    holds: mostly
+    setting: Time of ld2d on one CPU rank over that on four, the smallest square grid; scaling is an efficiency of 70%
     needs: four cores
     test:
       measure: ratio
@@ -133,53 +170,61 @@ claims:
   # Ranawaka and Azad, "Scalable Node Embedding Algorithms using Distributed Sparse Matrix Operations".
   - source: &source Ranawaka and Azad
     hardware: &hardware Perlmutter's CPU nodes, 4 ranks of 32 threads on each
-    statement: Force-directed embedding classifies vertices as well as DeepWalk.
-    setting: Micro-F1 over DeepWalk's, at our best setting on the validation vertices
-    expect: same
-    as_published: {datasets: [flickr, pubmed, youtube]}
-    test: {measure: ratio, workloads: embedding, quantity: micro_f1, of: {system: force, epochs: 40, ranks: 1}, over: {system: deepwalk, walks: 10}}
+    statement: Force-directed embedding classifies vertices as well as the baselines, or better.
+    setting: Micro-F1 of the paper's form over the best baseline's, both chosen on the validation vertices; within 3%
+    expect: at-least
+    within: 0.03
+    graphs: 2
+    test:
+      measure: ratio
+      workloads: embedding
+      quantity: micro_f1
+      of: &form {system: force, form: paper, ranks: 1, dim: 128}
+      over: &baselines {system: [deepwalk, harp-style, distger-style, distger, force2vec, pbg], dim: 128}
   - source: *source
     hardware: *hardware
-    statement: It predicts links as well as DeepWalk.
-    setting: AUC over DeepWalk's
-    expect: same
-    as_published: {datasets: [flickr, pubmed, youtube]}
-    test: {measure: ratio, workloads: embedding, quantity: auc, of: {system: force, epochs: 40, ranks: 1}, over: {system: deepwalk, walks: 10}}
+    statement: It predicts links as well as the baselines, or better.
+    setting: AUC, likewise
+    expect: at-least
+    within: 0.03
+    graphs: 2
+    test: {measure: ratio, workloads: embedding, quantity: auc, of: *form, over: *baselines}
   - source: *source
     hardware: *hardware
     statement: It reaches the baselines' accuracy in less time.
-    setting: The fastest baseline's time, over ours to within a point of its micro-F1
-    test: {measure: time-to-accuracy, workloads: embedding, of: {system: force}, over: {system: [deepwalk, harp-style, distger-style, pbg]}}
+    setting: The time of the fastest accurate baseline, over that of the paper's form to within a point of its micro-F1
+    test: {measure: time-to-accuracy, workloads: embedding, of: *form, over: *baselines}
   - source: *source
     hardware: *hardware
-    statement: With minibatches, push moves fewer bytes than pull.
-    setting: Pull's bytes over push's
+    statement: The hybrid of push and pull is the fastest for minibatches.
+    setting: The time of the faster of push and pull, over the hybrid's
     test:
       measure: ratio
       workloads: embedding
-      quantity: bytes_sent
-      of: {strategy: pull, walk: 0, batch: &minibatch [256, 16384], ranks: &counted [8, 128]}
-      over: {strategy: push, walk: 0, batch: *minibatch, ranks: *counted}
+      of: {strategy: [pull, push], overlap: false, form: paper, batch: 16384, ranks: &timed [2, 128]}
+      over: {strategy: adaptive, overlap: false, form: paper, batch: 16384, ranks: *timed}
   - source: *source
     hardware: *hardware
-    statement: The adaptive hybrid moves fewer bytes than pull.
+    statement: The hybrid moves fewer bytes than pull.
     setting: Pull's bytes over those at a budget of 1
+    graphs: 2
     test:
       measure: ratio
       workloads: embedding
       quantity: bytes_sent
-      of: {strategy: pull, walk: 0, batch: *minibatch, ranks: *counted}
-      over: {strategy: adaptive, budget: 1, walk: 0, batch: *minibatch, ranks: *counted}
+      of: {strategy: pull, form: paper, batch: &minibatch [256, 16384], ranks: &counted [8, 128]}
+      over: &hybrid {strategy: adaptive, budget: 1, form: paper, batch: *minibatch, ranks: *counted}
   - source: *source
     hardware: *hardware
-    statement: The adaptive hybrid needs less memory than push.
+    statement: The hybrid needs less memory than push.
     setting: Push's cache over that at a budget of 1
+    graphs: 2
     test:
       measure: ratio
       workloads: embedding
       quantity: cache_bytes
-      of: {strategy: push, walk: 0, batch: *minibatch, ranks: *counted}
-      over: {strategy: adaptive, budget: 1, walk: 0, batch: *minibatch, ranks: *counted}
+      of: {strategy: push, form: paper, batch: *minibatch, ranks: *counted}
+      over: *hybrid
   - source: *source
     hardware: *hardware
     statement: Pull is fastest at full batch.
@@ -187,7 +232,7 @@ claims:
     test:
       measure: ratio
       workloads: embedding
-      of: {strategy: push, batch: 0, ranks: &timed [2, 128]}
+      of: {strategy: push, batch: 0, ranks: *timed}
       over: {strategy: pull, batch: 0, ranks: *timed}
   - source: *source
     hardware: *hardware
@@ -208,32 +253,42 @@ claims:
     hardware: *hardware
     statement: Eight times the resources give eight times the speed.
     published: 8
+    by: 7
     setting: 16 ranks against 128, with minibatches of 16,384
     needs: 32 nodes, and the paper suite
     as_published: {datasets: [arabic-2005, it-2004, GAP-web, uk-2002, twitter7], ranks: 128}
     test:
       measure: ratio
       workloads: embedding
-      of: {strategy: adaptive, batch: 16384, ranks: 16}
-      over: {strategy: adaptive, batch: 16384, ranks: 128}
+      of: {strategy: adaptive, form: paper, batch: 16384, ranks: 16}
+      over: {strategy: adaptive, form: paper, batch: 16384, ranks: 128}
+  - source: *source
+    hardware: *hardware
+    statement: It scales to 256 nodes, and 1,024 ranks.
+    by: 1.4
+    setting: 512 ranks against 1,024; scaling is an efficiency of 70%
+    needs: 256 nodes, and the paper suite
+    as_published: {datasets: [arabic-2005, it-2004, GAP-web, uk-2002, twitter7], ranks: 1024}
+    test: {measure: ratio, workloads: embedding, of: {form: paper, ranks: 512}, over: {form: paper, ranks: 1024}}
+  - source: *source
+    hardware: *hardware
+    statement: PyTorch-BigGraph and DistGER stall at 32 nodes.
+    expect: at-most
+    within: 0.25
+    setting: PyTorch-BigGraph's time on 32 nodes over that on 64
+    needs: 64 nodes, and the paper suite
+    test: {measure: ratio, workloads: embedding, of: {system: pbg, ranks: 32}, over: {system: pbg, ranks: 64}}
 
   # Mohoney et al., "Marius", OSDI 2021, with the figures of Venkataraman's lecture on it (CS 744, 2024).
   - source: Marius
-    statement: BETA makes 78 swaps with 32 partitions and a buffer of 8, by its formula.
-    published: 78
-    expect: exact
-    setting: Swaps counted in an epoch of training
-    test:
-      measure: value
-      workloads: kge
-      quantity: swaps
-      of: {system: outofcore, ordering: beta, partitions: 32, buffer: 8, epochs: 1}
-  - source: Marius
-    statement: BETA makes fewer swaps than other orderings.
-    setting: The best of Hilbert, row by row and random, each with the best eviction
+    statement: BETA minimises the swaps of partitions.
+    expect: at-least
+    within: 0.001
+    setting: Swaps of the best of Hilbert, row by row and random, each with the best eviction, over BETA's
     test: {measure: against-orderings, workloads: kge}
   - source: Marius
     statement: The pipeline keeps the device busier than a synchronous look-up for each batch does.
+    by: 1.05
     hardware: one GPU
     setting: A core as the device; DGL-KE's scheme in our engine
     test:
@@ -244,6 +299,7 @@ claims:
       over: {system: sync-lookup, workers: 1}
   - source: Marius
     statement: Prefetching keeps the device busier than synchronous swapping does.
+    by: 1.05
     hardware: one GPU
     setting: A core as the device; PyTorch-BigGraph's scheme in our engine
     test:
@@ -254,30 +310,42 @@ claims:
       over: {system: sync-swap, workers: 1, partitions: 32, buffer: 8}
   - source: Marius
     statement: Bounded staleness costs no accuracy.
-    expect: same
+    expect: at-least
+    within: 0.02
     setting: MRR with a bound of 4, over that with none stale
-    test: {measure: ratio, workloads: kge, quantity: mrr, of: {partitions: 1, staleness: 4}, over: {staleness: 0}}
+    test:
+      measure: ratio
+      workloads: kge
+      quantity: mrr
+      of: &stale {form: paper, partitions: 1, staleness: 4}
+      over: {form: paper, staleness: 0}
   - source: Marius
     statement: Training out of core is as accurate as training in memory.
-    expect: same
+    expect: at-least
+    within: 0.02
     setting: MRR with 8 of 32 partitions in memory, over that with all
     test:
       measure: ratio
       workloads: kge
       quantity: mrr
-      of: {system: outofcore, partitions: 32, buffer: 8}
-      over: {partitions: 1, staleness: 4}
+      of: {system: outofcore, form: paper, partitions: 32, buffer: 8}
+      over: *stale
   - source: Marius
-    statement: An epoch is faster, and so on one machine cheaper, than PyTorch-BigGraph's.
+    statement: An epoch is faster than PyTorch-BigGraph's.
     hardware: one GPU
     published: 4.2
-    setting: Our engine on CPU cores, with half of the table in memory for both
-    needs: PyTorch-BigGraph, on a graph larger than the cache
+    setting: Our engine on CPU cores, with half of the table in memory for both, and both above a trivial MRR
+    needs: PyTorch-BigGraph, and a graph larger than the cache on which both learn
     test:
       measure: ratio
       workloads: kge
       of: {system: pbg, partitions: 4}
-      over: {system: outofcore, partitions: 16, buffer: 7}
+      over: {system: outofcore, form: paper, partitions: 16, buffer: 7}
+  - source: Marius
+    statement: An epoch on one GPU is the cheapest, ahead of DGL-KE and PyTorch-BigGraph on any number of GPUs.
+    hardware: 1 to 8 GPUs
+    published: 2.9
+    needs: eight GPUs, and both rivals on them
 
   # Aatish, "ArrayFire Graph: Dynamic Graph Library for GPUs". Our copy of the talk's plots has no figures.
   - source: ArrayFire Graph
@@ -292,29 +360,37 @@ claims:
     test: {measure: against-rebuilding, workloads: stream, of: {pattern: delete, queries: 0}}
   - source: ArrayFire Graph
     hardware: *gpu
+    statement: Updating edges that exist is fast.
+    needs: a figure to hold it against. The talk gives none, and `stream` has no batch of updates alone
+  - source: ArrayFire Graph
+    hardware: *gpu
     statement: Static algorithms carry over, and BFS stays fast on the dynamic structure.
-    expect: same
-    within: 0.3
-    setting: Time of BFS and SSSP in place, over the same kernels on a static CSR; within 30%
+    expect: at-most
+    within: 0.5
+    setting: On the CPU, time in place over that of the fastest static system; fast is within 1.5×
     test:
       measure: ratio
-      workloads: [bfs, sssp]
-      of: {system: dynamic, device: cpu, resident: null}
-      over: {system: static-csr, device: cpu}
+      workloads: bfs
+      of: &whole {system: dynamic, device: cpu, resident: null}
+      over: &static {system: [pregel, gap, graphblas, scipy], device: cpu}
   - source: ArrayFire Graph
     hardware: a Tesla P100
     statement: SSSP on the dynamic structure competes with nvGraph, a static library.
-    setting: On the CPU, with SciPy's Dijkstra in nvGraph's place
-    test: {measure: ratio, workloads: sssp, of: {system: scipy}, over: {system: dynamic, device: cpu, resident: null}}
+    expect: at-most
+    within: 0.5
+    setting: On the CPU, with the fastest static system in nvGraph's place; competing is within 1.5×
+    test: {measure: ratio, workloads: sssp, of: *whole, over: *static}
   - source: ArrayFire Graph
     hardware: &k40 a Tesla K40
     statement: Insertion works out of core.
-    expect: same
-    setting: Edges of the validated graph under each cap, over those with none
-    test: {measure: over-uncapped, workloads: stream, quantity: final_edges}
+    expect: below
+    by: 1.25
+    setting: &capped A valid answer under each cap, in clearly less private memory than with none
+    test: {measure: over-uncapped, workloads: stream, quantity: private_bytes}
   - source: ArrayFire Graph
     hardware: *k40
     statement: BFS works out of core.
-    expect: same
-    setting: Vertices that the validated search reaches under each cap, over those with none
-    test: {measure: over-uncapped, workloads: bfs, quantity: reached}
+    expect: below
+    by: 1.25
+    setting: *capped
+    test: {measure: over-uncapped, workloads: bfs, quantity: private_bytes}

@@ -1,7 +1,9 @@
 """Systems that go wrong in each way that the harness must survive."""
 
 import itertools
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -31,6 +33,10 @@ class OneComponent(System):
 
     def misbehave(self):
         pass
+
+
+class Twin(OneComponent):
+    name = "twin"
 
 
 class Liar(OneComponent):
@@ -81,6 +87,26 @@ class Crashes(OneComponent):
 
     def misbehave(self):
         os.kill(os.getpid(), signal.SIGSEGV)
+
+
+class Sharing(OneComponent):
+    """Says which files of /dev/shm MPI has given it, whether or not they still have their names."""
+
+    distributed = True
+
+    def prepare(self, graph):
+        if self.comm.rank == 0:
+            Path("segments").write_text(json.dumps(re.findall(r"/dev/shm/\S+", Path("/proc/self/maps").read_text())))
+        self.comm.barrier()
+        super().prepare(graph)
+
+
+class HangsSharing(Sharing, Hangs):
+    name = "hangs-sharing"
+
+
+class CrashesSharing(Sharing, Crashes):
+    name = "crashes-sharing"
 
 
 class Hogs(OneComponent):

@@ -4,7 +4,9 @@ description: An outside program and a Python plug-in, beside edgemark's engine a
 plugins: [my-bfs.yaml, my_plugin.py]
 # The report takes the side of these, and every other system is a rival.
 ours: [my-bfs, my-numpy]
-repeats: 6
+# Each run is launched once, and up to six times while it is too close to its rival to call.
+rounds: [1, 6]
+repeats: 3
 datasets:
   mine: {from: edges.csv, directed: false}
   skewed: rmat:scale=12

@@ -25,6 +25,7 @@ def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypat
     command("edgemark", "init", "my study")
     assert "there already" in command("edgemark", "init", "my study", status=2).stderr
     monkeypatch.chdir("my study")
+    edit("study.yaml", "rounds: [1, 6]", "rounds: 1")
     command("edgemark", "report", "study.yaml")
     page = Path("report/study.html").read_text()
     assert "Every run gave a valid answer (7 in all)" in page and "self-reported <small>wall" in page
@@ -33,7 +34,7 @@ def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypat
     shutil.copytree("results/study", "../before")
 
     edit("my_bfs.py", "depths[vertex] + 1", "depths[vertex] + 1 + (vertices < 100)")
-    edit("my_bfs.py", "start = perf_counter()", "start = perf_counter(); __import__('time').sleep(0.1)")
+    edit("my_bfs.py", "start = perf_counter()", "start = perf_counter(); __import__('time').sleep(0.5)")
     assert (
         "by my-bfs (1×1) have changed since the report" in command("edgemark", "bundle", "study.yaml", status=2).stderr
     )

@@ -34,5 +34,8 @@ def test_the_records_alone_give_the_same_tables_and_those_of_another_suite_are_r
     assert "source=5" in second["targets.csv"]
 
     write("s.yaml", SUITE.replace("[3, 5]", "3"))
-    with pytest.raises(InputError, match=r"has a run of sssp on grid:side=4 by scipy that s\.yaml does not ask for"):
+    redraw("s.yaml", Path("kept"))
+    assert "source=5" in Path("kept/tables/sssp-comparison.csv").read_text()
+    write("s.yaml", SUITE.replace("sssp", "bfs"))
+    with pytest.raises(InputError, match=r"has no run that s\.yaml asks for"):
         redraw("s.yaml", Path("kept"))

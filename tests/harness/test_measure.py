@@ -15,6 +15,7 @@ from edgemark.harness.cell import Cell, Limits, split_settings
 from edgemark.harness.measure import measure
 from edgemark.harness.plugins import registry
 from edgemark.harness.site import Site
+from edgemark.harness.timing import SHORTEST_SAMPLE
 from edgemark.parallel.threads import usable_cores
 from edgemark.workloads.builtin import WORKLOADS
 from support import FAULTY_SYSTEMS
@@ -34,7 +35,8 @@ def test_a_record_has_every_phase_and_names_no_user_host_or_path():
     seconds = record["seconds"]
     assert len(seconds["run"]) == 3
     assert min(seconds["load"], seconds["prepare"], seconds["warmup"]) > 0
-    assert seconds["run"][-1] * record["loops"] * record["queries"] >= 0.0999
+    assert seconds["run"][-1] * record["loops"] * record["queries"] >= 0.999 * SHORTEST_SAMPLE
+    assert seconds["first"] == pytest.approx(seconds["prepare"] + seconds["warmup"])
     assert record["counters"]["messages"] == 3 * 14
     assert record["metrics"] == {"edges": 84, "reached": 49}
     assert record["peak_bytes"] > 2**20
@@ -74,7 +76,8 @@ def test_ranks_that_stand_by_while_one_works_are_waiting(ranks):
 def test_other_work_on_a_runs_cores_is_recorded():
     spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2 * usable_cores())]
     try:
-        assert run("trusty")["provenance"]["contention"] > 0
+        provenance = run("trusty", threads=usable_cores())["provenance"]
+        assert provenance["contention"] > 0 and provenance["disturbed"]
     finally:
         for spinner in spinners:
             spinner.kill()
@@ -85,6 +88,13 @@ def test_a_time_out_ends_the_whole_tree():
     assert run("hangs", limits=Limits(seconds=8))["status"] == "timeout"
     for pid in map(int, Path("pids").read_text().split()):
         assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize(("system", "status"), [("hangs", "timeout"), ("crashes", "failed")])
+def test_ranks_that_are_killed_leave_no_shared_memory(system, status):
+    assert run(f"{system}-sharing", ranks=2, limits=Limits(seconds=15))["status"] == status
+    segments = json.loads(Path("segments").read_text())
+    assert segments and not any(Path(segment).exists() for segment in segments)
 
 
 def test_a_launcher_from_another_mpi_is_caught(monkeypatch):
@@ -124,7 +134,7 @@ def test_neighbours_are_found_scored_and_written(system, ranks):
     assert np.loadtxt("answer", int)[0].tolist() == [0, 877, 1365, 1541, 1167]
 
 
-@pytest.mark.parametrize("system", ["store", "networkit"])
+@pytest.mark.parametrize("system", ["store", "networkit", "pyarrow"])
 @pytest.mark.parametrize("directed", [False, True])
 def test_both_readers_build_the_datasets_graph(system, directed):
     assert run(system, "ingest", resolve("rmat:scale=8", directed), repeats=1)["status"] == "ok"

@@ -24,6 +24,13 @@ def test_a_grid_expands_only_where_a_system_can_follow_it():
     assert "convergence" in suite.declined["pagerank", "igraph"]
 
 
+def test_an_optional_system_runs_where_ours_names_it():
+    systems = {
+        cell.system.name: cell.ours for cell in load_suite(str(write("s.yaml", f"ours: static-csr / {BASE}"))).cells
+    }
+    assert systems["static-csr"] and not systems["pregel"]
+
+
 def test_a_file_is_found_beside_the_suite_and_read_as_told():
     write("study/g.txt", "1 2")
     content = "datasets: /   mine: {from: g.txt, directed: false} / experiments: [{workloads: wcc, datasets: mine}]"

@@ -12,7 +12,7 @@ def study_of(record_of):
     """The suite in s.yaml, with record_of(cell, store) as each record."""
     study = Study({"suite": "s.yaml"})
     stores = {name: dataset.store(study.network) for name, dataset in study.suite.datasets.items()}
-    for cell, path in zip(study.suite.cells, study.record_files.values(), strict=True):
+    for cell, path in zip(study.suite.cells, study.record_files(), strict=True):
         write_record(path, record_of(cell, stores[cell.dataset.name]))
     return study
 

@@ -2,9 +2,9 @@ import csv
 
 import pytest
 from edgemark.harness.measure import blank_record
-from edgemark.harness.study import Run, Study
+from edgemark.harness.results import Run, problems_of
+from edgemark.harness.study import Study
 from edgemark.report.bandwidth import bandwidth_table
-from edgemark.report.results import problems_of
 from support import write
 
 

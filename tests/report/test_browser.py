@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import yaml
 from edgemark.harness.measure import blank_record
-from edgemark.harness.study import Run, Study
+from edgemark.harness.results import Run
+from edgemark.harness.study import Study
 from edgemark.report.page import write_report
 from playwright.sync_api import sync_playwright
 
@@ -32,6 +33,7 @@ def page_of_2000_runs():
         record["seconds"] |= {"prepare": 1.0, "run": (seconds * rng.uniform(0.8, 1.25, 6)).tolist()}
         record |= {"metrics": {"edges": 10**6}, "peak_bytes": int(rng.integers(2**21, 2**30)), "idle_bytes": 2**20}
         record["dataset"]["bytes"], record["provenance"]["oversubscribed"] = 2**22, False
+        record["provenance"]["contention"] = 1.0
         if cell.ranks > 1:
             record["counters"] = {"bytes_sent": 10**5 * cell.ranks, "rounds": 9, "work": 9, "work_imbalance": 1.1}
             record["shares"] = {"compute": 0.7, "communication": 0.2, "waiting": 0.1}

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from edgemark.harness.results import problems_of
 from edgemark.harness.suite import SCHEMA, load_suite, suite_file
 from edgemark.report.claims import claims_table, published_claims
 from edgemark.report.families import MEASURES
-from edgemark.report.results import problems_of
 from edgemark.report.targets import targets_table
 from report.studies import made_up_study
 
@@ -18,7 +18,7 @@ WORK = TIME | {"quantity": "work"}
 def judged(claim, scipy=(4, 4.1, 4.2), change=lambda record: None, target=None):
     """One row, from made-up records in which ours takes about a second, and reads half the arcs."""
     content = {
-        "rounds": 3,
+        "rounds": 6,
         "experiments": [{"workloads": "bfs", "datasets": [SMALL, LARGE], "systems": ["pregel", "scipy"]}],
     }
     content |= {"targets": [target]} if target else {"claims": [{"source": "s", "statement": "t"} | claim]}
@@ -26,7 +26,7 @@ def judged(claim, scipy=(4, 4.1, 4.2), change=lambda record: None, target=None):
 
     def fill(cell, record):
         ours = cell.system.ours
-        record["seconds"] |= {"prepare": 0, "run": [((0.99, 1, 1.01) if ours else scipy)[cell.round]]}
+        record["seconds"] |= {"prepare": 0, "run": [((0.99, 1, 1.01) if ours else scipy)[cell.round % 3]]}
         record["counters"], record["dataset"]["bytes"] = {"work": 1 if ours else 2}, 2**40
         change(record)
 
@@ -43,7 +43,14 @@ PUBLISHED = {"test": TIME, "published": 6, "as_published": {"datasets": [SMALL, 
     ("claim", "scipy", "verdict"),
     [
         (PUBLISHED, (4, 4.1, 4.2), "reproduced"),
-        (PUBLISHED, (2, 2.1, 2.2), "same direction"),
+        (PUBLISHED, (2, 2.1, 2.2), "not reproduced"),
+        ({"test": TIME, "by": 10}, (4, 4.1, 4.2), "not reproduced"),
+        ({"test": TIME, "by": 10}, (13, 13, 13), "same direction"),
+        ({"test": TIME, "graphs": 3}, (13, 13, 13), "inconclusive"),
+        ({"test": TIME, "holds": "mostly"}, (13, 13, 13), "inconclusive"),
+        ({"test": TIME}, (1.02, 1.02, 1.02), "inconclusive"),
+        ({"test": WORK, "expect": "at-least"}, (1, 1, 1), "same direction"),
+        ({"test": WORK, "expect": "at-most"}, (1, 1, 1), "not reproduced"),
         (PUBLISHED, (13, 13, 13), "same direction"),
         (PUBLISHED | {"as_published": {"datasets": LARGE}}, (4, 4.1, 4.2), "same direction"),
         (PUBLISHED | {"as_published": {"datasets": [SMALL, LARGE], "ranks": 2}}, (4, 4.1, 4.2), "same direction"),
@@ -51,7 +58,7 @@ PUBLISHED = {"test": TIME, "published": 6, "as_published": {"datasets": [SMALL, 
         (PUBLISHED, (0.9, 4, 4), "inconclusive"),
         (PUBLISHED, (0.5, 0.6, 0.7), "not reproduced"),
         ({"test": TIME, "expect": "below"}, (0.5, 0.6, 0.7), "same direction"),
-        ({"test": TIME, "expect": "same"}, (1, 1.01, 1.02), "same direction"),
+        ({"test": TIME, "expect": "same", "within": 0.1}, (1, 1.01, 1.02), "same direction"),
         ({"test": TIME, "expect": "same"}, (1, 1.01, 1.2), "inconclusive"),
         ({"test": TIME, "expect": "same"}, (1.2, 1.2, 1.2), "not reproduced"),
         ({"test": WORK, "expect": "exact", "published": 2}, (1, 1, 1), "reproduced"),
@@ -75,6 +82,32 @@ def test_verdicts(claim, scipy, verdict):
 def test_what_spoils_a_time_leaves_a_count_alone(change, verdict):
     assert judged(PUBLISHED, change=change)["Verdict"] == verdict
     assert judged({"test": WORK}, change=change)["Verdict"] == "same direction"
+
+
+@pytest.mark.parametrize(
+    ("holds", "won", "verdict"),
+    [
+        ("always", 6, "same direction"),
+        ("always", 5, "not reproduced"),
+        ("mostly", 4, "same direction"),
+        ("mostly", 3, "not reproduced"),
+        ("mostly", 1, "not reproduced"),
+        ("on-average", 1, "same direction"),
+    ],
+)
+def test_the_quantifier_counts_graphs(holds, won, verdict):
+    """Where we win it is by so much that the mean favours us."""
+    graphs = [f"grid:side={side}" for side in range(3, 9)]
+    experiment = {"workloads": "bfs", "datasets": graphs, "systems": ["pregel", "scipy"]}
+    claim = {"source": "s", "statement": "t", "holds": holds, "test": WORK}
+    Path("s.yaml").write_text(yaml.safe_dump({"experiments": [experiment], "claims": [claim]}))
+
+    def fill(cell, record):
+        record["seconds"] |= {"prepare": 0, "run": [1]}
+        record["counters"] = {"work": 10 if cell.ours else 1000 if cell.dataset.name in graphs[:won] else 9}
+
+    study = made_up_study(fill)
+    assert claims_table(study.suite.claims, problems_of(study.runs()), study.stores).rows[0][-1].text == verdict
 
 
 def test_the_schema_lists_the_measures_and_the_published_claims_pass_it():

@@ -32,7 +32,7 @@ def report(change=lambda record: None, rounds=3):
     Path("s.yaml").write_text(yaml.safe_dump(content | {"experiments": [experiment]}))
 
     def fill(cell, record):
-        seconds = SECONDS[cell.system.name, cell.ranks, cell.threads] * (1, 0.9, 1.1)[cell.round]
+        seconds = SECONDS[cell.system.name, cell.ranks, cell.threads] * (1, 0.99, 1.01)[cell.round]
         record["seconds"] |= {"prepare": 1.0, "run": [seconds, seconds * 0.99, seconds * 7]}
         record |= {"metrics": {"edges": 1000}, "peak_bytes": 1120, "idle_bytes": 1000, "queries": 1}
         record["counters"] = {"bytes_sent": 100 * (cell.ranks - 1), "work": 9}
@@ -57,11 +57,10 @@ def page(usual, monkeypatch):
 
 
 def test_figures_come_from_the_records_and_crowded_runs_give_only_counters(page):
-    assert "ahead on 1 of 1 problems" in page
-    assert "runs at 2.00× the rival" in page
+    assert "further answer, ours is faster than the fastest rival on 1 of 1 problems" in page
+    assert "it has 2.00× the rival" in page and "it has 1.71× the rival" in page
     compared = [
-        (row["System"], row["Run [s]"], row["Edges/s"], row["Prepare + run [s]"])
-        for row in rows("tables/bfs-comparison")
+        (row["System"], row["Run [s]"], row["Edges/s"], row["First [s]"]) for row in rows("tables/bfs-comparison")
     ]
     assert compared == [("pregel", "2.5", "400.0", "3.5"), ("scipy", "5.0", "200.0", "6.0")]
     assert [(row["ranks"], row["speed_up"]) for row in rows("figures/bfs-scaling-1-script-x-1")] == [
@@ -121,8 +120,38 @@ def test_a_damaged_stamp_only_has_the_page_drawn_again(page, capsys):
     assert "wrote report/s.html" in capsys.readouterr().err
 
 
-def test_one_round_decides_no_target_and_overlapping_ranges_no_winner():
-    assert "too close to call on 1" in report(rounds=1)
+def test_each_measure_has_its_own_rival_and_its_own_verdict():
+    times = {"pregel": (1, 9), "scipy": (8, 3), "networkit": (4, 90)}
+    write("s.yaml", f"rounds: 4 / experiments: [{{workloads: wcc, datasets: grid:side=3, systems: {[*times]}}}]")
+
+    def fill(cell, record):
+        run, first = times[cell.system.name]
+        record["seconds"] |= {"prepare": 0, "first": first, "run": [run]}
+        record["provenance"]["oversubscribed"] = False
+
+    publish(made_up_study(fill))
+    found = rows("speedups")
+    assert list(found[0]) == "workload dataset system rival measure ratio low high verdict".split()
+    assert [(r["measure"], r["rival"], float(r["ratio"]), r["verdict"]) for r in found] == [
+        ("run", "networkit", 4, "faster"),
+        ("first", "scipy", pytest.approx(1 / 3), "slower"),
+    ]
+
+
+def test_nothing_is_ranked_that_a_trivial_answer_matches():
+    write("s.yaml", "experiments: [{workloads: partition, datasets: grid:side=9, systems: [multilevel, metis]}]")
+
+    def fill(cell, record):
+        record["seconds"] |= {"prepare": 0, "run": [1 if cell.ours else 2]}
+        record["metrics"] = {"edges": 1, "cut": 100 if cell.ours else 99, "trivial_cut": 100}
+
+    publish(made_up_study(fill))
+    assert [row["System"] for row in rows("tables/partition-comparison")] == ["metis"]
+    assert {row["Trivial"] for row in rows("tables/partition-quality")} == {"100.0"}
+
+
+def test_one_launch_decides_no_target_and_no_winner():
+    assert "undecided on 1" in report(rounds=1)
     assert rows("tables/targets")[0]["Verdict"] == "inconclusive"
 
 

@@ -54,11 +54,32 @@ def test_records_are_reused_until_something_they_depend_on_changes():
 
     with Path("faulty.py").open("a") as plugin:
         plugin.write("# edited\n")
+    assert systems_run() == []
+    with Path("faulty.py").open("a") as plugin:
+        plugin.write("EDITED = True\n")
     assert systems_run() == ["trusty"]
     next(Path("results/runs").glob("*scipy*")).write_text('{"format": 1, "sta')
     assert systems_run() == ["scipy"]
     write("g.txt", "1 2 / 1 3")
     assert systems_run() == ["trusty", "scipy"]
+
+
+def test_forceall_measures_again_overwrites_nothing_and_redraws():
+    suite("trusty")
+    (first,), drawn = invoke()[0], Path("report/s.html").stat().st_mtime_ns
+    (second,) = invoke("--forceall")[0]
+    assert first["sitting"] != second["sitting"] and Path("report/s.html").stat().st_mtime_ns > drawn
+    assert [json.loads(path.read_text()) for path in sorted(Path("results/runs").iterdir())] == [first, second]
+    assert json.loads(Path("results/s/records.jsonl").read_text())["sitting"] == second["sitting"]
+
+
+def test_launches_are_added_while_a_speed_up_is_open_and_then_reused():
+    suite("trusty, twin", top="ours: [trusty, waits] / rounds: [1, 2]")
+    records, said = invoke()
+    assert [(r["system"], r["round"]) for r in records] == [("trusty", 0), ("twin", 0), ("trusty", 1), ("twin", 1)]
+    assert "waits has no run" in said
+    assert len(Path("results/s/records.jsonl").read_text().splitlines()) == 4
+    assert systems_run() == []
 
 
 def test_a_fresh_suite_alternates_its_systems_and_reuses_no_finished_sitting():
@@ -74,7 +95,7 @@ def test_faults_are_marked_the_report_is_written_and_they_are_retried_on_request
     suite("trusty, liar, crashes, absent", top="timeout: 50")
     records, said = invoke()
     assert [record["status"] for record in records] == ["ok", "invalid", "failed", "unavailable"]
-    assert "OUR OWN ENGINE IS AT FAULT: wcc on grid:side=5 by liar" in said
+    assert "is at fault: wcc on grid:side=5 by liar" in said and "OUR OWN ENGINE" not in said
     top, _, rest = Path("report/s.html").read_text().partition("<main>")
     assert "answered wrongly" in top
     assert all(record["message"] in rest for record in records)
@@ -90,13 +111,14 @@ def test_faults_are_marked_the_report_is_written_and_they_are_retried_on_request
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
 def test_an_interrupted_sitting_leaves_no_process_and_is_finished_by_the_next(blow):
     suite("trusty, waits, scipy", top="fresh: true")
-    with subprocess.Popen([BIN / "snakemake", *DAG], stderr=subprocess.DEVNULL, start_new_session=True) as dag:
+    with subprocess.Popen([BIN / "snakemake", *DAG], stderr=subprocess.PIPE, start_new_session=True) as dag:
         try:
             wait_until(lambda: Path("waiting").exists() and Path("waiting").read_text())
             worker = psutil.Process(int(Path("waiting").read_text()))
             assert "another DAG is running" in invoke(status=2)[1]
         finally:
             os.killpg(dag.pid, blow)
+        assert b"Error" not in dag.communicate()[1]
     wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
     assert len(list(Path("results/runs").glob("*.json"))) == 1
 

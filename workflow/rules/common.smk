@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from edgemark.common.startup import collect_seldom
 
 collect_seldom()
@@ -6,8 +8,10 @@ from edgemark.common.errors import clear_errors
 from edgemark.harness import jobs
 from edgemark.harness.study import NOTES, RUNS, STAMP, Study, as_job
 
+FORCED = {"measure", "report"} if workflow.dag_settings.forceall else set(workflow.dag_settings.forcerun)
+
 with clear_errors():
-    study = Study(config, workflow.configfiles)
+    study = Study(config, workflow.configfiles, forced="measure" in FORCED)
 
 # A job has the machine to itself. On a cluster, its resources say so.
 ALL_CORES = 1 if study.cluster else workflow.cores
@@ -17,6 +21,7 @@ wildcard_constraints:
     stamp=STAMP,
     dataset=r"[A-Za-z0-9-]+",
     cell=r"[A-Za-z0-9-]+",
+    number=r"\d+",
 
 
 onstart:
@@ -43,8 +48,24 @@ def download_if_public(wildcards):
     return rules.download.output if study.is_public(wildcards.dataset) else []
 
 
+# By its number, the files that a round has to make. Snakemake may ask again after they are made.
+ROUNDS = {}
+
+
+def records_of_round(wildcards):
+    return ROUNDS[int(wildcards.number)]
+
+
 def records(wildcards):
-    """Which records can be reused is known only once the data is there."""
+    """Which records can be reused is known only once the data is there, and each round only after the last."""
     if study.missing_data:
         checkpoints.gather.get(stamp=study.stamp)
-    return list(study.record_files.values())
+    for number in ROUNDS:
+        checkpoints.round.get(stamp=study.stamp, number=number)
+    with as_job():
+        due = study.due()
+    if due:
+        ROUNDS[len(ROUNDS)] = due
+        checkpoints.round.get(stamp=study.stamp, number=len(ROUNDS) - 1)
+    # Not the files themselves: Snakemake would remove one that it is told to make again.
+    return []

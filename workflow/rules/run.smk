@@ -15,4 +15,13 @@ rule measure:
     priority: lambda wildcards, input, attempt: study.priority(wildcards.cell)
     run:
         with as_job():
-            study.measure(wildcards.cell, output.record, resources.attempt)
+            study.measure(Path(output.record), resources.attempt)
+
+
+checkpoint round:
+    """The records of a round decide which speed-ups need another."""
+    input:
+        records_of_round,
+    output:
+        touch(NOTES / "{stamp}/round-{number}"),
+    localrule: True

@@ -9,7 +9,13 @@ properties:
   fresh: &flag {title: true or false, type: boolean}
   allow_absent: *flag
   repeats: &count {title: a whole number from 1 to 1000, type: integer, minimum: 1, maximum: 1000}
-  rounds: *count
+  rounds: &rounds
+    <<: *count
+    title: a whole number from 1 to 1000, or a list of the least and the most
+    type: [integer, array]
+    items: *count
+    minItems: 2
+    maxItems: 2
   timeout: &limit {title: a number above 0, type: number, exclusiveMinimum: 0, maximum: 1000000000}
   memory: &size
     title: a number of GiB above 0, or a size such as 512MiB
@@ -39,6 +45,9 @@ properties:
         from: *text
         directed: *flag
         labels: *text
+        header: *flag
+        format: {title: "edges, adjacency, matrix or vectors", enum: [edges, adjacency, matrix, vectors]}
+        ids: {title: "text, shared or separate", enum: [text, shared, separate]}
         columns: {title: a list of column roles, type: array, items: *text}
   experiments:
     title: a list of one or more experiments
@@ -79,7 +88,7 @@ properties:
             type: [string, number, boolean, array]
             minItems: 1
         repeats: *count
-        rounds: *count
+        rounds: *rounds
         timeout: *limit
         memory: *size
   targets:
@@ -99,12 +108,12 @@ properties:
                peak-gibibytes, against-rebuilding, over-uncapped]
           workloads: *names
           datasets: *names
-          rival: *text
+          rival: *names
           title: *text
           quantity: *text
           of: &selection {title: a mapping from settings to values, type: object}
           over: *selection
-          mean: *flag
+        mean: {title: 'true, false or overall', enum: [true, false, overall]}
         at_most: *flag
         must: *limit
         goal: *limit
@@ -122,7 +131,12 @@ properties:
         hardware: *text
         published: *limit
         setting: *text
-        expect: {title: 'above, below, same or exact', enum: [above, below, same, exact]}
+        expect:
+          title: above, below, same, at-least, at-most or exact
+          enum: [above, below, same, at-least, at-most, exact]
+        by: {title: a number from 1, type: number, minimum: 1}
+        holds: {title: 'always, mostly or on-average', enum: [always, mostly, on-average]}
+        graphs: *count
         within: *limit
         needs: *text
         as_published:
@@ -138,4 +152,4 @@ properties:
           type: object
           required: [measure, workloads]
           additionalProperties: false
-          properties: *measured
+          properties: {<<: *measured, mean: *flag}

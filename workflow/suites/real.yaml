@@ -1,22 +1,29 @@
 title: Real graphs
-description: Networks from SNAP and matrices from SuiteSparse, solved by every system, and a graph of each other format.
+description: >-
+  Two road networks, a web crawl and a social network of millions of edges, against GAP and the libraries; then smaller
+  graphs of every format, and the embedding of BlogCatalog.
+include: parts/speed-real.yaml
+rounds: [1, 3]
 repeats: 3
 timeout: 600
 experiments:
   - workloads: [pagerank, bfs, sssp, wcc]
-    datasets: [ca-GrQc, email-Enron, wiki-Vote, email-Eu-core, CollegeMsg, jagmesh7, karate, wing]
-    set: {sources: 4}
-  # Shortest paths take the magnitudes of these graphs' values, some of which are negative.
-  - workloads: [pagerank, bfs, sssp, wcc]
+    datasets: [email-Enron, wiki-Vote, wing]
+    systems: [pregel, gap, scipy]
+    set: {sources: 3, precision: 32}
+  - {workloads: pagerank, datasets: [email-Enron, wiki-Vote, wing], systems: graphblas, set: {precision: 32}}
+  - workloads: embedding
+    datasets: blogcatalog
+    systems: [force, cleora, prone-style]
+    repeats: 1
+  - {workloads: pagerank, datasets: email-Enron, systems: pregel, ranks: [1, 2, 4, 8], threads: 1, rounds: 1}
+  # These are too small to time. Shortest paths take the magnitudes of the first line's values, some of which are negative.
+  - workloads: sssp
     datasets: [soc-sign-bitcoinotc, bcsstk13, zenios, west0067, cryg2500, lp_afiro]
-    set: {sources: 4, weights: abs}
-  - workloads: [pagerank, bfs]
-    datasets: [email-Enron, wiki-Vote]
     systems: pregel
-    ranks: [1, 2, 4, 8]
-    threads: 1
-    set: {sources: 4}
-  - workloads: [pagerank, sssp]
-    datasets: [lesmis, power, foodweb-baydry, cora, umls, "knn:vectors=digits,k=10"]
-    systems: [pregel, scipy]
-    set: {sources: 4}
+    set: {weights: abs}
+  - workloads: sssp
+    datasets:
+      [ca-GrQc, email-Eu-core, CollegeMsg, jagmesh7, karate, lesmis, power, foodweb-baydry, cora, umls,
+       "knn:vectors=digits,k=10"]
+    systems: pregel

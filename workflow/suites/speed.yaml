@@ -1,5 +1,5 @@
 title: Speed against the targets
 description: >-
-  Each system at its best settings, in three alternating rounds of one sitting. Run it on a quiet machine.
+  Each system at its best settings, in alternating rounds of one sitting. Run it on a quiet machine.
 fresh: true
 include: parts/speed-*.yaml

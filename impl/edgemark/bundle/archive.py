@@ -51,7 +51,7 @@ def write_bundle(suite: Suite, output: Path, with_data: bool) -> Index:
     }
     members = {STUDY / place: file for place, file in (sources.code | (sources.data if with_data else {})).items()}
     members |= {Path("report.html"): page_of(suite)}
-    results = [folder / "records.jsonl", folder / "runs.csv", *folder.glob("figures/*"), *folder.glob("tables/*")]
+    results = [folder / "records.jsonl", *folder.glob("*.csv"), *folder.glob("figures/*"), *folder.glob("tables/*")]
     members |= {RESULTS / file.relative_to(folder): file for file in results}
     pinned = (f"{name}=={version}\n" for name, version in index["packages"].items() if name != "edgemark")
     members |= {Path(INDEX): json.dumps(index, indent=1), Path("requirements.txt"): "".join(pinned)}
@@ -73,7 +73,10 @@ def _datasets(suite: Suite, records: list[Record]) -> dict[str, dict[str, Any]]:
     stores = {name: dataset.stored() for name, dataset in suite.datasets.items()}
     again, kept = f"run: edgemark report {suite.reference}", records_by_key()
     asked = [(cell.workload.name, cell.system.name, cell.dataset.name) for cell in suite.cells]
-    if asked != [(record["workload"], record["system"], record["dataset"]["name"]) for record in records]:
+    # The rounds that were added come last, and were made with the same code as those before them.
+    records, added = records[: len(asked)], records[len(asked) :]
+    made = [(record["workload"], record["system"], record["dataset"]["name"]) for record in records]
+    if asked != made or not all(record["round"] for record in added):
         raise InputError(f"the suite has changed since the report; {again}")
     for cell, record in zip(suite.cells, records, strict=True):
         store = stores[cell.dataset.name]

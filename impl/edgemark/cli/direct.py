@@ -3,11 +3,10 @@
 import sys
 from pathlib import Path
 
-from edgemark.common.disk import writing_in
-from edgemark.common.errors import InputError, clear_errors
-from edgemark.harness.study import Study
+from edgemark.common.errors import InputError
+from edgemark.harness.results import alarms
+from edgemark.harness.study import Study, as_job
 from edgemark.report.publish import publish
-from edgemark.report.results import alarms
 
 
 def run_directly(suite: str) -> bool:
@@ -19,9 +18,9 @@ def run_directly(suite: str) -> bool:
         if study.is_public(label):
             study.download(label, downloaded)
         study.build_store(label, [downloaded] * study.is_public(label), note)
-    for name, path in study.record_files.items():
-        if not path.exists():
-            study.measure(name, str(path))
+    while due := study.due():
+        for path in due:
+            study.measure(path)
     publish(study)
     sound = not alarms(study.runs())
     study.end()
@@ -29,10 +28,8 @@ def run_directly(suite: str) -> bool:
 
 
 if __name__ == "__main__":
-    with clear_errors(), writing_in(Path()):
+    with as_job():
         if len(sys.argv) != 2:
             raise InputError("give one suite, by name or as a file")
-        try:
-            sys.exit(0 if run_directly(sys.argv[1]) else 1)
-        except KeyboardInterrupt:
-            sys.exit(130)
+        sound = run_directly(sys.argv[1])
+    sys.exit(0 if sound else 1)

@@ -3,13 +3,15 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from edgemark.common.digests import digest, source_digest
+from edgemark.common.digests import digest, imported_files
 from edgemark.common.errors import InputError, unknown
+from edgemark.common.files import PACKAGE
 from edgemark.common.parameters import Settings, settle
+from edgemark.common.syntax import file_syntax, syntax_digest
 from edgemark.data.dataset import Dataset
 from edgemark.graph.csr import MOST_VERTICES
 from edgemark.graph.size import Size, amount
@@ -18,14 +20,19 @@ from edgemark.harness.machine import mpiexec
 from edgemark.harness.needs import Needs, estimate
 from edgemark.harness.site import Placement, Site, here
 from edgemark.parallel.devices import card, why_no_card
-from edgemark.systems.base import System
+from edgemark.systems.base import System, installed_version
 from edgemark.workloads.base import Workload
 
 DEFAULT_REPEATS = 6
+# Launches: all have the first number, and the sides of a speed-up that is undecided up to the second.
+DEFAULT_ROUNDS = (1, 12)
 DEFAULT_SECONDS = 3600.0
 # More threads than this would only exhaust the machine's memory.
 MOST_THREADS_PER_CORE = 32
-_TIMING_CODE = digest(Path(__file__).with_name("worker.py").read_text(encoding="utf-8"))
+# The fingerprint stands for the code that makes a dataset, and a system's digest for its engine.
+_NOT_THE_REFEREES = ("data", "engines", "graph/formats", "graph/generators", "systems/outside")
+# What validators, and the supervisor, compute with.
+_REFEREES_LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,7 @@ class Cell:
     site: Site = field(default_factory=here)
     # Whether the report speaks of it as ours, where a suite says.
     featured: bool | None = None
+    most_rounds: int = 1
 
     @property
     def ours(self) -> bool:
@@ -60,13 +68,22 @@ class Cell:
     @cached_property
     def identity(self) -> str:
         """What tells it from the other cells of its suite, on any machine."""
-        return digest(str(self), self.params, self.round)
+        return f"{self.series}-{self.round}"
+
+    @cached_property
+    def series(self) -> str:
+        """What it shares with its other rounds."""
+        return digest(str(self), self.params)
 
     @property
     def tuning(self) -> list[str]:
         """The system's options that are not at their defaults."""
         known = self.system.options.get(self.workload.name, {})
-        return [f"{name}={value}" for name, value in self.options.items() if value != known[name].default]
+        return [
+            f"{name}={value}"
+            for name, value in self.options.items()
+            if name not in known or value != known[name].default
+        ]
 
     @property
     def setting(self) -> str:
@@ -94,7 +111,7 @@ class Cell:
         params = self.completed(store.summary)
         problem = self.workload.name, params, store.fingerprint(self.workload.view(params))
         solver = self.system.name, self.options, self.system.code_digest(), self.system.versions()
-        method = (source_digest(Path(inspect.getfile(type(self.workload)))), _TIMING_CODE, self.repeats, self.round)
+        method = _referee_digest(type(self.workload)), self.repeats, self.round
         resources = self.ranks, self.threads, self.device, self.site.identity(self.ranks, self.device)
         return digest(problem, solver, bool(self.system.missing()), method, resources)
 
@@ -139,6 +156,17 @@ class Cell:
         if self.workers > 1 and self.site.program == "mpiexec" and not mpiexec():
             return "there is no mpiexec; run: pip install mpich"
         return self.system.missing()
+
+
+@cache
+def _referee_digest(workload: type[Workload]) -> str:
+    """Of all that poses the problem, launches and times a run, and judges its answer."""
+    reached = imported_files(
+        *(PACKAGE / "harness" / f"{name}.py" for name in ("measure", "worker", "slurm", "bandwidth"))
+    )
+    files = (file for file in reached if not any(file.is_relative_to(PACKAGE / part) for part in _NOT_THE_REFEREES))
+    versions = list(map(installed_version, _REFEREES_LIBRARIES))
+    return digest(sorted(map(file_syntax, files)), syntax_digest(Path(inspect.getfile(workload))), versions)
 
 
 def split_settings(workload: Workload, system: type[System], given: Mapping[str, object]) -> tuple[Settings, Settings]:

@@ -15,6 +15,7 @@ from edgemark.common.disk import DiskFull, is_full, says_full
 from edgemark.common.files import read_json
 from edgemark.common.progress import Progress
 from edgemark.harness.cell import Cell, Limits
+from edgemark.harness.segments import mapped_segments, unlink
 from edgemark.harness.site import Placement, here
 
 # Set on Ctrl-C, which Python delivers only to the main thread.
@@ -75,9 +76,11 @@ def launch(cell: Cell, folder: Path, shown: Progress) -> None:
             _watch(child, tree, cell.limits, folder, shown)
         finally:
             _survey(child, tree)
+            segments = [segment for process in tree if process.is_running() for segment in mapped_segments(process.pid)]
             for process in tree:
                 with suppress(psutil.Error):
                     process.kill()
+            unlink(segments)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
     error = read_json(folder / "error.json") if (folder / "error.json").exists() else None

@@ -24,7 +24,7 @@ from edgemark.harness.cell import Cell
 from edgemark.harness.handover import hand_over
 from edgemark.harness.launch import RunEnded, check_memory, launch
 from edgemark.harness.machine import Contention, load_average, machine
-from edgemark.harness.record import FORMAT, Record
+from edgemark.harness.record import FORMAT, Record, was_disturbed
 from edgemark.harness.site import here
 from edgemark.harness.sketch import sketch
 from edgemark.systems.base import Declined, installed_version
@@ -59,7 +59,9 @@ def blank_record(cell: Cell, store: Store | None, sitting: str, status: str, mes
         "limits": asdict(cell.limits),
         "status": status,
         "message": anonymous(message),
-        "seconds": {"load": None, "prepare": None, "warmup": None, "run": []},
+        "seconds": {"load": None, "prepare": None, "warmup": None, "first": None, "run": []},
+        "remembers": False,
+        "vouched": "",
         "queries": 0,
         "loops": 0,
         "peak_bytes": 0,
@@ -79,6 +81,7 @@ def blank_record(cell: Cell, store: Store | None, sitting: str, status: str, mes
             "card": cell.card,
             "load": load_average(),
             "contention": 0,
+            "disturbed": False,
             "bandwidth": None,
             "binding": None,
             "mpi": None,
@@ -110,17 +113,21 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
             launch(cell, folder, shown)
             # A cluster's nodes are taken whole, and its ranks are not children of this process.
             record["provenance"]["contention"] = contention.cores(cell.ranks * cell.threads) * (cell.site is here())
+            record["provenance"]["disturbed"] = was_disturbed(record)
             figures = read_json(folder / "figures.json")
             check_memory(figures["peak_bytes"], cell.limits)
             measured, unanswered = figures.pop("measured"), figures.pop("unanswered")
             reported = _take_figures(record, figures)
             if unanswered:
                 raise RunEnded("unvalidated", unanswered)
+            if record["vouched"]:
+                record["seconds"]["harness"] = perf_counter() - start - measured
+                return _on_its_word(cell, record | {"metrics": reported}, output)
             shown.detail, queries = "validating", [query | withheld for query in queries]
             answers = [_validated(cell, graph, query, folder, number) for number, query in enumerate(queries)]
         except RunEnded as ended:
             # Figures are kept only where no answer was claimed.
-            kept = record if ended.status == "unvalidated" else blank
+            kept = record | {"vouched": ""} if ended.status == "unvalidated" else blank
             return kept | {"status": ended.status, "message": anonymous(str(ended))}
 
         facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
@@ -132,6 +139,14 @@ def measure(cell: Cell, store: Store, sitting: str, output: Path | None = None) 
         if output:
             with atomically(output) as draft:
                 workload.write(draft, graph, answers)
+    return record
+
+
+def _on_its_word(cell: Cell, record: Record, output: Path | None) -> Record:
+    if cell.system not in SYSTEMS.values():
+        raise RunEnded("unvalidated", "it gives no answer, and a plug-in cannot vouch for itself")
+    if output:
+        raise InputError(f"{cell.system.name} prints no answer, so there is none to write to {output}")
     return record
 
 
@@ -187,15 +202,15 @@ def _take_figures(record: Record, figures: dict[str, Any]) -> dict[str, float]:
 
 
 def _validated(cell: Cell, graph: Graph, query: Query, folder: Path, number: int) -> np.ndarray:
-    """The last repeat's answer, once it and the first's have passed."""
+    """The last repeat's answer, once it, the first repeat's and the first run's have passed."""
     try:
         shape = cell.workload.answer_shape(graph, query)
-        answers = [_assembled(cell, shape, folder, f"{number}-{repeat}") for repeat in sorted({1, cell.repeats})]
-        same = len(answers) > 1 and np.array_equal(answers[0], answers[1])
-        cell.workload.validate(graph, query, answers[same:])
+        repeats = sorted({0 if (folder / f"answer-{number}-0-0.npy").exists() else 1, 1, cell.repeats})
+        *earlier, last = (_assembled(cell, shape, folder, f"{number}-{repeat}") for repeat in repeats)
+        cell.workload.validate(graph, query, [*(other for other in earlier if not np.array_equal(other, last)), last])
     except WrongAnswer as wrong:
         raise RunEnded("invalid", str(wrong)) from wrong
-    return answers[-1]
+    return last
 
 
 def _assembled(cell: Cell, shape: tuple[int, ...], folder: Path, which: str) -> np.ndarray:

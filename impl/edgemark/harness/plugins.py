@@ -27,11 +27,11 @@ def is_manifest(file: Path) -> bool:
 
 
 def registry(files: Iterable[Path] = ()) -> Registry:
-    """`files` are Python plug-ins and manifests. One of a user's own replaces a shipped manifest of its name."""
+    """`files` are Python plug-ins and manifests. A user's system replaces an optional one of its name."""
     files = list(dict.fromkeys(file.resolve() for file in files))
     modules = {f"the entry point {p.name}": installed_module(p) for p in entry_points(group=ENTRY_POINTS)}
     modules |= {str(file): loaded_file(file) for file in files if not is_manifest(file)}
-    workloads, systems = dict(WORKLOADS), dict(SYSTEMS)
+    workloads, systems = dict(WORKLOADS), {name: s for name, s in SYSTEMS.items() if not s.optional}
     for origin, module in modules.items():
         for workload in named_subclasses(module, Workload):
             workloads[_unused("workload", workload.name, workloads, origin)] = workload()
@@ -40,8 +40,7 @@ def registry(files: Iterable[Path] = ()) -> Registry:
     for file in filter(is_manifest, files):
         system = load_manifest(file, workloads)
         systems[_unused("system", system.name, systems, str(file))] = system
-    shipped = {name: system for name, system in shipped_manifests().items() if name not in systems}
-    return Registry(workloads, systems | shipped)
+    return Registry(workloads, SYSTEMS | shipped_manifests() | systems)
 
 
 def _unused(kind: str, name: str, taken: Iterable[str], origin: str) -> str:

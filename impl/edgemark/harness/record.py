@@ -40,6 +40,7 @@ _SHAPE = {
     "round": int,
     "dataset": {"name": str, "fingerprint": object},
     "seconds": {"run": [_is_seconds], "wall?": [_is_seconds]},
+    "vouched?": str,
     "counters": {"*": _is_number},
     "metrics": {"*": _is_number},
     "provenance": {"cores": _is_count, "oversubscribed": bool, "contention?": _is_number, "libraries?": dict},
@@ -53,6 +54,7 @@ def is_record(content: Any) -> bool:
         return False
     seconds, answer = content["seconds"], content.get("answer", {})
     timed = seconds["run"] and seconds.get("wall", True) and _is_number(seconds.get("prepare"))
+    timed = timed and (seconds.get("first") is None or _is_seconds(seconds["first"]))
     sketched = answer == {} or (has_shape(answer, _ANSWER) and ("quality" not in answer or has_shape(answer, _QUALITY)))
     return bool(sketched and (timed or content["status"] != "ok"))
 
@@ -91,12 +93,18 @@ def made_records(records: list[Record]) -> list[Record]:
     return [record for record in records if record["status"] not in NOT_RUN] or records
 
 
-def was_crowded_out(record: Record) -> bool:
+def was_disturbed(record: Record) -> bool:
     """Whether other work took a fifth of its cores."""
     return bool(record["provenance"].get("contention", 0) > 0.2 * record["ranks"] * record["threads"])
 
 
-def timing(rounds: list[Record], kind: str = "run", with_prepare: bool = False) -> Estimate:
-    """Over launches where there are several, and otherwise over the one launch's repeats."""
-    launches = [[sample + with_prepare * r["seconds"]["prepare"] for sample in r["seconds"][kind]] for r in rounds]
-    return Estimate.of(launches[0] if len(launches) == 1 else list(map(median, launches)))
+def timing(launches: list[Record], measure: str = "run") -> Estimate:
+    """`run`, `first` or `wall`, with each launch as one sample."""
+    return Estimate.of_launches([_seconds(record["seconds"], measure) for record in launches])
+
+
+def _seconds(seconds: dict[str, Any], measure: str) -> float:
+    if measure != "first":
+        return float(median(seconds[measure]))
+    # Release 0.1 did not time the first answer, and took this sum for it.
+    return float(seconds.get("first") or seconds["prepare"] + median(seconds["run"]))

@@ -10,7 +10,7 @@ import signal
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import median
@@ -33,6 +33,7 @@ from edgemark.harness.launch import INTERRUPTED
 from edgemark.harness.measure import blank_record, measure, new_stamp
 from edgemark.harness.plan import Plan
 from edgemark.harness.record import Record, read_record, write_record
+from edgemark.harness.results import Run, further_launches
 from edgemark.harness.slurm import SCRATCH, ending, is_being_ended, load_site
 from edgemark.harness.suite import Suite, load_suite
 
@@ -43,12 +44,6 @@ NOTES = RESULTS / ".notes"
 STAMP = r"[0-9T]+\.[0-9a-f]+"
 _SECONDS_TO_STOP = 2
 CONFIG_KEYS = ("suite", "offline", "mirror", "fresh", "retry", "site")
-
-
-@dataclass(frozen=True)
-class Run:
-    cell: Cell
-    record: Record
 
 
 def page_of(suite: Suite) -> Path:
@@ -63,6 +58,8 @@ def as_job() -> Iterator[None]:
             yield
     except SystemExit:
         os._exit(2)
+    except KeyboardInterrupt:
+        os._exit(128 + signal.SIGINT)
 
 
 def records_by_key() -> defaultdict[str, list[Path]]:
@@ -74,8 +71,13 @@ def records_by_key() -> defaultdict[str, list[Path]]:
 
 
 class Study:
-    def __init__(self, config: Mapping[str, object], config_files: Sequence[str | Path] = ()) -> None:
-        """`site` comes from the last of the `config_files`, as it does with the Slurm profile."""
+    def __init__(
+        self, config: Mapping[str, object], config_files: Sequence[str | Path] = (), forced: bool = False
+    ) -> None:
+        """`site` comes from the last of the `config_files`, as it does with the Slurm profile.
+
+        If `forced`, a new sitting begins, and reuses no record.
+        """
         for key in config.keys() - CONFIG_KEYS:
             raise unknown("config key", key, CONFIG_KEYS)
         if isinstance(config.get("site"), str):
@@ -84,14 +86,19 @@ class Study:
         self.suite = load_suite(str(config.get("suite", "default")), self.cluster)
         self.plan = Plan(self.suite)
         self.network = Network.configured(config.get("offline"), config.get("mirror"))
-        self.fresh = flag("fresh", config.get("fresh", self.suite.fresh))
+        self.fresh = forced or flag("fresh", config.get("fresh", self.suite.fresh))
         self.retry = flag("retry", config.get("retry", False))
         self.folder = RESULTS / self.suite.name
         self.stamp, self._compiled = new_stamp(), False
         # A sitting lasts until its report is written, through any number of interruptions.
         self._sitting_file = self.folder / ".sitting"
         kept = self._sitting_file.read_text(errors="replace") if self._sitting_file.exists() else ""
-        self.sitting = kept if re.fullmatch(STAMP, kept) else self.stamp
+        self.sitting = kept if re.fullmatch(STAMP, kept) and not forced else self.stamp
+        # The cells of the rounds that have been added to the suite's own, and whether any more will be.
+        self._added: list[Cell] = []
+        self._settled = False
+        self._files: dict[str, Path] = {}
+        self._records: dict[Path, Record] = {}
         self._datasets = {
             slug(name) + f"-{i}": dataset for i, (name, dataset) in enumerate(self.suite.datasets.items())
         }
@@ -105,16 +112,19 @@ class Study:
         remove(SCRATCH)
         write_text(self._sitting_file, self.sitting)
         signal.signal(signal.SIGINT, self._interrupt)
+        for name in (name for name in self.suite.ours if ("all", name) in self.suite.declined):
+            say(f"{name} has no run: {self.suite.declined['all', name]}")
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
         """Snakemake would wait for a download or a store to finish. On a cluster it must stay, to cancel the jobs."""
         INTERRUPTED.set()
         say("interrupted; the same command goes on from here")
-        if not self.cluster:
-            timer = Timer(_SECONDS_TO_STOP, os._exit, [128 + number])
-            timer.daemon = True
-            timer.start()
-        raise KeyboardInterrupt
+        if self.cluster:
+            raise KeyboardInterrupt
+        # A run ends the process as soon as it has put its own in order.
+        timer = Timer(_SECONDS_TO_STOP, os._exit, [128 + number])
+        timer.daemon = True
+        timer.start()
 
     def end(self) -> None:
         """Say which datasets were absent, and fail if that is for the user to mend."""
@@ -141,7 +151,7 @@ class Study:
     @cached_property
     def missing_data(self) -> list[str]:
         """The notes that the `store` rule will leave."""
-        missing = (label for label, dataset in self._wanted.items() if not dataset.stored())
+        missing = (label for label, dataset in self._wanted.items() if not dataset.stored(self.network))
         return [str(NOTES / self.stamp / f"{label}.stored") for label in missing]
 
     def is_public(self, label: str) -> bool:
@@ -176,7 +186,7 @@ class Study:
     @cached_property
     def stores(self) -> dict[str, Store]:
         """By dataset name. Ask only once the data rules are through."""
-        stored = {name: dataset.stored() for name, dataset in self.suite.datasets.items()}
+        stored = {name: dataset.stored(self.network) for name, dataset in self.suite.datasets.items()}
         return {name: store for name, store in stored.items() if store}
 
     def absent(self) -> dict[str, str]:
@@ -187,63 +197,78 @@ class Study:
     # Runs
 
     @cached_property
-    def _planned(self) -> dict[str, Cell]:
-        """Cells by the name that their records start with. It ends in the cell's identity and key.
-
-        One that is unavailable here has a record like any other, but is not worth a job on a cluster.
-        """
+    def _recorded(self) -> list[Cell]:
+        """The suite's cells that get a file. One that is unavailable is not worth a job on a cluster."""
         unrecorded = {name for name, (status, _) in self.plan.left_out.items() if self.cluster or status == "skipped"}
-        cells = (cell for cell in self.suite.cells if cell.identity not in unrecorded)
-        return {self._name(cell): cell for cell in cells if cell.dataset.name in self.stores}
+        return [
+            cell for cell in self.suite.cells if cell.identity not in unrecorded and cell.dataset.name in self.stores
+        ]
 
     @cached_property
     def _places(self) -> dict[str, int]:
         return {cell.identity: place for place, cell in enumerate(self.suite.cells)}
 
-    def _place(self, name: str) -> int:
-        """By identity alone, so that a job on another node need not arrive at the same key."""
-        return self._places[name.split("-")[-2]]
-
-    def _name(self, cell: Cell) -> str:
-        label = slug(f"{cell.workload.name}-{cell.system.name}-{cell.dataset.name}")
-        return f"{label}-{cell.ranks}x{cell.threads}-{cell.identity}-{cell.key(self.stores[cell.dataset.name])}"
-
     @cached_property
-    def record_files(self) -> dict[str, Path]:
-        """For each planned cell, the record to reuse or the file to make."""
-        by_key, files = records_by_key(), {}
-        for name, cell in self._planned.items():
-            latest = by_key[name.rpartition("-")[2]][:1]
-            files[name] = (
-                latest[0] if latest and self._is_reusable(latest[0], cell) else RUNS / f"{name}_{self.stamp}.json"
-            )
-        return files
+    def _by_key(self) -> defaultdict[str, list[Path]]:
+        return records_by_key()
+
+    def _cell(self, name: str) -> tuple[Cell, int]:
+        """And its place in its round. By identity alone, so that a job on another node need not find the same key."""
+        series, round_ = name.split("-")[-3:-1]
+        place = self._places.get(f"{series}-{round_}", self._places[f"{series}-0"])
+        return replace(self.suite.cells[place], round=int(round_)), place
+
+    def _file(self, cell: Cell) -> Path:
+        """The record to reuse, or the file to make. Its name ends in the cell's identity and key, and a stamp."""
+        if cell.identity not in self._files:
+            key = cell.key(self.stores[cell.dataset.name])
+            label = slug(f"{cell.workload.name}-{cell.system.name}-{cell.dataset.name}")
+            new = RUNS / f"{label}-{cell.ranks}x{cell.threads}-{cell.identity}-{key}_{self.stamp}.json"
+            latest = self._by_key[key][:1]
+            self._files[cell.identity] = latest[0] if latest and self._is_reusable(latest[0], cell) else new
+        return self._files[cell.identity]
+
+    def _read(self, path: Path) -> Record | None:
+        if path not in self._records and (record := read_record(path)):
+            self._records[path] = record
+        return self._records.get(path)
 
     def _is_reusable(self, path: Path, cell: Cell) -> bool:
-        record = read_record(path)
+        record = self._read(path)
         if record is None or (self.fresh and record["sitting"] != self.sitting):
             return False
         return bool(record["status"] == "ok" or (not self.retry and record["limits"] == asdict(cell.limits)))
 
+    def record_files(self) -> list[Path]:
+        """Of the suite's cells, and of the rounds that have been added so far."""
+        return list(map(self._file, self._recorded + self._added))
+
+    def due(self) -> list[Path]:
+        """The files to make next, or none when all is settled. Once a round has its records, they decide the next."""
+        while not (self._settled or (missing := [file for file in self.record_files() if not file.exists()])):
+            further = further_launches(self.runs(), self.suite.targets)
+            self._added += further
+            self._settled = not further
+        return [] if self._settled else missing
+
     def priority(self, name: str) -> int:
         """Keeps the suite's order, in which systems alternate."""
-        return len(self._places) - self._place(name)
+        return len(self._places) - self._cell(name)[1]
 
     def run_resources(self, name: str, stamp: str, attempt: int) -> jobs.Resources:
         assert self.cluster
         ended = ending("measure", f"{name}_{stamp}", attempt)
-        return jobs.for_note(self.cluster) if ended else jobs.for_run(self.suite.cells[self._place(name)], self.cluster)
+        return jobs.for_note(self.cluster) if ended else jobs.for_run(self._cell(name)[0], self.cluster)
 
     def _compile_once(self) -> None:
         """On a cluster each job is a process of its own, and compiles what it needs."""
         if not (self._compiled or self.cluster):
-            pending = (self._planned[name] for name, path in self.record_files.items() if not path.exists())
-            compile_ahead(pending, self.stores)
+            compile_ahead((cell for cell in self._recorded if not self._file(cell).exists()), self.stores)
             self._compiled = True
 
-    def measure(self, name: str, path: str, attempt: int = 1) -> None:
-        cell = self.suite.cells[self._place(name)]
-        ended = self.cluster and ending("measure", Path(path).stem, attempt)
+    def measure(self, path: Path, attempt: int = 1) -> None:
+        cell, place = self._cell(path.stem.partition("_")[0])
+        ended = self.cluster and ending("measure", path.stem, attempt)
         if self.cluster and "SLURM_JOB_ID" not in os.environ:
             raise InputError("a site file needs --profile workflow/profiles/slurm")
         store = self.stores[cell.dataset.name] if ended else cell.dataset.store(self.network)
@@ -256,18 +281,21 @@ class Study:
             raise InputError("Slurm is ending the job, so the crash of its run is no result")
         if record["status"] == "ok" and cell.device == "cpu":
             record["provenance"]["bandwidth"] = read_bandwidth()
-        write_record(Path(path), record)
-        outcome = f"{median(record['seconds']['run']):.3g} s" if record["status"] == "ok" else record["message"]
-        say(f"[{self._place(name) + 1}/{len(self._places)}] {cell}: {record['status']}, {outcome}")
+        write_record(path, record)
+        outcome = record["message"]
+        if record["status"] == "ok":
+            outcome = f"first {record['seconds']['first']:.3g} s, run {median(record['seconds']['run']):.3g} s"
+        count = f"{place + 1}/{len(self._places)}" if cell.identity in self._places else f"launch {cell.round + 1}"
+        say(f"[{count}] {cell}: {record['status']}, {outcome}")
 
     def runs(self) -> list[Run]:
         """Every cell with its record. Those that were left out, or whose dataset is absent, have no file."""
-        absent, files = self.absent(), {self._place(name): path for name, path in self.record_files.items()}
+        absent, recorded = self.absent(), {cell.identity for cell in self._recorded + self._added}
         runs = []
-        for place, cell in enumerate(self.suite.cells):
-            if place in files:
-                if not (record := read_record(files[place])):
-                    raise InputError(f"{files[place]} is damaged; the same command makes its run again")
+        for cell in self.suite.cells + self._added:
+            if cell.identity in recorded:
+                if not (record := self._read(self._file(cell))):
+                    raise InputError(f"{self._file(cell)} is damaged; the same command makes its run again")
             else:
                 reason = self.plan.left_out.get(cell.identity) or ("skipped", absent[cell.dataset.name])
                 record = blank_record(cell, self.stores.get(cell.dataset.name), self.sitting, *reason)

@@ -15,7 +15,7 @@ from edgemark.common.parameters import memory_bytes
 from edgemark.data.absent import Absent
 from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import NoSuchFile, resolve
-from edgemark.harness.cell import DEFAULT_REPEATS, Cell, Limits, split_settings, threads_for
+from edgemark.harness.cell import DEFAULT_REPEATS, DEFAULT_ROUNDS, Cell, Limits, split_settings, threads_for
 from edgemark.harness.document import Document, as_list
 from edgemark.harness.plugins import is_manifest, registry
 from edgemark.harness.site import Site, here
@@ -49,6 +49,8 @@ class Suite:
     plugins: tuple[Path, ...]
     workloads: dict[str, Workload]
     systems: dict[str, type[System]]
+    # The names under its key `ours`.
+    ours: list[str]
     # With the defaults of their files filled in.
     experiments: list[dict[str, Any]] = field(default_factory=list)
     targets: list[dict[str, Any]] = field(default_factory=list)
@@ -111,6 +113,7 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
         site=site or here(),
         workloads=known.workloads,
         systems=known.systems,
+        ours=[system.name for system in ours],
     )
     cells: dict[str, Cell] = {}
     for cell in (cell for document in documents for cell in _cells(document, suite)):
@@ -120,6 +123,8 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
             raise InputError(f"{path}: the suite has more than the limit of {MOST_CELLS:,} runs")
     if not cells:
         raise InputError(f"{path}: none of the systems can run any of the workloads")
+    for name in set(suite.ours) - {cell.system.name for cell in cells.values()}:
+        suite.declined["all", name] = "it is in `ours`, but no experiment has both it and a workload that it solves"
     problems = {problem: place for place, problem in enumerate(dict.fromkeys(map(_problem, cells.values())))}
     suite.cells = sorted(cells.values(), key=lambda cell: (problems[_problem(cell)], cell.round))
     for document in documents:
@@ -162,16 +167,18 @@ def _cells(document: Document, suite: Suite) -> Iterator[Cell]:
         spec = given if isinstance(given, dict) else {"from": given}
         with document.at("datasets", label):
             reading = spec.get("directed"), spec.get("columns"), spec.get("labels")
-            named[str(label)] = replace(_resolved(suite, spec["from"], *reading, document.path.parent), name=str(label))
+            hints = {key: spec.get(key) for key in ("header", "format", "ids")}
+            dataset = _resolved(suite, spec["from"], *reading, document.path.parent, **hints)
+            named[str(label)] = replace(dataset, name=str(label))
     for number in range(len(document.content.get("experiments", []))):
         experiment = _Experiment(document, number, suite, named)
         suite.experiments.append(experiment.given)
         yield from experiment.cells()
 
 
-def _resolved(suite: Suite, text: str, *reading: Any) -> Dataset:
+def _resolved(suite: Suite, text: str, *reading: Any, **hints: Any) -> Dataset:
     try:
-        return resolve(text, *reading)
+        return resolve(text, *reading, **hints)
     except NoSuchFile:
         if not suite.allow_absent:
             raise
@@ -201,7 +208,7 @@ class _Experiment:
         self.suite, self.document, self.place = suite, document, ("experiments", number)
         defaults = {key: document.content[key] for key in _INHERITED if key in document.content}
         self.given = defaults | document.content["experiments"][number]
-        usual = [name for name, system in suite.systems.items() if not system.optional]
+        usual = [name for name, system in suite.systems.items() if system.joins_unnamed() or name in suite.ours]
         with document.at(*self.place, "workloads"):
             self.workloads = [look_up("workload", name, suite.workloads) for name in self.listed("workloads")]
         with document.at(*self.place, "systems"):
@@ -216,7 +223,10 @@ class _Experiment:
         limits = Limits(float(self.given.get("timeout", Limits.seconds)), self.suite.site.usual_limit)
         if "memory" in self.given:
             limits = replace(limits, bytes=memory_bytes("memory", self.given["memory"]))
-        repeats, rounds = int(self.given.get("repeats", DEFAULT_REPEATS)), int(self.given.get("rounds", 1))
+        repeats, rounds = (
+            int(self.given.get("repeats", DEFAULT_REPEATS)),
+            sorted(self.listed("rounds", [*DEFAULT_ROUNDS])),
+        )
         self._check_keys()
         for dataset, workload, system in product(self.datasets, self.workloads, self.systems):
             if workload.name not in system.workloads:
@@ -228,10 +238,11 @@ class _Experiment:
                 self._settings(workload, system),
                 self._shapes(workload, system),
                 self._devices(workload, system),
-                range(rounds),
+                range(int(rounds[0])),
             )
             for (params, options), (ranks, threads), device, round_ in grid:
-                yield Cell(workload, system, dataset, params, options, ranks, threads, device, repeats, round_, limits)
+                asked = params, options, ranks, threads, device, repeats, round_, limits
+                yield Cell(workload, system, dataset, *asked, most_rounds=int(rounds[-1]))
 
     def _dataset(self, name: str, named: dict[str, Dataset]) -> Dataset:
         dataset = named.get(name) or _resolved(self.suite, name, None, None, None, self.document.path.parent, named)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from statistics import median
 
 from edgemark.common.parameters import Settings
+from edgemark.harness.results import Problem, fastest
 from edgemark.report import units
 from edgemark.report.comparison import estimated
 from edgemark.report.measures import Stores, arcs_of
-from edgemark.report.results import Problem, fastest
 from edgemark.report.tables import Field, Table
 
 # From arcs, vertices and parameters. Searches and components may skip most arcs, so nothing bounds them.
@@ -40,7 +40,12 @@ def bandwidth_table(problems: list[Problem], stores: Stores) -> Table:
         on_cpu = [result for result in problem.timed if result.cell.device == "cpu"]
         for result in filter(None, (fastest(r for r in on_cpu if r.ours is ours) for ours in (True, False))):
             first, bandwidths = result.records[0], [r["provenance"].get("bandwidth") for r in result.records]
-            if result.fits_cache or not all(bandwidths) or first["params"].get("tolerance"):
+            if (
+                result.fits_cache
+                or not all(bandwidths)
+                or first["params"].get("tolerance")
+                or problem.dataset not in stores
+            ):
                 continue
             store = stores[problem.dataset]
             least = _LEAST_BYTES[problem.workload.name](arcs_of(store), store.summary["vertices"], first["params"])

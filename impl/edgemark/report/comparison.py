@@ -1,23 +1,24 @@
 """Systems side by side: each workload's figures and table."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.lines import Line2D
 
 from edgemark.harness.record import timing
+from edgemark.harness.results import Problem, Result, SpeedUp
 from edgemark.harness.statistics import Estimate
 from edgemark.report import units
 from edgemark.report.figures import INK, RULE, Figure, Looks, log_ticks, shortened
-from edgemark.report.results import Contest, Problem, Result
 from edgemark.report.tables import Field, Table
 
-TONES = {"ahead": "good", "behind": "bad", "unclear": ""}
+_TONES = {"faster": "good", "slower": "bad"}
 _ROW_INCHES, _MOST_ROWS = 0.135, 72
 
 
 def estimated(estimate: Estimate, write: Callable[[float], str], mark: str = "", tone: str = "") -> Field:
-    spread = units.spread(estimate, write) if estimate.samples > 1 else "one sample"
+    spread = units.spread(estimate, write) if estimate.samples > 1 else "one launch"
     return Field(write(estimate.median) + mark, estimate.median, spread, tone)
 
 
@@ -25,8 +26,14 @@ def run_time(result: Result) -> Field:
     return estimated(result.run, units.seconds) if result.timed else Field("too few cores", tone="muted")
 
 
-def ratio(contest: Contest) -> Field:
-    return estimated(contest.run, units.times, "" if contest.one_sitting else "†", TONES[contest.outcome])
+def ratio(speed_up: SpeedUp, detail: str = "") -> Field:
+    field = estimated(speed_up.ratio, units.times, "†" * (not speed_up.one_sitting), _TONES.get(speed_up.verdict, ""))
+    return replace(field, detail=detail) if detail else field
+
+
+def ratios(speed_up: SpeedUp) -> tuple[Field, Field]:
+    """Of the same two results, under `run` and `first`."""
+    return ratio(speed_up.under("run")), ratio(speed_up.under("first"))
 
 
 def comparison_table(problems: list[Problem]) -> Table:
@@ -34,17 +41,18 @@ def comparison_table(problems: list[Problem]) -> Table:
     table = Table(
         f"{workload.name}-comparison",
         f"{workload.title}: every system at its fastest setting",
-        "Medians, with the interval or range below. A setting is ranks × threads, then any option that is not "
-        "at its default. † marks a ratio of times from different sittings. A self-reported time has the wall time "
-        "of the whole program beside it.",
+        "Medians over launches, with the interval or range below. A setting is ranks × threads, then any option that "
+        "is not at its default; where another is faster to the first answer, it is named there. † marks a ratio of "
+        "times from different sittings. A self-reported time has the wall time of the whole program beside it.",
         [
             "Dataset",
             "System",
             "Setting",
             "Run [s]",
             "Over the fastest [ratio]",
+            "First [s]",
+            "Over the first there [ratio]",
             "Edges/s []",
-            "Prepare + run [s]",
             "Peak memory [bytes]",
             "Spread",
         ],
@@ -52,16 +60,19 @@ def comparison_table(problems: list[Problem]) -> Table:
     )
     for problem in problems:
         results = problem.best_of_each_system()
+        firsts = {result.system: result for result in problem.best_of_each_system("first")}
         for result in results:
-            behind = Contest(results[0], result)
+            first = firsts[result.system]
+            time = estimated(first.first, units.seconds)
             table.add(
                 problem.label,
                 Field.naming(result.system),
                 _setting(result),
                 estimated(result.run, units.seconds),
-                Field(units.times(behind.run.median) + "†" * (not behind.one_sitting), behind.run.median),
+                _behind(SpeedUp(results[0], result)),
+                time if first is result else replace(time, detail=first.setting),
+                _behind(SpeedUp(next(iter(firsts.values())), first, "first")),
                 estimated(result.rate, units.count),
-                estimated(result.total, units.seconds),
                 Field.of(result.peak_bytes, units.size),
                 _spread(result),
             )
@@ -71,17 +82,21 @@ def comparison_table(problems: list[Problem]) -> Table:
                 Field.of(result.peak_bytes, units.size),
             )
             system, verdict = Field.naming(result.system), Field("unvalidated", tone="muted")
-            table.add(problem.label, system, _setting(result), run, verdict, "", "", peak, _spread(result))
+            table.add(problem.label, system, _setting(result), run, verdict, "", "", "", peak, _spread(result))
     return table
+
+
+def _behind(speed_up: SpeedUp) -> Field:
+    return Field(units.times(speed_up.ratio.median) + "†" * (not speed_up.one_sitting), speed_up.ratio.median)
 
 
 def _setting(result: Result) -> Field:
     wall = f"wall {units.seconds(timing(result.records, 'wall').median)}" if result.self_timed else ""
-    return Field(result.setting, detail=wall)
+    return Field(result.setting, detail="; ".join(filter(None, [wall, result.vouched and "its own verifier's word"])))
 
 
 def _spread(result: Result) -> Field:
-    text = f"{result.run.kind}, n={result.run.samples}"
+    text = f"{result.run.kind} of {result.run.samples} launches" if result.run.samples > 1 else "one launch"
     return Field(f"noisy: {result.noise}", detail=text, tone="warning") if result.noise else Field(text, tone="muted")
 
 
@@ -90,17 +105,18 @@ def time_figure(problems: list[Problem], looks: Looks) -> Figure:
     figure = Figure(
         f"{workload.name}-time",
         f"{workload.title}: time",
-        "Further left is faster. A filled mark is the median run, with its interval as a bar. The hollow mark adds "
-        "the time to prepare the system's own structure, which is paid once for any number of runs.",
-        ["dataset", "system", "setting", "run_s", "run_low_s", "run_high_s", "prepare_and_run_s"],
+        "Further left is faster. A filled mark is the median run, with its interval as a bar. The hollow mark is "
+        "the time to the first answer, which includes preparing the system's own structure.",
+        ["dataset", "system", "setting", "run_s", "run_low_s", "run_high_s", "first_s"],
     )
     for problem, result, y in dot_plot(figure, problems, looks):
-        look, run, total = looks.of(result.system), result.run, result.total.median
+        look, run = looks.of(result.system), result.run
+        first = min(r.first.median for r in problem.timed if r.system == result.system)
         _mark(figure, run, y, look)
-        figure.axes.plot([run.median, total], [y, y], color=look["color"], linewidth=0.6, alpha=0.45)
-        figure.axes.plot(total, y, markerfacecolor="none", markeredgewidth=0.9, **look)
-        figure.rows.append([problem.label, result.system, result.setting, run.median, run.low, run.high, total])
-    figure.axes.set_xlabel("Time for one run (log scale)")
+        figure.axes.plot([run.median, first], [y, y], color=look["color"], linewidth=0.6, alpha=0.45)
+        figure.axes.plot(first, y, markerfacecolor="none", markeredgewidth=0.9, **look)
+        figure.rows.append([problem.label, result.system, result.setting, run.median, run.low, run.high, first])
+    figure.axes.set_xlabel("Time (log scale)")
     log_ticks(figure.axes.xaxis, units.seconds)
     return figure
 

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 
 from matplotlib.ticker import PercentFormatter
 
+from edgemark.harness.results import MEASURES, Problem, Result, SpeedUp, above_idle
 from edgemark.report import units
 from edgemark.report.comparison import dot_plot, estimated
 from edgemark.report.figures import INK, Figure, Looks, log_ticks, shortened
-from edgemark.report.results import Contest, Problem, Result, above_idle
 from edgemark.report.tables import Field, Table
 
 _PARTS = {"compute": "#1a7fc4", "communication": "#e0620d", "waiting": "#a9b0ba"}
@@ -145,19 +146,20 @@ def cores_table(problems: list[Problem]) -> Table:
         "Cores needed to beat the best single thread",
         "The fewest cores on which a system is clearly faster than the best one-thread time of any other system "
         "(McSherry, Isard and Murray's COST). Where none that was tried is enough, the count is a bound.",
-        ["Problem", "System", "Best other thread [s]", "Cores needed []", "Speed there [ratio]"],
+        ["Problem", "System", "Measure", "Best other thread [s]", "Cores needed []", "Speed there [ratio]"],
         grouped=True,
     )
     for problem in (replace(p, results=[r for r in p.results if r.cell.device == "cpu"]) for p in problems):
-        for system in dict.fromkeys(result.system for result in problem.timed if result.cores > 1):
-            single = problem.best_one_thread(without=system)
+        systems = dict.fromkeys(result.system for result in problem.timed if result.cores > 1)
+        for system, measure in product(systems, MEASURES):
+            single = problem.best_one_thread(system, measure)
             if single is None:
                 continue
-            tried = [Contest(result, single) for result in problem.timed if result.system == system]
-            ahead = sorted((c for c in tried if c.outcome == "ahead"), key=lambda c: (c.ours.cores, -c.run.median))
-            shown = ahead[0] if ahead else max(tried, key=lambda contest: contest.run.median)
-            most = max(contest.ours.cores for contest in tried)
-            cores = Field(str(shown.ours.cores), shown.ours.cores) if ahead else Field(f"over {most}", tone="muted")
-            thread = Field.of(single.run.median, units.seconds, single.system)
-            table.add(problem.title, Field.naming(system), thread, cores, estimated(shown.run, units.times))
+            tried = [SpeedUp(result, single, measure) for result in problem.timed if result.system == system]
+            ahead = sorted((s for s in tried if s.verdict == "faster"), key=lambda s: (s.ours.cores, -s.ratio.median))
+            shown = ahead[0] if ahead else max(tried, key=lambda speed_up: speed_up.ratio.median)
+            lack = "undecided" if shown.verdict == "undecided" else f"over {max(s.ours.cores for s in tried)}"
+            cores = Field(str(shown.ours.cores), shown.ours.cores) if ahead else Field(lack, tone="muted")
+            thread = Field.of(single.time(measure).median, units.seconds, single.system)
+            table.add(problem.title, Field.naming(system), measure, thread, cores, estimated(shown.ratio, units.times))
     return table

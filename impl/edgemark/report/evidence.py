@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from statistics import median
 
 from edgemark.graph.store import Store
-from edgemark.harness.record import made_records
-from edgemark.harness.study import Run
+from edgemark.harness.record import made_records, was_disturbed
+from edgemark.harness.results import Run
 from edgemark.harness.suite import Suite
 from edgemark.report.tables import Field, Table, to_csv
 
@@ -17,8 +17,9 @@ def validation_table(runs: list[Run]) -> Table:
     table = Table(
         "validation",
         "Runs with a valid answer",
-        "The first and the last repeat of every run are checked, by code that no system shares. A run that does not "
-        "pass has no time on this page. One that gave no answer is unvalidated: its time is shown, and never ranked.",
+        "The first answer and those of the first and last repeats are checked, by code that no system shares. A run "
+        "that does not pass has no time on this page. One that gave no answer is unvalidated: its time is shown, and "
+        "never ranked.",
         ["Workload", "Valid []", "Systems", "Check"],
     )
     for workload in dict.fromkeys(run.cell.workload for run in runs):
@@ -29,9 +30,9 @@ def validation_table(runs: list[Run]) -> Table:
         valid = Counter(run.cell.system.name for run in own if run.record["status"] == "ok")
         tried = Counter(run.cell.system.name for run in own)
         systems = ", ".join(f"{name} {valid[name]}/{count}" for name, count in tried.items())
-        table.add(
-            workload.title, Field(f"{counts['ok']} of {len(own)}", None, others, tone), systems, workload.validation
-        )
+        words = dict.fromkeys(f"{r.cell.system.name}: {r.record['vouched']}" for r in own if r.record.get("vouched"))
+        check = " ".join([workload.validation, *words])
+        table.add(workload.title, Field(f"{counts['ok']} of {len(own)}", None, others, tone), systems, check)
     return table
 
 
@@ -109,6 +110,7 @@ def provenance_table(runs: list[Run]) -> Table:
     table.add("Load average before a run", f"median {median(loads):.2f}, highest {max(loads):.2f}")
     crowded = sum(fact["oversubscribed"] for fact in facts)
     table.add("Runs with more threads than cores", f"{crowded}, used for their counters only" if crowded else "none")
+    table.add("Launches that other work disturbed", str(sum(map(was_disturbed, made)) or "none"))
     sittings = sorted({record["sitting"] for record in made})
     table.add("Sittings (UTC)", ", ".join(f"{s[:4]}-{s[4:6]}-{s[6:8]} {s[9:11]}:{s[11:13]}" for s in sittings))
     for system, fact in {record["system"]: record["provenance"] for record in made}.items():

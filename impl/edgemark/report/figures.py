@@ -10,9 +10,11 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
+from edgemark.harness.statistics import Estimate
 from edgemark.report.tables import to_csv
 from edgemark.report.units import plain
 
@@ -50,15 +52,16 @@ _LOOKS = {
         ("#b5402a", "p"): "dynamic outofcore ld",
         ("#1a7fc4", "s"): "graphblas metis deepwalk lemon",
         ("#009e73", "^"): "networkit pbg",
-        ("#cc79a7", "D"): "igraph rustworkx spectral",
+        ("#cc79a7", "D"): "igraph rustworkx spectral mtkahypar",
         ("#c79a00", "v"): "scipy twothirds",
         ("#56b4e9", "P"): "faiss pbgl petsc ortools ld2d",
-        ("#8b6fd6", "X"): "pynndescent spark",
+        ("#8b6fd6", "X"): "pynndescent spark kaminpar cleora",
+        ("#6b9b1e", "*"): "gap pyarrow prone prone-style",
         ("#8a8f98", "<"): "sklearn greedy random",
     }.items()
     for name in names.split()
 }
-_SPARE_COLOURS = ("#a0522d", "#6b9b1e", "#d1495b", "#00a6b2", "#7d7dbb")
+_SPARE_COLOURS = ("#a0522d", "#d1495b", "#00a6b2", "#7d7dbb")
 _SPARE_MARKERS = ("h", ">", "d", "8")
 
 
@@ -130,6 +133,13 @@ def count_ticks(axes: Axes, counts: Iterable[int]) -> None:
     axes.set_xticks(sorted(counts), list(map(str, sorted(counts))))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.grid(axis="y", linewidth=0.6)
+
+
+def interval_bars(axes: Axes, places: Iterable[int], ratios: Iterable[Estimate], colour: str) -> None:
+    """Upright, for the ratios that have an interval. A few launches give a wide one, which must not set the scale."""
+    known = [(place, ratio) for place, ratio in zip(places, ratios, strict=True) if ratio.samples > 1]
+    bars = [[(place, ratio.low), (place, ratio.high)] for place, ratio in known]
+    axes.add_collection(LineCollection(bars, color=colour, alpha=0.5), autolim=False)
 
 
 def shortened(label: str) -> str:

@@ -3,17 +3,25 @@
 from collections import Counter
 from statistics import geometric_mean
 
-from edgemark.harness.study import Run
+from edgemark.harness.record import NOT_RUN
+from edgemark.harness.results import Problem, Run
 from edgemark.report import units
 from edgemark.report.claims import UNTESTABLE
-from edgemark.report.results import Contest, Problem
 from edgemark.report.scaling import timed_curves
+from edgemark.report.speedups import best_speed_ups
 from edgemark.report.tables import Table
+
+_OPENINGS = {"first": "To the first answer, with all work on the clock", "run": "For each further answer"}
 
 
 def findings(runs: list[Run], problems: list[Problem], claims: Table, targets: Table) -> list[str]:
-    contests = [(problem, contest) for problem in problems if (contest := problem.against_libraries())]
-    sentences = [_validity(runs), _speed(contests), _preparation(contests), _scaling(problems)]
+    sentences = [
+        _validity(runs),
+        _speed(problems, "first"),
+        _speed(problems, "run"),
+        _vouched(runs),
+        _scaling(problems),
+    ]
     sentences += [_claims(claims), _targets(targets)]
     return [sentence for sentence in sentences if sentence]
 
@@ -24,10 +32,10 @@ def _named(problem: Problem) -> str:
 
 def _validity(runs: list[Run]) -> str:
     statuses = Counter(run.record["status"] for run in runs)
-    valid, skipped = statuses.pop("ok", 0), statuses.pop("skipped", 0)
+    valid, skipped = statuses.pop("ok", 0), sum(statuses.pop(status, 0) for status in NOT_RUN)
     tried = valid + statuses.total()
     if not tried:
-        return f"Nothing was run: all {skipped} runs were skipped."
+        return f"Nothing was run: none of {skipped} runs could be tried."
     rest = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
     outcome = (
         f"{valid} of {tried} runs gave a valid answer; the rest: {rest}."
@@ -37,39 +45,27 @@ def _validity(runs: list[Run]) -> str:
     return outcome + (f" Another {skipped} could not be tried." if skipped else "")
 
 
-def _speed(contests: list[tuple[Problem, Contest]]) -> str:
-    if not contests:
+def _speed(problems: list[Problem], measure: str) -> str:
+    if not (found := sorted(best_speed_ups(problems, measure), key=lambda pair: pair[1].ratio.median)):
         return ""
-    outcomes = Counter(contest.outcome for _, contest in contests)
-    mean = geometric_mean(contest.run.median for _, contest in contests)
+    verdicts = Counter(speed_up.verdict for _, speed_up in found)
+    mean = geometric_mean(speed_up.ratio.median for _, speed_up in found)
     sentence = (
-        f"Against the fastest rival, ours is ahead on {outcomes['ahead']} of {len(contests)} problems, "
-        f"behind on {outcomes['behind']}, and too close to call on {outcomes['unclear']}. "
-        f"In the geometric mean it runs at {units.times(mean)} the rival's speed."
+        f"{_OPENINGS[measure]}, ours is faster than the fastest rival on {verdicts['faster']} of {len(found)} "
+        f"problems, slower on {verdicts['slower']}, level on {verdicts['level']}, and undecided on "
+        f"{verdicts['undecided']}. In the geometric mean it has {units.times(mean)} the rival's speed."
     )
-    ranked = sorted(contests, key=lambda pair: pair[1].run.median)
-    for word, (problem, contest) in zip(
-        ("best", "worst"), (ranked[-1], ranked[0]) if len(ranked) > 1 else (), strict=False
-    ):
-        sentence += (
-            f" Its {word} is {units.times(contest.run.median)}, for {_named(problem)} against {contest.rival.system}."
-        )
-    mixed = sum(not contest.one_sitting for _, contest in contests)
+    if len(found) > 1:
+        for word, (problem, speed_up) in ("best", found[-1]), ("worst", found[0]):
+            figure = units.times(speed_up.ratio.median)
+            sentence += f" Its {word} is {figure}, for {_named(problem)} against {speed_up.against}."
+    mixed = sum(not speed_up.one_sitting for _, speed_up in found)
     return sentence + (f" {mixed} of these ratios mix times from different sittings." if mixed else "")
 
 
-def _preparation(contests: list[tuple[Problem, Contest]]) -> str:
-    if not contests:
-        return ""
-    ratios = [
-        min(r.total.median for r in p.timed if not r.ours and r.cell.device == c.ours.cell.device) / c.ours.total.median
-        for p, c in contests
-    ]
-    return (
-        "For a single run with preparation counted in, ours is the fastest on "
-        f"{sum(ratio > 1 for ratio in ratios)} of those problems, "
-        f"at {units.times(geometric_mean(ratios))} the best rival's speed in the geometric mean."
-    )
+def _vouched(runs: list[Run]) -> str:
+    systems = ", ".join(dict.fromkeys(run.cell.system.name for run in runs if run.record.get("vouched")))
+    return systems and f"{systems} prints no answer, so its runs are valid on its own verifier's word: see Validation."
 
 
 def _scaling(problems: list[Problem]) -> str:
@@ -77,11 +73,13 @@ def _scaling(problems: list[Problem]) -> str:
     if not curves:
         return ""
     most = max(curve.results[-1].cores for curve in curves)
-    gains = sorted(
-        (curve.speed_ups()[-1].run.median, _named(curve.problem)) for curve in curves if curve.results[-1].cores == most
-    )
-    ends = [f"{units.times(gain)} ({name})" for gain, name in dict.fromkeys([gains[0], gains[-1]])]
-    return f"On {most} ranks, the speed-up over one rank is {'from ' * (len(ends) > 1)}{' to '.join(ends)}."
+    widest = [(curve.speed_ups()[-1], curve.problem) for curve in curves if curve.results[-1].cores == most]
+    gains = sorted((found.ratio.median, found.under("first").ratio.median, _named(p)) for found, p in widest)
+    ends = [
+        f"{units.times(run)} ({name}; {units.times(first)} to the first answer)"
+        for run, first, name in dict.fromkeys([gains[0], gains[-1]])
+    ]
+    return f"On {most} ranks, a run's speed-up over one rank is {'from ' * (len(ends) > 1)}{' to '.join(ends)}."
 
 
 def _claims(claims: Table) -> str:

@@ -1,40 +1,18 @@
 """Across all workloads: who wins where, and how far behind the others are."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from math import inf
 from statistics import geometric_mean
 
 from matplotlib.ticker import PercentFormatter
 
+from edgemark.harness.results import MEASURES, Problem, SpeedUp
 from edgemark.report import units
-from edgemark.report.comparison import ratio
 from edgemark.report.figures import DASHES, Figure, Looks, log_ticks
-from edgemark.report.results import Contest, Problem
 from edgemark.report.tables import Field, Table
 
 MOST_CURVES = 10
 _WIDEST = 100
-
-
-def against_libraries(problems: list[Problem]) -> Table:
-    table = Table(
-        "overview",
-        "Ours against the fastest rival",
-        "The rival's run time over ours, each at its fastest setting: above 1× we are faster. Green is a win "
-        "and red a loss; where the intervals overlap there is no colour. † marks times from different sittings.",
-        ["Workload", "Problems []", "Worst [ratio]", "Geometric mean [ratio]", "Best [ratio]"],
-    )
-    by_workload = defaultdict(list)
-    for problem in problems:
-        if contest := problem.against_libraries():
-            detail = f"{problem.label}, vs {contest.rival.system}"
-            by_workload[problem.workload.title].append((contest.run.median, replace(ratio(contest), detail=detail)))
-    for title, ratios in by_workload.items():
-        ratios.sort(key=lambda pair: pair[0])
-        mean = geometric_mean(value for value, _ in ratios)
-        table.add(title, len(ratios), ratios[0][1], Field.of(mean, units.times), ratios[-1][1])
-    return table
 
 
 def _contested(problems: list[Problem]) -> list[Problem]:
@@ -45,34 +23,37 @@ def winners(problems: list[Problem]) -> Table:
     table = Table(
         "winners",
         "Who wins where",
-        "The fastest valid system on each problem that two or more solved. A win is clear where its interval is "
-        "apart from the runner-up's, and the lead is the runner-up's time over the winner's.",
-        ["Workload", "Winner", "Wins []", "Clear []", "Mean lead [ratio]", "On"],
+        "The fastest valid system on each problem that two or more solved, under each measure. A win is clear where "
+        "the launches decide it, and the lead is the runner-up's time over the winner's.",
+        ["Workload", "Measure", "Winner", "Wins []", "Clear []", "Mean lead [ratio]", "On"],
         grouped=True,
     )
-    wins: dict[str, dict[str, list[tuple[str, Contest]]]] = defaultdict(lambda: defaultdict(list))
+    wins: dict[tuple[str, str], dict[str, list[tuple[str, SpeedUp]]]] = defaultdict(lambda: defaultdict(list))
     for problem in _contested(problems):
-        contest = Contest(*problem.best_of_each_system()[:2])
-        wins[problem.workload.title][contest.ours.system].append((problem.label, contest))
-    for title, by_system in wins.items():
+        for measure in reversed(MEASURES):
+            winner, second, *_ = problem.best_of_each_system(measure)
+            wins[problem.workload.title, measure][winner.system].append(
+                (problem.label, SpeedUp(winner, second, measure))
+            )
+    for (title, measure), by_system in wins.items():
         for system, won in sorted(by_system.items(), key=lambda item: -len(item[1])):
-            lead = geometric_mean(contest.run.median for _, contest in won)
+            lead = geometric_mean(speed_up.ratio.median for _, speed_up in won)
             where = "; ".join(label for label, _ in won[:4]) + f"; and {len(won) - 4} more" * (len(won) > 4)
-            clear = sum(contest.outcome == "ahead" for _, contest in won)
-            table.add(title, Field.naming(system), len(won), clear, Field.of(lead, units.times), where)
+            clear = sum(speed_up.verdict == "faster" for _, speed_up in won)
+            table.add(title, measure, Field.naming(system), len(won), clear, Field.of(lead, units.times), where)
     return table
 
 
 def profiles(problems: list[Problem], looks: Looks) -> list[Figure]:
-    found = (_profile(_contested(problems), looks, quantity) for quantity in ("run", "total"))
+    found = (_profile(_contested(problems), looks, measure) for measure in reversed(MEASURES))
     return [figure for figure in found if figure.rows]
 
 
-def _profile(problems: list[Problem], looks: Looks, quantity: str) -> Figure:
+def _profile(problems: list[Problem], looks: Looks, measure: str) -> Figure:
     """After Dolan and Moré (2002), except that each system has only the problems that it entered."""
     figure = Figure(
-        f"profile-{quantity}",
-        f"Performance profile: {'run' if quantity == 'run' else 'prepare + run'}",
+        f"profile-{measure}",
+        f"Performance profile: {measure}",
         "The share of its problems on which a system is within a factor of the fastest. Higher and further left is "
         "better. Each has only the problems that it entered, counted in brackets; one that it failed, or solved too "
         f"poorly to be ranked, is never reached. Only the {MOST_CURVES} that entered most are drawn, and "
@@ -84,7 +65,7 @@ def _profile(problems: list[Problem], looks: Looks, quantity: str) -> Figure:
     for problem in problems:
         times = dict.fromkeys((result.system for result in problem.results if result.entered), inf)
         for result in problem.timed:
-            times[result.system] = min(times[result.system], getattr(result, quantity).median)
+            times[result.system] = min(times[result.system], result.time(measure).median)
         for system, seconds in times.items():
             factors[system].append(seconds / min(times.values()))
             figure.rows.append([system, problem.workload.name, problem.label, factors[system][-1]])

@@ -11,16 +11,16 @@ import matplotlib as mpl
 from edgemark.common.files import atomically, write_text
 from edgemark.common.progress import progress
 from edgemark.harness.record import made_records
-from edgemark.harness.study import Run, Study
+from edgemark.harness.results import Problem, Run, alarms, problems_of
+from edgemark.harness.study import Study
 from edgemark.harness.suite import Suite
-from edgemark.report import comparison, costs, evidence, overview, quality, scaling
+from edgemark.report import comparison, costs, evidence, overview, quality, scaling, speedups
 from edgemark.report.bandwidth import bandwidth_table
 from edgemark.report.claims import claims_table, published_claims
 from edgemark.report.families import workloads_in_order
 from edgemark.report.figures import STYLE, Figure, Looks, inlined
 from edgemark.report.findings import findings
 from edgemark.report.measures import Stores
-from edgemark.report.results import Problem, alarms, problems_of
 from edgemark.report.tables import Table
 from edgemark.report.targets import targets_table
 from edgemark.report.templates import render
@@ -56,7 +56,7 @@ def write_report(study: Study, runs: list[Run], page: Path) -> None:
             Section("failures", "Failures", tables=[evidence.failure_table(suite, runs, absent)], otherwise="None."),
         ]
         drawn = {figure.name: figure.files() for section in sections for figure in section.figures}
-    headline, provenance = overview.against_libraries(problems), evidence.provenance_table(runs)
+    headline, provenance = speedups.summary_table(problems), evidence.provenance_table(runs)
     for section in sections:
         section.tables = [table for table in section.tables if table.rows]
 
@@ -64,6 +64,7 @@ def write_report(study: Study, runs: list[Run], page: Path) -> None:
     _save(study.folder / "figures", drawn)
     _save(study.folder / "tables", {t.name: {"csv": t.csv().encode(), "tex": t.latex().encode()} for t in tables})
     write_text(study.folder / "runs.csv", evidence.runs_csv(runs))
+    write_text(study.folder / "speedups.csv", speedups.speed_ups_csv(problems))
     write_text(study.folder / "records.jsonl", "".join(json.dumps(run.record) + "\n" for run in runs))
 
     timed = [result for problem in problems for result in problem.best_of_each_system()]
@@ -98,7 +99,10 @@ def _shown(sections: list[Section], drawn: dict[str, dict[str, bytes]]) -> dict[
 
 
 def _overview(problems: list[Problem], looks: Looks) -> Section:
-    figures, tables = overview.profiles(problems, looks), [overview.winners(problems)]
+    figures, tables = (
+        overview.profiles(problems, looks),
+        [speedups.speed_up_table(problems), overview.winners(problems)],
+    )
     return Section("overview", "Overview", "", figures, tables, "No problem was solved by two systems.")
 
 

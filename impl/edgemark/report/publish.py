@@ -5,11 +5,12 @@ from pathlib import Path
 from edgemark.common.digests import digest, source_digest
 from edgemark.common.files import BUNDLED, write_text
 from edgemark.common.progress import say
+from edgemark.harness.results import Run, alarms
 from edgemark.harness.study import Study, page_of
-from edgemark.report.results import alarms
+from edgemark.systems.builtin import SYSTEMS
 
 
-def publish(study: Study) -> None:
+def publish(study: Study, forced: bool = False) -> None:
     page, stamp, runs = page_of(study.suite), study.folder / ".page", study.runs()
     sources = [study.suite.path, BUNDLED / "report/claims.yaml", *sorted((BUNDLED / "report/templates").iterdir())]
     suite, texts = study.suite, [file.read_bytes() for file in sources]
@@ -22,9 +23,13 @@ def publish(study: Study) -> None:
         [cell.ours for cell in suite.cells],
         texts,
     )
-    state = digest(study.record_files, study.absent(), source_digest(*Path(__file__).parent.rglob("*.py")), asked)
-    outputs = (page, stamp, *(study.folder / name for name in ("figures", "tables", "runs.csv", "records.jsonl")))
-    if all(map(Path.exists, outputs)) and stamp.read_bytes() == state.encode():
+    state = digest(study.record_files(), study.absent(), source_digest(*Path(__file__).parent.rglob("*.py")), asked)
+    outputs = (
+        page,
+        stamp,
+        *(study.folder / name for name in ("figures", "tables", "runs.csv", "speedups.csv", "records.jsonl")),
+    )
+    if not forced and all(map(Path.exists, outputs)) and stamp.read_bytes() == state.encode():
         say(f"{page} is up to date")
     else:
         from edgemark.report.page import write_report
@@ -34,5 +39,11 @@ def publish(study: Study) -> None:
         write_text(stamp, state)
         say(f"wrote {page}")
     study.end_sitting()
-    for alarm in alarms(runs):
+    for alarm in alarms([run for run in runs if _is_edgemarks(run)]):
         say(f"OUR OWN ENGINE IS AT FAULT: {alarm}")
+    for alarm in alarms([run for run in runs if not _is_edgemarks(run)]):
+        say(f"a system on the report's side is at fault: {alarm}")
+
+
+def _is_edgemarks(run: Run) -> bool:
+    return run.cell.system.ours and run.cell.system in SYSTEMS.values()

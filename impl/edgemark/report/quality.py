@@ -1,10 +1,10 @@
 """Inexact workloads: quality against time, at every setting."""
 
 from edgemark.common.files import slug
+from edgemark.harness.results import Problem, Result
 from edgemark.report import units
-from edgemark.report.comparison import run_time
+from edgemark.report.comparison import estimated, run_time
 from edgemark.report.figures import MUTED, Figure, Looks, log_ticks
-from edgemark.report.results import Problem, Result
 from edgemark.report.tables import Field, Table
 
 
@@ -26,7 +26,8 @@ def _figure(problem: Problem, number: int, looks: Looks) -> Figure:
         f"{workload.title}: {quality.title} against time on {problem.label}",
         f"{'Up' if sign > 0 else 'Down'} and to the left is better. Each mark is one setting, with its interval as a "
         "bar, and a line joins the settings that no other of the same system beats. Times are ranked only on the "
-        f"good side of the level line: {quality.rule}.",
+        f"good side of the dashed line: {quality.rule}."
+        + ("" if problem.trivial is None else f" A trivial answer has {units.digits(problem.trivial)}."),
         ["system", "setting", quality.metric, "run_s", "run_low_s", "run_high_s"],
     )
     axes = figure.axes
@@ -57,8 +58,8 @@ def quality_table(problems: list[Problem]) -> Table:
     table = Table(
         f"{workload.name}-quality",
         f"{workload.title}: {titles} at every setting",
-        f"Red falls short of the bar: {rules}. Such a setting is in no ranking on this page.",
-        ["Dataset", "System", "Setting", f"{titles[0].upper()}{titles[1:]} []", "Run [s]"],
+        f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is in no ranking on this page.",
+        ["Dataset", "System", "Setting", f"{titles[0].upper()}{titles[1:]} []", "Trivial []", "Run [s]", "First [s]"],
         grouped=True,
     )
     for problem in problems:
@@ -69,6 +70,10 @@ def quality_table(problems: list[Problem]) -> Table:
                 Field.naming(result.system),
                 result.setting,
                 Field(units.digits(reached, 4), reached, tone="" if problem.is_good_enough(result) else "bad"),
+                ""
+                if problem.trivial is None
+                else Field(units.digits(problem.trivial, 4), problem.trivial, tone="muted"),
                 run_time(result),
+                estimated(result.first, units.seconds) if result.timed else "",
             )
     return table

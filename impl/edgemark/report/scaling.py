@@ -7,11 +7,11 @@ from itertools import cycle
 from matplotlib.ticker import FuncFormatter
 
 from edgemark.common.files import slug
+from edgemark.harness.results import MEASURES, Problem, Result, SpeedUp, spelt_out
 from edgemark.harness.statistics import Estimate
 from edgemark.report import units
-from edgemark.report.comparison import estimated, ratio
-from edgemark.report.figures import DASHES, MUTED, Figure, Looks, count_ticks, shortened
-from edgemark.report.results import Contest, Problem, Result, spelt_out
+from edgemark.report.comparison import estimated, ratio, ratios
+from edgemark.report.figures import DASHES, MUTED, Figure, Looks, count_ticks, interval_bars, shortened
 from edgemark.report.tables import Field, Table
 
 _MOST_CURVES = 8
@@ -32,8 +32,8 @@ class Curve:
         others = [result.cell.options for result in self.problem.results if result.system == first.system]
         return " ".join([first.system, *spelt_out(first.cell.options, others)])
 
-    def speed_ups(self) -> list[Contest]:
-        return [Contest(result, self.results[0]) for result in self.results]
+    def speed_ups(self) -> list[SpeedUp]:
+        return [SpeedUp(result, self.results[0]) for result in self.results]
 
 
 def curves(problem: Problem, axis: str, results: list[Result]) -> list[Curve]:
@@ -63,8 +63,8 @@ def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
         f"{problem.workload.title}: strong scaling on {problem.label}",
         f"Speed-up over {base.system} on one thread ({units.seconds(base.run.median)}), with intervals. The level "
         f"line is the best one-thread time of any system: {single.system}, {units.seconds(single.run.median)}. "
-        "Runs with more threads than cores are left out.",
-        ["system", "ranks", "threads", "run_s", "speed_up", "low", "high"],
+        "A faint line is the same for the first answer. Runs with more threads than cores are left out.",
+        ["system", "ranks", "threads", "run_s", "speed_up", "low", "high", "first_speed_up"],
         height=3.0,
     )
     axes, counts = figure.axes, sorted({result.cores for curve in found for result in curve.results})
@@ -76,10 +76,12 @@ def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
         cores, look = [result.cores for result in curve.results], looks.of(curve.results[0].system)
         look |= {"linestyle": "-.", "markerfacecolor": "none"} if curve.axis == "threads" else {}
         axes.plot(cores, [gain.median for gain in gains], label=f"{curve.solver} {curve.axis}", **look)
-        axes.vlines(cores, [gain.low for gain in gains], [gain.high for gain in gains], color=look["color"], alpha=0.5)
-        for result, gain in zip(curve.results, gains, strict=True):
+        firsts = [base.first.median / result.first.median for result in curve.results]
+        axes.plot(cores, firsts, **look | {"linewidth": 0.8, "alpha": 0.4, "markersize": 3.5})
+        interval_bars(axes, cores, gains, look["color"])
+        for result, gain, first in zip(curve.results, gains, firsts, strict=True):
             shape = result.cell.ranks, result.cell.threads
-            figure.rows.append([result.system, *shape, result.run.median, gain.median, gain.low, gain.high])
+            figure.rows.append([result.system, *shape, result.run.median, gain.median, gain.low, gain.high, first])
     if counts[-1] > 8:
         axes.set_yscale("log", base=2)
         axes.set_xscale("log", base=2)
@@ -97,24 +99,25 @@ def scaling_table(problems: list[Problem]) -> Table:
     table = Table(
         "scaling",
         "Strong scaling",
-        "Speed-up is over the same system on one rank of one thread. The last column is against the best one-thread "
-        "time of any system, which is the harder test.",
-        ["Problem", "System", "Setting", "Run [s]", "Speed-up [ratio]", "Best one thread [s]", "Against it [ratio]"],
+        "Speed-up is over the same system on one rank of one thread. The last columns are against the best one-thread "
+        "time of any system under each measure, which is the harder test.",
+        [
+            *("Problem", "System", "Setting", "Run [s]", "Speed-up [ratio]", "Of first [ratio]"),
+            *("Against one thread [ratio]", "Its first [ratio]"),
+        ],
         grouped=True,
     )
     for problem in problems:
-        single = problem.best_one_thread()
-        for contest in (contest for curve in timed_curves(problem) for contest in curve.speed_ups()[1:]):
-            assert single
-            result = contest.ours
+        singles = {measure: single for measure in MEASURES if (single := problem.best_one_thread(measure=measure))}
+        for speed_up in (speed_up for curve in timed_curves(problem) for speed_up in curve.speed_ups()[1:]):
+            result = speed_up.ours
             table.add(
                 problem.title,
                 Field.naming(result.system),
                 result.setting,
                 estimated(result.run, units.seconds),
-                ratio(contest),
-                Field.of(single.run.median, units.seconds, single.system),
-                ratio(Contest(result, single)),
+                *ratios(speed_up),
+                *(ratio(SpeedUp(result, single, measure), single.system) for measure, single in singles.items()),
             )
     return table
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 from edgemark.data.datasets import Generated
+from edgemark.harness.results import Problem, Result
+from edgemark.harness.statistics import Estimate
 from edgemark.report import units
-from edgemark.report.figures import MUTED, Figure, Looks, count_ticks
-from edgemark.report.measures import Asked, Measure, Reading, Stores
-from edgemark.report.results import Problem, Result
+from edgemark.report.figures import MUTED, Figure, Looks, count_ticks, interval_bars
+from edgemark.report.measures import Asked, Measure, Reading, Stores, measure_of
 
 
 def weak_curves(problems: list[Problem]) -> list[list[Result]]:
@@ -35,13 +36,13 @@ def weak_figure(problems: list[Problem], looks: Looks) -> Figure:
     axes.axhline(1, color=MUTED, linewidth=0.9, linestyle="--")
     for first, *rest in curves:
         look, ranks = looks.of(first.system), [result.cell.ranks for result in (first, *rest)]
-        ratios = [(1.0, 1.0, 1.0), *((r.median, r.low, r.high) for r in (first.run.over(later.run) for later in rest))]
-        middle, low, high = zip(*ratios, strict=True)
-        axes.plot(ranks, middle, label=f"{first.system}, from {units.seconds(first.run.median)}", **look)
-        axes.vlines(ranks, low, high, color=look["color"], alpha=0.5)
+        ratios = [Estimate.of([1.0]), *(first.run.over(later.run) for later in rest)]
+        label = f"{first.system}, from {units.seconds(first.run.median)}"
+        axes.plot(ranks, [ratio.median for ratio in ratios], label=label, **look)
+        interval_bars(axes, ranks, ratios, look["color"])
         for result, ratio in zip((first, *rest), ratios, strict=True):
-            cell = result.cell
-            figure.rows.append([result.system, cell.dataset.name, cell.ranks, cell.threads, result.run.median, *ratio])
+            where = result.cell.dataset.name, result.cell.ranks, result.cell.threads
+            figure.rows.append([result.system, *where, result.run.median, ratio.median, ratio.low, ratio.high])
     count_ticks(axes, {result.cell.ranks for curve in curves for result in curve})
     axes.set(xlabel="Ranks", ylabel="Efficiency (ratio)", ylim=(0, None))
     figure.legend(2)
@@ -49,17 +50,13 @@ def weak_figure(problems: list[Problem], looks: Looks) -> Figure:
 
 
 def _gain_in_rate(problems: list[Problem], stores: Stores, asked: Asked) -> list[Reading]:
-    ends = [(curve[0], curve[-1]) for curve in weak_curves(problems) if curve[0].matches(asked.get("of", {}))]
-    return [
-        Reading(
-            last.cell.dataset.name,
-            last.rate.over(first.rate),
-            f"{last.setting} over {first.setting}",
-            (first, last),
-            True,
+    readings, measure = [], measure_of(asked)
+    for first, *_, last in (curve for curve in weak_curves(problems) if curve[0].matches(asked.get("of", {}))):
+        gain = first.time(measure).over(last.time(measure)).scaled(last.metric("edges") / first.metric("edges"))
+        readings.append(
+            Reading(last.cell.dataset.name, gain, f"{last.setting} over {first.setting}", (first, last), True)
         )
-        for first, last in ends
-    ]
+    return readings
 
 
 WEAK_SCALING = Measure("Edges per second at the end of a weak scaling, over its start", _gain_in_rate, spans=True)

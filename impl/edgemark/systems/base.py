@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -9,13 +10,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from edgemark.common.digests import digest, source_digest
+from edgemark.common.digests import digest
 from edgemark.common.parameters import Parameter, Settings
+from edgemark.common.syntax import syntax_digest
 from edgemark.graph.csr import Graph
 from edgemark.parallel.comm import Comm
 
-# Called after the clock has stopped, to turn a system's own result into a value for each of this rank's
-# vertices. The ranks' arrays, end to end, are the answer.
+# Called on the clock, to turn a system's own result into a value for each of this rank's vertices. The ranks' arrays,
+# end to end, are the answer.
 Answer = Callable[[], np.ndarray]
 
 PRECISION = Parameter(int, 64, "bits in PageRank's floats; 32 is faster where it is valid", choices=(32, 64))
@@ -25,8 +27,25 @@ class Declined(Exception):
     """Raised by a system that does not solve this case of a workload. The run is skipped, with the reason."""
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """An `Answer` that is called off the clock: our adapter only reads back, for the validator, work that has ended."""
+
+    read: Answer
+
+    def __call__(self) -> np.ndarray:
+        return self.read()
+
+
 class NoAnswer(Exception):
-    """Raised by an `Answer` that has nothing to give. The run is unvalidated, with the reason."""
+    """Raised by `Evidence` that has nothing to give. The run is unvalidated, with the reason."""
+
+
+class Vouched(Exception):
+    """Raised by `Evidence` that has only the word of the system's own verifier, and says what that checked.
+
+    The word is taken from no plug-in.
+    """
 
 
 class System:
@@ -63,6 +82,8 @@ class System:
     optional: ClassVar[bool] = False
     # Set by a run whose start-up cannot be moved to `prepare`: the seconds that count. The report labels them.
     own_seconds: float | None = None
+    # Whether they count in `first` too, since all else in a run only starts a process and loads the graph again.
+    starts_afresh: ClassVar[bool] = False
     # Set by one whose work is in processes that have ended: the bytes of the largest. Nothing of them is idle.
     own_peak: int | None = None
 
@@ -90,6 +111,11 @@ class System:
         return None
 
     @classmethod
+    def joins_unnamed(cls) -> bool:
+        """Whether it takes part in an experiment that names no systems."""
+        return not cls.optional
+
+    @classmethod
     def runs_on(cls, device: str, workload: str) -> bool:
         return workload in cls.on_cuda if device == "cuda" else cls.on_cpu and workload in cls.workloads
 
@@ -104,10 +130,11 @@ class System:
         return f"not installed; run: pip install {' '.join(absent)}" if absent else ""
 
     @classmethod
+    @cache
     def code_digest(cls) -> str:
         file = Path(inspect.getfile(cls)).resolve()
         driver = file.with_suffix(".cpp")
-        return digest(source_digest(file), driver.read_text()) if driver.exists() else source_digest(file)
+        return digest(syntax_digest(file), driver.read_text()) if driver.exists() else syntax_digest(file)
 
 
 @cache

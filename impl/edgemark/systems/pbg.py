@@ -22,7 +22,7 @@ from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.graph.pieces import transformed
 from edgemark.parallel.partition import offsets_of
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Evidence, System
 from edgemark.systems.triples import PLAIN_GRAPH, triples_of
 
 _OPTIONS = {
@@ -53,7 +53,7 @@ class BigGraph(System):
     workloads = threaded = ("kge", "embedding")
     packages = ("torchbiggraph", "torch")
     options: ClassVar = {"kge": _OPTIONS, "embedding": _OPTIONS | PLAIN_GRAPH}
-    distributed = optional = True
+    distributed = optional = starts_afresh = True
 
     @classmethod
     def missing(cls) -> str:
@@ -127,7 +127,7 @@ class BigGraph(System):
                 table[self.entities :] = np.block(sides)
             return table
 
-        return vectors
+        return Evidence(vectors)
 
     def embedding(self, dim: int, seed: int) -> Answer:
         vectors = self.kge("dot", dim, self.settings["epochs"], self.settings["negatives"], "softmax", 1.0, seed)

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.parallel.devices import synchronize
-from edgemark.systems.base import Answer, Declined, System
+from edgemark.systems.base import Answer, Declined, Evidence, System
 
 
 class Updates(NamedTuple):
@@ -124,7 +124,7 @@ class Replay:
                 replies.append(self.ask(**query))
                 asking += perf_counter() - began - latencies[-1]
         self._report(*max(system.comm.share((latencies, asking)), key=lambda rank: sum(rank[0])))
-        return lambda: self._table(replies)
+        return Evidence(lambda: self._table(replies))
 
     def _report(self, latencies: list[float], asking: float) -> None:
         """By the clock of the rank that was longest at its updates."""

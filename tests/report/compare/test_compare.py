@@ -33,8 +33,21 @@ def record(system, time, **more):
     } | more
 
 
-def found(old, new):
-    return [change.regressions for change in changes(paired(old, new), 1.5)]
+def launched(records, rounds=6):
+    """Each record that is alone in its series, as several launches that differ by a little."""
+    if any(record["round"] for record in records):
+        return records
+
+    def launch(record, number):
+        lists = {key: value for key, value in record["seconds"].items() if isinstance(value, list)}
+        seconds = {key: [time * (1 + (number % 3 - 1) / 50) for time in times] for key, times in lists.items()}
+        return record | {"round": number, "seconds": record["seconds"] | seconds}
+
+    return [launch(record, number) for record in records for number in range(rounds)]
+
+
+def found(old, new, rounds=(6, 5)):
+    return [change.regressions for change in changes(paired(*map(launched, (old, new), rounds)), 1.5)]
 
 
 INEXACT = {"hash": "h", "unique": False, "quality": "cut", "higher_is_better": False}
@@ -48,7 +61,11 @@ SELF_TIMED = {"seconds": {"prepare": 0, "run": [1, 1.1], "wall": [2, 2.1]}}
         ({}, record("a", 2), ["time"]),
         ({}, record("a", 1.3), []),
         ({}, record("a", 0.1), []),
-        ({}, {"seconds": {"prepare": 0, "run": [1, 3, 3]}}, []),
+        (
+            {"seconds": {"prepare": 0, "first": 2, "run": [1]}},
+            {"seconds": {"prepare": 3, "first": 5, "run": [1]}},
+            ["time"],
+        ),
         (SELF_TIMED, {"seconds": SELF_TIMED["seconds"] | {"wall": [9, 9.1]}}, ["time"]),
         ({}, {"status": "invalid"}, ["status"]),
         ({}, {"status": "unvalidated"}, ["status"]),
@@ -57,7 +74,7 @@ SELF_TIMED = {"seconds": {"prepare": 0, "run": [1, 1.1], "wall": [2, 2.1]}}
         ({}, {"dataset": {"name": "<g>", "fingerprint": "other"}}, ["answer"]),
         ({}, {"counters": {"rounds": 6}}, ["counters"]),
         ({}, {"counters": {"rounds": 4}}, []),
-        ({"answer": INEXACT}, {"answer": INEXACT | {"hash": "other"}, "metrics": {"cut": 103}}, []),
+        ({"answer": INEXACT}, {"answer": INEXACT | {"hash": "other"}, "metrics": {"cut": 100.5}}, []),
         ({"answer": INEXACT}, {"metrics": {"cut": 120}}, ["quality"]),
         ({"answer": INEXACT}, {"metrics": {"cut": 50}}, []),
     ],
@@ -65,6 +82,13 @@ SELF_TIMED = {"seconds": {"prepare": 0, "run": [1, 1.1], "wall": [2, 2.1]}}
 def test_what_is_a_regression_on_one_machine(before, after, regressions):
     old = record("a", 1, **before)
     assert found([old], [old | after]) == [regressions]
+
+
+def test_one_launch_shows_a_regression_only_beyond_all_noise():
+    assert (
+        found([record("a", 1)], [record("a", 4)], (1, 1)) == found([record("a", 1)], [record("a", 4)], (6, 1)) == [[]]
+    )
+    assert found([record("a", 1)], [record("a", 20)], (1, 1)) == [["time"]]
 
 
 def test_rounds_show_how_noisy_a_quality_is():
@@ -103,8 +127,8 @@ def test_folders_are_compared_in_a_table_and_a_page(capsys):
     old = [record("a", 1), record("b", 1), record("gone", 1)]
     new = deepcopy(old[:2])
     new[1]["seconds"]["run"] = [3, 3.1]
-    write("old/s/records.jsonl", " / ".join(map(json.dumps, old)))
-    for number, made in enumerate(new):
+    write("old/s/records.jsonl", " / ".join(map(json.dumps, launched(old))))
+    for number, made in enumerate(launched(new)):
         write(f"new/runs/{number}.json", json.dumps(made))
     assert not compare(Path("old"), Path("new"), Path("page.html"), 1.5)
     lines = capsys.readouterr().out.splitlines()

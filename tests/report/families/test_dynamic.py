@@ -1,10 +1,14 @@
+import shutil
 from pathlib import Path
 
 import pytest
+from edgemark.harness.results import problems_of
+from edgemark.report.claims import claims_table, published_claims
 from edgemark.report.publish import publish
 from report.studies import made_up_study, rows
 
 SUITE = """
+rounds: 2
 datasets: {g: grid:side=3}
 experiments:
   - {workloads: stream, datasets: g, systems: [dynamic, scipy], set: {batch: [1000, 100000, 10000000], queries: 0}}
@@ -18,7 +22,8 @@ def made_up(cell):
     return {
         "dataset": {"name": "g", "fingerprint": "0", "bytes": 2**40},
         "seconds": {"load": 0, "prepare": 1.0, "run": [1 / rate] * 2, "wall": [9, 9]},
-        "metrics": {"edges": 12, "final_edges": 12, "updates_per_second": rate, "p99_batch_seconds": 0.5},
+        "private_bytes": cell.options.get("resident", 16),
+        "metrics": {"edges": 12, "updates_per_second": rate, "p99_batch_seconds": 0.5},
     }
 
 
@@ -32,3 +37,17 @@ def test_the_page_gives_the_crossing_the_slowdown_and_the_claims():
     claims = {row["Claim"]: row for row in rows("tables/claims") if row["Verdict"] == "same direction"}
     assert claims.keys() == {"Inserting a batch is faster than rebuilding a CSR.", "Insertion works out of core."}
     assert float(claims["Inserting a batch is faster than rebuilding a CSR."]["Ours"]) == pytest.approx(10)
+
+
+def test_working_out_of_core_is_a_claim_that_can_fail():
+    def verdict(spoil):
+        def fill(cell, record):
+            record.update(made_up(cell) | (spoil if cell.options.get("resident") == 2 else {}))
+
+        study = made_up_study(fill)
+        table = claims_table(published_claims(), problems_of(study.runs()), study.stores)
+        shutil.rmtree("results")
+        return next(row[-1].text for row in table.rows if row[1].text == "Insertion works out of core.")
+
+    Path("s.yaml").write_text(SUITE)
+    assert verdict({"private_bytes": 16}) == verdict({"status": "invalid"}) == "not reproduced"

@@ -2,10 +2,10 @@ import csv
 from pathlib import Path
 
 import pytest
+from edgemark.harness.results import problems_of
 from edgemark.report.families import MEASURES
 from edgemark.report.families.force import exhibits
 from edgemark.report.figures import Looks
-from edgemark.report.results import problems_of
 from edgemark.report.targets import targets_table
 from report.studies import made_up_study
 

@@ -1,7 +1,7 @@
 title: Claims about Pregel
 fresh: true
 include: speed-rivals.yaml
-rounds: 3
+rounds: 4
 repeats: 1
 timeout: 1200
 datasets:
@@ -11,16 +11,8 @@ datasets:
 experiments:
   - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1}
   - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1, set: {packing: pickle}}
-  - {workloads: hyperanf, datasets: rmat-18, systems: pregel, repeats: 3}
+  - {workloads: hyperanf, datasets: rmat-18, systems: pregel}
   - {workloads: hyperanf, datasets: rmat-18, systems: pregel, repeats: 3, set: {packing: serial}}
   - {workloads: hyperanf, datasets: rmat-18, systems: pregel, repeats: 3, set: {buffers: fresh}}
-  - {workloads: [pagerank, hyperanf], datasets: rmat-18, systems: pregel, ranks: [1, 2], threads: 1, repeats: 3}
-  - {workloads: [pagerank, hyperanf], datasets: rmat-19, systems: pregel, ranks: 2, threads: 1, repeats: 3}
-  - {workloads: pagerank, datasets: [wing, email-Enron], systems: pregel, ranks: 4, threads: 1, rounds: 1}
-  - workloads: pagerank
-    datasets: [wing, email-Enron]
-    systems: pregel
-    ranks: 4
-    threads: 1
-    rounds: 1
-    set: {partition: multilevel}
+  - {workloads: hyperanf, datasets: rmat-18, systems: pregel, ranks: [1, 2], threads: 1}
+  - {workloads: hyperanf, datasets: rmat-19, systems: pregel, ranks: 2, threads: 1}

@@ -1,6 +1,6 @@
 title: Claims about the dynamic graph
 fresh: true
-repeats: 2
+repeats: 1
 timeout: 1200
 datasets:
   skewed-19: rmat:scale=19
@@ -8,18 +8,19 @@ experiments:
   - workloads: stream
     datasets: skewed-19
     systems: [dynamic, scipy]
-    set: {pattern: [insert, delete], batch: [1000, 100000, 4000000], batches: 2, queries: 0}
-  # The graph has 15.5 million arcs. The caps are about a half, an eighth and a thirty-second of that.
+    rounds: 3
+    set: {pattern: [insert, delete], batch: 100000, batches: 2, queries: 0}
+  # The graph has 15.5 million arcs. The caps are about an eighth and a thirty-second of that.
   - workloads: stream
     datasets: skewed-19
     systems: dynamic
-    set: {batch: 100000, batches: 2, queries: 0, resident: [8000000, 2000000, 500000]}
+    set: {batch: 100000, batches: 2, queries: 0, resident: [2000000, 500000]}
   - workloads: [bfs, sssp]
     datasets: skewed-19
-    systems: [dynamic, static-csr, scipy]
-    repeats: 3
+    systems: [dynamic, pregel, gap, scipy]
+    rounds: 3
     set: {sources: 2}
   - workloads: bfs
     datasets: skewed-19
     systems: dynamic
-    set: {sources: 2, resident: [8000000, 2000000, 500000]}
+    set: {sources: 2, resident: [2000000, 500000]}

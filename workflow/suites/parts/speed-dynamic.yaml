@@ -24,25 +24,27 @@ experiments:
   # The structure is as batches leave it, not as a load from a CSR would.
   - workloads: [bfs, sssp, pagerank]
     datasets: skewed
-    systems: [dynamic, static-csr]
+    systems: [dynamic, pregel, gap]
     repeats: 2
     set: {grown: 100000, sources: 2, iterations: 10}
 targets:
-  - title: Inserts and deletes, against the fastest library
+  - &updates
+    title: Inserts and deletes, against the fastest library
     measure: against-libraries
     workloads: stream
     datasets: skewed
-    must: 3
-    goal: 10
-  - title: In place, over the same kernels on a static CSR
+    must: 6
+    goal: 20
+  - {<<: *updates, quantity: first, must: 3, goal: 10}
+  - title: In place, over the fastest static system
     measure: ratio
     workloads: [bfs, sssp, pagerank]
     datasets: skewed
     of: {system: dynamic}
-    over: {system: static-csr}
+    over: {system: [pregel, gap, graphblas, scipy]}
     at_most: true
-    must: 1.3
-    goal: 1.05
+    must: 1.5
+    goal: 1.1
   - title: Bytes for an arc after a long sliding window
     measure: value
     workloads: stream

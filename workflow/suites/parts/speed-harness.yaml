@@ -15,6 +15,6 @@ targets:
     datasets: rmat:scale=10
     of: {ranks: 1}
     at_most: true
-    must: 3
-    goal: 1
+    must: 0.7
+    goal: 0.2
   - {<<: *overhead, title: "Seconds of harness overhead, on two ranks", of: {ranks: 2}}

@@ -1,7 +1,7 @@
 title: PageRank against two distributed systems
 description: Both rivals are separate installs, and `edgemark doctor` says how to get them.
 fresh: true
-rounds: 3
+rounds: [1, 3]
 repeats: 1
 timeout: 1200
 datasets:

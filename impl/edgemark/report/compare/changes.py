@@ -4,15 +4,17 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from edgemark.harness.record import NOT_RUN, Record, timing, was_crowded_out
+from edgemark.harness.record import NOT_RUN, Record, timing, was_disturbed
 from edgemark.harness.sketch import agree
-from edgemark.harness.statistics import Estimate
+from edgemark.harness.statistics import Estimate, verdict
 from edgemark.report import units
 from edgemark.report.compare.pairs import Pair
 from edgemark.report.tables import Field
 
 # A published ratio counts as reproduced within this factor, and so does one from another machine.
 ACROSS_MACHINES = 2
+# One launch has no interval, but no launch differs from its twin by this factor.
+BEYOND_NOISE = 10
 # The least noise in a quality, as a share of it. One launch shows none of its own, and so is allowed more.
 LEAST_NOISE, NOISE_OF_ONE = 0.01, 0.05
 ASPECTS = ("Status", "Answer", "Counters", "Quality", "Time")
@@ -58,7 +60,9 @@ def changes(pairs: list[Pair], tolerance: float) -> list[Change]:
 
 
 def _rounds(pair: Pair) -> list[tuple[Record, Record]]:
-    return list(zip(pair.old, pair.new, strict=True))
+    """Those that both sides have, with one seed."""
+    new = {(record["round"], repr(record["params"].get("seed"))): record for record in pair.new}
+    return [(old, found) for old in pair.old if (found := new.get((old["round"], repr(old["params"].get("seed")))))]
 
 
 def _status(records: list[Record]) -> str:
@@ -111,14 +115,13 @@ def _quality(pair: Pair) -> Field:
 
 
 def _times(pair: Pair, tolerance: float) -> Field:
-    """A program that times itself is judged by the wall too, and the greater rise counts."""
-    kinds = ["run", *["wall"] * all("wall" in record["seconds"] for record in pair.old + pair.new)]
+    """Of `run`, `first` and, for a program that times itself, `wall`, the greatest rise that is clear counts."""
+    records = pair.old + pair.new
+    kinds = ["run", *(kind for kind in ("first", "wall") if all(record["seconds"].get(kind) for record in records))]
     timed = [(kind, timing(pair.old, kind), timing(pair.new, kind)) for kind in kinds]
-    kind, old, new = max(timed, key=lambda found: found[2].median / found[1].median * (found[2].low > found[1].high))
-    detail = f"{'wall ' * (kind == 'wall')}{units.seconds(old.median)} → {units.seconds(new.median)}"
-    return _judged(
-        new.over(old), tolerance, detail + "; a busy machine" * any(map(was_crowded_out, pair.old + pair.new))
-    )
+    kind, old, new = max(timed, key=lambda t: t[2].median / t[1].median * (_word(t[2].over(t[1])) == "slower"))
+    detail = f"{kind} {units.seconds(old.median)} → {units.seconds(new.median)}"
+    return _judged(new.over(old), tolerance, detail + "; a busy machine" * any(map(was_disturbed, records)))
 
 
 def _standing(pair: Pair, others: list[Pair], tolerance: float) -> Field:
@@ -135,11 +138,17 @@ def _standing(pair: Pair, others: list[Pair], tolerance: float) -> Field:
     return _judged(move, max(tolerance, ACROSS_MACHINES), detail)
 
 
-def _clearly(ratio: Estimate, tolerance: float) -> bool:
-    return ratio.low > 1 and ratio.median > tolerance
+def _word(rise: Estimate) -> str:
+    """The verdict on the new side, from its time over the old."""
+    if rise.samples == 1 and not 1 / BEYOND_NOISE < rise.median < BEYOND_NOISE:
+        return "slower" if rise.median > 1 else "faster"
+    return verdict(rise.inverse())
 
 
-def _judged(ratio: Estimate, tolerance: float, detail: str) -> Field:
-    word = "slower" if ratio.low > 1 else "faster" if ratio.high < 1 else "same"
-    tone = "bad" if _clearly(ratio, tolerance) else "good" if _clearly(ratio.inverse(), tolerance) else ""
-    return Field(f"{word}, {units.times(ratio.median)}", ratio.median, detail, tone)
+def _clearly(rise: Estimate, tolerance: float) -> bool:
+    return _word(rise) == "slower" and rise.median > tolerance
+
+
+def _judged(rise: Estimate, tolerance: float, detail: str) -> Field:
+    tone = "bad" if _clearly(rise, tolerance) else "good" if _clearly(rise.inverse(), tolerance) else ""
+    return Field(f"{_word(rise)}, {units.times(rise.median)}", rise.median, detail, tone)

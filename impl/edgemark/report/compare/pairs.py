@@ -11,12 +11,12 @@ from edgemark.harness.record import Record, read_records
 
 _MACHINE = ("cpu", "cores", "memory_gib", "os")
 # They differ between the rounds of one cell.
-_BY_ROUND = ("seed", "source", "sink")
+_BY_ROUND = ("seed",)
 
 
 @dataclass(frozen=True)
 class Pair:
-    """The rounds of one system at one setting on one problem, in both sets. Either side may be empty."""
+    """The rounds of one system at one setting on one problem, in both sets. Either may have more, or none."""
 
     old: list[Record]
     new: list[Record]
@@ -57,44 +57,37 @@ def read_results(path: Path) -> list[Record]:
     if not records:
         raise InputError(f"{path} holds no run records")
     # A run that was made again replaces the earlier one.
-    latest = {repr((_bucket(r), r["threads"], _settings(r))): r for r in sorted(records, key=lambda r: r["sitting"])}
+    records.sort(key=lambda record: record["sitting"])
+    latest = {repr((_bucket(r), r["round"], r["threads"], _settings(r))): r for r in records}
     return list(latest.values())
 
 
 def paired(old: list[Record], new: list[Record]) -> list[Pair]:
     """In the order of the old. Runs that fill different machines match, whatever their threads."""
-    waiting, matches = defaultdict(list), dict[int, Record]()
-    for record in new:
-        waiting[_bucket(record)].append(record)
+    waiting, olds, matches = defaultdict(list), _series(old), dict[int, list[Record]]()
+    for series in _series(new):
+        waiting[_bucket(series[0])].append(series)
     for fits in _same, _alike:
-        for place, record in enumerate(old):
-            others = waiting[_bucket(record)]
-            if place not in matches and (match := next((other for other in others if fits(record, other)), None)):
+        for place, series in enumerate(olds):
+            others = waiting[_bucket(series[0])]
+            if place not in matches and (match := next((other for other in others if fits(series[0], other[0])), None)):
                 matches[place] = match
                 others.remove(match)
-    couples: list[tuple[Record | None, Record | None]] = [
-        (record, matches.get(place)) for place, record in enumerate(old)
-    ]
-    couples += [(None, record) for others in waiting.values() for record in others]
-    pairs: dict[str, Pair] = defaultdict(lambda: Pair([], []))
-    for couple in couples:
-        first = next(filter(None, couple))
-        settings = {key: value for key, value in _settings(first).items() if key not in _BY_ROUND}
-        pair = pairs[repr((_bucket(first)[1:], first["threads"], settings, list(map(bool, couple))))]
-        for side, found in zip((pair.old, pair.new), couple, strict=True):
-            side.extend(filter(None, [found]))
-    return list(pairs.values())
+    pairs = [Pair(series, matches.get(place, [])) for place, series in enumerate(olds)]
+    return pairs + [Pair([], series) for others in waiting.values() for series in others]
+
+
+def _series(records: list[Record]) -> list[list[Record]]:
+    """The launches of each system at each setting on each problem, round by round."""
+    found = defaultdict(list)
+    for record in records:
+        settings = {key: value for key, value in _settings(record).items() if key not in _BY_ROUND}
+        found[repr((_bucket(record), record["threads"], settings))].append(record)
+    return [sorted(series, key=lambda record: record["round"]) for series in found.values()]
 
 
 def _bucket(record: Record) -> tuple[Any, ...]:
-    return (
-        record["round"],
-        record["workload"],
-        record["dataset"]["name"],
-        record["system"],
-        record["ranks"],
-        record["device"],
-    )
+    return record["workload"], record["dataset"]["name"], record["system"], record["ranks"], record["device"]
 
 
 def _settings(record: Record) -> dict[str, Any]:

@@ -14,7 +14,7 @@ def changes_table(changes: list[Change], tolerance: float) -> Table:
     table = Table(
         "changes",
         "Every run, regressions first",
-        "Red is a regression. A time is the new over the old; it is slower or faster only beyond both intervals, and a "
+        "Red is a regression. A time is the new over the old; it is slower or faster only where its launches decide it, and a "
         f"regression only above {units.times(tolerance)} too. Between machines, a time is compared with the others on "
         f"its problem, and is a regression above {ACROSS_MACHINES}× or when it is overtaken.",
         ["Verdict", "Workload", "Dataset", "System", "Setting", *ASPECTS],

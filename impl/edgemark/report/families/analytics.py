@@ -1,13 +1,13 @@
 """Graph analytics: what the Pregel engine's options buy, ranks against threads, and the accuracy of distances."""
 
 from edgemark.common.files import slug
+from edgemark.harness.results import Problem, Result, SpeedUp
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import Suite
 from edgemark.report import units
-from edgemark.report.comparison import estimated, ratio
+from edgemark.report.comparison import estimated, ratios
 from edgemark.report.families.base import Family
 from edgemark.report.figures import INK, Figure, Looks
-from edgemark.report.results import Contest, Problem, Result
 from edgemark.report.tables import Field, Table
 from edgemark.report.weak import WEAK_SCALING, weak_curves, weak_figure
 from edgemark.workloads.hyperanf import standard_error
@@ -28,7 +28,10 @@ def _options_table(problems: list[Problem]) -> Table:
         f"{workload.name}-options",
         f"{workload.title}: what each option of the Pregel engine changes",
         "Each figure is over that of the same ranks and threads with no option, so above 1× the option costs more.",
-        ["Dataset", "Setting", "Run [s]", "Time [ratio]", "Sent [bytes]", "Bytes [ratio]", "Peak memory [ratio]"],
+        [
+            *("Dataset", "Setting", "Run [s]", "Time [ratio]", "First [ratio]"),
+            *("Sent [bytes]", "Bytes [ratio]", "Peak memory [ratio]"),
+        ],
         grouped=True,
     )
     for problem in problems:
@@ -43,6 +46,7 @@ def _options_table(problems: list[Problem]) -> Table:
                     result.setting,
                     estimated(result.run, units.seconds) if timed else Field("too few cores", tone="muted"),
                     estimated(result.run.over(base.run), units.times) if timed else "",
+                    estimated(result.first.over(base.first), units.times) if timed else "",
                     Field.of(sent, units.size) if usual else "",
                     Field.of(sent / usual, units.times) if usual else "",
                     Field.of(result.peak_bytes / base.peak_bytes, units.times),
@@ -56,7 +60,7 @@ def _shapes_table(problems: list[Problem]) -> Table:
         f"{workload.name}-shapes",
         f"{workload.title}: ranks against threads",
         "The same cores as ranks × threads. Above 1×, the setting is faster than one rank with all the threads.",
-        ["Dataset", "System", "Setting", "Run [s]", "Against threads [ratio]"],
+        ["Dataset", "System", "Setting", "Run [s]", "Against threads [ratio]", "Their first [ratio]"],
         grouped=True,
     )
     for problem in problems:
@@ -64,7 +68,7 @@ def _shapes_table(problems: list[Problem]) -> Table:
         for result in (result for result in problem.timed if result.cell.ranks > 1):
             if base := threaded.get(_likeness(result)):
                 system, run = Field.naming(result.system), estimated(result.run, units.seconds)
-                table.add(problem.label, system, result.setting, run, ratio(Contest(result, base)))
+                table.add(problem.label, system, result.setting, run, *ratios(SpeedUp(result, base)))
     return table
 
 

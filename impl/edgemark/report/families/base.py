@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from edgemark.harness.results import Problem
 from edgemark.harness.suite import Suite
 from edgemark.report.figures import Figure, Looks
 from edgemark.report.measures import Measure
-from edgemark.report.results import Problem
 from edgemark.report.tables import Table
 
 

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
-from math import log
+from math import inf, log
 from typing import Any
 
+from edgemark.harness.results import Problem, Result, SpeedUp, fastest, is_time
+from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import Suite
 from edgemark.report import units
 from edgemark.report.families.base import Family
 from edgemark.report.figures import Figure, Looks, log_ticks
-from edgemark.report.measures import Asked, Measure, Reading, Stores
-from edgemark.report.results import Contest, Problem, Result, fastest, is_time
+from edgemark.report.measures import Asked, Measure, Reading, Stores, measure_of
 from edgemark.report.tables import Field, Table
 
 _REBUILDER = "scipy"
@@ -181,14 +182,19 @@ def _against_rebuilding(problems: list[Problem], stores: Stores, asked: Asked) -
     for sweep in _sweeps(chosen).values():
         if leads := _leads(sweep):
             batch = min(leads, key=lambda batch: abs(log(batch / _USUAL_BATCH)))
-            contest = Contest(sweep[batch]["dynamic"], sweep[batch][_REBUILDER])
+            speed_up = SpeedUp(sweep[batch]["dynamic"], sweep[batch][_REBUILDER], measure_of(asked))
             basis = f"batches of {batch:,}; they cross at a size {_crossing(leads).text}"
-            readings.append(replace(Reading.of(contest.ours.cell.dataset.name, contest), basis=basis))
+            readings.append(replace(Reading.of(speed_up.ours.cell.dataset.name, speed_up), basis=basis))
     return readings
 
 
 def _over_uncapped(problems: list[Problem], stores: Stores, asked: Asked) -> list[Reading]:
-    return [reading for problem in problems for reading in _capped(problem, asked.get("quantity", "run"))]
+    """A run that fails under its cap is infinitely far from one that needs none."""
+    readings = [reading for problem in problems for reading in _capped(problem, asked.get("quantity", "run"))]
+    for problem in problems:
+        failed = (r for r in problem.results if r.entered and not r.valid and "resident" in r.cell.options)
+        readings += [Reading(f"failed at {r.setting}", Estimate.of([inf]), problem.label, (r,)) for r in failed]
+    return readings
 
 
 FAMILY = Family(

@@ -10,18 +10,20 @@ from matplotlib import colormaps
 from matplotlib.ticker import PercentFormatter
 
 from edgemark.common.files import slug
+from edgemark.harness.results import Problem, Result, SpeedUp, fastest
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import Suite
 from edgemark.report import units
 from edgemark.report.comparison import run_time
 from edgemark.report.families.base import Family
 from edgemark.report.figures import MUTED, Figure, Looks
-from edgemark.report.measures import Asked, Measure, Reading, Stores
-from edgemark.report.results import Contest, Problem, Result, fastest
+from edgemark.report.measures import Asked, Measure, Reading, Stores, measure_of
 from edgemark.report.tables import Field, Table
 
 # How far below a rival's mean micro-F1 ours may be, and count as having reached it.
 ONE_POINT = 0.01
+# A rival's setting this near to the rivals' best stands for them.
+_NEAR_THE_BEST = 0.02
 _SCORES = {"micro_f1": "Micro-F1", "macro_f1": "Macro-F1", "auc": "Link AUC"}
 _EXCHANGE = ("strategy", "budget", "overlap")
 
@@ -44,21 +46,23 @@ def _scores(result: Result, metric: str) -> list[float]:
 
 
 def _time_to_accuracy(problems: list[Problem], stores: Stores, asked: Asked) -> list[Reading]:
-    """The time of `over`, over that of the fastest setting of `of` within a point of it. If none is, that is 0."""
-    readings = []
+    """The time of the fastest of `over` that is near their best, over that of the fastest setting of `of` within a
+    point of it. If none is, that is 0. The validation vertices choose, for both.
+    """
+    readings, measure = [], measure_of(asked)
     for problem in over_seeds(problems):
-        scored = [result for result in problem.results if result.timed and _scores(result, "micro_f1")]
-        rival, own = (
-            fastest(r for r in scored if r.matches(asked["over"])),
-            [r for r in scored if r.matches(asked["of"])],
-        )
-        if rival and own:
-            means = {id(result): fmean(_scores(result, "micro_f1")) for result in [rival, *own]}
-            reached = fastest(result for result in own if means[id(result)] >= means[id(rival)] - ONE_POINT)
-            contest = Contest(reached or max(own, key=lambda result: means[id(result)]), rival)
-            basis = f"micro-F1 {means[id(contest.ours)]:.3f} against {means[id(rival)]:.3f} by {rival.system}"
-            value, total = (contest.run, contest.total.median) if reached else (Estimate(0, 0, 0, 2), None)
-            readings.append(Reading(problem.label, value, basis, (contest.ours, rival), True, total))
+        scored = [result for result in problem.results if result.timed and _scores(result, "valid_micro_f1")]
+        valid = {id(result): fmean(_scores(result, "valid_micro_f1")) for result in scored}
+        own = [result for result in scored if result.matches(asked["of"])]
+        others = [result for result in scored if result.matches(asked["over"]) and problem.beats_trivial(result)]
+        best = max((valid[id(result)] for result in others), default=0)
+        if own and (rival := fastest((r for r in others if valid[id(r)] >= best - _NEAR_THE_BEST), measure)):
+            reached = fastest((r for r in own if valid[id(r)] >= valid[id(rival)] - ONE_POINT), measure)
+            ours = reached or max(own, key=lambda result: valid[id(result)])
+            scores = (fmean(_scores(result, "micro_f1")) for result in (ours, rival))
+            basis = "micro-F1 {:.3f} against {:.3f} by {} {}".format(*scores, rival.system, rival.setting)
+            value = SpeedUp(ours, rival, measure).ratio if reached else Estimate(0, 0, 0, 2)
+            readings.append(Reading(problem.label, value, basis, (ours, rival), True))
     return readings
 
 
@@ -67,7 +71,8 @@ def _accuracy_table(problems: list[Problem]) -> Table:
         "embedding-accuracy",
         "Node embedding: accuracy",
         "Means over seeds, with the standard deviation below. F1 is for a classifier trained on a quarter of the "
-        "labels. AUC is for edges that were removed before training. Random vectors are the floor.",
+        "labels. AUC is for edges that were removed before training. The trivial answers are the commonest "
+        "classes and the degrees alone.",
         ["Dataset", "System", "Setting", "Seeds []", *(f"{title} []" for title in _SCORES.values()), "Run [s]"],
         grouped=True,
     )
@@ -82,6 +87,8 @@ def _accuracy_table(problems: list[Problem]) -> Table:
             if seeds := max(map(len, scores)):
                 system = Field.naming(result.system)
                 table.add(problem.label, system, result.setting, seeds, *map(field, scores), run_time(result))
+        if problem.valid and any(trivial := [_scores(problem.valid[0], f"trivial_{metric}") for metric in _SCORES]):
+            table.add(problem.label, Field("trivial", tone="muted"), "", "", *map(field, trivial), "")
     return table
 
 

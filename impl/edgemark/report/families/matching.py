@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from edgemark.common.files import slug
 from edgemark.graph.store import Store
+from edgemark.harness.results import Problem, Result, above_idle, fastest
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import Suite
 from edgemark.report import units
 from edgemark.report.families.base import Family
 from edgemark.report.figures import MUTED, Figure, Looks, count_ticks, log_ticks, shortened
 from edgemark.report.measures import Asked, Measure, Reading, each
-from edgemark.report.results import Problem, Result, above_idle, fastest
 from edgemark.report.tables import Field, Table
 
 # These break ties by one order on edges, so they must find the same matching.
@@ -152,7 +152,10 @@ def _cuts(problems: list[Problem]) -> Table:
         "Partitioning: cut, balance, depth and memory",
         "Imbalance is how far the largest part is above an equal share. Levels are the times that the graph was "
         "coarsened, which METIS does not report. Memory is the peak above an idle process, the graph included.",
-        ["Dataset", "System", "Cut []", "Over METIS [ratio]", "Imbalance [ratio]", "Levels []", "Memory [bytes]"],
+        [
+            *("Dataset", "System", "Cut []", "Trivial cut []", "Over METIS [ratio]"),
+            *("Imbalance [ratio]", "Levels []", "Memory [bytes]"),
+        ],
         grouped=True,
     )
     for problem in problems:
@@ -163,6 +166,7 @@ def _cuts(problems: list[Problem]) -> Table:
                 problem.label,
                 Field(result.method, system=result.system),
                 Field(f"{cut:,.12g}", cut),
+                "" if problem.trivial is None else Field.of(problem.trivial, "{:,.12g}".format),
                 Field.of(cut / metis, units.times) if metis else "",
                 Field.of(imbalance, units.percent),
                 int(result.metric("levels")) if "levels" in result.records[0]["metrics"] else "",

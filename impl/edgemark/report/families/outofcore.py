@@ -5,6 +5,7 @@ from collections.abc import Callable
 from math import floor, log10
 
 from edgemark.graph.store import Store
+from edgemark.harness.results import Problem, Result, above_idle
 from edgemark.harness.statistics import Estimate
 from edgemark.harness.suite import Suite
 from edgemark.report import units
@@ -12,7 +13,6 @@ from edgemark.report.comparison import estimated
 from edgemark.report.families.base import Family
 from edgemark.report.figures import INK, MUTED, Figure, Looks, count_ticks, log_ticks
 from edgemark.report.measures import Asked, Measure, Reading, Stores, each, worst
-from edgemark.report.results import Problem, Result, above_idle
 from edgemark.report.tables import Field, Table
 
 _STAGES = {"load": "Load", "transfer": "Transfer", "compute": "Compute", "transfer_back": "Back", "update": "Update"}
@@ -79,15 +79,14 @@ def _accuracy(problems: list[Problem]) -> Table:
         "link prediction",
         "Filtered ranks, from one evaluator, as medians over the rounds. Tails and Heads are the MRR of each end "
         "alone. Sampled ranks are among fewer entities, and so are higher than full ones would be.",
-        ["Ranking", *(f"{title} []" for title in _ACCURACY.values())],
+        ["Ranking", *(f"{title} []" for title in _ACCURACY.values()), "Trivial MRR []"],
     )
     for problem, result in _having(problems, "fit"):
         params = result.records[0]["params"]
         ranking = Field(params["ranking"], detail=params["split"])
         prefix = "sampled_" * (params["ranking"] == "sampled")
-        table.add(
-            *_who(problem, result), ranking, *(_field(result, prefix + name, "{:.3f}".format) for name in _ACCURACY)
-        )
+        names = [*(prefix + name for name in _ACCURACY), f"trivial_{prefix}mrr"]
+        table.add(*_who(problem, result), ranking, *(_field(result, name, "{:.3f}".format) for name in names))
     return table
 
 

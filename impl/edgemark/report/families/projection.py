@@ -10,6 +10,7 @@ from edgemark.common.digests import digest, source_digest
 from edgemark.common.files import read_json, write_json
 from edgemark.graph.store import Store
 from edgemark.harness.link import measured_link
+from edgemark.harness.results import Problem, Result
 from edgemark.harness.study import RESULTS
 from edgemark.harness.suite import Suite
 from edgemark.report import units
@@ -18,7 +19,6 @@ from edgemark.report.families.base import Family
 from edgemark.report.figures import MUTED, Figure, Looks, count_ticks, log_ticks
 from edgemark.report.loads import embedding, matching, pagerank
 from edgemark.report.measures import arcs_of
-from edgemark.report.results import Problem, Result
 from edgemark.report.tables import Field, Table
 
 CACHE = RESULTS / "projections"

@@ -1,11 +1,11 @@
 """Memory at scale, for targets."""
 
 from edgemark.graph.store import Store
+from edgemark.harness.results import Problem
 from edgemark.harness.statistics import Estimate
 from edgemark.report import units
 from edgemark.report.families.base import Family
 from edgemark.report.measures import Asked, Measure, Reading, each
-from edgemark.report.results import Problem
 
 
 def _peak_gibibytes(problem: Problem, store: Store, asked: Asked) -> Reading | None:

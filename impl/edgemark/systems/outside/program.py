@@ -1,14 +1,10 @@
 """Any executable as a system. A subclass is made for each manifest."""
 
-import json
 import math
 import os
 import re
-import signal
 import subprocess
-import sys
 import tempfile
-import weakref
 from decimal import Decimal, InvalidOperation
 from functools import cache
 from glob import glob
@@ -18,18 +14,16 @@ from time import perf_counter
 from typing import Any, ClassVar
 
 import numpy as np
+import yaml
 
-from edgemark.common.digests import digest, source_digest
+from edgemark.common.digests import digest
+from edgemark.common.syntax import syntax_digest
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, Declined, NoAnswer, System
-from edgemark.systems.outside import starter
+from edgemark.systems.base import Answer, Declined, Evidence, NoAnswer, System
 from edgemark.systems.outside.answers import Reader
+from edgemark.systems.outside.calling import ProgramFault, call, printed_in, start_starter
 from edgemark.systems.outside.exports import exported
 from edgemark.systems.outside.recipe import UNITS, Recipe, arguments, executable, filled, named_file
-
-
-class ProgramFault(Exception):
-    """An outside program ended badly, or did not say what its manifest expects."""
 
 
 class Program(System):
@@ -41,6 +35,10 @@ class Program(System):
     # Files that the commands do not name, and whose change should rerun the runs.
     depends: ClassVar[list[str]]
     starts_ranks, rehearses = True, False
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        start_starter()
 
     @classmethod
     def files(cls) -> list[Path]:
@@ -81,11 +79,8 @@ class Program(System):
     @classmethod
     @cache
     def code_digest(cls) -> str:
-        hashes = []
-        for path in cls.manifest, *cls.files():
-            with path.open("rb") as file:
-                hashes.append(file_digest(file, "sha256").hexdigest())
-        return digest(sorted(hashes), source_digest(Path(__file__)))
+        content = yaml.safe_load(cls.manifest.read_bytes())
+        return digest(repr(content), sorted(map(_file_digest, cls.files())), syntax_digest(Path(__file__)))
 
     @classmethod
     def export(cls, workload: str, graph: Graph) -> Path:
@@ -100,9 +95,7 @@ class Program(System):
             last = graph.vertices - 1
             if not graph.degrees()[last] and graph.targets.max(initial=-1) < last:
                 raise Declined("the last vertex is isolated, which an edge list cannot say; pass {vertices}")
-        self.prepared, serving = tempfile.TemporaryDirectory(), [sys.executable, "-I", "-S", starter.__file__]
-        self.starter = subprocess.Popen(serving, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        weakref.finalize(self, self.starter.communicate)
+        self.prepared = tempfile.TemporaryDirectory()
         edges = len(graph.extras["triples"]) if "triples" in graph.extras else graph.edges
         self.values = self.params | self.settings
         self.values |= {"vertices": graph.vertices, "edges": edges, "arcs": graph.arcs, "directed": int(graph.directed)}
@@ -123,22 +116,19 @@ class Program(System):
         self._call(recipe.command, values, self.job["launcher"] if self.mpi else [])
         if recipe.seconds:
             self.own_seconds = self._reported_seconds(Path(scratch.name), perf_counter() - start)
-        return lambda: self._answer(Path(scratch.name), values)
+        if recipe.finish:
+            start = perf_counter()
+            self._call(recipe.finish, values)
+            self.own_seconds = self.own_seconds and self.own_seconds + perf_counter() - start
+        return Evidence(lambda: self._answer(Path(scratch.name), values))
 
     def _call(self, command: list[str], values: dict[str, Any], launcher: list[str] | None = None) -> None:
-        folder, words = Path(values["folder"]), arguments(command, self.recipe.here, values)
-        assert self.starter.stdout
-        print(json.dumps([[*(launcher or []), *words], str(folder)]), file=self.starter.stdin, flush=True)
-        status, peak = json.loads(self.starter.stdout.readline())
+        peak = call(arguments(command, self.recipe.here, values), Path(values["folder"]), launcher or [])
         self.own_peak = max(self.own_peak or 0, peak)
-        if status:
-            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            said = [line for line in _output(folder).splitlines() if line.strip()][-1:]
-            raise ProgramFault(": ".join([f"{Path(words[0]).name} ended with {how}", *said]))
 
     def _reported_seconds(self, folder: Path, wall: float) -> float:
         """Each pattern gives its greatest match, the slowest rank's. A time rounded to zero is one last digit."""
-        total, output = 0.0, _output(folder)
+        total, output = 0.0, printed_in(folder)
         for pattern in self.recipe.seconds:
             try:
                 printed = max(Decimal(found[1]) for found in re.finditer(pattern, output, re.MULTILINE))
@@ -153,8 +143,6 @@ class Program(System):
         recipe = self.recipe
         if not recipe.answer:
             raise NoAnswer("it writes no answer")
-        if recipe.finish:
-            self._call(recipe.finish, values)
         # Within its folder, whose own name is then no part of a pattern.
         patterns = [filled(pattern, values | {"folder": ".", "answer": "answer"}) for pattern in recipe.answer]
         groups = [[folder / name for name in sorted(glob(pattern, root_dir=folder))] for pattern in patterns]  # noqa: PTH207
@@ -164,5 +152,8 @@ class Program(System):
         return Reader(self.workload, self.graph, tuple(self.job["shape"]), recipe.first_id, recipe.omitted).read(groups)
 
 
-def _output(folder: Path) -> str:
-    return "\n".join((folder / name).read_text(encoding="utf-8", errors="replace") for name in ("stdout", "stderr"))
+def _file_digest(path: Path) -> str:
+    if path.suffix == ".py":
+        return syntax_digest(path)
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()

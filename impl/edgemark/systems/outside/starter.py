@@ -11,6 +11,7 @@ import sys
 
 
 def serve() -> None:
+    print("ready", flush=True)
     for line in sys.stdin:
         words, folder = json.loads(line)
         os.chdir(folder)

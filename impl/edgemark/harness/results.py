@@ -1,8 +1,8 @@
-"""Records grouped for comparing: rounds into configurations, and configurations into problems."""
+"""Records grouped for comparing: launches into results, and results into problems and their speed-ups."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -10,16 +10,25 @@ from typing import Any
 from edgemark.common.parameters import Settings
 from edgemark.harness.cell import Cell
 from edgemark.harness.document import as_list
-from edgemark.harness.record import NOT_RUN, Record, timing, was_crowded_out
-from edgemark.harness.statistics import Estimate
-from edgemark.harness.study import Run
+from edgemark.harness.record import NOT_RUN, Record, timing, was_disturbed
+from edgemark.harness.statistics import MARGIN, MARGIN_ACROSS_SITTINGS, Estimate, verdict
 from edgemark.workloads.base import Quality, Workload
 
-TIMES = ("run", "total")
+MEASURES = ("run", "first")
+# As a quantity, `total` is `first`.
+TIMES = (*MEASURES, "total")
+# The launches of each side that a target's verdict on times needs.
+FEWEST_FOR_A_TARGET = 3
 # A time is noisy if the ends of its spread are further apart than this.
 NOISY_SPREAD = 1.5
 # For a platform that does not say.
 _USUAL_CACHE = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Run:
+    cell: Cell
+    record: Record
 
 
 def is_time(quantity: str) -> bool:
@@ -57,7 +66,8 @@ class Result:
 
     @property
     def setting(self) -> str:
-        return self.cell.setting + ", self-reported" * self.self_timed
+        notes = {"self-reported": self.self_timed, "keeps its answer": any(r.get("remembers") for r in self.records)}
+        return ", ".join([self.cell.setting, *(note for note, applies in notes.items() if applies)])
 
     @property
     def method(self) -> str:
@@ -86,20 +96,25 @@ class Result:
     @property
     def noise(self) -> str:
         """Why its time deserves less trust, or nothing."""
-        if self.run.high > NOISY_SPREAD * self.run.low:
-            return f"spread {self.run.high / self.run.low:.1f}×"
-        return "busy machine" if any(map(was_crowded_out, self.records)) else ""
+        if disturbed := sum(map(was_disturbed, self.records)):
+            return f"{disturbed} of {len(self.records)} launches disturbed"
+        return f"spread {self.run.high / self.run.low:.1f}×" if self.run.high > NOISY_SPREAD * self.run.low else ""
 
     @property
     def self_timed(self) -> bool:
         return "wall" in self.records[0]["seconds"]
 
+    @property
+    def vouched(self) -> str:
+        """What its own verifier checked, if it gave ours no answer."""
+        return str(self.records[0].get("vouched", ""))
+
     def figure(self, quantity: str) -> Estimate | None:
-        """Over the rounds: `run`, `total`, `peak_bytes`, `above_idle`, `private_bytes`, `harness_seconds`, a counter
+        """Over the rounds: `run`, `first`, `peak_bytes`, `above_idle`, `private_bytes`, `harness_seconds`, a counter
         or a metric. None if it is absent.
         """
         if quantity in TIMES:
-            return (self.run if quantity == "run" else self.total) if self.timed else None
+            return self.time(quantity) if self.timed else None
         figures = [
             {"peak_bytes": r["peak_bytes"], "above_idle": above_idle(r)}
             | {"private_bytes": r["private_bytes"], "harness_seconds": r["seconds"].get("harness")}
@@ -129,8 +144,11 @@ class Result:
         return timing(self.records)
 
     @cached_property
-    def total(self) -> Estimate:
-        return timing(self.records, with_prepare=True)
+    def first(self) -> Estimate:
+        return timing(self.records, "first")
+
+    def time(self, measure: str) -> Estimate:
+        return self.run if measure == "run" else self.first
 
     @property
     def rate(self) -> Estimate:
@@ -157,29 +175,34 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Contest:
-    """Two results on one problem. Above 1, the ratios favour `ours`."""
+class SpeedUp:
+    """Two results on one problem, under one measure. Above 1, the ratio favours `ours`."""
 
     ours: Result
     rival: Result
+    measure: str = "run"
 
-    @property
-    def run(self) -> Estimate:
-        return self.rival.run.over(self.ours.run)
-
-    @property
-    def total(self) -> Estimate:
-        return self.rival.total.over(self.ours.total)
+    @cached_property
+    def ratio(self) -> Estimate:
+        return self.rival.time(self.measure).over(self.ours.time(self.measure))
 
     @property
     def one_sitting(self) -> bool:
         return len(self.ours.sittings | self.rival.sittings) == 1
 
     @property
-    def outcome(self) -> str:
-        if self.run.samples == 1 or self.run.low <= 1 <= self.run.high:
-            return "unclear"
-        return "ahead" if self.run.low > 1 else "behind"
+    def verdict(self) -> str:
+        return verdict(self.ratio, MARGIN if self.one_sitting else MARGIN_ACROSS_SITTINGS)
+
+    @property
+    def against(self) -> str:
+        """The rival's name, which says so if it had fewer cores."""
+        cores = self.rival.cores
+        fewer = f" on {cores} core{'s' * (cores > 1)}" if cores < self.ours.cores else ""
+        return self.rival.system + fewer
+
+    def under(self, measure: str) -> "SpeedUp":
+        return replace(self, measure=measure)
 
 
 @dataclass(frozen=True)
@@ -218,38 +241,56 @@ class Problem:
         assert self.quality
         return self.quality.bar(list(map(self.quality_of, self.valid)))
 
+    @cached_property
+    def trivial(self) -> float | None:
+        """The quality of an answer that costs nothing, where the workload gives one."""
+        name = self.quality and f"trivial_{self.quality.metric}"
+        found = [r["metrics"][name] for result in self.valid for r in result.records if name in r["metrics"]]
+        return fmean(found) if found else None
+
+    def beats_trivial(self, result: Result) -> bool:
+        if self.quality is None or self.trivial is None:
+            return True
+        reached = self.quality_of(result)
+        return reached > self.trivial if self.quality.higher_is_better else reached < self.trivial
+
     def is_good_enough(self, result: Result) -> bool:
         if self.quality is None:
             return True
         reached = self.quality_of(result)
-        return reached >= self.bar if self.quality.higher_is_better else reached <= self.bar
+        at_bar = reached >= self.bar if self.quality.higher_is_better else reached <= self.bar
+        return at_bar and self.beats_trivial(result)
 
     @cached_property
     def timed(self) -> list[Result]:
         """The results whose times may be compared."""
         return [result for result in self.results if result.timed and self.is_good_enough(result)]
 
-    def best_of_each_system(self) -> list[Result]:
+    def best_of_each_system(self, measure: str = "run") -> list[Result]:
         """Each at its fastest setting, and the fastest first."""
         best: dict[str, Result] = {}
-        for result in sorted(self.timed, key=lambda result: result.run.median):
+        for result in sorted(self.timed, key=lambda result: result.time(measure).median):
             best.setdefault(result.system, result)
         return list(best.values())
 
-    def best_one_thread(self, without: str = "") -> Result | None:
-        return fastest(result for result in self.timed if result.cores == 1 and result.system != without)
+    def best_one_thread(self, without: str = "", measure: str = "run") -> Result | None:
+        return fastest((result for result in self.timed if result.cores == 1 and result.system != without), measure)
 
-    def against_libraries(self, only: str | None = None) -> Contest | None:
-        """On one kind of device."""
-        rivals = [result for result in self.timed if not result.ours and only in (None, result.system)]
-        devices = {result.cell.device for result in rivals} & {r.cell.device for r in self.timed if r.ours}
-        ours = fastest(result for result in self.timed if result.ours and result.cell.device in devices)
-        rival = fastest(result for result in rivals if ours and result.cell.device == ours.cell.device)
-        return Contest(ours, rival) if ours and rival else None
+    def speed_ups(self, measure: str, rivals: Collection[str] = ()) -> list[SpeedUp]:
+        """Each system of ours, the fastest first, against the fastest rival on its kind of device, or of `rivals`."""
+        others = [result for result in self.timed if not result.ours and (not rivals or result.system in rivals)]
+        found: dict[str, SpeedUp] = {}
+        for ours in sorted((r for r in self.timed if r.ours), key=lambda result: result.time(measure).median):
+            if rival := fastest((r for r in others if r.cell.device == ours.cell.device), measure):
+                found.setdefault(ours.system, SpeedUp(ours, rival, measure))
+        return list(found.values())
+
+    def best_speed_up(self, measure: str, rivals: Collection[str] = ()) -> SpeedUp | None:
+        return next(iter(self.speed_ups(measure, rivals)), None)
 
 
-def fastest(results: Iterable[Result]) -> Result | None:
-    return min(results, key=lambda result: result.run.median, default=None)
+def fastest(results: Iterable[Result], measure: str = "run") -> Result | None:
+    return min(results, key=lambda result: result.time(measure).median, default=None)
 
 
 def problems_of(runs: list[Run]) -> list[Problem]:
@@ -268,7 +309,35 @@ def problems_of(runs: list[Run]) -> list[Problem]:
     return problems
 
 
+def further_launches(runs: list[Run], targets: Sequence[Mapping[str, Any]] = ()) -> list[Cell]:
+    """The next round: a launch for each side of a speed-up that is open, as far as its `rounds` allow.
+
+    A side that has had fewer launches than the other catches up alone.
+    """
+    cells = []
+    for problem in problems_of(runs):
+        due = set()
+        for speed_up in _open_speed_ups(problem, targets):
+            sides = speed_up.ours, speed_up.rival
+            behind = [side for side in sides if len(side.records) == speed_up.ratio.samples]
+            if all(len(side.records) < side.cell.most_rounds for side in behind):
+                due |= set(map(id, behind))
+        cells += [replace(result.cell, round=len(result.records)) for result in problem.results if id(result) in due]
+    return cells
+
+
+def _open_speed_ups(problem: Problem, targets: Sequence[Mapping[str, Any]]) -> Iterator[SpeedUp]:
+    """Those that are undecided, and those that a target judges and that have too few launches for it."""
+    for measure in MEASURES:
+        yield from (found for found in problem.speed_ups(measure) if found.verdict == "undecided")
+        for target in (target for target in targets if target["measure"] == "against-libraries"):
+            asked = problem.workload.name in as_list(target["workloads"])
+            if asked and problem.dataset in as_list(target["datasets"]):
+                found = problem.best_speed_up(measure, as_list(target.get("rival", [])))
+                yield from [found] if found and found.ratio.samples < FEWEST_FOR_A_TARGET else []
+
+
 def alarms(runs: list[Run]) -> list[str]:
-    """Wrong answers and crashes of our own engines."""
+    """Wrong answers and crashes on the side that the report takes."""
     ours = [run for run in runs if run.cell.ours and run.record["status"] in ("invalid", "failed")]
     return list(dict.fromkeys(f"{run.cell}: {run.record['status']}: {run.record['message']}" for run in ours))
