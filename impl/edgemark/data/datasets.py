@@ -23,6 +23,7 @@ from edgemark.graph.formats.reading import FORMATS, IDS
 from edgemark.graph.formats.text import plain_name
 from edgemark.graph.formats.vectors import holds_array
 from edgemark.graph.generators import GENERATORS
+from edgemark.graph.narrowing import DISTANCES
 from edgemark.graph.size import Size
 from edgemark.parallel.threads import usable_cores
 
@@ -34,6 +35,7 @@ KNN = {
     "vectors": Parameter(str, DIGITS, "any dataset of vectors"),
     "k": Parameter(int, 10, "arcs from each vertex", least=1, below=1025),
     "recall": Parameter(float, 0.99, "the share of true neighbours to find", least=0, below=1),
+    "distance": Parameter(str, None, "the one that the file names, or else euclidean", choices=DISTANCES),
     "seed": SEED,
 }
 HINTS = {
@@ -150,11 +152,13 @@ class KnnGraph(Dataset):
     def read(self, network: Network) -> Entries:
         from edgemark.engines.knn.engine import NeighbourSearch
 
-        points, k = self.vectors.store(network).entries(), self.settings["k"]
+        store, settings = self.vectors.store(network), dict(self.settings)
+        points, k = store.entries(), settings["k"]
+        distance = settings.pop("distance", store.summary.get("distance") or "euclidean")
         if points.vectors is None or k >= len(points.vectors):
             raise InputError(f"{self.vectors.name} is not a set of more than k={k} vectors")
         with progress(f"Finding neighbours in {self.vectors.name}"):
-            found = NeighbourSearch(points.vectors, threads=usable_cores()).run(**self.settings)
+            found = NeighbourSearch(points.vectors, threads=usable_cores(), distance=distance).run(**settings)
         points.sources, points.targets = (
             np.repeat(np.arange(len(points.ids), dtype=VERTEX), k),
             found.neighbours.ravel(),

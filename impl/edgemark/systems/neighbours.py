@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgemark.graph.csr import Graph
+from edgemark.graph.narrowing import narrowed
 from edgemark.systems.base import System
 
 
@@ -10,7 +11,9 @@ class NeighbourLibrary(System):
     workloads = threaded = ("knn",)
 
     def prepare(self, graph: Graph) -> None:
-        self.vectors = np.array(graph.vectors, np.float32)
+        """They get the centring that we do, and for cosine unit lengths, where their Euclidean search is fastest."""
+        assert graph.vectors is not None
+        self.vectors = narrowed(graph.vectors, self.params.get("distance", "euclidean"))
 
 
 def without_self(found: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from edgemark.common.parameters import Parameter
-from edgemark.systems.base import Answer
+from edgemark.systems.base import Answer, Declined
 from edgemark.systems.neighbours import NeighbourLibrary, without_self
 
 
@@ -18,9 +18,11 @@ class PyNNDescent(NeighbourLibrary):
         }
     }
 
-    def knn(self, k: int, recall: float, seed: int) -> Answer:
+    def knn(self, k: int, recall: float, seed: int, distance: str = "euclidean") -> Answer:
         from pynndescent import NNDescent
 
+        if distance == "inner-product":
+            raise Declined("its descent needs a distance that is never negative")
         kept = min(k + 1 + self.settings["spare"], len(self.vectors))
         index = NNDescent(
             self.vectors,

@@ -24,8 +24,8 @@ class RPTrees(System):
         from edgemark.engines.knn.engine import NeighbourSearch
 
         assert graph.vectors is not None
-        self.engine = NeighbourSearch(graph.vectors, self.comm, self.threads)
+        self.engine = NeighbourSearch(graph.vectors, self.comm, self.threads, self.params.get("distance", "euclidean"))
 
-    def knn(self, k: int, recall: float, seed: int) -> Answer:
+    def knn(self, k: int, recall: float, seed: int, distance: str = "euclidean") -> Answer:
         found = self.engine.run(k, self.settings.get("aim", recall), seed, self.settings["trees"])
         return lambda: found.neighbours

@@ -27,7 +27,7 @@ class StoreSystem(System):
     def ingest(self, path: str, vertices: int, directed: bool) -> Answer:
         scratch = TemporaryDirectory(prefix="edgemark-")
         with spilling(Path(scratch.name, "scratch")):
-            entries = self.read(Path(path))
+            entries = self.read(Path(path), ("source", "target"), header=False)
             entries.directed = directed
             store = Store.create(Path(scratch.name, "store"), entries)
 

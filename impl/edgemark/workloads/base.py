@@ -89,7 +89,6 @@ class Workload:
         said = {
             f"{loops:,} {'loop was' if loops == 1 else 'loops were'} dropped": loops,
             repeated + merged[view.merge] * weighs: repeats,
-            "the arcs' directions are unused": summary["directed"] and view.ignore_direction,
             f"the weights are unused{advice}": summary["weighted"] and not weighs,
         }
         return [text for text, holds in said.items() if holds]

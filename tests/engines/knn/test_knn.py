@@ -76,3 +76,23 @@ def test_the_answer_does_not_depend_on_the_threads():
     vectors = hard_sets()["clustered"]
     one, four = (NeighbourSearch(vectors, threads=threads).run(10, 0.9).neighbours for threads in (1, 4))
     assert np.array_equal(one, four)
+
+
+def other_distances(comm):
+    rng = np.random.default_rng(2)
+    vectors = rng.normal(size=(2500, 6)) * rng.lognormal(size=(2500, 1))
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    for distance, every in ("cosine", 1 - unit @ unit.T), ("inner-product", -vectors @ vectors.T):
+        found = NeighbourSearch(vectors, comm, 2, distance).run(5, 0.95)
+        neighbours, distances = (np.vstack(comm.share(part)) for part in (found.neighbours, found.distances()))
+        np.fill_diagonal(every, np.inf)
+        listed = np.take_along_axis(every, neighbours, 1)
+        np.testing.assert_allclose(distances, listed, rtol=1e-4, atol=1e-5)
+        assert np.mean(listed <= np.partition(every, 4)[:, 4:5]) >= (0.95 if distance == "cosine" else 0.999)
+    offset = 1.7e9 + np.array([[0], [10], [1], [11], [3], [14.0]])
+    assert search(comm, offset, 1, 0.95)[0].ravel().tolist() == [2, 3, 0, 1, 2, 3]
+
+
+@RANKS
+def test_cosines_inner_products_and_values_far_from_zero(ranks):
+    on_ranks(ranks, other_distances)

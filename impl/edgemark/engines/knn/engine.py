@@ -17,7 +17,9 @@ from edgemark.engines.knn.gauge import Gauge
 from edgemark.engines.knn.groups import compare, neighbourhoods
 from edgemark.engines.knn.lists import Lists, empty_lists, newcomers
 from edgemark.engines.knn.points import Points
+from edgemark.engines.knn.products import largest_products
 from edgemark.engines.knn.trees import plant
+from edgemark.graph.narrowing import require_directions
 from edgemark.parallel.comm import Comm
 
 _FIRST_LEAF, _LARGEST_LEAF = 256, 16384
@@ -30,28 +32,38 @@ class Neighbours:
     """A row for each of this rank's points, nearest first. The ranks' rows, in order, cover all points."""
 
     neighbours: np.ndarray
+    # For cosine, those between the vectors at unit length. For inner products, the products negated.
     squared_distances: np.ndarray
+    distance: str = "euclidean"
 
     def distances(self) -> np.ndarray:
-        return np.sqrt(self.squared_distances, dtype=np.float64)
+        """Euclidean, or 1 less the cosine, or the inner product negated."""
+        found = self.squared_distances.astype(np.float64)
+        return np.sqrt(found) if self.distance == "euclidean" else found / 2 if self.distance == "cosine" else found
 
 
 class NeighbourSearch:
     """Every rank of `comm`, an mpi4py communicator, makes one, and calls `run` with the same arguments."""
 
-    def __init__(self, vectors: np.ndarray, comm: Any = None, threads: int = 1) -> None:
+    def __init__(self, vectors: np.ndarray, comm: Any = None, threads: int = 1, distance: str = "euclidean") -> None:
         comm = comm if isinstance(comm, Comm) else Comm(comm)
-        self.points, self.libraries = Points(vectors, comm, threads), ThreadpoolController()
+        self.points, self.libraries = Points(vectors, comm, threads, distance), ThreadpoolController()
+        self.distance = distance
+        if distance == "cosine":  # Of all the vectors, so that the ranks refuse together.
+            require_directions(vectors, np.arange(len(vectors)))
 
     def run(self, k: int, recall: float, seed: int = 1, trees: int = 5) -> Neighbours:
         points = self.points
         if not 0 < k < points.count:
             raise InputError(f"k must be from 1 to {points.count - 1}")
+        if self.distance == "inner-product":
+            with self.libraries.limit(limits=1, user_api="blas"):
+                return Neighbours(*largest_products(points, k)[:2], self.distance)
         # Descent needs more neighbours than are asked for, to find its way.
         lists = empty_lists(len(points.ids), min(k + max(k // 5, 2, 12 - k), points.count - 1))
         with self.libraries.limit(limits=1, user_api="blas"):
             self._improve(lists, Gauge(points, k, seed), recall, seed, trees)
-        return Neighbours(lists.ids[:, :k], lists.distances[:, :k])
+        return Neighbours(lists.ids[:, :k], lists.distances[:, :k], self.distance)
 
     def _improve(self, lists: Lists, gauge: Gauge, recall: float, seed: int, trees: int) -> None:
         points, explored = self.points, lists.ids.copy()

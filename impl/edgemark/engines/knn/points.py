@@ -4,17 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
+from edgemark.graph.narrowing import narrowed
 from edgemark.parallel.comm import Comm
 
 
 class Points:
-    def __init__(self, vectors: np.ndarray, comm: Comm, threads: int) -> None:
-        """A rank reads only its own block of `vectors`."""
+    def __init__(self, vectors: np.ndarray, comm: Comm, threads: int, distance: str = "euclidean") -> None:
+        """A rank reads only its own block of `vectors`, and a few others to find their centre."""
         self.comm, self.threads, self.count = comm, threads, len(vectors)
         self.bounds = np.arange(comm.size + 1) * self.count // comm.size
         self.first, last = self.bounds[comm.rank : comm.rank + 2].tolist()
         self.ids = np.arange(self.first, last, dtype=np.int32)
-        self.vectors = np.array(vectors[self.first : last], np.float32)
+        self.vectors = narrowed(vectors, distance, slice(self.first, last))
 
     def send_to_owners(self, records: np.ndarray) -> np.ndarray:
         """Collective. Each record goes to the rank that owns its `point`."""

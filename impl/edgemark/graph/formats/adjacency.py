@@ -17,7 +17,9 @@ from edgemark.graph.pieces import joined, transformed
 
 def read_adjacency_list(file: TextFile) -> Entries:
     """A vertex, perhaps with a colon, and then its neighbours."""
-    top, words = look_ahead(file).starting_at(0), Words()
+    top, words = look_ahead(file), Words()
+    # NetworkX starts with its command line, as a comment that could be an id.
+    top = top.starting_at(int(top.numbers[:1] == [1] and bool(top.says("# GMT ")) and top.lines[0].startswith("#")))
     marks = [mark for mark in "\t;|," if any(mark in top.lines[number - 1] for number in top.numbers)]
 
     def parse(lines: Lines) -> list[np.ndarray]:

@@ -38,10 +38,13 @@ class Top:
 
     def starting_at(self, first: int) -> "Top":
         """Leave the file just before this row."""
-        self.file.put_back(self.lines[self.numbers[first] - 1 :] if first < len(self.rows) else [])
+        start = self.numbers[first - 1] if first else self.numbers[0] - 1 if self.rows else len(self.lines)
+        self.file.put_back(self.lines[start:])
         rows, header = self.rows[first:], self.rows[first - 1] if first else []
         width = len(rows[0]) if rows else len(header)
-        if len(header) == width - 1 > 1 and [row[0] for row in rows] == [str(i + 1) for i in range(len(rows))]:
+        if len(header) == width - 1 > 1 and all(
+            self.lines[n - 1].startswith(f'"{i + 1}"') for i, n in enumerate(self.numbers[first:])
+        ):
             header = ["", *header]  # R writes no name above its row numbers.
         if len(header) < width or (self.separator is None and len(header) > width):
             header = []

@@ -14,7 +14,8 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.graph import pieces
 from edgemark.graph.entries import Entries, check_memory, check_room
-from edgemark.graph.formats.fields import COUNT, NOT_TEXT, QUOTED, is_garbled, split
+from edgemark.graph.formats.fields import COUNT, FORMULA, NOT_TEXT, QUOTED, is_garbled, is_sheet, split
+from edgemark.graph.formats.table import separator_of
 from edgemark.graph.formats.text import TextFile, decoding, open_bytes, plain_name
 from edgemark.graph.numbering import number_names
 from edgemark.parallel.threads import spans
@@ -123,19 +124,26 @@ def read_word_vectors(file: TextFile) -> Entries:
     first = file.header("", "its first vector")
     counts = re.fullmatch(rf"\s*({COUNT})\s+({COUNT})\s*", first)
     file.put_back([] if counts else [first])
-    width = int(counts[2]) if counts else len(split(first, None)) - 1
+    separator = None if counts or " " in re.sub(QUOTED, "", first) else separator_of(first)
+    width = int(counts[2]) if counts else len(split(first, separator)) - 1
     words, rows = [], []
     while (line := file.line()) is not None:
         if not line.strip():
             continue
-        word, *values = line.strip(" \t").rsplit(None, width)
+        word, *values = line.strip(" \t").rsplit(separator, width)
         try:
             rows.append(np.array(values, np.float64))
         except ValueError:
             values = []
-        if is_garbled(line) or not values or len(values) < width or re.search(r"\s[-+]?[\d.]+(e[-+]?\d+)?$", word):
+        if (
+            is_garbled(line)
+            or not values
+            or len(values) < width
+            or re.search(rf"[{separator or ' '}]-?[\d.]+(e[-+]?\d+)?$", word)
+        ):
             raise file.error(NOT_TEXT if is_garbled(line) else f"expected a word and {width:,} numbers")
-        words.append(split(word, None)[0] if not counts and re.fullmatch(QUOTED, word) and len(word) > 2 else word)
+        word = split(word, None)[0] if not counts and re.fullmatch(QUOTED, word) else word
+        words.append(re.sub(f"^'({FORMULA})", r"\1", word) if is_sheet(file.name) else word)
     if not rows or (counts and len(rows) != int(counts[1])):
         raise file.error(f"the first line announces other than the file's {len(rows):,} vectors")
     ids, position = number_names(words)
