@@ -8,10 +8,8 @@ from edgemark.common.errors import clear_errors
 from edgemark.harness import jobs
 from edgemark.harness.study import NOTES, RUNS, STAMP, Study, as_job
 
-FORCED = {"measure", "report"} if workflow.dag_settings.forceall else set(workflow.dag_settings.forcerun)
-
 with clear_errors():
-    study = Study(config, workflow.configfiles, forced="measure" in FORCED)
+    study = Study(config, workflow.configfiles)
 
 # A job has the machine to itself. On a cluster, its resources say so.
 ALL_CORES = 1 if study.cluster else workflow.cores
@@ -52,12 +50,19 @@ def download_if_public(wildcards):
 ROUNDS = {}
 
 
+def is_forced(rule):
+    """Snakemake sets these only after it has read the rules."""
+    return workflow.dag_settings.forceall or rule in workflow.dag_settings.forcerun
+
+
 def records_of_round(wildcards):
     return ROUNDS[int(wildcards.number)]
 
 
 def records(wildcards):
     """Which records can be reused is known only once the data is there, and each round only after the last."""
+    if is_forced("measure"):
+        study.start_afresh()
     if study.missing_data:
         checkpoints.gather.get(stamp=study.stamp)
     for number in ROUNDS:

@@ -8,4 +8,4 @@ rule report:
         from edgemark.report.publish import publish
 
         with as_job():
-            publish(study, forced="report" in FORCED)
+            publish(study, forced=is_forced("report"))

@@ -71,13 +71,8 @@ def records_by_key() -> defaultdict[str, list[Path]]:
 
 
 class Study:
-    def __init__(
-        self, config: Mapping[str, object], config_files: Sequence[str | Path] = (), forced: bool = False
-    ) -> None:
-        """`site` comes from the last of the `config_files`, as it does with the Slurm profile.
-
-        If `forced`, a new sitting begins, and reuses no record.
-        """
+    def __init__(self, config: Mapping[str, object], config_files: Sequence[str | Path] = ()) -> None:
+        """`site` comes from the last of the `config_files`, as it does with the Slurm profile."""
         for key in config.keys() - CONFIG_KEYS:
             raise unknown("config key", key, CONFIG_KEYS)
         if isinstance(config.get("site"), str):
@@ -86,14 +81,14 @@ class Study:
         self.suite = load_suite(str(config.get("suite", "default")), self.cluster)
         self.plan = Plan(self.suite)
         self.network = Network.configured(config.get("offline"), config.get("mirror"))
-        self.fresh = forced or flag("fresh", config.get("fresh", self.suite.fresh))
+        self.fresh = flag("fresh", config.get("fresh", self.suite.fresh))
         self.retry = flag("retry", config.get("retry", False))
         self.folder = RESULTS / self.suite.name
         self.stamp, self._compiled = new_stamp(), False
         # A sitting lasts until its report is written, through any number of interruptions.
         self._sitting_file = self.folder / ".sitting"
         kept = self._sitting_file.read_text(errors="replace") if self._sitting_file.exists() else ""
-        self.sitting = kept if re.fullmatch(STAMP, kept) and not forced else self.stamp
+        self.sitting = kept if re.fullmatch(STAMP, kept) else self.stamp
         # The cells of the rounds that have been added to the suite's own, and whether any more will be.
         self._added: list[Cell] = []
         self._settled = False
@@ -102,6 +97,10 @@ class Study:
         self._datasets = {
             slug(name) + f"-{i}": dataset for i, (name, dataset) in enumerate(self.suite.datasets.items())
         }
+
+    def start_afresh(self) -> None:
+        """Reuse no record, not even of an interrupted sitting. Call it before asking for any."""
+        self.fresh, self.sitting = True, self.stamp
 
     def begin(self) -> None:
         try:
