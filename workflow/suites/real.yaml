@@ -14,7 +14,7 @@ experiments:
   - {workloads: pagerank, datasets: [email-Enron, wiki-Vote, wing], systems: graphblas, set: {precision: 32}}
   - workloads: embedding
     datasets: blogcatalog
-    systems: [force, cleora, prone-style]
+    systems: [force, cleora, prone]
     repeats: 1
   - {workloads: pagerank, datasets: email-Enron, systems: pregel, ranks: [1, 2, 4, 8], threads: 1, rounds: 1}
   # These are too small to time. Shortest paths take the magnitudes of the first line's values, some of which are negative.

@@ -15,39 +15,41 @@ experiments:
   - workloads: kge
     datasets: small-kg
     systems: outofcore
-    set: {form: paper, dim: 32, epochs: 1, partitions: 32, buffer: [4, 8, 16], ordering: [beta, hilbert, rows, random]}
+    set:
+      {form: paper, dim: 32, epochs: 1, negatives: 100,
+       partitions: 32, buffer: [4, 8, 16], ordering: [beta, hilbert, rows, random]}
   # Accuracy: with no staleness, with some, and with a quarter of the table in memory.
   - workloads: kge
     datasets: FB15k-237
     systems: outofcore
     rounds: 2
-    set: {form: paper, epochs: 6, partitions: 1, staleness: [0, 4]}
+    set: {form: paper, epochs: 6, negatives: 100, partitions: 1, staleness: [0, 4]}
   - workloads: kge
     datasets: FB15k-237
     systems: outofcore
     rounds: 2
-    set: {form: paper, epochs: 6, partitions: 32, buffer: 8}
+    set: {form: paper, epochs: 6, negatives: 100, partitions: 32, buffer: 8}
   # Utilisation: one thread computes, as one GPU would, and the other is the host.
   - workloads: kge
     datasets: large-kg
     systems: [outofcore, sync-lookup]
     threads: 2
     rounds: 2
-    set: {form: paper, epochs: 1, workers: 1, partitions: 1}
+    set: {form: paper, epochs: 1, negatives: 100, workers: 1, partitions: 1}
   - workloads: kge
     datasets: large-kg
     systems: [outofcore, sync-swap]
     threads: 2
     rounds: 2
-    set: {form: paper, epochs: 1, workers: 1, partitions: 32, buffer: 8}
+    set: {form: paper, epochs: 1, negatives: 100, workers: 1, partitions: 32, buffer: 8}
   # Time: half of the table is in memory for both, our slot for prefetching included.
   - workloads: kge
     datasets: dense-kg
     systems: outofcore
     rounds: 2
-    set: {form: paper, epochs: 1, partitions: 16, buffer: 7}
+    set: {form: paper, epochs: 1, negatives: 100, partitions: 16, buffer: 7}
   - workloads: kge
     datasets: dense-kg
     systems: pbg
     rounds: 2
-    set: {epochs: 1, partitions: 4, batch: 4000}
+    set: {epochs: 1, negatives: 100, partitions: 4, batch: 4000}
