@@ -131,7 +131,7 @@ def test_each_measure_has_its_own_rival_and_its_own_verdict():
 
     publish(made_up_study(fill))
     found = rows("speedups")
-    assert list(found[0]) == "workload dataset system rival measure ratio low high verdict".split()
+    assert list(found[0]) == ["workload", "dataset", "system", "rival", "measure", "ratio", "low", "high", "verdict"]
     assert [(r["measure"], r["rival"], float(r["ratio"]), r["verdict"]) for r in found] == [
         ("run", "networkit", 4, "faster"),
         ("first", "scipy", pytest.approx(1 / 3), "slower"),

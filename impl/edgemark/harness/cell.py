@@ -111,7 +111,7 @@ class Cell:
         params = self.completed(store.summary)
         problem = self.workload.name, params, store.fingerprint(self.workload.view(params))
         solver = self.system.name, self.options, self.system.code_digest(), self.system.versions()
-        method = _referee_digest(type(self.workload)), self.repeats, self.round
+        method = _referee_digest(inspect.getfile(type(self.workload))), self.repeats, self.round
         resources = self.ranks, self.threads, self.device, self.site.identity(self.ranks, self.device)
         return digest(problem, solver, bool(self.system.missing()), method, resources)
 
@@ -159,14 +159,14 @@ class Cell:
 
 
 @cache
-def _referee_digest(workload: type[Workload]) -> str:
+def _referee_digest(workload_file: str) -> str:
     """Of all that poses the problem, launches and times a run, and judges its answer."""
     reached = imported_files(
         *(PACKAGE / "harness" / f"{name}.py" for name in ("measure", "worker", "slurm", "bandwidth"))
     )
     files = (file for file in reached if not any(file.is_relative_to(PACKAGE / part) for part in _NOT_THE_REFEREES))
     versions = list(map(installed_version, _REFEREES_LIBRARIES))
-    return digest(sorted(map(file_syntax, files)), syntax_digest(Path(inspect.getfile(workload))), versions)
+    return digest(sorted(map(file_syntax, files)), syntax_digest(Path(workload_file)), versions)
 
 
 def split_settings(workload: Workload, system: type[System], given: Mapping[str, object]) -> tuple[Settings, Settings]:

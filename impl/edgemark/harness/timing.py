@@ -117,7 +117,7 @@ class Timing:
         del system
         remembers = self._remembers(first.run, min(s.run for s in samples))
         samples = [first] if remembers else samples
-        seconds = {"load": load, "prepare": prepare, "warmup": first.wall if job["warm_up"] else None}
+        seconds: dict[str, Any] = {"load": load, "prepare": prepare, "warmup": first.wall if job["warm_up"] else None}
         seconds["first"] = prepare + (first.run if self.kind.starts_afresh else first.wall)
         seconds["run"] = [sample.run for sample in samples]
         seconds |= {} if first.own is None else {"wall": [sample.wall for sample in samples]}

@@ -58,7 +58,7 @@ def quality_table(problems: list[Problem]) -> Table:
     table = Table(
         f"{workload.name}-quality",
         f"{workload.title}: {titles} at every setting",
-        f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is in no ranking on this page.",
+        f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is not ranked.",
         ["Dataset", "System", "Setting", f"{titles[0].upper()}{titles[1:]} []", "Trivial []", "Run [s]", "First [s]"],
         grouped=True,
     )

@@ -77,7 +77,7 @@ def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
         look |= {"linestyle": "-.", "markerfacecolor": "none"} if curve.axis == "threads" else {}
         axes.plot(cores, [gain.median for gain in gains], label=f"{curve.solver} {curve.axis}", **look)
         firsts = [base.first.median / result.first.median for result in curve.results]
-        axes.plot(cores, firsts, **look | {"linewidth": 0.8, "alpha": 0.4, "markersize": 3.5})
+        axes.plot(cores, firsts, linewidth=0.8, alpha=0.4, markersize=3.5, **look)
         interval_bars(axes, cores, gains, look["color"])
         for result, gain, first in zip(curve.results, gains, firsts, strict=True):
             shape = result.cell.ranks, result.cell.threads

@@ -163,7 +163,7 @@ def _hash_of(*programs: Path) -> str:
 
 
 def _serialise(file: IO[bytes], graph: Graph) -> None:
-    """As its `.sg` and `.wsg`: a flag, the counts, then offsets and 32-bit neighbours, each with any weight beside it."""
+    """As its `.sg` and `.wsg`: a flag, the counts, then offsets, and 32-bit neighbours each beside any weight."""
     file.write(bytes([graph.directed]) + np.array([graph.arcs, graph.vertices], np.int64).tobytes())
     rows = graph.offsets, graph.targets, np.empty(0) if graph.weights is None else graph.weights
     for offsets, targets, weights in [rows, transpose(*rows, graph.vertices)] if graph.directed else [rows]:

@@ -5,58 +5,60 @@ repeats: 1
 timeout: 1200
 datasets:
   skewed: rmat:scale=20
+  noisy: communities:vertices=4000,degree=16,mixing=0.5
+  noisy-and-dense: communities:vertices=4000,degree=120,mixing=0.6
 experiments:
-  # Each round has the next seed.
+  # Each round has the next seed. The validation vertices choose among a rival's settings. Cheaper ones than these,
+  # such as 10 iterations or walks of 20 vertices, are far below that rival's best on every one of these graphs.
   - workloads: embedding
-    datasets: [cora, citeseer, pubmed]
-    systems: [force, deepwalk]
-    rounds: 5
-  - workloads: embedding
-    datasets: [cora, citeseer, pubmed]
-    systems: [force, deepwalk]
-    rounds: 1
-    set: {walks: [2, 5], epochs: [20, 160]}
-  # On pubmed, this takes minutes.
-  - workloads: embedding
-    datasets: [cora, citeseer]
-    systems: deepwalk
-    rounds: 1
-    set: {walks: 40}
-  - workloads: embedding
-    datasets: skewed
-    systems: force
-    set: {holdout: 0, walk: 0, epochs: 2, batch: 16384, fused: [true, false]}
+    datasets: &labelled [cora, citeseer, pubmed, blogcatalog]
+    systems: [force, cleora, prone]
+    set: {iterations: [20, 40], step: [1, 3]}
+  - {workloads: embedding, datasets: [cora, citeseer, pubmed], systems: cleora, set: {whiten: false}}
+  - {workloads: embedding, datasets: [cora, citeseer], systems: deepwalk, set: {walks: [2, 10]}}
+  # DeepWalk takes ten times as long as the other rivals, so on the larger graphs it runs once.
+  - {workloads: embedding, datasets: pubmed, systems: deepwalk, rounds: 1, set: {walks: 2}}
+  - {workloads: embedding, datasets: [pubmed, blogcatalog], systems: deepwalk, rounds: 1}
+  - {workloads: embedding, datasets: [noisy, noisy-and-dense], systems: [force, deepwalk], rounds: 1}
   - workloads: embedding
     datasets: skewed
     systems: force
     ranks: [1, 2]
     threads: 1
-    set: {holdout: 0, walk: 0, epochs: 2, batch: 16384}
+    set: {holdout: 0}
   - workloads: spmm
-    datasets: skewed
-    systems: [force, graphblas]
-  # On its one thread, SciPy is far from the fastest.
-  - workloads: spmm
-    datasets: skewed
-    systems: scipy
-    rounds: 1
+    datasets: &real [cnr-2000, ego-Twitter, USA-road-d.NY, FLA]
+    systems: [force, mkl]
+    repeats: 3
+    set: {optimize: [false, true]}
+  - {workloads: spmm, datasets: *real, systems: graphblas}
 targets:
-  - title: Time to DeepWalk's micro-F1
+  - title: Time to the best rival's micro-F1
     measure: time-to-accuracy
     workloads: embedding
-    datasets: [cora, citeseer, pubmed]
-    of: {system: force, epochs: 40}
-    over: {system: deepwalk, walks: 10}
-    mean: true
-    must: 20
-    goal: 100
-  - title: Fused against separate
+    datasets: *labelled
+    of: {system: force}
+    over: {system: [cleora, deepwalk, prone]}
+    must: 1.5
+    goal: 10
+  - title: Micro-F1 over DeepWalk's
     measure: ratio
     workloads: embedding
-    datasets: skewed
-    of: {fused: false}
-    over: {fused: true}
-    must: 1.3
-    goal: 2
-  - {measure: against-libraries, workloads: spmm, datasets: skewed, must: 1.2, goal: 3}
-  - {measure: two-ranks, workloads: embedding, datasets: skewed, must: 1.4, goal: 1.9}
+    datasets: [cora, citeseer, pubmed, blogcatalog, noisy, noisy-and-dense]
+    quantity: micro_f1
+    of: {system: force}
+    over: {system: deepwalk}
+    # At a micro-F1 of 1 this is 0.02 less, and below that it is stricter.
+    must: 0.98
+    goal: 1
+  - title: Micro-F1 with a quarter of the labels
+    measure: value
+    workloads: embedding
+    datasets: blogcatalog
+    quantity: micro_f1
+    of: {system: force}
+    must: 0.36
+    goal: 0.4
+  - &spmm {measure: against-libraries, workloads: spmm, datasets: *real, mean: true, must: 2, goal: 4}
+  - {<<: *spmm, quantity: first, must: 1, goal: 2}
+  - {measure: two-ranks, workloads: embedding, datasets: skewed, must: 1.5, goal: 1.9}

@@ -11,45 +11,50 @@ datasets:
   # fits the training triples and predicts no others, so these runs measure only time and memory.
   4-GiB-table: kg:entities=2700000,relations=100,triples=6000000
 experiments:
+  - {workloads: kge, datasets: [WN18RR, FB15k-237], systems: outofcore, rounds: 1}
   # The epochs and all rates were chosen with split=valid, where PyTorch-BigGraph's MRR has levelled off.
   - workloads: kge
     datasets: FB15k-237
     systems: outofcore
-    set: {epochs: 6, penalty: 0.1}
-  # Its fastest setting, and its most accurate.
+    set: {epochs: 6, negatives: 100, rate: 0.2, penalty: 0.15}
   - workloads: kge
     datasets: FB15k-237
     systems: pbg
-    set: {epochs: 6, batch: 4000}
-  - workloads: kge
-    datasets: FB15k-237
-    systems: pbg
-    rounds: 1
-    set: {epochs: 6, batch: 16000, rate: 0.1, relation_rate: 0.3, max_norm: 2}
+    set: {epochs: 6, negatives: 100, batch: 16000, rate: 0.1, relation_rate: 0.3, max_norm: 2}
   - workloads: kge
     datasets: 4-GiB-table
     systems: outofcore
-    set: {dim: 400, epochs: 1, batch: 300, partitions: 1}
+    set: {dim: 400, epochs: 1, negatives: 100, batch: 250, partitions: 1}
   - workloads: kge
     datasets: 4-GiB-table
     systems: outofcore
-    set: {dim: 400, epochs: 1, batch: 300, memory: 1024}
+    set: {dim: 400, epochs: 1, negatives: 100, batch: 250, memory: 1024}
 targets:
-  - title: Edges a second, against PyTorch-BigGraph
+  - &mrr
+    title: MRR with no option set
+    measure: value
+    workloads: kge
+    datasets: WN18RR
+    quantity: mrr
+    of: {system: outofcore, rate: null}
+    must: 0.4
+    goal: 0.46
+  - {<<: *mrr, datasets: FB15k-237, must: 0.31, goal: 0.34}
+  - title: Time to PyTorch-BigGraph's best MRR
     measure: ratio
     workloads: kge
     datasets: FB15k-237
-    of: {system: pbg, batch: 4000}
+    of: {system: pbg}
     over: {system: outofcore}
-    must: 2
-    goal: 5
+    must: 4
+    goal: 15
   - title: MRR over PyTorch-BigGraph's plateau
     measure: ratio
     workloads: kge
     datasets: FB15k-237
     quantity: mrr
     of: {system: outofcore}
-    over: {system: pbg, max_norm: 2}
+    over: {system: pbg}
     must: 1
     goal: 1
   - title: An epoch with a quarter of the table in memory, over all of it
@@ -60,6 +65,6 @@ targets:
     of: {memory: 1024}
     over: {partitions: 1}
     at_most: true
-    must: 1.3
-    goal: 1.05
-  - {measure: over-budget, workloads: kge, datasets: 4-GiB-table, must: 1.2, goal: 1.05}
+    must: 1.15
+    goal: 1
+  - {measure: over-budget, workloads: kge, datasets: 4-GiB-table, must: 1.05, goal: 1}

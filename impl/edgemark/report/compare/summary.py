@@ -14,9 +14,9 @@ def changes_table(changes: list[Change], tolerance: float) -> Table:
     table = Table(
         "changes",
         "Every run, regressions first",
-        "Red is a regression. A time is the new over the old; it is slower or faster only where its launches decide it, and a "
-        f"regression only above {units.times(tolerance)} too. Between machines, a time is compared with the others on "
-        f"its problem, and is a regression above {ACROSS_MACHINES}× or when it is overtaken.",
+        "Red is a regression. A time is the new over the old. It is slower or faster only where its launches decide "
+        f"it, and a regression only above {units.times(tolerance)} too. Between machines, a time is compared with the "
+        f"others on its problem, and is a regression above {ACROSS_MACHINES}× or when it is overtaken.",
         ["Verdict", "Workload", "Dataset", "System", "Setting", *ASPECTS],
     )
     values: dict[tuple[str, ...], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))

@@ -59,8 +59,8 @@ def _time_to_accuracy(problems: list[Problem], stores: Stores, asked: Asked) -> 
         if own and (rival := fastest((r for r in others if valid[id(r)] >= best - _NEAR_THE_BEST), measure)):
             reached = fastest((r for r in own if valid[id(r)] >= valid[id(rival)] - ONE_POINT), measure)
             ours = reached or max(own, key=lambda result: valid[id(result)])
-            scores = (fmean(_scores(result, "micro_f1")) for result in (ours, rival))
-            basis = "micro-F1 {:.3f} against {:.3f} by {} {}".format(*scores, rival.system, rival.setting)
+            reach, mark = (fmean(_scores(result, "micro_f1")) for result in (ours, rival))
+            basis = f"micro-F1 {reach:.3f} against {mark:.3f} by {rival.system} {rival.setting}"
             value = SpeedUp(ours, rival, measure).ratio if reached else Estimate(0, 0, 0, 2)
             readings.append(Reading(problem.label, value, basis, (ours, rival), True))
     return readings
