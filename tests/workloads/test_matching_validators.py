@@ -87,7 +87,7 @@ def test_the_balance_bound_is_exact():
 
 def test_the_cut_counts_each_edge_once():
     parts = np.array([0, 1, 1, 2, 2, 2])
-    assert PARTITION.metrics(PATH, THIRDS, parts) == {"edges": 5, "cut": 9, "imbalance": 0.5}
+    assert PARTITION.metrics(PATH, THIRDS, parts) == {"edges": 5, "cut": 9, "trivial_cut": 7, "imbalance": 0.5}
     assert PARTITION.metrics(replace(PATH, weights=None), THIRDS, parts)["cut"] == 2
 
 

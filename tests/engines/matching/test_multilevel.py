@@ -1,3 +1,4 @@
+import heapq
 import math
 import tracemalloc
 
@@ -66,6 +67,57 @@ def test_light_edges_are_the_ones_cut(scale):
     assert cut(graph, partition(graph, 4).parts) == pytest.approx(120 * scale, rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize("huge", [1e18, 1e300])
+def test_one_huge_weight_hides_no_other(huge):
+    sources, targets, _ = simple_graph(grid(side=40), View()).edge_list()
+    weights = np.where((targets - sources == 40) & (targets // 40 % 10 == 0), 1.0, 30)
+    weights[0] = huge
+    graph = graph_of(np.column_stack([sources, targets]), 1600, False, weights)
+    assert cut(graph, partition(graph, 4).parts) == 120
+
+
+def test_vertex_weights_are_balanced_as_well_as_by_dealing_out_the_heaviest_first():
+    for seed, graph in enumerate([STAR, SKEWED, LATTICE, *(random_graph(seed, False) for seed in range(40))]):
+        rng = np.random.default_rng(seed)
+        heavy_tail = rng.pareto(0.8, graph.vertices) * 10
+        sizes = [rng.integers(0, 4, graph.vertices), heavy_tail.astype(int), graph.degrees() + 10**9][seed % 3]
+        for count, imbalance in (2, 0), (3, 0.03), (16, 0.03), (101, 0.1):
+            parts, loads = partition(graph, count, imbalance, vertex_weights=sizes).parts, [0] * min(count, len(sizes))
+            for size in sorted(sizes.tolist(), reverse=True):
+                heapq.heapreplace(loads, loads[0] + size)
+            limit = max((1 + imbalance) * math.ceil(sizes.sum() / len(loads)), *loads)
+            assert 0 <= parts.min() <= parts.max() < count and np.bincount(parts, sizes).max() <= limit
+
+
+def test_a_lattice_with_a_heavy_half_is_still_cut_in_lines():
+    sizes = np.where(np.arange(48 * 48) < 24 * 48, 3, 1)
+    assert cut(LATTICE, partition(LATTICE, 4, vertex_weights=sizes).parts) <= 1.1 * (48 + 2 * 24)
+
+
+def test_small_components_are_never_cut_and_lend_their_room():
+    pairs = [(vertex, vertex + 1) for vertex in range(400, 1700, 2)]
+    graph = graph_of([*zip(*simple_graph(grid(side=20), View()).edge_list()[:2], strict=True), *pairs], 1700, False)
+    assert cut(graph, partition(graph, 4).parts) == 0
+    assert cut(graph, partition(graph, 8).parts) == 20
+
+
+def test_thousands_of_parts_are_compact():
+    graph = simple_graph(grid(side=100), View())
+    parts = partition(graph, 2500).parts
+    # Squares of four keep 10,000 edges, and paths 7,500.
+    assert np.bincount(parts).max() == 4 and graph.edges - cut(graph, parts) > 7500
+
+
+def test_hubs_among_many_parts_know_their_gains():
+    """Their links are hashed. A wrong one would show as a move that raises the cut, or fails to lower it."""
+    parts, limits = (np.arange(SKEWED.vertices) % 1024).astype(np.int32), np.full(1024, 6)
+    cuts = [cut(SKEWED, parts)]
+    for _ in range(3):
+        refine(finest(SKEWED), parts, np.ones(SKEWED.vertices, bool), limits)
+        cuts.append(cut(SKEWED, parts))
+    assert cuts == sorted(cuts, reverse=True) and cuts[-1] < cuts[0] - 2000 and np.bincount(parts).max() <= 6
+
+
 def test_refinement_never_raises_the_cut_of_a_balanced_partition():
     for seed in range(30):
         graph, count = random_graph(seed, False), 2 + seed
@@ -88,7 +140,7 @@ def test_constant_memory_cuts_as_well_in_less_memory():
     for constant_memory in (False, True):
         partition(LATTICE, 4)
         tracemalloc.start()
-        found.append(partition(SKEWED, 4, constant_memory=constant_memory))
+        found.append(partition(SKEWED, 4, clusters=False, constant_memory=constant_memory))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert found[0].levels == found[1].levels > 4
@@ -104,6 +156,9 @@ def test_constant_memory_cuts_as_well_in_less_memory():
         (lambda: partition(STAR, 2, matcher="best"), "unknown matcher"),
         (lambda: partition(graph_of([(0, 1)], 2), 2), "undirected"),
         (lambda: partition(graph_of([(0, 1)], 2, False, [-1]), 2), "weights of zero or more"),
+        (lambda: partition(graph_of([(0, 1)], 2, False, [np.inf]), 2), "finite weights"),
+        (lambda: partition(STAR, 2, vertex_weights=np.ones(7)), "for each vertex"),
+        (lambda: partition(STAR, 2, vertex_weights=np.full(5000, 0.5)), "whole number"),
         (lambda: coarsen(STAR, 0), "vertices must be at least 1"),
     ],
 )

@@ -7,7 +7,8 @@ import numpy as np
 
 from edgemark.common.errors import InputError, look_up
 from edgemark.engines.matching.choice import NOBODY, block_of, tie_break
-from edgemark.engines.matching.levels import Level, contract, finest
+from edgemark.engines.matching.clustering import clustered
+from edgemark.engines.matching.levels import Level, contract, finest, has_hubs
 from edgemark.engines.matching.matchers import MATCHERS
 from edgemark.graph.csr import VERTEX, Graph, frozen, transpose
 from edgemark.parallel.kernels import inlined, kernel, span
@@ -15,6 +16,8 @@ from edgemark.parallel.team import Team
 
 # No coarse vertex grows past this many times the mean size on the coarsest level.
 _LARGEST = 3
+# Nor does a cluster grow past this many times the mean size on its own level.
+_GROWTH = 16
 # Matching has stalled when it leaves this share of the vertices alone, and coarsening when a level keeps that share.
 MANY_SINGLE, NO_PROGRESS = 0.25, 0.95
 
@@ -43,14 +46,19 @@ def coarsen(
 
 
 class Coarsener:
-    def __init__(self, matcher: str, team: Team) -> None:
-        self.match, self.team = look_up("matcher", matcher, MATCHERS), team
+    """With `clusters`, the pairs of a graph with hubs grow into clusters by label propagation."""
+
+    def __init__(self, matcher: str, team: Team, clusters: bool = False) -> None:
+        self.match, self.team, self.clusters = look_up("matcher", matcher, MATCHERS), team, clusters
 
     def levels(self, level: Level, vertices: int, seed: int) -> Iterator[tuple[np.ndarray, Level]]:
         """Each coarser level, after the map that leads to it, down to about `vertices`."""
         largest = largest_size(level.sizes.sum(), vertices)
+        clusters = self.clusters and has_hubs(level)
         while len(level.sizes) > vertices:
             merged = self._pairs(level, largest, seed)
+            if clusters:
+                merged = clustered(level, merged, min(largest, _GROWTH * int(level.sizes.sum()) // len(merged)))
             if merged.max() + 1 > NO_PROGRESS * len(merged):
                 return
             level, seed = contract(level, merged), (seed + 1) % 2**63
@@ -85,7 +93,7 @@ def _rate(level: Level, largest: int, seed: int, scales: np.ndarray, ratings: np
         total = 0.0
         for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
             total += abs(level.weights[arc])
-        scales[vertex] = 1 / np.sqrt(np.sqrt(total * level.sizes[vertex]))
+        scales[vertex] = 1 / np.sqrt(np.sqrt(total * max(level.sizes[vertex], 1)))
     for vertex in range(len(scales)):
         room = largest - level.sizes[vertex]
         for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):

@@ -8,9 +8,12 @@ from edgemark.engines.matching.choice import NOBODY, whole
 from edgemark.graph.csr import VERTEX, Graph, frozen
 from edgemark.parallel.kernels import kernel, span
 
+# A hub has this many times the mean degree.
+_HUB = 6
+
 
 class Level(NamedTuple):
-    """An undirected graph whose rows are in no order. A vertex's size is how many of the input's it stands for."""
+    """An undirected graph whose rows are in no order. A vertex's size sums the weights of those it stands for."""
 
     offsets: np.ndarray
     targets: np.ndarray
@@ -18,9 +21,23 @@ class Level(NamedTuple):
     sizes: np.ndarray
 
 
-def finest(graph: Graph) -> Level:
+def finest(graph: Graph, sizes: np.ndarray | None = None) -> Level:
     block = whole(graph)
-    return Level(block.offsets, block.targets, block.keys.view(np.float64), frozen(np.ones(graph.vertices, np.int64)))
+    sizes = np.ones(graph.vertices, np.int64) if sizes is None else np.ascontiguousarray(sizes, np.int64)
+    return Level(block.offsets, block.targets, block.keys.view(np.float64), frozen(sizes))
+
+
+def has_hubs(level: Level) -> bool:
+    return bool(np.diff(level.offsets).max(initial=0) * len(level.sizes) > _HUB * len(level.targets))
+
+
+@kernel(_nrt=False)
+def cut_of(level: Level, parts: np.ndarray) -> float:
+    cut = 0.0
+    for vertex in range(len(parts)):
+        for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
+            cut += level.weights[arc] * (parts[np.uint32(level.targets[arc])] != parts[vertex])
+    return cut / 2
 
 
 def contract(level: Level, merged: np.ndarray) -> Level:

@@ -16,6 +16,8 @@ from edgemark.parallel.kernels import inlined, span
 # A vertex's links start at `first`, which is zero until they are made. `search` is the last one that moved it.
 _STATE = np.dtype([("inner", np.float64), ("first", np.int64), ("links", np.int64), ("search", np.int64)])
 _LINK = np.dtype([("weight", np.float64), ("part", np.int64)])
+# A vertex with fewer neighbours keeps its links in a list.
+_LISTED = 32
 
 
 class Linked(NamedTuple):
@@ -37,7 +39,10 @@ def linked(level: Level, parts: np.ndarray, limits: np.ndarray) -> Linked:
 
 @inlined
 def connect(level: Level, partition: Linked, vertex: int) -> None:
-    """Make a vertex's links. One with many neighbours gets a link to every part, in order, which needs no search."""
+    """Make a vertex's links. One with many neighbours gets a link to every part, in order, which needs no search.
+
+    Where the parts are too many for that, it gets a hash table.
+    """
     state, links, count = partition.states[vertex], partition.links, len(partition.loads)
     start, stop = level.offsets[vertex], level.offsets[vertex + 1]
     state.first = links[0].part
@@ -45,6 +50,10 @@ def connect(level: Level, partition: Linked, vertex: int) -> None:
         for part in range(count):
             links[state.first + part].part, links[state.first + part].weight = part, 0.0
         state.links = count
+    elif stop - start >= _LISTED:
+        state.links = 2 * (stop - start) + 1
+        for place in span(state.first, state.first + state.links):
+            links[place].part, links[place].weight = NOBODY, 0.0
     links[0].part += state.links or stop - start + 1
     for arc in span(start, stop):
         _add(partition, vertex, partition.parts[np.uint32(level.targets[arc])], level.weights[arc])
@@ -104,6 +113,17 @@ def _link(partition: Linked, vertex: int, part: int) -> np.uint64:
     if state.links == len(partition.loads):
         return np.uint64(state.first + part)
     free = end = np.uint64(state.first + state.links)
+    if state.links > _LISTED:
+        probe = np.uint64(state.first) + np.uint64(part * 40503) % np.uint64(state.links)
+        for _ in range(state.links):
+            if links[probe].part == part:
+                return probe
+            free = probe if free == end and links[probe].weight == 0 else free
+            if links[probe].part == NOBODY:
+                break
+            probe = probe + np.uint64(1) if probe + np.uint64(1) < end else np.uint64(state.first)
+        links[free].part = part
+        return free
     for place in span(state.first, state.first + state.links):
         if links[place].part == part:
             return np.uint64(place)

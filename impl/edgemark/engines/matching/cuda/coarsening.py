@@ -73,8 +73,8 @@ def _rate(level: _Level, totals: Array, largest: int, seed: int, ratings: Array)
     for arc in each_thread(len(ratings)):
         source, target, ratings[arc] = level.sources[arc], level.targets[arc], 0
         if level.weights[arc] > 0 and level.sizes[source] + level.sizes[target] <= largest:
-            near = 1 / math.sqrt(math.sqrt(totals[source] * level.sizes[source]))
-            far = 1 / math.sqrt(math.sqrt(totals[target] * level.sizes[target]))
+            near = 1 / math.sqrt(math.sqrt(totals[source] * max(level.sizes[source], 1)))
+            far = 1 / math.sqrt(math.sqrt(totals[target] * max(level.sizes[target], 1)))
             ratings[arc] = level.weights[arc] * (near * far * jitter(seed, source, target))
 
 
@@ -82,7 +82,7 @@ def _pair_siblings(level: _Level, largest: int, single: Array, mates: Array) -> 
     """Single vertices whose heaviest edges lead to the same neighbour, or that have none, pair off by rising size."""
     favourites = xp.zeros(len(mates), np.int64)
     launch(_favour, len(level.targets), level, level.weights.astype(np.float32).view(np.int32), mates, favourites)
-    keys = (LOW - (favourites[single] & LOW)) << 31 | level.sizes[single]
+    keys = (LOW - (favourites[single] & LOW)) << 31 | xp.minimum(level.sizes[single], 2**31 - 1)
     order = xp.argsort(keys)
     single, families = single[order], keys[order] >> 31
     places = xp.arange(len(single)) - xp.searchsorted(families, families)
