@@ -22,6 +22,7 @@ def describe_dataset(dataset: Dataset, as_json: bool) -> None:
     remarks = {
         "self_loops": " (dropped; their vertices stay)",
         "duplicates": " (merged)",
+        "weighted": " (unused by a workload that takes no weights)",
         "zero_weights": " (kept as edges)",
     }
     always = () if summary["dimensions"] else ("edges", "directed", "weighted", "self_loops", "duplicates")

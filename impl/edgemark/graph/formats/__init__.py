@@ -62,7 +62,7 @@ def read_graph(
     ids: str | None = None,
 ) -> Entries:
     """`Reading` has the meaning of the arguments."""
-    reading, notes = Reading(columns, header, format, ids), []
+    reading, notes = Reading(columns, header, format, ids), list[str]()
     while True:
         try:
             entries = _read_path(path, reading)

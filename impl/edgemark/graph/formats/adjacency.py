@@ -14,6 +14,8 @@ from edgemark.graph.formats.text import TextFile
 from edgemark.graph.numbering import Words, number_names
 from edgemark.graph.pieces import joined, transformed
 
+_WHOLE = r"([.,]0*)?([eE][-+]?0+)?"
+
 
 def read_adjacency_list(file: TextFile) -> Entries:
     """A vertex, perhaps with a colon, and then its neighbours."""
@@ -59,12 +61,12 @@ def is_matrix(top: Top) -> bool:
     if width < 3 - beside or not all(len(row) == width and all(map(is_numeric, row)) for row in rows):
         return False
     square = len(rows) == width if top.whole else len(rows) <= width
-    binary = all(re.fullmatch(r"[01](\.0*)?(e\+0+)?", field) for row in rows for field in row)
-    hollow = square and all(re.fullmatch(r"0(\.0*)?(e\+0+)?", row[i]) for i, row in enumerate(rows))
+    binary = all(re.fullmatch(f"[01]{_WHOLE}", field) for row in rows for field in row)
+    hollow = square and all(re.fullmatch(f"0{_WHOLE}", row[i]) for i, row in enumerate(rows))
     if square and (binary or (beside and (hollow or width > 3 or not is_numeric(top.rows[1][0])))):
         return True
     symmetric = square and width == 4 and rows == [list(column) for column in zip(*rows, strict=True)]
-    if hollow or symmetric or (width > 4 and (square or binary)):
+    if hollow or symmetric or (square and width > 4) or (binary and max(width, len(rows)) > 3):
         message = "this could be an adjacency matrix or an edge list; say --format matrix or --format edges"
         raise top.ambiguous(top.numbers[0], message)
     return False

@@ -91,7 +91,7 @@ def read_columns(top: Top, roles: list[str], words: defaultdict[str, Words], num
         fields = dict(zip(roles, lines.columns(top.separator, len(roles), _advice(top)), strict=True))
         if "truth" in fields:
             true = fields["truth"].truths()
-            false_rows.append(np.count_nonzero(~true))
+            false_rows.append(int((~true).sum()))
             fields = {role: column.where(true) for role, column in fields.items()}
         return [_values(role, fields[role], numbered) for role in kept]
 

@@ -32,7 +32,17 @@ def from_data(top: Top, reading: Reading, ends: Sequence[int], is_header: Callab
         if len(row) >= width or not _are_counts(row):
             break
         first += 1
-    return top.starting_at(max(first, bool(reading.header)))
+    if (
+        first
+        and reading.header is None
+        and len(row := rows[first - 1]) == width
+        and row[0]
+        and not _are_words(row)
+        and not is_header(row)
+    ):
+        raise unsure_of_header(top, top.numbers[first - 1], row)
+    first = max(first, bool(reading.header))
+    return top.starting_at(first, bool(first) and is_header(rows[first - 1]))
 
 
 def above_numbers(top: Top, ends: Sequence[int], text_ids: bool = False) -> int:

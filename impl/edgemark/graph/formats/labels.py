@@ -40,7 +40,7 @@ def add_labels(entries: Entries, path: Path) -> None:
                 return [fields.among(entries.ids, "the graph"), lines.numbers[fields.line_of]]
             vertices = lines.columns(top.separator, len(names))[own] if own else fields.where(place == 0)
             filled = pc.not_equal(fields.fields, "").to_numpy(zero_copy_only=False)
-            chosen = (np.isin(place, named) if named else place != own) & filled
+            chosen = (np.isin(np.minimum(place, len(names) - 1), named) if named else place != own) & filled
             return [
                 vertices.among(entries.ids, "the graph")[fields.line_of[chosen]],
                 fields.where(chosen).names("a class"),

@@ -19,7 +19,7 @@ from edgemark.graph.numbering import number_names
 
 def from_edges(nodes: Iterable[object], edges: Sequence[tuple[int, int, float | None]]) -> Entries:
     """Ends are positions among `nodes`. Where some edges have a weight, the others weigh 1."""
-    names = list(map(str, nodes))
+    names = [str(int(node) if isinstance(node, float) and node.is_integer() else node) for node in nodes]
     ids, position = number_names(names)
     if len(ids) < len(names):
         raise InputError("two nodes of the network read the same as text")

@@ -10,8 +10,9 @@ from edgemark.graph.formats.table import Top, column_name, is_date, is_numeric
 
 _END = "((node|vertex|id|user|person|author|gene|protein|item|name|entity|ip|addr|address|host|account)(id)?)"
 _NAMES = {
-    "source": rf"(source|src|from|start|origin|sender|head|subject){_END}?|u|{_END}[1a]",
-    "target": rf"(target|dst|dest(ination)?|to|end|receiver|recipient|tail|object){_END}?|v|{_END}[2b]",
+    "source": rf"(source|src|from|start|origin|sender|head|subject|follower|citing|caller){_END}?|u|{_END}[1a]",
+    "target": rf"(target|dst|dest(ination)?|to|end|receiver|recipient|tail|object|followee|cited|callee){_END}?"
+    rf"|v|{_END}[2b]",
     "weight": r"(edge)?weights?|w|value|cost|length|distance|capacity|rating|score|count",
     "time": r"(unix)?(time|timestamp|date|datetime)|ts|t|year",
     "type": r"(edge)?(type|label)|rel(ation(ship)?)?(id|type)?|predicate",
@@ -72,21 +73,26 @@ def kind_name(name: str) -> str:
 
 
 def roles_by_name(names: Sequence[str], width: int) -> list[str]:
-    """The first column of each name has its role. Ends that are not both named are the first two other columns."""
+    """A role goes to the column that spells it, or else to the first with a name for it.
+
+    Ends that are not both named are the first two other columns.
+    """
     named = [*map(role_of, names), *["ignore"] * (width - len(names))]
-    roles = [role if role not in named[:i] else "ignore" for i, role in enumerate(named)]
+    spelt = list(map(column_name, names))
+    roles = [role if i == (spelt if role in spelt else named).index(role) else "ignore" for i, role in enumerate(named)]
     if names_both_ends(names):
         return roles
     first = int(bool(names) and width > 2 and bool(re.fullmatch(_ROW_NUMBERS, column_name(names[0]))))
     # A single letter, as in s,t,cap, says too little to move the ends.
     free = [i for i in range(first, width) if named[i] not in ROLES[2:-1] or len(names[i]) == 1]
+    free = [i for i in free if names[i : i + 1] != [""]]
     ends = dict(zip(free if len(free) > 1 else (first, first + 1), ENDS, strict=False))
     return [ends.get(i, role if role not in ENDS else "ignore") for i, role in enumerate(roles)]
 
 
 def could_weigh(name: str) -> bool:
     """Whether a column of numbers under this unknown name may be the weights."""
-    return not (_is_id(name) or (name and re.fullmatch(_ROW_NUMBERS, column_name(name))))
+    return not (_is_id(name) or re.fullmatch(_ROW_NUMBERS, column_name(name)))
 
 
 def check_roles(columns: Sequence[str], width: int, name: str) -> list[str]:

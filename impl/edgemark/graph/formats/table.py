@@ -36,8 +36,8 @@ class Top:
     above: dict[int, list[str]]
     header: list[str]
 
-    def starting_at(self, first: int) -> "Top":
-        """Leave the file just before this row."""
+    def starting_at(self, first: int, named: bool = False) -> "Top":
+        """Leave the file just before this row. The row above is its header if it is `named` so, or is as wide."""
         start = self.numbers[first - 1] if first else self.numbers[0] - 1 if self.rows else len(self.lines)
         self.file.put_back(self.lines[start:])
         rows, header = self.rows[first:], self.rows[first - 1] if first else []
@@ -46,7 +46,10 @@ class Top:
             self.lines[n - 1].startswith(f'"{i + 1}"') for i, n in enumerate(self.numbers[first:])
         ):
             header = ["", *header]  # R writes no name above its row numbers.
-        if len(header) < width or (self.separator is None and len(header) > width):
+        if named and header:
+            blank = self.lines[start - 1].rstrip(" ").endswith(self.separator or "\n")
+            header = header + ["" if blank else f"column {place + 1}" for place in range(len(header), width)]
+        elif len(header) < width or (self.separator is None and len(header) > width):
             header = []
         above = dict(zip(self.numbers[:first], self.rows, strict=False))
         rows = [row + [""] * (len(header) - len(row)) for row in rows]
@@ -109,6 +112,10 @@ def look_ahead(file: TextFile, text_ids: bool = False) -> Top:
         raise located(file.name, head[0 if "\0" in lines[head[0]] else -1] + 1, NOT_TEXT)
     telling = with_digits if numbered else [lines[i] for i in head]
     separator = Counter(map(separator_of, reversed(telling))).most_common()[0][0] if telling else None
+    tabbed = [lines[i].split() for i in head if "\t" in lines[i]]
+    # Under a header, numbers between tabs may leave cells empty.
+    if separator is None and len(set(map(len, tabbed))) > 1 and not any(map(is_numeric, tabbed[0])):
+        separator = "\t"
     rows = [split(lines[i], separator) for i in head]
     return Top(file, comment, comments, separator, rows, [i + 1 for i in head], lines, seen < LOOK_AHEAD, {}, [])
 
