@@ -6,9 +6,11 @@ repeats: 3
 timeout: 1200
 datasets:
   skewed: rmat:scale=20
-  flat: grid:side=1000
 experiments:
-  - {workloads: matching, datasets: [skewed, flat], systems: [suitor, networkit]}
+  - workloads: matching
+    datasets: &large [cnr-2000, ego-Twitter, USA-road-d.NY, FLA, skewed]
+    systems: [suitor, networkit]
+    threads: 1
   # Weights and bytes are the same in every round.
   - workloads: matching
     datasets: &solvable [wing, fe_4elt2, astro-ph, email-Enron, wiki-Vote]
@@ -24,24 +26,36 @@ experiments:
     repeats: 1
     set: {exchange: dense}
   - workloads: partition
-    datasets: &cut [flat, wing, fe_4elt2, astro-ph, email-Enron, wiki-Vote]
+    datasets: &real [cnr-2000, ego-Twitter, USA-road-d.NY, FLA]
+    systems: [multilevel, kaminpar]
+    repeats: 1
+    set: {parts: [16, 64]}
+  - {workloads: partition, datasets: skewed, systems: [multilevel, kaminpar], repeats: 1, set: {parts: 16}}
+  # These are here for their cuts.
+  - {workloads: partition, datasets: *real, systems: [metis, mtkahypar], rounds: 1, repeats: 1, set: {parts: [16, 64]}}
+  - workloads: partition
+    datasets: [wing, astro-ph, email-Enron, wiki-Vote, "rmat:scale=15", "rmat:scale=17"]
+    systems: [multilevel, metis]
+    rounds: 1
+    repeats: 1
     set: {parts: 32}
 targets:
-  - title: Suitor against NetworKit's
+  - title: Suitor against NetworKit's, on one thread
     measure: ratio
     workloads: matching
-    datasets: [skewed, flat]
+    datasets: *large
+    quantity: first
     of: {system: networkit, matcher: suitor}
     over: {system: suitor}
-    must: 2
-    goal: 5
+    must: 1.5
+    goal: 4
   - title: Weight of twothirds over the optimum
     measure: share-of-optimum
     workloads: matching
     datasets: *solvable
     of: {system: twothirds}
     mean: true
-    must: 0.97
+    must: 0.98
     goal: 0.99
   - title: Bytes of ld2d over dense ld, 16 ranks
     measure: ratio
@@ -53,22 +67,36 @@ targets:
     at_most: true
     must: 0.333
     goal: 0.1
-  - title: Cut over METIS's
+  - &over-metis
+    title: Cut over METIS's
     measure: ratio
     workloads: partition
-    datasets: *cut
+    datasets:
+      [cnr-2000, ego-Twitter, USA-road-d.NY, FLA, wing, astro-ph, email-Enron, wiki-Vote, "rmat:scale=15", "rmat:scale=17"]
     quantity: cut
     of: {system: multilevel}
     over: {system: metis}
     mean: true
     at_most: true
-    must: 1.05
-    goal: 0.97
-  - title: Against METIS
+    must: 0.97
+    goal: 0.9
+  - {<<: *over-metis, title: "Cut over METIS's, each", mean: false, must: 1.03, goal: 1}
+  - title: Cut over KaMinPar's
     measure: ratio
     workloads: partition
-    datasets: *cut
-    of: {system: metis}
+    datasets: *large
+    quantity: cut
+    of: {system: multilevel}
+    over: {system: kaminpar}
+    mean: true
+    at_most: true
+    must: 1.02
+    goal: 0.97
+  - title: Against KaMinPar
+    measure: ratio
+    workloads: partition
+    datasets: *large
+    of: {system: kaminpar}
     over: {system: multilevel}
-    must: 0.5
-    goal: 2
+    must: 1
+    goal: 3
