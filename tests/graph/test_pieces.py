@@ -177,9 +177,9 @@ def generate_then_solve_with_wide_ids(comm):
     os.environ["EDGEMARK_DATA"], csr.MOST_VERTICES = "wide", 30
     generate(resolve(SPECS[1]), comm)
     comm.barrier()
-    graph = open_view(resolve(SPECS[1]).stored().view(View(weights="random")))
-    assert graph.targets.dtype == np.int64
-    for workload in "pagerank", "sssp":
+    for workload, weights in ("pagerank", None), ("sssp", "random"):
+        graph = open_view(resolve(SPECS[1]).stored().view(View(weights=weights)))
+        assert graph.targets.dtype == np.int64
         query = query_for(workload, source := int(graph.degrees().argmax()))
         answer = solver("pregel", workload, graph, comm)(query)
         assert_same_answer(workload, answer, expected(workload, graph, source))

@@ -104,9 +104,9 @@ def _roles(top: Top, reading: Reading, usual: tuple[str, ...], training: Top) ->
 def _check_order(entries: Entries, name: str) -> None:
     """Heads and tails share their words, and relations share them with neither. Numbers show only how many they are."""
     assert entries.type_names is not None
-    first, last = (entries.ids[entries.present(ends)].astype(str) for ends in (entries.sources, entries.targets))
+    first, last = (entries.ids[entries.present(ends)] for ends in (entries.sources, entries.targets))
     middle = entries.type_names
-    worded = [not np.char.isdecimal(column).all() for column in (first, middle, last)]
+    worded = [column.dtype.kind == "U" and not np.char.isdecimal(column).all() for column in (first, middle, last)]
     if worded == [False, True, False]:
         return
     if any(worded):
