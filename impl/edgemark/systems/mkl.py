@@ -10,6 +10,7 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
+from edgemark.parallel.aligned import empty_rows
 from edgemark.systems.base import PRECISION, Answer, Declined, System
 from edgemark.systems.power import PowerIteration, csr_arrays
 
@@ -28,25 +29,19 @@ class Mkl(System):
     optional = True
 
     def prepare(self, graph: Graph) -> None:
-        from edgemark.engines.force.rows import empty_rows
-
         if not 0 < graph.arcs < 2**31:
             raise Declined("its matrices have at least one entry, and indices of 32 bits")
         _library().MKL_Set_Num_Threads(self.threads)
         real = np.float64 if self.settings.get("precision") == 64 else np.float32
         self.matrix = _Matrix(*csr_arrays(graph, self.workload, real))
         if self.workload == "spmm":
-            # Rows start on a cache line, as our own do.
-            self.dense = empty_rows(*graph.extras["dense"].shape)
-            self.dense[:] = graph.extras["dense"]
+            self.dense = graph.extras["dense"]
         else:
             self.power = PowerIteration(graph, real, self.matrix, np.asarray)
         if self.settings["optimize"]:
             self.matrix.optimize(self.dense.shape[1] if self.workload == "spmm" else None)
 
     def spmm(self) -> Answer:
-        from edgemark.engines.force.rows import empty_rows
-
         product = self.matrix.multiply(self.dense, empty_rows(*self.dense.shape))
         return lambda: product
 

@@ -13,8 +13,8 @@ _COMPUTE = {
         str, None, "of the loss: corrected unless given, or the `paper`'s", choices=("corrected", "paper")
     ),
     "optimizer": Parameter(str, None, "adagrad unless given", choices=("adagrad", "sgd")),
-    "rate": Parameter(float, None, "the learning rate; 0.3, or 0.2 uncorrected, and sgd needs about 0.01", least=0),
-    "penalty": Parameter(float, None, "the weight of N3 regularisation; 0.25, or 0.05 uncorrected", least=0),
+    "rate": Parameter(float, None, "the learning rate; 0.25, or 0.2 uncorrected, and sgd needs about 0.01", least=0),
+    "penalty": Parameter(float, None, "the weight of N3 regularisation; 0.2, or 0.05 uncorrected", least=0),
     "batch": Parameter(int, None, "edges in a batch; 1000 unless given", least=1, below=2**20),
     "chunk": Parameter(int, None, "edges that share their negatives; 250, or 100 uncorrected", least=1, below=2**20),
     "by_degree": Parameter(float, None, "the share of negatives that are drawn by degree, not uniformly", least=0),

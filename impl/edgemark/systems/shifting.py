@@ -29,7 +29,7 @@ class DenseShifting(System):
 
     def prepare(self, graph: Graph) -> None:
         from edgemark.engines.force.forces import AHEAD
-        from edgemark.engines.force.rows import empty_rows
+        from edgemark.parallel.aligned import empty_rows
 
         rank, ranks, dense = self.comm.rank, self.comm.size, graph.extras["dense"]
         most = min(self.settings.get("replicas", int(ranks**0.5)), ranks)
@@ -52,7 +52,7 @@ class DenseShifting(System):
 
     def spmm(self) -> Answer:
         from edgemark.engines.force.product import multiply
-        from edgemark.engines.force.rows import empty_rows
+        from edgemark.parallel.aligned import empty_rows
 
         comm, transfers, held = self.comm, Transfers(self.comm), self.own
         cuts = self.bounds[self.team.start : self.team.stop + 1] - self.bounds[self.team.start]

@@ -49,7 +49,7 @@ class KnowledgeGraphEmbedding(Workload):
     parameters: ClassVar = {
         "model": Parameter(str, "complex", "the score of a triple", choices=("dot", "distmult", "complex", "transe")),
         "dim": Parameter(int, 100, "values in each vector", least=1, below=2**16),
-        "epochs": Parameter(int, 20, "passes over the training triples", least=1),
+        "epochs": Parameter(int, 30, "passes over the training triples", least=1),
         "negatives": Parameter(int, 300, "replacements of each end of a triple in training", least=1, below=2**16),
         "loss": Parameter(str, "softmax", "what training minimises", choices=("softmax", "margin")),
         "margin": Parameter(float, 1.0, "of the margin loss", least=0),

@@ -8,6 +8,7 @@ from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Store
+from edgemark.parallel.aligned import empty_rows
 from edgemark.parallel.threads import in_threads, spans
 from edgemark.workloads.base import Query, WrongAnswer
 from edgemark.workloads.embedding import RowsOfNumbers
@@ -69,7 +70,7 @@ class SparseDenseProduct(RowsOfNumbers):
 
 def _with_dense(graph: Graph, dim: int, seed: int) -> Graph:
     """Uniform between -1 and 1."""
-    dense = np.empty((graph.vertices, dim), np.float32)
+    dense = empty_rows(graph.vertices, dim)
 
     def fill(some: slice) -> None:
         dense[some] = 2 * np.random.default_rng([seed, some.start]).random(dense[some].shape, np.float32) - 1

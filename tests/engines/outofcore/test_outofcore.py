@@ -56,6 +56,7 @@ def plain_loss(model, loss, rows, relations, kinds, chunk, negatives, against_se
         wrong = np.vstack([wrong, rows[own]]) if against_self else wrong
         true, others = (score(rows[own], relations[kinds[own]], end) for end in (rows[other], wrong))
         leads = others - true + 0.7
+        leads[-1] -= 0.6 * 0.7 * (against_self and loss == "softmax")
         total += logsumexp([0, *leads]) if loss == "softmax" else np.maximum(leads, 0).sum()
     return total + 0.2 / 3 * (abs(relations[kinds]) ** 3).sum()
 

@@ -13,9 +13,9 @@ from edgemark.engines.force.forces import FRESH, MOVE, REPEL, SCORE, SUM, Work, 
 from edgemark.engines.force.options import DIM, OPTIONS, epochs_of
 from edgemark.engines.force.plan import Plan, Timetable, plan_negatives
 from edgemark.engines.force.propagation import Propagation
-from edgemark.engines.force.rows import empty_rows
 from edgemark.engines.force.walks import Walkers
 from edgemark.graph.csr import Graph
+from edgemark.parallel.aligned import empty_rows
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.hashing import below, random_bits
 from edgemark.parallel.kernels import inlined, kernel, span

@@ -8,8 +8,9 @@ from edgemark.common.errors import InputError
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import AHEAD
 from edgemark.engines.force.plan import Plan
-from edgemark.engines.force.rows import add_rows, empty_rows
+from edgemark.engines.force.rows import add_rows
 from edgemark.graph.csr import Graph
+from edgemark.parallel.aligned import empty_rows
 from edgemark.parallel.comm import Comm
 from edgemark.parallel.kernels import kernel
 from edgemark.parallel.partition import balanced_spans
@@ -32,8 +33,12 @@ class Product:
             raise InputError(f"expected a row for each of {graph.vertices:,} vertices, not the shape {dense.shape}")
         self.block = block = Block(graph, comm or Comm())
         self.plan, self.threads = Plan(block, (block.offsets, block.targets, block.weights), steps=1), threads
-        self.table = empty_rows(block.rows + self.plan.pulled, dense.shape[1])
-        self.table[: block.rows] = dense[block.first :][: block.rows]
+        own = dense[block.first :][: block.rows]
+        if self.plan.pulled:
+            self.table = empty_rows(block.rows + self.plan.pulled, dense.shape[1])
+            self.table[: block.rows] = own
+        else:
+            self.table = np.ascontiguousarray(own, np.float32)
 
     def run(self) -> np.ndarray:
         """This rank's rows of the product."""

@@ -14,8 +14,9 @@ from threadpoolctl import ThreadpoolController
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import AHEAD
 from edgemark.engines.force.plan import Plan
-from edgemark.engines.force.rows import add_rows, dot, empty_rows
+from edgemark.engines.force.rows import add_rows, dot
 from edgemark.graph.entries import check_memory
+from edgemark.parallel.aligned import empty_rows
 from edgemark.parallel.kernels import kernel
 from edgemark.parallel.partition import VERTEX_COST, balanced_spans
 from edgemark.parallel.threads import in_threads

@@ -7,21 +7,15 @@ time, then 8, then singly, so any dimension works, and LLVM splits a vector into
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from edgemark.parallel.aligned import LINE
+
 _WIDTHS = (64, 8, 1)
-_LINE = 16
 _FUSING = ("contract",)
-
-
-def empty_rows(count: int, dim: int) -> np.ndarray:
-    """A matrix that starts on a cache line, where numpy's would have every row straddle one more."""
-    room = np.empty(count * dim + _LINE, np.float32)
-    return room[-room.ctypes.data // 4 % _LINE :][: count * dim].reshape(count, dim)
 
 
 class _Matrix:
@@ -50,7 +44,7 @@ class _Matrix:
     def prefetch(self, row: Any, column: Any, width: int) -> None:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         hint = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
-        for line in range(0, width, _LINE):
+        for line in range(0, width, LINE):
             cell = self.at(row, self.builder.add(column, cgutils.intp_t(line)), 1)
             self.builder.call(hint, [self.builder.bitcast(cell, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
 

@@ -15,6 +15,9 @@ MODELS = ("dot", "distmult", "complex", "transe")
 DOT, DISTMULT, COMPLEX, TRANSE = range(4)
 # Keeps a distance of zero from being divided by.
 LEAST_SQUARE = real(1e-12)
+# In a softmax, a query's own entity is spared this share of the margin. With none it outweighs the other negatives,
+# and with all it is pushed down too late.
+SPARED = real(0.6)
 
 
 def neutral_relation(model: str, dim: int) -> np.ndarray:
@@ -59,7 +62,7 @@ def differentiate(
             _compose(model, rows[start:], relations, kinds[start:], rows[end:], queries, each[TRUE])
             np.dot(wrong, queries.T, scores[:negatives])
             if against_self:
-                _products(queries, rows[start:], scores[negatives])
+                _products(queries, rows[start:], SPARED * margin * real(loss == SOFTMAX), scores[negatives])
             if model == TRANSE:
                 _to_distances(queries, wrong, scores, each[SUM])
             if loss == SOFTMAX:
@@ -112,12 +115,12 @@ def _compose(
 
 
 @vectorised
-def _products(queries: np.ndarray, candidates: np.ndarray, scores: np.ndarray) -> None:
+def _products(queries: np.ndarray, candidates: np.ndarray, less: np.float32, scores: np.ndarray) -> None:
     for i in range(len(queries)):
         query, candidate, score = queries[i], candidates[i], real(0)
         for j in span(0, len(query)):
             score += query[j] * candidate[j]
-        scores[i] = score
+        scores[i] = score - less
 
 
 @vectorised

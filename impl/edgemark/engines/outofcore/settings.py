@@ -22,7 +22,7 @@ _CHOICES = {"model": MODELS, "loss": LOSSES, "ordering": ORDERINGS, "optimizer":
 _CHOICES["form"] = ("corrected", "paper")
 # These defaults depend on whether the loss is corrected. They were chosen on the validation triples.
 _BY_FORM: Any = None
-_PLAIN, _CORRECTED = {"rate": 0.2, "penalty": 0.05, "chunk": 100}, {"rate": 0.3, "penalty": 0.25, "chunk": 250}
+_PLAIN, _CORRECTED = {"rate": 0.2, "penalty": 0.05, "chunk": 100}, {"rate": 0.25, "penalty": 0.2, "chunk": 250}
 _LEAST = {"staleness": 0, "margin": 0, "rate": 0, "penalty": 0, "by_degree": 0, "seed": 0}
 
 
@@ -32,7 +32,7 @@ class Training:
 
     model: str = "complex"
     dim: int = 100
-    epochs: int = 20
+    epochs: int = 30
     negatives: int = 300
     loss: str = "softmax"
     margin: float = 1.0

@@ -10,7 +10,7 @@ import numpy as np
 from numba import cuda
 
 from edgemark.engines.outofcore.losses import LOSSES, SOFTMAX
-from edgemark.engines.outofcore.models import COMPLEX, LEAST_SQUARE, MODELS, TRANSE
+from edgemark.engines.outofcore.models import COMPLEX, LEAST_SQUARE, MODELS, SPARED, TRANSE
 from edgemark.engines.outofcore.settings import Training
 from edgemark.parallel.gpu import (
     WARP,
@@ -164,7 +164,7 @@ def _weigh(
             for k in each_lane(0, negatives):
                 scores[group, place, k] = _ZERO
             continue
-        true, own = facts[_TRUE, query] - margin, facts[_OWN, query]
+        true, own = facts[_TRUE, query] - margin, facts[_OWN, query] - (SPARED * margin if loss == SOFTMAX else _ZERO)
         top = max(true, own) if against_self else true
         for k in each_lane(0, negatives):
             if model == TRANSE:
