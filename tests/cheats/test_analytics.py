@@ -35,7 +35,8 @@ def test_pagerank_of_zeros_under_a_loose_tolerance():
 
 def test_pagerank_that_ignores_the_weights():
     graph = graph_of([(0, 1), (0, 2), (1, 0), (2, 0)], 3, weights=[9, 1, 1, 1])
-    query, unweighted = {"iterations": 200, "damping": 0.85}, expected("pagerank", graph, iterations=200)
+    query = {"iterations": 200, "damping": 0.85, "weights": "file"}
+    unweighted = expected("pagerank", graph, iterations=200)
     only_the_honest_passes("pagerank", graph, query, [0.486486, 0.422162, 0.091351], unweighted)
 
 

@@ -9,10 +9,12 @@ from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.comm import Comm
 from edgemark.systems.base import Declined
 from edgemark.systems.builtin import SYSTEMS
+from edgemark.systems.reordering import Reordering
 from edgemark.workloads.builtin import WORKLOADS
 from support import as_networkx, assert_same_answer, expected, prepared, query_for, random_graph, solver
 
 EXACT = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "lcc")
+ANALYTICS = (*EXACT, "hyperanf", "maxflow")
 PAIRS = [(name, w) for name, s in SYSTEMS.items() if not (s.ours or s.optional) for w in s.workloads if w in EXACT]
 
 
@@ -58,14 +60,20 @@ def test_pagerank_follows_weights(name):
         for params, steps in ({"iterations": 5}, 5), ({"tolerance": 1e-10}, 999):
             query = workload.complete({"damping": 0.85} | params, {})
             right = np.linalg.matrix_power(transitions, steps).mean(axis=0)
-            answer = solver(name, "pagerank", graph, Comm(), params=query)(query)
-            workload.validate(graph, query, [answer, right])
+            answer = solver(name, "pagerank", graph, Comm(), params=query | {"weights": "file"})(query)
+            workload.validate(graph, query | {"weights": "file"}, [answer, right])
             np.testing.assert_allclose(answer, right, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
     ("name", "workload"),
-    [(name, w) for name, system in SYSTEMS.items() for w in system.options if "reorder" in system.options[w]],
+    [
+        (name, w)
+        for name, system in SYSTEMS.items()
+        if issubclass(system, Reordering)
+        for w in ANALYTICS
+        if w in system.workloads
+    ],
 )
 def test_a_reordered_rival_answers_in_the_problems_own_numbers(name, workload):
     query = {"maxflow": {"source": 1, "sink": 20}, "hyperanf": {"bits": 9, "seed": 1}}.get(workload)

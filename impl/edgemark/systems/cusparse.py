@@ -30,7 +30,7 @@ class CuSparse(System):
         from cupyx.scipy.sparse import csr_matrix
 
         real = np.dtype(f"float{self.settings.get('precision', 32)}")
-        graph = for_pagerank(graph) if self.workload == "pagerank" else graph
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         offsets, columns, values = map(cupy.asarray, csr_arrays(graph, self.workload, real))
         self.cupy, self.matrix = cupy, csr_matrix((values, columns, offsets), shape=(graph.vertices,) * 2)
         self.matrix.has_canonical_format = True

@@ -33,8 +33,8 @@ class GraphBLAS(Reordering):
 
         graphblas.ss.config["nthreads"] = self.threads
         self.library, self.vertices, self.arcs = graphblas, graph.vertices, graph.arcs
-        self.follows_weights = self.workload == "pagerank" and graph.weights is not None
-        graph = for_pagerank(graph) if self.follows_weights else graph
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
+        self.weighted = graph.weights is not None
         if self.workload == "stream":
             self.stream = _Updating(self, graph).run
             return
@@ -69,7 +69,7 @@ class GraphBLAS(Reordering):
     def pagerank(self, iterations: int, damping: float, tolerance: float = 0) -> Answer:
         gb, real = self.library, f"float{self.settings.get('precision', 64)}"
         share = gb.Vector.from_dense(damping / np.maximum(self.degrees, 1), dtype=real)
-        along = gb.semiring.plus_times if self.follows_weights else gb.semiring.plus_second
+        along = gb.semiring.plus_times if self.weighted else gb.semiring.plus_second
         # Sinks are summed 256 to a row, and the rows in double precision, or 32 bits would not be valid.
         found = np.flatnonzero(self.degrees == 0)
         shape = {"nrows": len(found) // 256 + 1, "ncols": self.vertices}

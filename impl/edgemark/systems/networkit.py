@@ -44,7 +44,7 @@ class NetworKit(Reordering):
             return
         if self.workload in ("lcc", "hyperanf") and graph.directed:
             raise Declined("it solves this only on undirected graphs")
-        graph = for_pagerank(graph) if self.workload == "pagerank" else graph
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         sources, targets, weights = positive_edges(graph) if self.workload == "matching" else graph.edge_list()
         # NetworKit spreads the rank of sinks only in directed graphs, and an isolated vertex is a sink.
         directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())

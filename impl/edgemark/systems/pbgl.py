@@ -34,7 +34,7 @@ class ParallelBGL(System):
         return "" if _boost_version() else remedy
 
     def prepare(self, graph: Graph) -> None:
-        require_no_weights(graph)
+        require_no_weights(self.params)
         driver = built(Path(__file__).with_suffix(".cpp"), _LIBRARIES, _COMPILER)
         self.scratch, self.vertices = tempfile.TemporaryDirectory(), graph.vertices
         graph.offsets.tofile(Path(self.scratch.name, "offsets.bin"))

@@ -16,7 +16,7 @@ from edgemark.graph.csr import Graph
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.capacities import Network
-from edgemark.systems.weighted import for_pagerank
+from edgemark.systems.weighted import follows_weights, for_pagerank
 
 _SAVING = {
     "checkpoint": Parameter(str, None, "a folder to save the run in, and resume it from"),
@@ -102,10 +102,9 @@ class PregelSystem(VertexSystem):
     }
     # With `partition=multilevel`, the engine's number for each vertex.
     renumbered: np.ndarray | None = None
-    follows_weights = False
 
     def program(self) -> Program:
-        if self.follows_weights:
+        if self.workload == "pagerank" and follows_weights(self.params):
             return programs.WEIGHTED_PAGERANK_TO_TOLERANCE if "tolerance" in self.params else programs.WEIGHTED_PAGERANK
         if "tolerance" in self.params:
             return programs.PAGERANK_TO_TOLERANCE
@@ -115,8 +114,7 @@ class PregelSystem(VertexSystem):
         if self.workload == "maxflow":
             self.network = Network(graph, self.engine_for)
             return
-        if self.workload == "pagerank" and graph.weights is not None:
-            graph, self.follows_weights = for_pagerank(graph), True
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         if self.settings.get("partition") == "multilevel" and 1 < self.comm.size <= graph.vertices:
             parts = _multilevel_parts(graph, self.comm.size, self.threads)
             order, bounds = np.argsort(parts, kind="stable"), offsets_of(np.bincount(parts, minlength=self.comm.size))

@@ -33,7 +33,7 @@ class SciPy(Reordering):
             self.network = Network(graph, lambda bounded: _matrix(bounded, whole_weights(bounded, np.int32)))
             self.arcs = graph.sources(), graph.targets
             return
-        graph = for_pagerank(graph) if self.workload == "pagerank" else graph
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         values = np.ones(graph.arcs, self.real) if graph.weights is None else graph.weights.astype(self.real)
         self.matrix = _matrix(graph, values)
         if self.workload == "cdlp":

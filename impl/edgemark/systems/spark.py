@@ -37,7 +37,7 @@ class Spark(System):
         import pyarrow
         from pyarrow import csv
 
-        require_no_weights(graph)
+        require_no_weights(self.params)
         if not graph.degrees().all():
             raise Declined(
                 "GraphX lets the rank of a vertex with no outgoing arc leak away, which is another problem; "

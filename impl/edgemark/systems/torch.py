@@ -30,7 +30,7 @@ class Torch(System):
             return torch.tensor(array, device="cpu" if simulated() else "cuda")
 
         real = np.dtype(f"float{self.settings.get('precision', 32)}")
-        graph = for_pagerank(graph) if self.workload == "pagerank" else graph
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         arrays = map(upload, csr_arrays(graph, self.workload, real))
         with warnings.catch_warnings(action="ignore"):  # That sparse tensors are in beta.
             self.matrix = torch.sparse_csr_tensor(*arrays, size=(graph.vertices,) * 2)

@@ -1,10 +1,12 @@
 """What the baselines for weighted problems share: weights in the form that they take."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph, frozen
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Declined
@@ -18,13 +20,18 @@ def positive_edges(graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return sources[positive], targets[positive], weights[positive]
 
 
-def for_pagerank(graph: Graph) -> Graph:
-    """Without arcs of weight zero, and with each vertex's weights scaled to a mean of 1, as if it had none.
+def follows_weights(params: Settings) -> bool:
+    """Whether a PageRank does."""
+    return bool(params.get("weights", "unit") != "unit")
+
+
+def for_pagerank(graph: Graph, params: Settings) -> Graph:
+    """Weights that are to be followed get a mean of 1 at each vertex, as if it had none, and arcs of weight zero go.
 
     A weighted graph comes back directed, since the two arcs of an edge then differ.
     """
-    if graph.weights is None:
-        return graph
+    if graph.weights is None or not follows_weights(params):
+        return replace(graph, weights=None)
     kept = graph.weights > 0
     degrees = np.diff(offsets_of(kept)[graph.offsets])
     offsets, weights, some = offsets_of(degrees), graph.weights[kept], degrees > 0
@@ -33,8 +40,8 @@ def for_pagerank(graph: Graph) -> Graph:
     return Graph(frozen(offsets), frozen(graph.targets[kept]), frozen(weights), True, graph.ids)
 
 
-def require_no_weights(graph: Graph) -> None:
-    if graph.weights is not None:
+def require_no_weights(params: Settings) -> None:
+    if follows_weights(params):
         raise Declined("its PageRank ignores weights")
 
 

@@ -1,7 +1,6 @@
 """The validator of `stream`: a line for every edge that the stream ever names, changed batch by batch."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -123,9 +122,7 @@ def check_answers(graph: Graph, query: Query, answers: list[np.ndarray]) -> None
         if batch in turns:
             try:
                 given = [reply[turns[batch]] for reply in replies]
-                seen = ledger.seen_graph(query["window"])
-                seen = seen if query["query"] == "sssp" else replace(seen, weights=None)
-                _JUDGES[query["query"]].validate(seen, query, given)
+                _JUDGES[query["query"]].validate(ledger.seen_graph(query["window"]), query, given)
             except WrongAnswer as wrong:
                 raise WrongAnswer(f"after batch {batch}, {wrong}") from wrong
     for answer in answers:

@@ -1,6 +1,7 @@
 """PageRank for a fixed number of iterations, as LDBC Graphalytics defines it, or to a tolerance."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from typing import ClassVar
 
@@ -10,7 +11,7 @@ from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph, frozen
 from edgemark.graph.pieces import row_pieces
-from edgemark.graph.store import Header
+from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
 from edgemark.parallel.kernels import kernel
 from edgemark.workloads.base import TOLERANCE, Query, Workload, WrongAnswer, require_close, require_finite_sum
@@ -57,7 +58,13 @@ class PageRank(Workload):
         require_finite_sum(graph.weights, "PageRank")
         return [{key: value for key, value in params.items() if key != "weights"}]
 
+    def withheld(self, store: Store, params: Settings) -> Query:
+        """Systems find this among the parameters, so that one written for the plain problem needs no new argument."""
+        return {"weights": params.get("weights", "unit")}
+
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+        if graph.weights is not None and query.get("weights", "unit") == "unit":
+            graph = replace(graph, weights=None)
         if "tolerance" not in query:
             expected = _reference(graph, query["iterations"], query["damping"])
             for answer in answers:

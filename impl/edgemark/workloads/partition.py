@@ -71,10 +71,9 @@ class Partitioning(Workload):
         return [{"parts": params["parts"], "imbalance": imbalance, "seed": params["seed"]}]
 
     def rehearsal_graph(self, graph: Graph) -> Graph:
-        """A wheel with some isolated vertices: it has a hub, and is large enough to be coarsened."""
-        rim = np.arange(1, 601, dtype=graph.targets.dtype)
-        rows = np.sort(np.column_stack([0 * rim, np.roll(rim, 1), np.roll(rim, -1)]))
-        targets, offsets = np.append(rim, rows), np.pad(np.append(0, 600 + 3 * np.arange(601)), (0, 99), "edge")
+        """A star with some isolated vertices, which takes every step of coarsening."""
+        targets = np.append(np.arange(1, 601), np.zeros(600)).astype(graph.targets.dtype)
+        offsets = np.pad(np.append(0, np.arange(600, 1201)), (0, 99), "edge")
         weights = None if graph.weights is None else np.ones(len(targets))
         extras = {name: np.ones(700, sizes.dtype) for name, sizes in graph.extras.items()}
         return Graph(offsets, targets, weights, False, np.arange(700), extras=extras)
@@ -102,7 +101,7 @@ class Partitioning(Workload):
         return {
             "edges": graph.edges,
             "cut": _cut(graph, parts),
-            "trivial_cut": _trivial_cut(graph, query["parts"], query["imbalance"]),
+            "trivial_cut": _trivial_cut(graph, query["parts"], query.get("imbalance", 0)),
             "imbalance": float(np.bincount(parts, _sizes(graph)).max() / _share(graph, query["parts"]) - 1),
         }
 

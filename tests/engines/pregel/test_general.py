@@ -51,6 +51,15 @@ def flows(comm):
             assert WORKLOADS["maxflow"].metrics(graph, query, answer)["flow"] == pytest.approx(value, abs=1e-9)
 
 
+def weighted_ranks(comm):
+    for seed in range(8):
+        graph = random_graph(seed, directed=bool(seed % 2), weighted=True)
+        answer = solver("pregel", "pagerank", graph, comm, 2, params={"weights": "file"})(
+            {"iterations": 5, "damping": 0.85}
+        )
+        np.testing.assert_allclose(answer, np.linalg.matrix_power(nx.google_matrix(as_networkx(graph)), 5).mean(axis=0))
+
+
 def counters(comm):
     graph, query = simple_graph(rmat(7, directed=True), View()), {"bits": 5, "seed": 3}
     alone = solver("pregel", "hyperanf", graph, Comm())(query)
@@ -133,7 +142,7 @@ def pieces(comm):
 
 def everything(comm):
     general._WORTH_SHARING = shipping._WORTH_SHARING = 20
-    for check in labels_and_clustering, clustering_around_hubs, flows, counters, any_messages, pieces:
+    for check in labels_and_clustering, clustering_around_hubs, flows, weighted_ranks, counters, any_messages, pieces:
         check(comm)
 
 

@@ -1,7 +1,7 @@
 title: Matching against its targets
-description: Each system at its best settings, in three alternating rounds of one sitting. Run it on a quiet machine.
+description: Each system at its best settings, in alternating rounds of one sitting. Run it on a quiet machine.
 fresh: true
-rounds: 3
+rounds: [1, 8]
 repeats: 3
 timeout: 1200
 datasets:
@@ -30,7 +30,7 @@ experiments:
     systems: [multilevel, kaminpar]
     repeats: 1
     set: {parts: [16, 64]}
-  - {workloads: partition, datasets: skewed, systems: [multilevel, kaminpar], repeats: 1, set: {parts: 16}}
+  - {workloads: partition, datasets: skewed, systems: [multilevel, kaminpar], rounds: 1, repeats: 1, set: {parts: 16}}
   # These are here for their cuts.
   - {workloads: partition, datasets: *real, systems: [metis, mtkahypar], rounds: 1, repeats: 1, set: {parts: [16, 64]}}
   - workloads: partition

@@ -51,7 +51,7 @@ def refine(level: Level, parts: np.ndarray, near: np.ndarray, limits: np.ndarray
             break
         if cut > (1 - _WORTH_ANOTHER) * old_cut:
             break
-    patience = _PATIENCE_PER_VERTEX * len(parts) // max(np.count_nonzero(refiner.boundary), 1)
+    patience = _PATIENCE_PER_VERTEX * len(parts) // max(int(refiner.boundary.sum()), 1)
     refiner.search(_ROUNDS, min(max(patience, _LEAST_PATIENCE), _MOST_PATIENCE), refiner.floors)
     return refiner.touched()
 
