@@ -122,6 +122,12 @@ def test_a_run_writes_its_vectors_and_a_second_resumes():
     assert {len(line) for line in lines} == {17}
 
 
+def test_the_default_ranks_wordnet_s_answers_above_the_entity_that_asks(public_data):
+    metrics = run("kge", public_data / "kg" / "WN18RR.tar.gz")["metrics"]
+    assert metrics["mrr"] > 0.4 and metrics["hits_1"] > 0.36
+    assert metrics["trivial_mrr"] < 0.03
+
+
 def test_the_dot_model_embeds_a_plain_graph():
     record = run("embedding", "communities:vertices=600,communities=4", "--system", "outofcore", dim=16, partitions=4)
     assert record["metrics"]["micro_f1"] > 0.8

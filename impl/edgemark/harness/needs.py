@@ -82,6 +82,6 @@ def estimate(
 def _tables(workload: str, settings: Settings) -> float:
     """How many tables of a row for each vertex are in memory. A table of `kge` has its optimiser's state beside it."""
     if workload != "kge":
-        return 3 if workload == "spmm" else 1
+        return 3 if workload == "spmm" else 2 if settings.get("form") == "spectral" else 1
     partitions = settings.get("partitions") or 1
     return min((settings.get("buffer") or 2) / partitions, 1)

@@ -11,8 +11,9 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.parallel.aligned import empty_rows
-from edgemark.systems.base import PRECISION, Answer, Declined, System
+from edgemark.systems.base import PRECISION, Answer, Declined
 from edgemark.systems.power import PowerIteration, csr_arrays
+from edgemark.systems.reordering import Reordering, with_reorder
 
 # From mkl_spblas.h.
 _FROM_ZERO, _NOT_TRANSPOSED, _GENERAL, _LOWER, _NOT_UNIT, _ROW_MAJOR = 0, 10, 20, 40, 50, 101
@@ -20,15 +21,15 @@ _EXPECTED_CALLS = 100
 _OPTIMIZE = {"optimize": Parameter(bool, True, "let it inspect the matrix in `prepare`")}
 
 
-class Mkl(System):
+class Mkl(Reordering):
     name = "mkl"
     summary = "oneMKL's sparse products, on all threads"
     workloads = threaded = ("spmm", "pagerank")
     packages = ("mkl", "numpy", "scipy")
-    options: ClassVar = {"spmm": _OPTIMIZE, "pagerank": _OPTIMIZE | {"precision": PRECISION}}
+    options: ClassVar = with_reorder(workloads, {"spmm": _OPTIMIZE, "pagerank": _OPTIMIZE | {"precision": PRECISION}})
     optional = True
 
-    def prepare(self, graph: Graph) -> None:
+    def lay_out(self, graph: Graph) -> None:
         if not 0 < graph.arcs < 2**31:
             raise Declined("its matrices have at least one entry, and indices of 32 bits")
         _library().MKL_Set_Num_Threads(self.threads)
@@ -63,7 +64,8 @@ class _Matrix:
 
     def __init__(self, offsets: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
         self.arrays, self.handle, size = (offsets, columns, values), ctypes.c_void_p(), len(offsets) - 1
-        self.letter, self.real = ("s", ctypes.c_float) if values.dtype == np.float32 else ("d", ctypes.c_double)
+        self.letter = "s" if values.dtype == np.float32 else "d"
+        self.real: Any = np.ctypeslib.as_ctypes_type(values.dtype)
         self.kind = _Description(_GENERAL, _LOWER, _NOT_UNIT)
         shape = _FROM_ZERO, size, size
         _call(f"{self.letter}_create_csr", ctypes.byref(self.handle), *shape, offsets, offsets[1:], columns, values)

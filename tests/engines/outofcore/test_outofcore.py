@@ -214,17 +214,6 @@ def test_the_models_learn_which_entities_belong_together(settings):
     assert (1 / Ranker(settings["model"], vectors, 300).ranks(triples[:200], np.arange(300), triples)).mean() > 0.3
 
 
-def test_a_symmetric_relation_ranks_its_answer_above_the_entity_that_asks():
-    pairs = np.arange(4000).reshape(-1, 2)
-    both = np.insert(np.vstack([pairs, pairs[:, ::-1]]), 1, 0, axis=1)
-
-    def first(form):
-        vectors = train(both[200:], 4000, 1, Training(dim=32, negatives=20, batch=250, form=form)).vectors()
-        return (Ranker("complex", vectors, 4000).ranks(both[:200], np.arange(4000), both) == 1).mean()
-
-    assert first("corrected") > 0.8 > 0.6 > first("paper")
-
-
 def test_the_paper_s_form_keeps_its_folder_of_checkpoints():
     train(np.array([[0, 0, 1]]), 2, 1, Training(form="paper", negatives=100, epochs=1, checkpoint="saved"))
     assert [folder.name for folder in Path("saved").iterdir()] == ["complex-03323ea66ccd"]

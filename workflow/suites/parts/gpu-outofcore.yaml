@@ -12,14 +12,14 @@ experiments:
     datasets: large-kg
     systems: [outofcore, sync-lookup]
     device: cuda
-    set: {epochs: 3, negatives: 100, batch: 10000, partitions: 1}
+    set: {form: paper, epochs: 3, negatives: 100, batch: 10000, partitions: 1}
   # A quarter of the table is in memory, and the rest on disk.
   - workloads: kge
     datasets: large-kg
     systems: [outofcore, sync-swap]
     device: cuda
     rounds: 1
-    set: {epochs: 3, negatives: 100, batch: 10000, partitions: 16, buffer: 4}
+    set: {form: paper, epochs: 3, negatives: 100, batch: 10000, partitions: 16, buffer: 4}
 targets:
   - title: Pipelined against synchronous, on a card
     measure: ratio

@@ -15,9 +15,9 @@ experiments:
     systems: [outofcore, sync-swap]
     threads: 32
     device: cuda
-    set: {epochs: 1, negatives: 100, partitions: 32, buffer: 8, ordering: [beta, hilbert]}
-  - {<<: *epoch, systems: [outofcore, sync-lookup], set: {epochs: 1, negatives: 100, partitions: 1}}
+    set: {form: paper, epochs: 1, negatives: 100, partitions: 32, buffer: 8, ordering: [beta, hilbert]}
+  - {<<: *epoch, systems: [outofcore, sync-lookup], set: {form: paper, epochs: 1, negatives: 100, partitions: 1}}
   # Half of the table is in memory for both, our slot for prefetching included.
-  - {<<: *epoch, systems: outofcore, device: [cpu, cuda], set: {epochs: 1, negatives: 100, partitions: 16, buffer: 7}}
+  - {<<: *epoch, systems: outofcore, device: [cpu, cuda], set: {form: paper, epochs: 1, negatives: 100, partitions: 16, buffer: 7}}
   - {<<: *epoch, systems: pbg, device: cpu, set: {epochs: 1, negatives: 100, partitions: 4, batch: 4000}}
   - {<<: *epoch, systems: pbg, device: cpu, ranks: [2, 4, 8], set: {epochs: 1, negatives: 100, partitions: 16, batch: 4000}}
