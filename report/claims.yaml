@@ -79,14 +79,19 @@ claims:
       measure: ratio
       workloads: partition
       quantity: levels
-      of: {matcher: ld, parts: 32}
-      over: &heavy {matcher: heavy-edge, parts: 32}
+      of: {matcher: ld, clusters: false, parts: 32}
+      over: &heavy {matcher: heavy-edge, clusters: false, parts: 32}
   - source: *talk
     statement: 2/3−ε matching mostly needs fewer coarsening levels than METIS's own heavy-edge matching.
     setting: *swapped
     expect: below
     holds: mostly
-    test: {measure: ratio, workloads: partition, quantity: levels, of: {matcher: twothirds, parts: 32}, over: *heavy}
+    test:
+      measure: ratio
+      workloads: partition
+      quantity: levels
+      of: {matcher: twothirds, clusters: false, parts: 32}
+      over: *heavy
   - &cut
     source: *talk
     statement: The edge cut stays about the same with LD matching, at 32 parts and at other counts.
@@ -94,10 +99,20 @@ claims:
     expect: same
     within: 0.1
     graphs: 3
-    test: {measure: ratio, workloads: partition, quantity: cut, of: {matcher: ld}, over: {matcher: heavy-edge}}
+    test:
+      measure: ratio
+      workloads: partition
+      quantity: cut
+      of: {matcher: ld, clusters: false}
+      over: {matcher: heavy-edge, clusters: false}
   - <<: *cut
     statement: The edge cut stays about the same with 2/3−ε matching, at 32 parts and at other counts.
-    test: {measure: ratio, workloads: partition, quantity: cut, of: {matcher: twothirds}, over: {matcher: heavy-edge}}
+    test:
+      measure: ratio
+      workloads: partition
+      quantity: cut
+      of: {matcher: twothirds, clusters: false}
+      over: {matcher: heavy-edge, clusters: false}
   - source: *talk
     statement: Approximate matching is far faster than optimal matching.
     by: 10

@@ -56,7 +56,7 @@ _LOOKS = {
         ("#c79a00", "v"): "scipy twothirds",
         ("#56b4e9", "P"): "faiss pbgl petsc ortools ld2d",
         ("#8b6fd6", "X"): "pynndescent spark kaminpar cleora",
-        ("#6b9b1e", "*"): "gap pyarrow prone prone-style",
+        ("#6b9b1e", "*"): "gap pyarrow prone",
         ("#8a8f98", "<"): "sklearn greedy random",
     }.items()
     for name in names.split()

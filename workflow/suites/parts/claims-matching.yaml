@@ -8,8 +8,11 @@ experiments:
   - workloads: partition
     datasets: [wing, fe_4elt2, "mesh:side=40", PGPgiantcompo, astro-ph, email-Enron]
     systems: multilevel
-    set: {parts: 32, matcher: &swapped [heavy-edge, ld, twothirds]}
-  - {workloads: partition, datasets: [wing, fe_4elt2, astro-ph], systems: multilevel, set: {parts: [8, 128], matcher: *swapped}}
+    set: {parts: 32, clusters: false, matcher: &swapped [heavy-edge, ld, twothirds]}
+  - workloads: partition
+    datasets: [wing, fe_4elt2, astro-ph]
+    systems: multilevel
+    set: {parts: [8, 128], clusters: false, matcher: *swapped}
   - {workloads: matching, datasets: rmat:scale=17, systems: [suitor, lemon], rounds: 2}
   - workloads: matching
     datasets: rmat:scale=17

@@ -1,48 +1,34 @@
 title: Analytics and nearest neighbours
-repeats: 6
+# The whole suite has ten minutes, so close speed-ups stay undecided.
+rounds: 1
+repeats: 2
 timeout: 600
 datasets:
   skewed: rmat:scale=17
   flat: grid:side=300
   clustered: blobs:count=20000
 experiments:
-  - workloads: [pagerank, bfs, sssp, wcc]
-    datasets: [skewed, flat, email-Enron]
-    systems: [pregel, graphblas, igraph, networkit, scipy]
-    set: {sources: 2, precision: [32, 64]}
-  - {workloads: [bfs, sssp], datasets: skewed, systems: [dynamic, static-csr], set: {sources: 2}}
-  - workloads: [pagerank, bfs, sssp, wcc]
-    datasets: skewed
-    threads: doubling
-    systems: pregel
-    set: {sources: 2}
-  # The libraries on one thread, which is what a speed-up has to beat.
-  - workloads: [pagerank, bfs, sssp, wcc]
-    datasets: skewed
-    systems: [pregel, graphblas, networkit]
-    threads: 1
-    ranks: doubling
+  - &four
+    workloads: [pagerank, bfs, sssp, wcc]
+    datasets: [email-Enron, skewed]
+    systems: [pregel, gap, scipy]
+    rounds: [1, 3]
     set: {sources: 2, precision: 32}
-  - workloads: [pagerank, bfs, sssp, wcc]
-    datasets: skewed
-    systems: pregel
-    ranks: [1, 2, 4]
-    threads: 1
-    set: {sources: 2}
-  - {workloads: pagerank, datasets: skewed, systems: pregel, ranks: 8, threads: 1, repeats: 1}
-  - {workloads: pagerank, datasets: flat, systems: pregel, ranks: [1, 2, 4], threads: 1}
-  - {workloads: [cdlp, lcc], datasets: email-Enron, repeats: 3}
-  - {workloads: maxflow, datasets: flow:side=16, repeats: 3}
-  - {workloads: hyperanf, datasets: "mesh:side=16", repeats: 3}
-  - {workloads: pagerank, datasets: flat, systems: pregel, ranks: 4, threads: 1, set: {partition: multilevel}}
+  - {<<: *four, workloads: pagerank, systems: graphblas, set: {precision: 32}}
+  - {<<: *four, workloads: [bfs, sssp, wcc], datasets: skewed, systems: [graphblas, networkit], set: {sources: 2}}
+  - {<<: *four, workloads: bfs, datasets: flat, systems: [pregel, gap, igraph, scipy], set: {sources: 2}}
+  - {workloads: bfs, datasets: skewed, systems: dynamic, set: {sources: 2}}
+  - {workloads: [pagerank, bfs], datasets: skewed, systems: pregel, threads: doubling, set: {sources: 2}}
+  - {workloads: [pagerank, bfs], datasets: skewed, systems: pregel, ranks: [doubling, 2, 4], threads: 1, set: {sources: 2}}
   - {workloads: pagerank, datasets: rmat:scale=18, systems: pregel, ranks: 2, threads: 1}
+  - {workloads: cdlp, datasets: email-Enron, systems: [pregel, scipy], rounds: [1, 2]}
+  - {workloads: lcc, datasets: email-Enron, systems: [pregel, igraph], rounds: [1, 2]}
+  - {workloads: maxflow, datasets: flow:side=16, systems: [pregel, ortools], rounds: [1, 2]}
+  - {workloads: hyperanf, datasets: "mesh:side=16", systems: [pregel, networkit], repeats: 1}
+  # PyNNDescent takes a minute to compile, and is in the speed suite.
   - workloads: knn
     datasets: clustered
-    repeats: 2
-    set: {aim: [0.8, 0.95, 0.99], probes: [1, 2, 4], spare: [0, 4]}
-  - workloads: knn
-    datasets: digits
-    systems: [rptrees, faiss, sklearn]
-    repeats: 3
-  - workloads: ingest
-    datasets: flat
+    systems: [rptrees, faiss]
+    repeats: 1
+    set: {aim: [0.8, 0.99], probes: [1, 4]}
+  - {workloads: ingest, datasets: skewed, systems: [store, pyarrow], rounds: [1, 2], repeats: 1}

@@ -1,11 +1,13 @@
 title: The dynamic graph
 description: Real messages in order of arrival, and the last steps of a sliding window, with searches between batches.
-repeats: 2
+rounds: 1
+repeats: 1
 datasets:
   arrivals: stream:scale=17
 experiments:
   - workloads: stream
     datasets: CollegeMsg
+    systems: [dynamic, networkit, scipy]
     set: {batch: 1000}
   - workloads: stream
     datasets: arrivals

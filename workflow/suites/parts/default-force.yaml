@@ -1,4 +1,5 @@
 title: Node embedding
+rounds: 1
 repeats: 1
 datasets:
   digits-knn: {from: "knn:vectors=digits,k=10", directed: false}
@@ -8,7 +9,7 @@ experiments:
     systems: [force, deepwalk, spectral]
     set: {holdout: 0.1}
   - workloads: embedding
-    datasets: [cora, digits-knn]
+    datasets: digits-knn
     systems: force
     set: {dim: [2, 3], similarity: t, form: paper, negatives: 16, rate: 0.4, epochs: 1000, weights: unit}
   - workloads: embedding
@@ -16,7 +17,7 @@ experiments:
     systems: force
     ranks: 4
     threads: 1
-    set: {form: paper, epochs: 5, holdout: 0, budget: [0, 0.75, 1.5, 3]}
+    set: {form: paper, epochs: 5, holdout: 0, budget: [0, 1, 3]}
   - workloads: spmm
     datasets: rmat:scale=15
     systems: [force, graphblas, scipy]

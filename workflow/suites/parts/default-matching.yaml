@@ -1,6 +1,7 @@
 title: Matching and partitioning
-description: Time against weight for every matcher, what three exchanges send, and our partitioner beside METIS.
-repeats: 3
+description: Time against weight for the matchers, what three exchanges send, and our partitioner beside METIS.
+rounds: 1
+repeats: 1
 timeout: 600
 datasets:
   skewed: rmat:scale=17
@@ -8,19 +9,19 @@ datasets:
 experiments:
   - workloads: matching
     datasets: skewed
-    systems: [suitor, ld, ld2d, twothirds, greedy, networkit]
-    set: {matcher: [suitor, path-growing]}
+    systems: [suitor, networkit]
+    rounds: [1, 3]
   # The optimum takes rustworkx cubic time, so it gets a small graph.
   - workloads: matching
     datasets: rmat:scale=10
-    systems: [suitor, twothirds, networkit, rustworkx]
+    systems: [suitor, twothirds, greedy, rustworkx]
   - workloads: matching
     datasets: skewed
     systems: [ld, ld2d]
     ranks: 4
     threads: 1
-    repeats: 1
     set: {exchange: [dense, sparse]}
   - workloads: partition
     datasets: [flat, email-Enron]
-    set: {matcher: [heavy-edge, ld, suitor, twothirds]}
+    systems: [multilevel, metis]
+  - {workloads: partition, datasets: flat, systems: multilevel, set: {matcher: [heavy-edge, twothirds]}}

@@ -1,6 +1,7 @@
 title: Out-of-core embedding
 description: A generated knowledge graph, with the table in memory and with a quarter of it there.
-repeats: 2
+rounds: 1
+repeats: 1
 datasets:
   knowledge: kg:entities=5000,triples=100000
 experiments:
@@ -12,12 +13,6 @@ experiments:
     datasets: knowledge
     systems: outofcore
     set: {epochs: 4, negatives: 100, partitions: 16, buffer: 4, ordering: [beta, hilbert]}
-  # The published count of swaps.
-  - workloads: kge
-    datasets: knowledge
-    systems: outofcore
-    repeats: 1
-    set: {epochs: 1, negatives: 100, partitions: 32, buffer: 8, ordering: beta}
   - workloads: kge
     datasets: knowledge
     systems: sync-swap

@@ -1,5 +1,6 @@
 title: Timings for the projections to start from
-repeats: 3
+rounds: 1
+repeats: 2
 timeout: 600
 datasets:
   skewed: rmat:scale=17

@@ -3,7 +3,8 @@ description: >-
   Strong scaling on GPUs, a rank to each, past the plateau that Mandulak and Slota found at 64 ranks; the same on CPUs,
   up to 1,024; and coarsening on meshes of 2 thousand to 13 million vertices and on real graphs. The graphs are of the
   published kinds and sizes, not their own list.
-repeats: 6
+rounds: 3
+repeats: 3
 timeout: 7200
 experiments:
   - &scaling
@@ -20,15 +21,12 @@ experiments:
     systems: [suitor, ld, twothirds, networkit, lemon]
     threads: 32
     device: [cpu, cuda]
-    repeats: 3
     set: {weights: random}
   - workloads: partition
     datasets: [bcsstk13, fe_4elt2, wing, ldoor, "mesh:side=235", astro-ph, email-Enron, com-Amazon]
     threads: 32
-    repeats: 3
-    set: {parts: 32, weights: unit, matcher: [heavy-edge, ld, twothirds]}
+    set: {parts: 32, weights: unit, clusters: false, matcher: [heavy-edge, ld, twothirds]}
   - workloads: partition
     datasets: [wing, ldoor, com-Amazon]
     threads: 32
-    repeats: 3
-    set: {parts: [8, 128], weights: unit, matcher: [heavy-edge, ld, twothirds]}
+    set: {parts: [8, 128], weights: unit, clusters: false, matcher: [heavy-edge, ld, twothirds]}

@@ -1,4 +1,5 @@
 title: Smoke test of the analytics
+rounds: 1
 repeats: 2
 timeout: 300
 experiments:

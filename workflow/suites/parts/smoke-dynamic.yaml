@@ -1,4 +1,5 @@
 title: Smoke test of the dynamic graph
+rounds: 1
 repeats: 1
 timeout: 300
 experiments:

@@ -1,4 +1,5 @@
 title: Smoke test of embeddings
+rounds: 1
 repeats: 1
 timeout: 300
 experiments:

@@ -1,4 +1,5 @@
 title: Smoke test of out-of-core embedding
+rounds: 1
 repeats: 1
 timeout: 300
 experiments:

@@ -8,8 +8,7 @@ experiments:
     datasets: &real [USA-road-d.NY, FLA, cnr-2000, ego-Twitter]
     systems: [pregel, gap, scipy]
     set: {sources: 3, precision: 32, reorder: [false, true]}
-  - {workloads: pagerank, datasets: *real, systems: graphblas, set: {precision: 32, reorder: [false, true]}}
-  - {workloads: pagerank, datasets: *real, systems: mkl, set: {precision: 32}}
+  - {workloads: pagerank, datasets: *real, systems: [graphblas, mkl], set: {precision: 32, reorder: [false, true]}}
   # On roads, GraphBLAS pays a call from Python for each of thousands of levels, and is never the fastest.
   - {workloads: [bfs, sssp, wcc], datasets: [cnr-2000, ego-Twitter], systems: graphblas, repeats: 1, set: {sources: 3}}
   # It builds its own graph too slowly to be first, so it gets the order that suits its runs.
