@@ -13,7 +13,7 @@ def test_an_edit_changes_the_digest_of_only_the_systems_that_reach_it():
 
     def digests_after_editing(file):
         with Path("edgemark", file).open("a") as source:
-            source.write("# edited\n")
+            source.write("EDITED = True\n")
         return subprocess.check_output([sys.executable, "-c", SHOW], text=True).split()
 
     pregel, scipy = digests_after_editing("report/page.py")

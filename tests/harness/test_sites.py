@@ -65,7 +65,7 @@ def test_what_cannot_fit_is_skipped_with_the_reason_and_its_data_is_never_made()
     experiments += ["{workloads: wcc, datasets: rmat:scale=8, systems: pregel, ranks: 100000}"]
     write("s.yaml", f"experiments: [{', '.join(experiments)}]")
     study = Study({"suite": "s.yaml"})
-    assert study.missing_data == [] and study.record_files == {}
+    assert study.missing_data == [] and study.record_files() == []
     publish(study)
     causes = Path("results/s/tables/failures.csv").read_text()
     assert "GiB of memory, and this machine has" in causes and "100000 ranks of 1 threads are more than" in causes

@@ -23,12 +23,13 @@ from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
 from edgemark.graph.derived import checksum, stand_in, writable
 from edgemark.graph.entries import SPLITS, Entries
-from edgemark.graph.formats.reading import READER
 from edgemark.graph.pieces import pieces, save, spilling
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.threads import in_threads
 
 FORMAT = 1
+# Raised whenever a file may be read as another graph than before, so that stores are built again.
+READER = 2
 Header = dict[str, Any]
 
 

@@ -11,8 +11,6 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.graph.formats.fields import is_sheet
-from edgemark.graph.formats.writers import as_fields
 from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store, open_view
 from edgemark.graph.views import WEIGHT_CHOICES, View
@@ -189,6 +187,10 @@ def named_vertex(graph: Graph, role: str, name: object) -> int:
 
 def write_columns(path: Path, columns: Sequence[np.ndarray], header: str = "") -> None:
     """Between spaces, or for `.csv` and `.tsv` as those ask. An id is quoted where it could not be told from two."""
+    # Every rank imports this file, and none needs pyarrow.
+    from edgemark.graph.formats.fields import is_sheet
+    from edgemark.graph.formats.writers import as_fields
+
     separator, sheet = separator_for(path), is_sheet(path.name)
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(header)

@@ -161,7 +161,7 @@ def test_the_code_changes_with_any_file_that_a_manifest_names():
     def code(*arguments, **keys):
         return registry([manifest(*arguments, **keys)]).systems["mine"].code_digest()
 
-    assert code() == code() != code(SEARCH + "#")
+    assert code() == code(SEARCH + "# A comment") != code(SEARCH + "EDITED = True")
     write("my code; $(x)/library.so", "1")
     before = code(depends="library.so")
     write("my code; $(x)/library.so", "2")

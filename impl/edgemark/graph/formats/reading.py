@@ -6,8 +6,6 @@ from typing import Any
 
 from edgemark.common.errors import InputError
 
-# Raised whenever a file may be read as another graph than before, so that stores are built again.
-READER = 2
 FORMATS = ("edges", "adjacency", "matrix", "vectors")
 IDS = ("text", "shared", "separate")
 
