@@ -51,7 +51,7 @@ def comparison_table(problems: list[Problem]) -> Table:
             "Run [s]",
             "Over the fastest [ratio]",
             "First [s]",
-            "Over the first there [ratio]",
+            "Over the best first [ratio]",
             "Edges/s []",
             "Peak memory [bytes]",
             "Spread",

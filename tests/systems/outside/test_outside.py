@@ -13,6 +13,7 @@ import yaml
 from edgemark.cli import run
 from edgemark.common.errors import InputError
 from edgemark.common.files import BUNDLED
+from edgemark.common.syntax import file_syntax
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.graph.formats import read_graph
@@ -159,6 +160,7 @@ def test_whatever_goes_wrong_with_a_program_is_its_status(edit, keys, status, ca
 
 def test_the_code_changes_with_any_file_that_a_manifest_names():
     def code(*arguments, **keys):
+        file_syntax.cache_clear()
         return registry([manifest(*arguments, **keys)]).systems["mine"].code_digest()
 
     assert code() == code(SEARCH + "# A comment") != code(SEARCH + "EDITED = True")

@@ -8,10 +8,12 @@ experiments:
   - workloads: stream
     datasets: CollegeMsg
     systems: [dynamic, networkit, scipy]
+    rounds: [1, 2]
     set: {batch: 1000}
   - workloads: stream
     datasets: arrivals
     systems: [dynamic, scipy]
+    rounds: [1, 2]
     set: {pattern: window, batches: 20, queries: 1, batch: [1000, 30000]}
   - workloads: stream
     datasets: arrivals

@@ -6,7 +6,8 @@ datasets:
 experiments:
   - workloads: embedding
     datasets: cora
-    systems: [force, deepwalk, spectral]
+    systems: [force, cleora, deepwalk, prone, spectral]
+    rounds: [1, 2]
     set: {holdout: 0.1}
   - workloads: embedding
     datasets: digits-knn
@@ -21,4 +22,5 @@ experiments:
   - workloads: spmm
     datasets: rmat:scale=15
     systems: [force, graphblas, scipy]
+    rounds: [1, 2]
     repeats: 3

@@ -14,7 +14,7 @@ experiments:
   # The optimum takes rustworkx cubic time, so it gets a small graph.
   - workloads: matching
     datasets: rmat:scale=10
-    systems: [suitor, twothirds, greedy, rustworkx]
+    systems: [suitor, twothirds, greedy, networkit, rustworkx]
   - workloads: matching
     datasets: skewed
     systems: [ld, ld2d]
@@ -24,4 +24,5 @@ experiments:
   - workloads: partition
     datasets: [flat, email-Enron]
     systems: [multilevel, metis]
+    rounds: [1, 2]
   - {workloads: partition, datasets: flat, systems: multilevel, set: {matcher: [heavy-edge, twothirds]}}
