@@ -28,6 +28,8 @@ _DELTA = Parameter(int, None, "the width of a bucket; unless given, the fastest 
 _TICK, _INFINITY = 1e-5, 2**30 - 1
 _SECONDS_OF_TRIALS, _MOST_TRIALS = 0.04, 32
 _DELTA_STEP = 3
+# Linux may start its threads on one core, which can make a short first trial several times as long.
+_BOUND = ("env", "OMP_PROC_BIND=spread")
 
 
 class GAP(System):
@@ -96,7 +98,7 @@ class GAP(System):
         given |= {"-t": 0} if self.workload == "pagerank" else {}
         words += [word for flag in given.items() if flag[1] is not None for word in flag]
         with tempfile.TemporaryDirectory() as folder:
-            self.own_peak = max(call(list(map(str, [*words, *flags])), Path(folder)), self.own_peak or 0)
+            self.own_peak = max(call(list(map(str, [*words, *flags])), Path(folder), _BOUND), self.own_peak or 0)
             return printed_in(Path(folder))
 
     def _trials(self, query: Query, count: int, *flags: object) -> list[float]:

@@ -9,6 +9,8 @@ experiments:
     systems: [pregel, gap, scipy]
     set: {sources: 3, precision: 32, reorder: [false, true]}
   - {workloads: pagerank, datasets: *real, systems: [graphblas, mkl], set: {precision: 32, reorder: [false, true]}}
+  # In single precision, the sums at this graph's hubs are too rough to be valid.
+  - {workloads: pagerank, datasets: cnr-2000, systems: [graphblas, mkl, scipy], set: {reorder: [false, true]}}
   # On roads, GraphBLAS pays a call from Python for each of thousands of levels, and is never the fastest.
   - {workloads: [bfs, sssp, wcc], datasets: [cnr-2000, ego-Twitter], systems: graphblas, repeats: 1, set: {sources: 3}}
   # It builds its own graph too slowly to be first, so it gets the order that suits its runs.
