@@ -17,7 +17,7 @@ experiments:
     systems: [force, cleora, prone]
     repeats: 1
     set: {iterations: [20, 40], step: [1, 3]}
-  - {workloads: pagerank, datasets: email-Enron, systems: pregel, ranks: [1, 2, 4, 8], threads: 1, rounds: 1}
+  - {workloads: pagerank, datasets: email-Enron, systems: pregel, ranks: [1, 2, 4, 8], threads: 1}
   # These are too small to time. Shortest paths take the magnitudes of the first six's values, some of which are negative.
   - workloads: sssp
     datasets: [soc-sign-bitcoinotc, bcsstk13, zenios, west0067, cryg2500, lp_afiro]

@@ -18,8 +18,8 @@ experiments:
   - {<<: *four, workloads: [bfs, sssp, wcc], datasets: skewed, systems: [graphblas, networkit], set: {sources: 2}}
   - {<<: *four, workloads: bfs, datasets: flat, systems: [pregel, gap, igraph, scipy], set: {sources: 2}}
   - {workloads: bfs, datasets: skewed, systems: dynamic, set: {sources: 2}}
-  - {workloads: [pagerank, bfs], datasets: skewed, systems: pregel, threads: doubling, set: {sources: 2}}
-  - {workloads: [pagerank, bfs], datasets: skewed, systems: pregel, ranks: [doubling, 2, 4], threads: 1, set: {sources: 2}}
+  - &scaled {<<: *four, workloads: [pagerank, bfs], datasets: skewed, systems: pregel, threads: doubling, set: {sources: 2}}
+  - {<<: *scaled, ranks: [doubling, 2, 4], threads: 1}
   - {workloads: pagerank, datasets: rmat:scale=18, systems: pregel, ranks: 2, threads: 1}
   - {workloads: cdlp, datasets: email-Enron, systems: [pregel, scipy], rounds: [1, 2]}
   - {workloads: lcc, datasets: email-Enron, systems: [pregel, igraph], rounds: [1, 2]}
