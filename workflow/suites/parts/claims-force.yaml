@@ -10,7 +10,7 @@ experiments:
   - workloads: embedding
     datasets: planted
     systems: [force, deepwalk]
-    set: {holdout: 0, form: paper, epochs: [10, 40], walks: 2}
+    set: {holdout: 0, form: paper, epochs: [10, 40], walks: 10}
   - workloads: embedding
     datasets: [cora, blogcatalog]
     systems: [force, deepwalk]
