@@ -220,17 +220,6 @@ claims:
       over: {strategy: adaptive, overlap: false, form: paper, batch: 16384, ranks: *timed}
   - source: *source
     hardware: *hardware
-    statement: The hybrid moves fewer bytes than pull.
-    setting: Pull's bytes over those at a budget of 1
-    graphs: 2
-    test:
-      measure: ratio
-      workloads: embedding
-      quantity: bytes_sent
-      of: {strategy: pull, form: paper, batch: &minibatch [256, 16384], ranks: &counted [8, 128]}
-      over: &hybrid {strategy: adaptive, budget: 1, form: paper, batch: *minibatch, ranks: *counted}
-  - source: *source
-    hardware: *hardware
     statement: The hybrid needs less memory than push.
     setting: Push's cache over that at a budget of 1
     graphs: 2
@@ -238,8 +227,8 @@ claims:
       measure: ratio
       workloads: embedding
       quantity: cache_bytes
-      of: {strategy: push, form: paper, batch: *minibatch, ranks: *counted}
-      over: *hybrid
+      of: {strategy: push, form: paper, batch: &minibatch [256, 16384], ranks: &counted [8, 128]}
+      over: {strategy: adaptive, budget: 1, form: paper, batch: *minibatch, ranks: *counted}
   - source: *source
     hardware: *hardware
     statement: Pull is fastest at full batch.

@@ -18,7 +18,8 @@ _ROW_INCHES, _MOST_ROWS = 0.135, 72
 
 
 def estimated(estimate: Estimate, write: Callable[[float], str], mark: str = "", tone: str = "") -> Field:
-    spread = units.spread(estimate, write) if estimate.samples > 1 else "one launch"
+    timed = bool(estimate.launches) or estimate.high > estimate.low
+    spread = units.spread(estimate, write) if estimate.samples > 1 else "one launch" if timed else ""
     return Field(write(estimate.median) + mark, estimate.median, spread, tone)
 
 
