@@ -20,7 +20,7 @@ def covers(settings: Settings) -> bool:
 
     The hops of a spectral start depend on the vectors, so the graph alone does not give them either.
     """
-    return settings["form"] == "paper" and not settings["walk"]
+    return settings.get("form") == "paper" and not settings["walk"]
 
 
 def loads(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[Load]:
