@@ -76,6 +76,8 @@ def test_pagerank_follows_weights(name):
     ],
 )
 def test_a_reordered_rival_answers_in_the_problems_own_numbers(name, workload):
+    if missing := SYSTEMS[name].missing():
+        pytest.skip(missing)
     query = {"maxflow": {"source": 1, "sink": 20}, "hyperanf": {"bits": 9, "seed": 1}}.get(workload)
     query, weights = query or query_for(workload, 1), "random" if workload in ("sssp", "maxflow") else None
     for entries in (
