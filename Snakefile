@@ -1,6 +1,6 @@
 """snakemake --cores all TARGET [--config suite=NAME|FILE offline=true mirror=DIR|URL fresh=true retry=true]
 
-TARGET is `report`, `runs` or `data`. The rules only declare files; `edgemark.harness.study` decides.
+TARGET is `report`, `runs` or `data`. The rules only declare files; `edgemark.harness.dag.study` decides.
 """
 
 

@@ -10,9 +10,9 @@ os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
 
 
 def pytest_runtest_setup(item):
-    from edgemark.parallel.devices import simulated, why_no_card
+    from edgemark.parallel.cuda.devices import simulated, why_no_gpu
 
-    if item.get_closest_marker("card") and (reason := "the simulator is no card" if simulated() else why_no_card()):
+    if item.get_closest_marker("gpu") and (reason := "the simulator is no GPU" if simulated() else why_no_gpu()):
         pytest.skip(reason)
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 from edgemark.systems.base import System
-from edgemark.systems.pregel import PregelSystem
-from edgemark.systems.rptrees import RPTrees
+from edgemark.systems.ours.pregel import PregelSystem
+from edgemark.systems.ours.rptrees import RPTrees
 from numba.core import event
 
 

@@ -56,7 +56,7 @@ def named(module, name):
 
 class _Job:
     def __init__(self, ranks, variables):
-        from edgemark.harness.launch import environment, launcher
+        from edgemark.harness.runner.launch import environment, launcher
 
         self.folder = TemporaryDirectory()
         log, address = Path(self.folder.name, "log"), f"{self.folder.name}/socket"
@@ -94,7 +94,7 @@ def _end_all():
 
 
 def _with_comm(name, arguments):
-    from edgemark.parallel.comm import Comm
+    from edgemark.parallel.mpi.comm import Comm
 
     function = named(*name)
     before = {module: dict(vars(module)) for key, module in list(sys.modules.items()) if key.startswith("edgemark.")}

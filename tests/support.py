@@ -14,7 +14,7 @@ from edgemark.common.files import BUNDLED
 from edgemark.common.parameters import settle
 from edgemark.graph.entries import Entries
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from ranks import on_ranks as on_ranks
 
 BIN = Path(sys.executable).parent
@@ -97,7 +97,7 @@ def assert_same_answer(workload, answer, right):
 
 def prepared(name, workload, graph, comm=None, threads=1, options=None, params=None, device="cpu"):
     """A system that is ready to run, as the harness would make it."""
-    from edgemark.systems.builtin import SYSTEMS
+    from edgemark.systems.registry import SYSTEMS
 
     kind = SYSTEMS[name]
     system = kind(workload, settle(kind.options.get(workload, {}), options or {}, name), comm or Comm(), threads)
@@ -109,7 +109,7 @@ def prepared(name, workload, graph, comm=None, threads=1, options=None, params=N
 def solver(name, workload, graph, comm, threads=1, options=None, params=None):
     """A function from a query to the whole answer."""
     system = prepared(name, workload, graph, comm, threads, options, params)
-    return lambda query: np.concatenate(comm.share(system.run(query)()))
+    return lambda query: np.concatenate(comm.allgather(system.run(query)()))
 
 
 def examples(page, language):

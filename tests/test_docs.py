@@ -7,8 +7,8 @@ import typer
 import yaml
 from edgemark.cli.main import app
 from edgemark.common.files import BUNDLED
-from edgemark.harness.slurm import load_site
-from edgemark.harness.suite import load_suite
+from edgemark.harness.sites.slurm import load_site
+from edgemark.harness.suites.suite import load_suite
 from scipy.spatial import KDTree
 from support import command, edgemark, examples, run_examples, write
 
@@ -80,7 +80,7 @@ def test_the_example_claim_loads():
 
 
 def test_every_command_in_the_manual_is_one_that_the_program_takes():
-    """Some need a cluster, a card or an hour, so no other test runs them."""
+    """Some need a cluster, a GPU or an hour, so no other test runs them."""
     program = typer.main.get_command(app)
     pages = "README.md", *(f"docs/{page.name}" for page in (BUNDLED / "docs").glob("*.md"))
     lines = [line for page in pages for block in examples(page, "") for line in block.splitlines()]

@@ -30,9 +30,9 @@ from edgemark.engines.pregel.verbs import (
     workspace,
 )
 from edgemark.graph.csr import Graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.threads import usable_cores
-from edgemark.systems.pregel import VertexSystem
+from edgemark.systems.ours.pregel import VertexSystem
 
 __all__ = [
     "Combiner",

@@ -8,7 +8,7 @@ import pytest
 from edgemark.bundle.archive import open_bundle
 from edgemark.bundle.sources import gather
 from edgemark.common.errors import InputError
-from edgemark.harness.suite import load_suite
+from edgemark.harness.suites.suite import load_suite
 from support import BIN, command, write
 
 # Times are not tested, so only a deliberate delay may count as a regression.
@@ -77,7 +77,7 @@ def test_files_from_anywhere_move_into_the_bundle_and_still_make_the_suite(monke
     for folder in "data", "tools", "parts":
         shutil.rmtree(home / folder)
     moved = load_suite(str(home / "moved/s.yaml"))
-    assert list(map(str, moved.cells)) == list(map(str, suite.cells))
+    assert list(map(str, moved.specs)) == list(map(str, suite.specs))
     assert "run.sh" in [file.name for file in moved.systems["m"].files()]
 
 

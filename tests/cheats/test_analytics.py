@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.workloads import hyperanf
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from edgemark.cli.run import cell, limits
+from edgemark.cli.run import limits, spec
 from edgemark.common.parameters import settle
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.harness.measure import measure
+from edgemark.harness.runner.measure import measure
 from edgemark.workloads import kge
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
@@ -38,7 +38,7 @@ def test_vectors_that_ignore_the_edges(dataset, dim):
 
 def test_the_control_is_invalid():
     dataset = resolve("rmat:scale=8")
-    run = cell("embedding", dataset, "random", 1, 1, "cpu", ["holdout=0"], 1, limits(None, None), [])
+    run = spec("embedding", dataset, "random", 1, 1, "cpu", ["holdout=0"], 1, limits(None, None), [])
     record = measure(run, dataset.store(Network.configured()), "now", Path("vectors.npy"))
     assert record["status"] == "invalid" and "nothing was learnt" in record["message"]
 

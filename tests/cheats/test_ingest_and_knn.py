@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from edgemark.graph.csr import Graph
-from edgemark.parallel.hashing import permutation
+from edgemark.parallel.jit.hashing import permutation
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
 from scipy.spatial import KDTree

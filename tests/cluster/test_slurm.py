@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from edgemark.common.files import BUNDLED
 from edgemark.data.download import Network
-from edgemark.harness.measure import measure
 from edgemark.harness.record import read_records
-from edgemark.harness.sketch import agree
-from edgemark.harness.suite import load_suite
-from edgemark.systems.builtin import SYSTEMS
+from edgemark.harness.runner.measure import measure
+from edgemark.harness.runner.sketch import agree
+from edgemark.harness.suites.suite import load_suite
+from edgemark.systems.registry import SYSTEMS
 from support import BIN, write
 
 HERE = Path(__file__).parent
@@ -45,23 +45,23 @@ def test_the_smoke_suite_runs_on_two_hosts_with_the_answers_of_one():
         "ip -json -statistics link show port2 > traffic",
         f"{DAG} --config suite=smoke 2> again",
     )
-    records, cells = read_records(Path("results/smoke/records.jsonl")), load_suite("smoke").cells
-    assert [record["message"] for record in records] == [""] * len(cells)
-    assert f"Every run gave a valid answer ({len(cells)} in all)" in Path("report/smoke.html").read_text()
+    records, specs = read_records(Path("results/smoke/records.jsonl")), load_suite("smoke").specs
+    assert [record["message"] for record in records] == [""] * len(specs)
+    assert f"Every run gave a valid answer ({len(specs)} in all)" in Path("report/smoke.html").read_text()
     timed = [line.split()[-1] for line in Path("jobs").read_text().splitlines() if line.startswith("rule_measure")]
-    assert timed == ["NO"] * len(cells), "each run is one job, which shares its nodes with none"
+    assert timed == ["NO"] * len(specs), "each run is one job, which shares its nodes with none"
     assert "submitted" not in Path("again").read_text()
 
-    spread = [(cell, record) for cell, record in zip(cells, records, strict=True) if record["nodes"] == 2]
+    spread = [(spec, record) for spec, record in zip(specs, records, strict=True) if record["nodes"] == 2]
     ours = {name for name, system in SYSTEMS.items() if system.ours and system.distributed}
-    assert {cell.system.name for cell, _ in spread} == ours
+    assert {spec.system.name for spec, _ in spread} == ours
     traffic = json.loads(Path("traffic").read_text())[0]["stats64"]
-    sent = sum(record["counters"]["bytes_sent"] for cell, record in spread if cell.ranks == 2)
+    sent = sum(record["counters"]["bytes_sent"] for spec, record in spread if spec.ranks == 2)
     assert traffic["rx"]["bytes"] + traffic["tx"]["bytes"] > sent > 10**6
-    for cell, record in spread:
-        alone = measure(replace(cell, repeats=1), cell.dataset.store(Network.configured()), "one host")
-        assert alone["nodes"] == 1 and agree(alone["answer"], record["answer"]), cell
-        assert alone["counters"]["bytes_sent"] == record["counters"]["bytes_sent"], cell
+    for spec, record in spread:
+        alone = measure(replace(spec, repeats=1), spec.dataset.store(Network.configured()), "one host")
+        assert alone["nodes"] == 1 and agree(alone["answer"], record["answer"]), spec
+        assert alone["counters"]["bytes_sent"] == record["counters"]["bytes_sent"], spec
 
 
 def test_jobs_that_slurm_ends_are_marked_and_mpiexec_reaches_both_hosts():

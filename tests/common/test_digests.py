@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edgemark.common.files import PACKAGE
 
-SHOW = "from edgemark.systems.builtin import SYSTEMS as S\nprint(S['pregel'].code_digest(), S['scipy'].code_digest())"
+SHOW = "from edgemark.systems.registry import SYSTEMS as S\nprint(S['pregel'].code_digest(), S['scipy'].code_digest())"
 
 
 def test_an_edit_changes_the_digest_of_only_the_systems_that_reach_it():

@@ -13,7 +13,7 @@ from edgemark.data.download import Network
 from edgemark.graph import derived
 from edgemark.graph.store import open_view
 from edgemark.graph.views import View
-from edgemark.systems.outside.exports import exported
+from edgemark.systems.external.exports import exported
 from edgemark.workloads.builtin import WORKLOADS
 from support import edgemark, graph_of, write
 

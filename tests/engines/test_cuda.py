@@ -3,16 +3,16 @@
 import json
 
 import pytest
-from cards import (
-    LARGE,
-    needs_card,
-    on_card,
-    require_simulator,
-    simulate,
-)
 from engines.force.test_cuda import check_force
 from engines.matching.test_cuda import check_matching
 from engines.pregel.test_cuda import check_pregel
+from gpus import (
+    LARGE,
+    needs_gpu,
+    on_gpu,
+    require_simulator,
+    simulate,
+)
 from support import command
 
 
@@ -43,7 +43,7 @@ def test_the_command_runs_in_the_simulator_and_gives_no_timing(line, monkeypatch
     assert (record["status"], provenance["card"]["name"], provenance["oversubscribed"]) == ("ok", "simulator", True)
 
 
-@needs_card
+@needs_gpu
 @pytest.mark.parametrize("ranks", [2, 3, 4])
-def test_across_ranks_on_cards(ranks):
-    on_card(check_across_ranks, LARGE, ranks=ranks)
+def test_across_ranks_on_gpus(ranks):
+    on_gpu(check_across_ranks, LARGE, ranks=ranks)

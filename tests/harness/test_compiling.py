@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from edgemark.harness import compiling
-from edgemark.harness.study import Study
+from edgemark.harness.dag import compiling
+from edgemark.harness.dag.study import Study
 from support import write
 
 SUITE = """
@@ -30,13 +30,13 @@ class Noting(System):
 def stored(text):
     Path("s.yaml").write_text(text)
     study = Study({"suite": "s.yaml"})
-    return study.suite.cells, {name: dataset.store(study.network) for name, dataset in study.suite.datasets.items()}
+    return study.suite.specs, {name: dataset.store(study.network) for name, dataset in study.suite.datasets.items()}
 
 
 def test_each_kind_is_compiled_once_on_the_smallest_dataset_and_systems_take_turns():
     chosen = compiling.one_of_each_kind(*stored(SUITE))
-    assert [cell.system.name for cell in chosen[:2]] == ["pregel", "greedy"]
-    assert sorted((cell.workload.name, cell.dataset.name[-1], cell.ranks) for cell in chosen) == [
+    assert [spec.system.name for spec in chosen[:2]] == ["pregel", "greedy"]
+    assert sorted((spec.workload.name, spec.dataset.name[-1], spec.ranks) for spec in chosen) == [
         ("bfs", "4", 1),
         ("bfs", "4", 2),
         ("matching", "6", 1),

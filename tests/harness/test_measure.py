@@ -11,11 +11,11 @@ import psutil
 import pytest
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.harness.cell import Cell, Limits, split_settings
-from edgemark.harness.measure import measure
-from edgemark.harness.plugins import registry
-from edgemark.harness.site import Site
-from edgemark.harness.timing import SHORTEST_SAMPLE
+from edgemark.harness.runner.measure import measure
+from edgemark.harness.runner.timing import SHORTEST_SAMPLE
+from edgemark.harness.sites.site import Site
+from edgemark.harness.suites.plugins import registry
+from edgemark.harness.suites.spec import Limits, RunSpec, split_settings
 from edgemark.parallel.threads import usable_cores
 from edgemark.workloads.builtin import WORKLOADS
 from support import FAULTY_SYSTEMS
@@ -25,8 +25,8 @@ def run(name, workload="wcc", dataset=None, given=None, output=None, **shape):
     workload, system = WORKLOADS[workload], registry([FAULTY_SYSTEMS]).systems[name]
     dataset = dataset or resolve("grid:side=7")
     settings = split_settings(workload, system, given or {})
-    cell = Cell(workload, system, dataset, *settings, plugins=(FAULTY_SYSTEMS,), **{"repeats": 2} | shape)
-    return measure(cell, dataset.store(Network(offline=True)), "sitting", output)
+    spec = RunSpec(workload, system, dataset, *settings, plugins=(FAULTY_SYSTEMS,), **{"repeats": 2} | shape)
+    return measure(spec, dataset.store(Network(offline=True)), "sitting", output)
 
 
 def test_a_record_has_every_phase_and_names_no_user_host_or_path():

@@ -10,10 +10,10 @@ from edgemark.cli.redraw import redraw
 from edgemark.common.errors import InputError
 from edgemark.common.files import BUNDLED
 from edgemark.data.datasets import resolve
-from edgemark.harness.cell import Cell
-from edgemark.harness.measure import blank_record
-from edgemark.harness.plugins import registry
 from edgemark.harness.record import read_record, read_records, write_record
+from edgemark.harness.runner.measure import blank_record
+from edgemark.harness.suites.plugins import registry
+from edgemark.harness.suites.spec import RunSpec
 from support import write
 
 FILE, GONE = Path("record.json"), object()
@@ -22,8 +22,8 @@ FILE, GONE = Path("record.json"), object()
 @pytest.fixture
 def record():
     known = registry()
-    cell = Cell(known.workloads["wcc"], known.systems["scipy"], resolve("grid"), {}, {})
-    return blank_record(cell, None, "sitting", "ok") | {
+    spec = RunSpec(known.workloads["wcc"], known.systems["scipy"], resolve("grid"), {}, {})
+    return blank_record(spec, None, "sitting", "ok") | {
         "seconds": {"prepare": 1.0, "run": [0.25, 0.5], "wall": [1.0, 2.0]},
         "counters": {"rounds": 1},
         "metrics": {"cut": 3},

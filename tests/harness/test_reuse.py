@@ -12,16 +12,16 @@ from edgemark.common import digests, syntax
 from edgemark.common.files import PACKAGE
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.harness import cell
-from edgemark.systems.scipy import SciPy
+from edgemark.harness.suites import spec
+from edgemark.systems.libraries.scipy import SciPy
 from edgemark.workloads.builtin import WORKLOADS
 
 dataset = resolve("grid:side=3")
-run, store = cell.Cell(WORKLOADS["wcc"], SciPy, dataset, {}, {}), dataset.store(Network(offline=True))
+run, store = spec.RunSpec(WORKLOADS["wcc"], SciPy, dataset, {}, {}), dataset.store(Network(offline=True))
 for name, addition in zip(sys.argv[1::2], sys.argv[2::2]):
     text = (PACKAGE / name).read_text()
     (PACKAGE / name).write_text(addition + text)
-    for cached in syntax.file_syntax, cell._referee_digest, SciPy.code_digest:
+    for cached in syntax.file_syntax, spec._referee_digest, SciPy.code_digest:
         cached.cache_clear()
     print(run.key(store))
     (PACKAGE / name).write_text(text)
@@ -34,10 +34,10 @@ def test_a_key_follows_the_syntax_of_all_code_that_can_change_the_record(monkeyp
         Path("copy", name).symlink_to(PACKAGE.parents[1] / name)
     monkeypatch.setenv("PYTHONPATH", str(Path("copy/impl").resolve()))
     counting = [f"harness/{name}.py" for name in ("launch", "measure", "clock", "timing", "worker")]
-    counting += ["systems/scipy.py", "workloads/wcc.py"]
-    idle = ["report/page.py", "systems/igraph.py", "workloads/bfs.py", "engines/pregel/engine.py"]
-    harmless = [("systems/scipy.py", '# A comment\n\n"""And a docstring."""\n')]
-    harmless += [("harness/launch.py", "# A comment\n"), *((name, "X = 1\n") for name in idle)]
+    counting += ["systems/libraries/scipy.py", "workloads/wcc.py"]
+    idle = ["report/page.py", "systems/libraries/igraph.py", "workloads/bfs.py", "engines/pregel/engine.py"]
+    harmless = [("systems/libraries/scipy.py", '# A comment\n\n"""And a docstring."""\n')]
+    harmless += [("harness/runner/launch.py", "# A comment\n"), *((name, "X = 1\n") for name in idle)]
     edits = [("__init__.py", ""), *harmless, *((name, "X = 1\n") for name in counting)]
     keys = subprocess.check_output([sys.executable, "-c", KEYS, *(word for edit in edits for word in edit)]).split()
     assert set(keys[: 1 + len(harmless)]) == {keys[0]}

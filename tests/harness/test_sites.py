@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 from edgemark.common.errors import InputError
 from edgemark.common.files import BUNDLED
-from edgemark.harness import jobs
-from edgemark.harness.plan import Plan
-from edgemark.harness.slurm import LOGS, ending, load_site
-from edgemark.harness.study import Study
-from edgemark.harness.suite import load_suite
+from edgemark.harness.dag import jobs
+from edgemark.harness.dag.plan import Plan
+from edgemark.harness.dag.study import Study
+from edgemark.harness.sites.slurm import LOGS, ending, load_site
+from edgemark.harness.suites.suite import load_suite
 from edgemark.report.publish import publish
 from support import command, edgemark, write
 
@@ -17,8 +17,8 @@ SITE = "site: {cores: 32, memory: 64, nodes: 100, gpus: 4, account: lab, partiti
 def asked(experiment, site=""):
     cluster = load_site(write("site.yaml", SITE % site))
     suite = write("s.yaml", f"experiments: [{{workloads: pagerank, systems: pregel, {experiment}}}]")
-    (cell,) = load_suite(str(suite), cluster).cells
-    return cell, jobs.for_run(cell, cluster)
+    (spec,) = load_suite(str(suite), cluster).specs
+    return spec, jobs.for_run(spec, cluster)
 
 
 def test_a_job_follows_from_its_ranks_threads_and_data():
@@ -27,14 +27,14 @@ def test_a_job_follows_from_its_ranks_threads_and_data():
     assert (small["slurm_account"], small["slurm_partition"]) == ("lab", "big") and "--exclusive" in small[
         "slurm_extra"
     ]
-    cell, wide = asked("datasets: rmat:scale=26, ranks: 64, threads: 4")
+    spec, wide = asked("datasets: rmat:scale=26, ranks: 64, threads: 4")
     assert (wide["nodes"], wide["tasks"], wide["cpus_per_task"], wide["mpi"]) == (8, 64, 4, "srun")
     assert wide["mem_mb"] > small["mem_mb"] and wide["runtime"] > small["runtime"]
-    assert {"--ntasks-per-node=8", "--cpu-bind=cores"} <= set(cell.site.launcher(cell.placement()))
+    assert {"--ntasks-per-node=8", "--cpu-bind=cores"} <= set(spec.site.launcher(spec.placement()))
     assert asked("datasets: rmat:scale=30, ranks: 32, threads: 1")[1]["nodes"] > 4
     assert asked("datasets: rmat:scale=10, ranks: 8, threads: 1, device: cuda")[1]["gres"] == "gpu:4"
-    cell, spread = asked("datasets: rmat:scale=10, ranks: 8", "ranks_per_node: 2")
-    assert (spread["nodes"], cell.threads) == (4, 16)
+    spec, spread = asked("datasets: rmat:scale=10, ranks: 8", "ranks_per_node: 2")
+    assert (spread["nodes"], spec.threads) == (4, 16)
     _, stated = asked("datasets: rmat:scale=10, timeout: 36000, memory: 40")
     assert stated["runtime"] > 600 and stated["mem_mb"] > 40 * 1024
 
@@ -54,10 +54,10 @@ def test_a_fault_in_the_site_file_has_its_line():
     ],
 )
 def test_an_ended_job_is_a_status_unless_its_node_was_lost(said, status):
-    assert ending("measure", "cell", 2)[0] == "skipped"
-    write(LOGS / "rule_measure/cell/7.log", said)
-    assert ending("measure", "cell", 1) is None
-    assert (ending("measure", "cell", 2) or [None])[0] == status
+    assert ending("measure", "spec", 2)[0] == "skipped"
+    write(LOGS / "rule_measure/spec/7.log", said)
+    assert ending("measure", "spec", 1) is None
+    assert (ending("measure", "spec", 2) or [None])[0] == status
 
 
 def test_what_cannot_fit_is_skipped_with_the_reason_and_its_data_is_never_made():
@@ -75,7 +75,7 @@ def test_datasets_fill_the_disk_smallest_first():
     write("s.yaml", "experiments: [{workloads: wcc, datasets: [rmat:scale=17, rmat:scale=16], systems: scipy}]")
     plan = Plan(load_suite("s.yaml"))
     vars(plan)["free_disk"] = plan.disk["rmat:scale=17"]
-    assert [cell.dataset.name for cell in plan.cells] == ["rmat:scale=16"]
+    assert [spec.dataset.name for spec in plan.specs] == ["rmat:scale=16"]
     assert "of disk" in next(iter(plan.left_out.values()))[1]
 
 
@@ -90,7 +90,7 @@ def test_the_paper_suite_is_planned_offline_and_nothing_is_written():
 
 def test_doctor_catches_a_launcher_that_starts_separate_jobs(monkeypatch):
     from edgemark.cli import doctor
-    from edgemark.harness import site
+    from edgemark.harness.sites import site
 
     assert doctor._mpi_fault(site.here()) == ""
     write("mpiexec", '#!/bin/sh / shift 2 / "$@" & "$@" / wait').chmod(0o755)

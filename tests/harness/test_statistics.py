@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from edgemark.harness.results import Run, further_launches, problems_of
 from edgemark.harness.statistics import Estimate
-from edgemark.harness.suite import load_suite
+from edgemark.harness.suites.suite import load_suite
 from scipy.stats import binom, ttest_ind
 from support import write
 
@@ -42,15 +42,15 @@ NOISES = {
 def verdicts(noise, rivals_work, trials=400):
     """Of speed-ups with a suite's defaults, as the DAG adds their launches. Repeats within a launch agree exactly."""
     write("s.yaml", "experiments: [{workloads: wcc, datasets: grid:side=3, systems: [pregel, scipy]}]")
-    cells, rng = load_suite("s.yaml").cells, np.random.default_rng(7)
+    specs, rng = load_suite("s.yaml").specs, np.random.default_rng(7)
 
-    def launch(cell):
-        seconds = NOISES[noise](rng) * (1 if cell.ours else rivals_work)
+    def launch(spec):
+        seconds = NOISES[noise](rng) * (1 if spec.ours else rivals_work)
         record = {"status": "ok", "sitting": "s", "params": {}, "provenance": {"oversubscribed": False}}
-        return Run(cell, record | {"seconds": {"first": 3 * seconds, "run": [seconds] * 6}})
+        return Run(spec, record | {"seconds": {"first": 3 * seconds, "run": [seconds] * 6}})
 
     for _ in range(trials):
-        runs, due = [], cells
+        runs, due = [], specs
         while due:
             runs += map(launch, due)
             due = further_launches(runs)

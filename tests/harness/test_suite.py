@@ -2,7 +2,7 @@ import re
 
 import pytest
 from edgemark.common.errors import InputError
-from edgemark.harness.suite import bundled_suites, load_suite
+from edgemark.harness.suites.suite import bundled_suites, load_suite
 from support import write
 
 BASE = "experiments: / - workloads: bfs /   datasets: grid:side=3"
@@ -10,7 +10,7 @@ BASE = "experiments: / - workloads: bfs /   datasets: grid:side=3"
 
 @pytest.mark.parametrize("name", bundled_suites())
 def test_bundled_suites_load(name):
-    assert load_suite(name).cells
+    assert load_suite(name).specs
 
 
 def test_a_grid_expands_only_where_a_system_can_follow_it():
@@ -18,15 +18,15 @@ def test_a_grid_expands_only_where_a_system_can_follow_it():
     content = f"{BASE.replace('bfs', 'pagerank')} /   systems: [pregel, scipy, igraph] /   {extra}"
     suite = load_suite(str(write("s.yaml", content)))
     one_round = [("pregel", "1×1"), ("pregel", "2×1"), ("scipy", "1×1, precision=32"), ("scipy", "1×1")]
-    assert [(cell.system.name, cell.setting) for cell in suite.cells] == one_round * 2
-    assert [cell.round for cell in suite.cells] == [0] * 4 + [1] * 4
-    assert all(cell.params == {"iterations": 3, "damping": 0.85} for cell in suite.cells)
+    assert [(spec.system.name, spec.setting) for spec in suite.specs] == one_round * 2
+    assert [spec.round for spec in suite.specs] == [0] * 4 + [1] * 4
+    assert all(spec.params == {"iterations": 3, "damping": 0.85} for spec in suite.specs)
     assert "convergence" in suite.declined["pagerank", "igraph"]
 
 
 def test_an_optional_system_runs_where_ours_names_it():
     systems = {
-        cell.system.name: cell.ours for cell in load_suite(str(write("s.yaml", f"ours: static-csr / {BASE}"))).cells
+        spec.system.name: spec.ours for spec in load_suite(str(write("s.yaml", f"ours: static-csr / {BASE}"))).specs
     }
     assert systems["static-csr"] and not systems["pregel"]
 
@@ -76,4 +76,4 @@ def test_an_included_file_keeps_its_own_defaults_and_paths():
     write("parts/g.txt", "1 2")
     write("parts/a.yaml", "rounds: 2 / experiments: [{workloads: wcc, datasets: g.txt, systems: scipy}]")
     suite = load_suite(str(write("s.yaml", f"include: parts/*.yaml / {BASE} /   systems: scipy")))
-    assert [(cell.workload.name, cell.round) for cell in suite.cells] == [("bfs", 0), ("wcc", 0), ("wcc", 1)]
+    assert [(spec.workload.name, spec.round) for spec in suite.specs] == [("bfs", 0), ("wcc", 0), ("wcc", 1)]

@@ -14,7 +14,7 @@ def route_records(comm):
         comm.counters.clear()
         outgoing = [sent(comm.rank, target) for target in range(comm.size)]
         incoming = [sent(origin, comm.rank) for origin in range(comm.size)]
-        items, counts = comm.route(np.concatenate(outgoing), np.array(list(map(len, outgoing))))
+        items, counts = comm.alltoallv(np.concatenate(outgoing), np.array(list(map(len, outgoing))))
         assert items.tolist() == np.concatenate(incoming).tolist()
         assert counts.tolist() == list(map(len, incoming))
         payload = sum(part.nbytes + 8 for target, part in enumerate(outgoing) if target != comm.rank)

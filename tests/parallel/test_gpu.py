@@ -1,4 +1,4 @@
-"""The layer that CUDA back ends stand on, and how the harness treats a card."""
+"""The layer that CUDA back ends stand on, and how the harness treats a GPU."""
 
 import json
 import os
@@ -9,19 +9,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cards import compile_to_ptx, needs_card, on_card, require_simulator, simulate, uses_float64
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.harness import site
-from edgemark.harness.suite import load_suite
-from edgemark.parallel import devices
+from edgemark.harness.sites import site
+from edgemark.harness.suites.suite import load_suite
+from edgemark.parallel.cuda import devices
+from gpus import compile_to_ptx, needs_gpu, on_gpu, require_simulator, simulate, uses_float64
 from support import command, write
 
 
 @cache
 def kernels():
-    from edgemark.parallel import gpu
-    from edgemark.parallel.gpu import each_lane, each_thread, each_warp, lane, warp_max, warp_min, warp_sum
+    from edgemark.parallel.cuda import gpu
+    from edgemark.parallel.cuda.gpu import each_lane, each_thread, each_warp, lane, warp_max, warp_min, warp_sum
 
     @gpu.device_kernel
     def reduce_rows(rows, found):
@@ -44,7 +44,7 @@ def kernels():
 
 
 def warps_and_collectives(comm):
-    from edgemark.parallel import gpu
+    from edgemark.parallel.cuda import gpu
 
     reduce_rows, halve = kernels()
     counts = np.array([1, 2, 3, 4, 5, 31, 32, 33, 70])
@@ -57,11 +57,11 @@ def warps_and_collectives(comm):
 
     counts = np.arange(comm.size) * comm.rank % 3
     items = np.arange(counts.sum()) + 10 * comm.rank
-    for direct in {False, comm.size > 1 and (gpu.SIMULATED or gpu.mpi_reads_cards())}:
-        gpu.mpi_reads_cards = lambda direct=direct: direct
+    for direct in {False, comm.size > 1 and (gpu.SIMULATED or gpu.mpi_reads_gpus())}:
+        gpu.mpi_reads_gpus = lambda direct=direct: direct
         for ours, host in (
-            (lambda: gpu.route(comm, gpu.to_device(items), counts)[0], lambda: comm.route(items, counts)[0]),
-            (lambda: gpu.concatenate(comm, gpu.to_device(items)), lambda: comm.concatenate(items)),
+            (lambda: gpu.alltoallv(comm, gpu.to_device(items), counts)[0], lambda: comm.alltoallv(items, counts)[0]),
+            (lambda: gpu.allgatherv(comm, gpu.to_device(items)), lambda: comm.allgatherv(items)),
         ):
             comm.counters.clear()
             arrived, sent = gpu.to_host(ours()), +comm.counters
@@ -69,8 +69,8 @@ def warps_and_collectives(comm):
             assert (arrived.tolist(), sent) == (host().tolist(), +comm.counters)
 
 
-def with_mistakes_that_a_card_would_refuse(comm):
-    from edgemark.parallel import gpu
+def with_mistakes_that_a_gpu_would_refuse(comm):
+    from edgemark.parallel.cuda import gpu
 
     warps_and_collectives(comm)
     host = np.arange(4.0)
@@ -90,16 +90,16 @@ def with_mistakes_that_a_card_would_refuse(comm):
 
 
 def test_warps_and_collectives_in_the_simulator_and_as_ptx():
-    ptx = compile_to_ptx(simulate(with_mistakes_that_a_card_would_refuse, ranks=2), ["parallel.test_gpu"], kernels)
+    ptx = compile_to_ptx(simulate(with_mistakes_that_a_gpu_would_refuse, ranks=2), ["parallel.test_gpu"], kernels)
     (rows,), (halve,) = ptx["parallel.test_gpu.reduce_rows"], ptx["parallel.test_gpu.halve"]
     assert "shfl.sync" in rows
     assert (uses_float64(rows), uses_float64(halve)) == (False, True)
 
 
-@needs_card
+@needs_gpu
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_warps_and_collectives_on_a_card(ranks):
-    on_card(warps_and_collectives, ranks=ranks)
+def test_warps_and_collectives_on_a_gpu(ranks):
+    on_gpu(warps_and_collectives, ranks=ranks)
 
 
 def test_no_system_or_engine_imports_cuda():
@@ -113,7 +113,7 @@ PLUGIN = """
 import numpy as np
 from edgemark.systems.base import System
 
-class OnlyOnCards(System):
+class OnlyOnGPUs(System):
     name, on_cpu = "carded", False
     workloads = on_cuda = ("wcc",)
 
@@ -126,34 +126,34 @@ class OnlyOnCards(System):
 """
 
 
-def cells_of(experiment):
+def specs_of(experiment):
     write("carded.py", PLUGIN)
     experiment = {"workloads": "wcc", "datasets": "grid:side=3", "repeats": 1} | experiment
     return load_suite(
         str(write("suite.yaml", json.dumps({"plugins": ["carded.py"], "experiments": [experiment]})))
-    ).cells
+    ).specs
 
 
 def test_a_system_enters_an_experiment_only_on_its_devices():
     def entered(**experiment):
-        return {(cell.system.name, cell.device) for cell in cells_of(experiment)}
+        return {(spec.system.name, spec.device) for spec in specs_of(experiment)}
 
     assert entered(systems=["carded", "scipy"], device=["cpu", "cuda"]) == {("carded", "cuda"), ("scipy", "cpu")}
     assert "carded" not in dict(entered())
     assert "scipy" not in dict(entered(device="cuda"))
-    assert [cell.obstacle() for cell in cells_of({"systems": "carded"})] == ["carded has no cpu back end for wcc"]
+    assert [spec.obstacle() for spec in specs_of({"systems": "carded"})] == ["carded has no cpu back end for wcc"]
 
 
-def test_the_card_is_part_of_a_key_and_no_part_of_a_cpu_key(monkeypatch):
+def test_the_gpu_is_part_of_a_key_and_no_part_of_a_cpu_key(monkeypatch):
     store, keys = resolve("grid:side=3").store(Network(offline=True)), []
-    both = cells_of({"systems": ["carded", "scipy"], "device": ["cpu", "cuda"]})
-    for card in None, {"name": devices.SIMULATOR}, {"name": "H100"}:
-        monkeypatch.setattr(site, "card", lambda card=card: card)
-        keys.append([cell.key(store) for cell in both])
+    both = specs_of({"systems": ["carded", "scipy"], "device": ["cpu", "cuda"]})
+    for gpu in None, {"name": devices.SIMULATOR}, {"name": "H100"}:
+        monkeypatch.setattr(site, "gpu_facts", lambda gpu=gpu: gpu)
+        keys.append([spec.key(store) for spec in both])
     assert [len(set(column)) for column in zip(*keys, strict=True)] == [3, 1]
 
 
-def test_without_a_card_a_run_is_unavailable(monkeypatch):
+def test_without_a_gpu_a_run_is_unavailable(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     record = json.loads(command("edgemark", "run", "bfs", "grid", "--device", "cuda", "--json", status=1).stdout)
     assert (record["status"], record["seconds"]["run"], record["provenance"]["card"]) == ("unavailable", [], None)

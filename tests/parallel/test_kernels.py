@@ -3,12 +3,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from support import on_ranks, write
 
 USER = """
 from helper import bonus
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 
 @kernel
 def score(x):
@@ -19,7 +19,7 @@ print(score(1), sum(score.stats.cache_hits.values()))
 WITH_A_RUNTIME = """
 import sys
 import numpy as np
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 
 @kernel
 def hashed(text):
@@ -28,7 +28,7 @@ def hashed(text):
 code, product = hashed("a")
 print(code == hash("ab"), product, "numba.np.arraymath" in sys.modules)
 """
-HELPER = "from edgemark.parallel.kernels import inlined\n@inlined\ndef bonus():\n    return {}"
+HELPER = "from edgemark.parallel.jit.kernels import inlined\n@inlined\ndef bonus():\n    return {}"
 
 
 def answer_and_hits():
@@ -69,7 +69,7 @@ def compile_together(comm):
     compiled = kernel(total)
     comm.barrier()
     assert compiled(np.arange(5)) == 10
-    assert sum(comm.share(sum(compiled.stats.cache_misses.values()))) == 1
+    assert sum(comm.allgather(sum(compiled.stats.cache_misses.values()))) == 1
 
 
 def test_of_several_ranks_with_an_empty_cache_only_one_compiles(monkeypatch):

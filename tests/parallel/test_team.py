@@ -2,7 +2,7 @@ from threading import Event
 
 import numpy as np
 import pytest
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.team import Team, claim, finish, next_job, post
 
 

@@ -1,9 +1,9 @@
 import csv
 
 import pytest
-from edgemark.harness.measure import blank_record
+from edgemark.harness.dag.study import Study
 from edgemark.harness.results import Run, problems_of
-from edgemark.harness.study import Study
+from edgemark.harness.runner.measure import blank_record
 from edgemark.report.bandwidth import bandwidth_table
 from support import write
 
@@ -11,13 +11,13 @@ from support import write
 def shares(cache_bytes, bandwidth):
     write("s.yaml", "experiments: [{workloads: [pagerank, bfs], datasets: grid:side=3, systems: [pregel, scipy]}]")
     study = Study({"suite": "s.yaml"})
-    store, runs = study.suite.cells[0].dataset.store(study.network), []
-    for cell in study.suite.cells:
-        record = blank_record(cell, store, "20260101T000000.0000", "ok")
-        record["seconds"] |= {"prepare": 0.0, "run": [2.0 if cell.ours else 4.0]}
+    store, runs = study.suite.specs[0].dataset.store(study.network), []
+    for spec in study.suite.specs:
+        record = blank_record(spec, store, "20260101T000000.0000", "ok")
+        record["seconds"] |= {"prepare": 0.0, "run": [2.0 if spec.ours else 4.0]}
         record["dataset"]["bytes"] = 176
         record["provenance"] |= {"cache_bytes": cache_bytes, "bandwidth": bandwidth}
-        runs.append(Run(cell, record))
+        runs.append(Run(spec, record))
     table = bandwidth_table(problems_of(runs), study.stores)
     return {row["System"]: float(row["Used [share]"]) for row in csv.DictReader(table.csv().splitlines())}
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from edgemark.harness.measure import blank_record
+from edgemark.harness.dag.study import Study
 from edgemark.harness.results import Run
-from edgemark.harness.study import Study
+from edgemark.harness.runner.measure import blank_record
 from edgemark.report.page import write_report
 from playwright.sync_api import sync_playwright
 

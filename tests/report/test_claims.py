@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 from edgemark.harness.results import problems_of
-from edgemark.harness.suite import SCHEMA, load_suite, suite_file
+from edgemark.harness.suites.suite import SCHEMA, load_suite, suite_file
 from edgemark.report.claims import claims_table, published_claims
 from edgemark.report.families import MEASURES
 from edgemark.report.targets import targets_table
@@ -24,9 +24,9 @@ def judged(claim, scipy=(4, 4.1, 4.2), change=lambda record: None, target=None):
     content |= {"targets": [target]} if target else {"claims": [{"source": "s", "statement": "t"} | claim]}
     Path("s.yaml").write_text(yaml.safe_dump(content))
 
-    def fill(cell, record):
-        ours = cell.system.ours
-        record["seconds"] |= {"prepare": 0, "run": [((0.99, 1, 1.01) if ours else scipy)[cell.round % 3]]}
+    def fill(spec, record):
+        ours = spec.system.ours
+        record["seconds"] |= {"prepare": 0, "run": [((0.99, 1, 1.01) if ours else scipy)[spec.round % 3]]}
         record["counters"], record["dataset"]["bytes"] = {"work": 1 if ours else 2}, 2**40
         change(record)
 
@@ -102,9 +102,9 @@ def test_the_quantifier_counts_graphs(holds, won, verdict):
     claim = {"source": "s", "statement": "t", "holds": holds, "test": WORK}
     Path("s.yaml").write_text(yaml.safe_dump({"experiments": [experiment], "claims": [claim]}))
 
-    def fill(cell, record):
+    def fill(spec, record):
         record["seconds"] |= {"prepare": 0, "run": [1]}
-        record["counters"] = {"work": 10 if cell.ours else 1000 if cell.dataset.name in graphs[:won] else 9}
+        record["counters"] = {"work": 10 if spec.ours else 1000 if spec.dataset.name in graphs[:won] else 9}
 
     study = made_up_study(fill)
     assert claims_table(study.suite.claims, problems_of(study.runs()), study.stores).rows[0][-1].text == verdict

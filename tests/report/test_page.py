@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from edgemark.harness.study import Study
+from edgemark.harness.dag.study import Study
 from edgemark.report import units
 from edgemark.report.publish import publish
 from report.studies import made_up_study, rows
@@ -31,12 +31,12 @@ def report(change=lambda record: None, rounds=3):
     content = {"title": NAME, "rounds": rounds, "datasets": {NAME: "grid:side=3"}, "targets": targets}
     Path("s.yaml").write_text(yaml.safe_dump(content | {"experiments": [experiment]}))
 
-    def fill(cell, record):
-        seconds = SECONDS[cell.system.name, cell.ranks, cell.threads] * (1, 0.99, 1.01)[cell.round]
+    def fill(spec, record):
+        seconds = SECONDS[spec.system.name, spec.ranks, spec.threads] * (1, 0.99, 1.01)[spec.round]
         record["seconds"] |= {"prepare": 1.0, "run": [seconds, seconds * 0.99, seconds * 7]}
         record |= {"metrics": {"edges": 1000}, "peak_bytes": 1120, "idle_bytes": 1000, "queries": 1}
-        record["counters"] = {"bytes_sent": 100 * (cell.ranks - 1), "work": 9}
-        record["provenance"]["oversubscribed"] = cell.ranks == 4
+        record["counters"] = {"bytes_sent": 100 * (spec.ranks - 1), "work": 9}
+        record["provenance"]["oversubscribed"] = spec.ranks == 4
         change(record)
 
     publish(made_up_study(fill))
@@ -124,8 +124,8 @@ def test_each_measure_has_its_own_rival_and_its_own_verdict():
     times = {"pregel": (1, 9), "scipy": (8, 3), "networkit": (4, 90)}
     write("s.yaml", f"rounds: 4 / experiments: [{{workloads: wcc, datasets: grid:side=3, systems: {[*times]}}}]")
 
-    def fill(cell, record):
-        run, first = times[cell.system.name]
+    def fill(spec, record):
+        run, first = times[spec.system.name]
         record["seconds"] |= {"prepare": 0, "first": first, "run": [run]}
         record["provenance"]["oversubscribed"] = False
 
@@ -141,9 +141,9 @@ def test_each_measure_has_its_own_rival_and_its_own_verdict():
 def test_nothing_is_ranked_that_a_trivial_answer_matches():
     write("s.yaml", "experiments: [{workloads: partition, datasets: grid:side=9, systems: [multilevel, metis]}]")
 
-    def fill(cell, record):
-        record["seconds"] |= {"prepare": 0, "run": [1 if cell.ours else 2]}
-        record["metrics"] = {"edges": 1, "cut": 100 if cell.ours else 99, "trivial_cut": 100}
+    def fill(spec, record):
+        record["seconds"] |= {"prepare": 0, "run": [1 if spec.ours else 2]}
+        record["metrics"] = {"edges": 1, "cut": 100 if spec.ours else 99, "trivial_cut": 100}
 
     publish(made_up_study(fill))
     assert [row["System"] for row in rows("tables/partition-comparison")] == ["metis"]
@@ -177,7 +177,7 @@ def test_a_faster_setting_below_the_stated_recall_wins_nothing():
     )
     outcomes = iter([(2.0, 0.96), (0.1, 0.94), (3.0, 0.99)])
 
-    def fill(cell, record):
+    def fill(spec, record):
         seconds, recall = next(outcomes)
         record["metrics"] = {"edges": 1, "recall": recall}
         record["seconds"] |= {"prepare": 0, "run": [seconds] * 2}

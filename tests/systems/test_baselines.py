@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.systems.base import Declined
-from edgemark.systems.builtin import SYSTEMS
+from edgemark.systems.registry import SYSTEMS
 from edgemark.systems.reordering import Reordering
 from edgemark.workloads.builtin import WORKLOADS
 from support import as_networkx, assert_same_answer, expected, prepared, query_for, random_graph, solver

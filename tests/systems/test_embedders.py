@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from edgemark.graph.generators.graphs import communities
 from edgemark.graph.views import View, simple_graph
-from edgemark.systems import distger
-from edgemark.systems.builtin import SYSTEMS
-from edgemark.systems.skipgram import ENDED
+from edgemark.systems.libraries.skipgram import ENDED
+from edgemark.systems.reference import distger
+from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.accuracy import Labels, classification
 from edgemark.workloads.builtin import WORKLOADS
 from scipy.stats import entropy

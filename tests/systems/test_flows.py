@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from edgemark.common.errors import InputError
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.systems.base import Declined
 from edgemark.workloads.builtin import WORKLOADS
 from support import graph_of, on_ranks, solver

@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from edgemark.harness.suite import load_suite
-from edgemark.systems.gap import GAP
+from edgemark.harness.suites.suite import load_suite
+from edgemark.systems.external.gap import GAP
 from support import edgemark, write
 
 built = pytest.mark.skipif(bool(GAP.missing()), reason="GAP_HOME names no build")
@@ -57,7 +57,7 @@ def test_its_word_is_not_enough(printed, cause, monkeypatch):
 def test_it_joins_where_it_is_built_and_a_users_manifest_replaces_it(monkeypatch):
     def systems(top=""):
         suite = load_suite(str(write("s.yaml", f"{top} / experiments: [{{workloads: wcc, datasets: grid:side=3}}]")))
-        return {cell.system.name: cell.system for cell in suite.cells}
+        return {spec.system.name: spec.system for spec in suite.specs}
 
     script_as_gap(monkeypatch, "")
     assert systems()["gap"] is GAP

@@ -8,7 +8,7 @@ from edgemark.graph.entries import Entries
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.systems.base import Declined
-from edgemark.systems.builtin import SYSTEMS
+from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.builtin import WORKLOADS
 from support import as_networkx, edgemark, graph_of, prepared, write
 

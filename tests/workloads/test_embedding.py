@@ -3,12 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from edgemark.cli.run import cell, limits
+from edgemark.cli.run import limits, spec
 from edgemark.common.errors import InputError
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.force import ForceEmbedding
-from edgemark.harness.measure import measure
+from edgemark.harness.runner.measure import measure
 from edgemark.workloads import accuracy
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
@@ -106,7 +106,7 @@ def test_a_broken_embedding_is_refused(value, fault):
 
 
 def test_divergence_is_invalid_and_is_not_saved():
-    run = cell("embedding", resolve("rmat:scale=6"), None, 1, 1, "cpu", ["rate=1e30"], 1, limits(None, None), [])
+    run = spec("embedding", resolve("rmat:scale=6"), None, 1, 1, "cpu", ["rate=1e30"], 1, limits(None, None), [])
     record = measure(run, stored("rmat:scale=6"), "now", Path("vectors.npy"))
     assert record["status"] == "invalid" and "diverged" in record["message"]
     assert not record["seconds"]["run"] and not list(Path().glob("*vectors*"))

@@ -10,7 +10,7 @@ from edgemark.graph.generators.graphs import rmat
 from edgemark.graph.generators.learnable import knowledge_graph
 from edgemark.graph.store import Store
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.hashing import permutation
+from edgemark.parallel.jit.hashing import permutation
 from edgemark.workloads import accuracy
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS

@@ -7,7 +7,7 @@ import pytest
 from edgemark.common.parameters import settle
 from edgemark.graph.generators.learnable import knowledge_graph
 from edgemark.graph.store import Store
-from edgemark.systems.builtin import SYSTEMS
+from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads import kge
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS

@@ -10,9 +10,9 @@ from edgemark.common.errors import InputError
 from edgemark.common.parameters import settle
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.systems.base import Declined
-from edgemark.systems.builtin import SYSTEMS
+from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
 from support import edgemark, solver, write
@@ -62,7 +62,7 @@ def test_the_validator_refuses_each_fault():
     STREAM.validate(graph, query, [right])
     faults = {"lacks": right[1:], "twice": right[[0, *range(12)]], "queries in turn": right[:-1]}
     faults["should not have"] = np.vstack([[3, 0, 0, 1, 1, 1], right])
-    for message, cell, value in (
+    for message, spec, value in (
         ("not vertices", (0, 1), 4),
         ("not vertices", (0, 1), 1.5),
         ("lacks the edge from 1 to 2", (0, 2), 1),
@@ -73,7 +73,7 @@ def test_the_validator_refuses_each_fault():
         ("after batch 2", (11, 1), 9),
     ):
         wrong = right.copy()
-        wrong[cell] = value
+        wrong[spec] = value
         with pytest.raises(WrongAnswer, match=message):
             STREAM.validate(graph, query, [right, wrong])
     for message, wrong in faults.items():

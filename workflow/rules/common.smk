@@ -5,8 +5,8 @@ from edgemark.common.startup import collect_seldom
 collect_seldom()
 
 from edgemark.common.errors import clear_errors
-from edgemark.harness import jobs
-from edgemark.harness.study import NOTES, RUNS, STAMP, Study, as_job
+from edgemark.harness.dag import jobs
+from edgemark.harness.dag.study import NOTES, RUNS, STAMP, Study, as_job
 
 with clear_errors():
     study = Study(config, workflow.configfiles)
@@ -18,7 +18,7 @@ ALL_CORES = 1 if study.cluster else workflow.cores
 wildcard_constraints:
     stamp=STAMP,
     dataset=r"[A-Za-z0-9-]+",
-    cell=r"[A-Za-z0-9-]+",
+    spec=r"[A-Za-z0-9-]+",
     number=r"\d+",
 
 

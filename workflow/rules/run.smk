@@ -6,13 +6,13 @@ rule runs:
 
 
 rule measure:
-    """Run one cell, alone on the machine. A crash or a time-out is a record like any other."""
+    """Run one spec, alone on the machine. A crash or a time-out is a record like any other."""
     output:
-        record=RUNS / "{cell}_{stamp}.json",
+        record=RUNS / "{spec}_{stamp}.json",
     threads: ALL_CORES
     resources:
-        **asked_of_cluster(lambda w, attempt: study.run_resources(w.cell, w.stamp, attempt)),
-    priority: lambda wildcards, input, attempt: study.priority(wildcards.cell)
+        **asked_of_cluster(lambda w, attempt: study.run_resources(w.spec, w.stamp, attempt)),
+    priority: lambda wildcards, input, attempt: study.priority(wildcards.spec)
     run:
         with as_job():
             study.measure(Path(output.record), resources.attempt)

@@ -15,9 +15,9 @@ from edgemark.common.files import atomically, read_json
 from edgemark.common.shapes import has_shape
 from edgemark.graph.formats.text import decoding
 from edgemark.graph.size import amount
+from edgemark.harness.dag.study import RESULTS, page_of, records_by_key
 from edgemark.harness.record import NOT_RUN, Record, made_records, read_record, read_records
-from edgemark.harness.study import RESULTS, page_of, records_by_key
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report.templates import render
 
 FORMAT = 1
@@ -72,16 +72,16 @@ def _datasets(suite: Suite, records: list[Record]) -> dict[str, dict[str, Any]]:
     """Refuses records that the suite, its code or its data would no longer give."""
     stores = {name: dataset.stored() for name, dataset in suite.datasets.items()}
     again, kept = f"run: edgemark report {suite.reference}", records_by_key()
-    asked = [(cell.workload.name, cell.system.name, cell.dataset.name) for cell in suite.cells]
+    asked = [(spec.workload.name, spec.system.name, spec.dataset.name) for spec in suite.specs]
     # The rounds that were added come last, and were made with the same code as those before them.
     records, added = records[: len(asked)], records[len(asked) :]
     made = [(record["workload"], record["system"], record["dataset"]["name"]) for record in records]
     if asked != made or not all(record["round"] for record in added):
         raise InputError(f"the suite has changed since the report; {again}")
-    for cell, record in zip(suite.cells, records, strict=True):
-        store = stores[cell.dataset.name]
-        if record["status"] not in NOT_RUN and not (store and record in map(read_record, kept[cell.key(store)])):
-            raise InputError(f"the settings, code or data of {cell} have changed since the report; {again}")
+    for spec, record in zip(suite.specs, records, strict=True):
+        store = stores[spec.dataset.name]
+        if record["status"] not in NOT_RUN and not (store and record in map(read_record, kept[spec.key(store)])):
+            raise InputError(f"the settings, code or data of {spec} have changed since the report; {again}")
     facts = ("fingerprint", "vertices", "edges")
     return {
         name: {"source": suite.datasets[name].credit} | {key: store and store.summary[key] for key in facts}
@@ -104,7 +104,7 @@ def _description(
         machine=made[0]["provenance"],
         statuses=Counter(record["status"] for record in records),
         systems={record["system"]: record["provenance"] for record in made},
-        workloads=dict.fromkeys(cell.workload for cell in suite.cells),
+        workloads=dict.fromkeys(spec.workload for spec in suite.specs),
         most={key: max(record[key] for record in made) for key in ("nodes", "ranks", "threads", "peak_bytes")},
         minutes=max(round(seconds / 60), 1),
     )

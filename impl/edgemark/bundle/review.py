@@ -7,13 +7,13 @@ from pathlib import Path
 from edgemark.bundle.archive import Index
 from edgemark.common.digests import imported_files
 from edgemark.common.files import PACKAGE
-from edgemark.harness.document import Document, as_list
-from edgemark.harness.manifest import SCHEMA, SHIPPED, commands_of
-from edgemark.harness.plugins import is_manifest
 from edgemark.harness.record import Record
-from edgemark.harness.suite import plugin_files, suite_documents
+from edgemark.harness.suites.document import Document, as_list
+from edgemark.harness.suites.manifest import SCHEMA, SHIPPED, commands_of
+from edgemark.harness.suites.plugins import is_manifest
+from edgemark.harness.suites.suite import plugin_files, suite_documents
 from edgemark.systems.base import installed_version
-from edgemark.systems.outside.recipe import executable
+from edgemark.systems.external.recipe import executable
 
 _FOUNDATIONS = ("edgemark", "numpy", "numba", "mpi4py", "mpich")
 

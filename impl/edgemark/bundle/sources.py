@@ -14,11 +14,11 @@ import yaml
 from edgemark.common.digests import imported_files
 from edgemark.common.files import PACKAGE
 from edgemark.data.datasets import LocalFile, resolve
-from edgemark.harness.document import Document, as_list
-from edgemark.harness.manifest import SCHEMA as MANIFEST
-from edgemark.harness.plugins import is_manifest
-from edgemark.harness.suite import Suite, included_files, plugin_files, suite_documents
-from edgemark.systems.outside.recipe import named_file, placeholders
+from edgemark.harness.suites.document import Document, as_list
+from edgemark.harness.suites.manifest import SCHEMA as MANIFEST
+from edgemark.harness.suites.plugins import is_manifest
+from edgemark.harness.suites.suite import Suite, included_files, plugin_files, suite_documents
+from edgemark.systems.external.recipe import named_file, placeholders
 
 # What is installed there belongs to the machine, not to the study.
 _INSTALLED = tuple(map(Path, ("/bin", "/usr", "/opt", sys.prefix)))

@@ -22,7 +22,7 @@ def run_dag(suite: str, switches: list[str], site: Path | None = None) -> NoRetu
 def dag_command(suite: str, switches: list[str], site: Path | None) -> list[str]:
     workflow = ["--snakefile", BUNDLED / "Snakefile", "--workflow-profile", BUNDLED / "workflow/profiles/default"]
     if site:
-        from edgemark.harness.slurm import PROFILE, load_site
+        from edgemark.harness.sites.slurm import PROFILE, load_site
 
         load_site(site)
         workflow += ["--profile", PROFILE, "--configfile", site]

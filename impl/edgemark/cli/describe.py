@@ -42,8 +42,8 @@ def _as_text(value: object) -> str:
 
 
 def list_everything() -> None:
-    from edgemark.harness.plugins import registry
-    from edgemark.harness.suite import bundled_suites
+    from edgemark.harness.suites.plugins import registry
+    from edgemark.harness.suites.suite import bundled_suites
 
     known = registry()
     _section("Workloads", ((name, w.title, _parameters(w.parameters)) for name, w in known.workloads.items()))

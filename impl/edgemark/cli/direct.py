@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from edgemark.common.errors import InputError
+from edgemark.harness.dag.study import Study, as_job
 from edgemark.harness.results import alarms
-from edgemark.harness.study import Study, as_job
 from edgemark.report.publish import publish
 
 

@@ -1,4 +1,4 @@
-"""`edgemark doctor`: whether the systems, MPI, a CUDA card and the catalogue's addresses work from here."""
+"""`edgemark doctor`: whether the systems, MPI, a GPU and the catalogue's addresses work from here."""
 
 import re
 import subprocess
@@ -6,12 +6,12 @@ from pathlib import Path
 
 from edgemark.data.catalogue import catalogue
 from edgemark.data.download import Network, address_fault, is_url
-from edgemark.harness.launch import environment
-from edgemark.harness.machine import mpiexec
-from edgemark.harness.plugins import registry
-from edgemark.harness.site import Placement, Site, here
-from edgemark.harness.slurm import load_site
-from edgemark.parallel.devices import card, why_no_card
+from edgemark.harness.runner.launch import environment
+from edgemark.harness.sites.machine import mpiexec
+from edgemark.harness.sites.site import Placement, Site, here
+from edgemark.harness.sites.slurm import load_site
+from edgemark.harness.suites.plugins import registry
+from edgemark.parallel.cuda.devices import gpu_facts, why_no_gpu
 from edgemark.parallel.threads import in_threads
 
 _PRINT_SIZE = "from mpi4py import MPI; print(f'size {MPI.COMM_WORLD.size};', end='')"
@@ -23,8 +23,8 @@ def doctor(addresses: bool, site_file: Path | None) -> bool:
     systems, site = registry().systems, load_site(site_file) if site_file else here()
     faults = {name: system.missing() for name, system in systems.items()} | {"MPI": _mpi_fault(site)}
     optional = {name for name, system in systems.items() if system.optional} | {"CUDA"}
-    faults |= {name: faults[name] or why_no_card() for name, system in systems.items() if not system.on_cpu}
-    faults[f"CUDA ({found['name']})" if (found := card()) else "CUDA"] = why_no_card()
+    faults |= {name: faults[name] or why_no_gpu() for name, system in systems.items() if not system.on_cpu}
+    faults[f"CUDA ({found['name']})" if (found := gpu_facts()) else "CUDA"] = why_no_gpu()
     if addresses:
         network = Network.configured()
         urls = list(dict.fromkeys(url for entry in catalogue().values() for url in entry.urls if is_url(url)))

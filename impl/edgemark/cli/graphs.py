@@ -9,9 +9,9 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import slug, write_text
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.harness.document import as_list
-from edgemark.harness.study import RESULTS
-from edgemark.harness.suite import load_suite
+from edgemark.harness.dag.study import RESULTS
+from edgemark.harness.suites.document import as_list
+from edgemark.harness.suites.suite import load_suite
 
 
 def suite_for_graphs(
@@ -33,7 +33,7 @@ def suite_for_graphs(
 
     content = {"title": ", ".join(datasets), "fresh": original.fresh, "datasets": datasets}
     content["plugins"] = list(map(str, original.plugins))
-    if ours := sorted({cell.system.name for cell in original.cells if cell.featured}):
+    if ours := sorted({cell.system.name for cell in original.specs if cell.featured}):
         content["ours"] = ours
     content["experiments"] = [
         experiment | {"datasets": name}

@@ -70,8 +70,8 @@ def run(
 
     graph = resolve(dataset, directed, _listed(columns), labels, header=header, format=format, ids=ids)
     limits = command.limits(timeout, memory)
-    cell = command.cell(workload, graph, system, ranks, threads, device, settings or [], repeats, limits, plugins or [])
-    raise typer.Exit(0 if command.run(cell, output, as_json) else 1)
+    spec = command.spec(workload, graph, system, ranks, threads, device, settings or [], repeats, limits, plugins or [])
+    raise typer.Exit(0 if command.run(spec, output, as_json) else 1)
 
 
 @app.command()

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from edgemark.harness.plan import Plan
-from edgemark.harness.slurm import load_site
-from edgemark.harness.suite import load_suite
+from edgemark.harness.dag.plan import Plan
+from edgemark.harness.sites.slurm import load_site
+from edgemark.harness.suites.suite import load_suite
 from edgemark.report import units
 from edgemark.report.tables import Field, Table
 
@@ -18,8 +18,8 @@ def plan(reference: str, site_file: Path | None) -> None:
     print(_datasets(found).text(), runs.text(), sep="\n")
     reasons = Counter(status for status, _ in found.left_out.values())
     rest = "".join(f"; {count:,} will be {status}" for status, count in reasons.items())
-    print(f"{len(found.cells):,} of {len(suite.cells):,} runs will be tried{rest}.")
-    wanted = {cell.dataset.name for cell in found.cells}
+    print(f"{len(found.specs):,} of {len(suite.specs):,} runs will be tried{rest}.")
+    wanted = {spec.dataset.name for spec in found.specs}
     for what, names, core_hours in ("Those take", wanted, hours[True]), ("All would take", found.sizes, hours.total()):
         download = sum(found.sizes[name].download_bytes or 0 for name in names)
         disk = sum(found.disk.get(name, 0) for name in names)
@@ -54,18 +54,18 @@ def _runs(found: Plan) -> tuple[Table, Counter[bool]]:
         "Fits",
     ]
     table, groups = Table("runs", "Runs", "", columns), defaultdict(list)
-    for cell in found.suite.cells:
-        shape = f"{cell.ranks}×{cell.threads}" + f", {cell.device}" * (cell.device != "cpu")
-        reason = found.left_out.get(cell.identity, ("", ""))[1]
-        groups[cell.workload.name, cell.dataset.name, cell.system.name, shape, reason].append(cell)
+    for spec in found.suite.specs:
+        shape = f"{spec.ranks}×{spec.threads}" + f", {spec.device}" * (spec.device != "cpu")
+        reason = found.left_out.get(spec.identity, ("", ""))[1]
+        groups[spec.workload.name, spec.dataset.name, spec.system.name, shape, reason].append(spec)
     total: Counter[bool] = Counter()
-    for (workload, dataset, system, shape, reason), cells in groups.items():
-        size, first = found.sizes[dataset], cells[0]
-        needs = [cell.needs(size) for cell in cells]
+    for (workload, dataset, system, shape, reason), specs in groups.items():
+        size, first = found.sizes[dataset], specs[0]
+        needs = [spec.needs(size) for spec in specs]
         cores = max(first.placement(size).nodes * first.site.cores, first.ranks * first.threads)
         hours = sum(need.seconds for need in needs) * cores / 3600
         total.update({not reason: hours})
         memory = units.size(max(need.bytes_per_rank for need in needs))
         fits = Field(f"no: {reason}" if reason else "yes")
-        table.add(workload, dataset, system, shape, len(cells), memory, f"{hours:,.3f}", fits)
+        table.add(workload, dataset, system, shape, len(specs), memory, f"{hours:,.3f}", fits)
     return table, total

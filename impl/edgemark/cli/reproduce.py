@@ -13,10 +13,10 @@ from edgemark.cli.compare import compare
 from edgemark.cli.dag import dag_command
 from edgemark.common.errors import InputError
 from edgemark.common.progress import say
+from edgemark.harness.dag.study import RESULTS
 from edgemark.harness.record import NOT_RUN, read_records
-from edgemark.harness.slurm import load_site
-from edgemark.harness.study import RESULTS
-from edgemark.harness.suite import load_suite
+from edgemark.harness.sites.slurm import load_site
+from edgemark.harness.suites.suite import load_suite
 from edgemark.report import units
 from edgemark.report.tables import printable
 

@@ -11,15 +11,15 @@ from edgemark.common.progress import say
 from edgemark.data.dataset import Dataset
 from edgemark.data.download import Network
 from edgemark.graph.store import Header
-from edgemark.harness.cell import DEFAULT_REPEATS, Cell, Limits, require_support, split_settings, threads_for
-from edgemark.harness.measure import blank_record, measure, new_stamp
-from edgemark.harness.plugins import is_manifest, registry
 from edgemark.harness.record import Record
+from edgemark.harness.runner.measure import blank_record, measure, new_stamp
 from edgemark.harness.statistics import Estimate
-from edgemark.parallel.devices import DEVICES, SIMULATOR
+from edgemark.harness.suites.plugins import is_manifest, registry
+from edgemark.harness.suites.spec import DEFAULT_REPEATS, Limits, RunSpec, require_support, split_settings, threads_for
+from edgemark.parallel.cuda.devices import DEVICES, SIMULATOR
 from edgemark.report import units
 from edgemark.systems.base import System
-from edgemark.systems.outside.program import Program
+from edgemark.systems.external.program import Program
 
 _DEVICE = Parameter(str, "cpu", "", choices=DEVICES)
 _LIMIT = Parameter(float, None, "", least=0.001, below=1e9)
@@ -30,7 +30,7 @@ def limits(timeout: float | None, memory: str | None) -> Limits:
     return chosen if memory is None else replace(chosen, bytes=memory_bytes("--memory", memory))
 
 
-def cell(
+def spec(
     workload_name: str,
     dataset: Dataset,
     system_name: str | None,
@@ -41,7 +41,7 @@ def cell(
     repeats: int | None,
     limits: Limits,
     plugins: list[Path],
-) -> Cell:
+) -> RunSpec:
     """`system_name` may be a manifest."""
     manifest = Path(system_name).resolve() if system_name and is_manifest(Path(system_name)) else None
     files = tuple(file.resolve() for file in [*plugins, *filter(None, [manifest])])
@@ -61,7 +61,7 @@ def cell(
     require_support(workload, system, ranks)
     params, options = split_settings(workload, system, assignments(settings))
     shape = ranks, threads_for(workload, system, ranks, threads), device
-    return Cell(workload, system, dataset, params, options, *shape, repeats or DEFAULT_REPEATS, 0, limits, files)
+    return RunSpec(workload, system, dataset, params, options, *shape, repeats or DEFAULT_REPEATS, 0, limits, files)
 
 
 def check_output(output: Path, dataset: Dataset) -> None:
@@ -71,32 +71,32 @@ def check_output(output: Path, dataset: Dataset) -> None:
         raise InputError(f"the output would overwrite the input in {output}")
 
 
-def run(cell: Cell, output: Path | None, as_json: bool) -> bool:
+def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
     """Return whether the status is ok."""
     if output:
-        check_output(output, cell.dataset)
+        check_output(output, spec.dataset)
     notes = []
     # Asked before the dataset is fetched or built, which may take hours.
-    if misfit := cell.misfit(cell.dataset.expected()):
-        record = blank_record(cell, cell.dataset.stored(), new_stamp(), "skipped", misfit)
+    if misfit := spec.misfit(spec.dataset.expected()):
+        record = blank_record(spec, spec.dataset.stored(), new_stamp(), "skipped", misfit)
     else:
-        store = cell.dataset.store(Network.configured())
-        record = measure(cell, store, new_stamp(), output)
-        notes = _notes(cell, store.summary)
+        store = spec.dataset.store(Network.configured())
+        record = measure(spec, store, new_stamp(), output)
+        notes = _notes(spec, store.summary)
     if as_json:
         print(json.dumps(record, indent=1))
     if record["status"] != "ok":
-        say(f"{cell}: {record['status']}: {record['message']}")
+        say(f"{spec}: {record['status']}: {record['message']}")
     elif not as_json:
-        print(f"{cell}: ok", *(f"  {name:<12}{value}" for name, value in _summary(record).items() if value), sep="\n")
+        print(f"{spec}: ok", *(f"  {name:<12}{value}" for name, value in _summary(record).items() if value), sep="\n")
     for note in notes if record["status"] == "ok" else ():
         (say if as_json else print)(note if as_json else f"  {'note':<12}{note}")
     return bool(record["status"] == "ok")
 
 
-def _notes(cell: Cell, summary: Header) -> list[str]:
+def _notes(spec: RunSpec, summary: Header) -> list[str]:
     """How the input was read, and what of it the problem lacks."""
-    left_out = cell.workload.left_out(summary, cell.workload.complete(cell.params, summary))
+    left_out = spec.workload.left_out(summary, spec.workload.complete(spec.params, summary))
     return [*summary["notes"], *filter(None, ["; ".join(left_out)])]
 
 
@@ -104,12 +104,12 @@ def _summary(record: Record) -> dict[str, str]:
     run, counters = Estimate.of(record["seconds"]["run"]), record["counters"]
     walls = record["seconds"].get("wall")
     spread = f" ({units.spread(run, units.seconds)} in {run.samples} repeats of one launch)" if run.samples > 1 else ""
-    crowded, card = record["provenance"]["oversubscribed"], record["provenance"]["card"]
-    excess = "more threads than cores" + ", or ranks than cards" * bool(card)
-    excess = "simulated" if card and card["name"] == SIMULATOR else excess
+    crowded, gpu = record["provenance"]["oversubscribed"], record["provenance"]["card"]
+    excess = "more threads than cores" + ", or ranks than GPUs" * bool(gpu)
+    excess = "simulated" if gpu and gpu["name"] == SIMULATOR else excess
     return {
         "problem": ", ".join(f"{name}={value}" for name, value in record["params"].items()),
-        "card": card["name"] if card else "",
+        "GPU": gpu["name"] if gpu else "",
         "first": units.seconds(record["seconds"]["first"]),
         "run": f"{units.seconds(run.median)}{spread}" + ", self-reported" * bool(walls),
         "kept": "its answer from the first run, so every run is charged that one's time" if record["remembers"] else "",

@@ -18,7 +18,7 @@ from edgemark.data.datasets import Generated, resolve
 from edgemark.data.download import Network
 from edgemark.graph.generators.kronecker import assembled, drawn, shuffle
 from edgemark.graph.pieces import pieces, scratch_folder
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 
 class Refused(InputError):
@@ -48,7 +48,7 @@ def generate(dataset: Dataset, comm: Comm) -> None:
                 stack.enter_context(progress(f"Generating {dataset.name} on {comm.size} ranks"))
             except InputError as error:
                 refusal = str(error)
-        folder, refusal = comm.share((folder, refusal))[0]
+        folder, refusal = comm.allgather((folder, refusal))[0]
         if refusal:
             raise Refused(refusal)
         if not folder:

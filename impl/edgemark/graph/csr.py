@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.partition import offsets_of
 
 VERTEX = np.int32

@@ -13,8 +13,8 @@ from edgemark.graph import pieces
 from edgemark.graph.csr import Graph, frozen
 from edgemark.graph.entries import Entries
 from edgemark.graph.widths import vertex_type
-from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.hashing import random_bits
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import balanced_bounds, offsets_of
 from edgemark.parallel.threads import in_threads
 

@@ -1,4 +1,4 @@
-"""The run record: one JSON object for each cell that was run."""
+"""The run record: one JSON object for each spec that was run."""
 
 import json
 from pathlib import Path

@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import Any
 
 from edgemark.common.parameters import Settings
-from edgemark.harness.cell import Cell
-from edgemark.harness.document import as_list
 from edgemark.harness.record import NOT_RUN, Record, timing, was_disturbed
 from edgemark.harness.statistics import MARGIN, MARGIN_ACROSS_SITTINGS, Estimate, verdict
+from edgemark.harness.suites.document import as_list
+from edgemark.harness.suites.spec import RunSpec
 from edgemark.workloads.base import Quality, Workload
 
 MEASURES = ("run", "first")
@@ -27,7 +27,7 @@ _USUAL_CACHE = 32 * 2**20
 
 @dataclass(frozen=True)
 class Run:
-    cell: Cell
+    spec: RunSpec
     record: Record
 
 
@@ -49,30 +49,30 @@ def spelt_out(settings: Settings, others: Sequence[Settings] = ({},)) -> list[st
 class Result:
     """One system at one setting on one problem, over all its rounds."""
 
-    cell: Cell
+    spec: RunSpec
     records: list[Record]
 
     @property
     def system(self) -> str:
-        return self.cell.system.name
+        return self.spec.system.name
 
     @property
     def ours(self) -> bool:
-        return self.cell.ours
+        return self.spec.ours
 
     @property
     def cores(self) -> int:
-        return self.cell.ranks * self.cell.threads
+        return self.spec.ranks * self.spec.threads
 
     @property
     def setting(self) -> str:
         notes = {"self-reported": self.self_timed, "keeps its answer": any(r.get("remembers") for r in self.records)}
-        return ", ".join([self.cell.setting, *(note for note, applies in notes.items() if applies)])
+        return ", ".join([self.spec.setting, *(note for note, applies in notes.items() if applies)])
 
     @property
     def method(self) -> str:
         """The system and all its options, whatever the ranks and threads."""
-        return ", ".join([self.system, *spelt_out(self.cell.options)])
+        return ", ".join([self.system, *spelt_out(self.spec.options)])
 
     @property
     def valid(self) -> bool:
@@ -130,9 +130,9 @@ class Result:
 
         None selects a key that is not set.
         """
-        cell = self.cell
-        facts = {"system": self.system, "ours": self.ours, "ranks": cell.ranks, "threads": cell.threads}
-        facts |= {"device": cell.device} | cell.params | cell.options
+        spec = self.spec
+        facts = {"system": self.system, "ours": self.ours, "ranks": spec.ranks, "threads": spec.threads}
+        facts |= {"device": spec.device} | spec.params | spec.options
         return all(facts.get(key) in as_list(wanted) for key, wanted in selection.items())
 
     @property
@@ -281,7 +281,7 @@ class Problem:
         others = [result for result in self.timed if not result.ours and (not rivals or result.system in rivals)]
         found: dict[str, SpeedUp] = {}
         for ours in sorted((r for r in self.timed if r.ours), key=lambda result: result.time(measure).median):
-            if rival := fastest((r for r in others if r.cell.device == ours.cell.device), measure):
+            if rival := fastest((r for r in others if r.spec.device == ours.spec.device), measure):
                 found.setdefault(ours.system, SpeedUp(ours, rival, measure))
         return list(found.values())
 
@@ -296,34 +296,34 @@ def fastest(results: Iterable[Result], measure: str = "run") -> Result | None:
 def problems_of(runs: list[Run]) -> list[Problem]:
     grouped: dict[tuple[str, str], dict[str, dict[str, Result]]] = defaultdict(lambda: defaultdict(dict))
     for run in runs:
-        cell = run.cell
-        by_setting = grouped[cell.workload.name, cell.dataset.name][repr(cell.params)]
-        by_setting.setdefault(str(cell), Result(cell, [])).records.append(run.record)
+        spec = run.spec
+        by_setting = grouped[spec.workload.name, spec.dataset.name][repr(spec.params)]
+        by_setting.setdefault(str(spec), Result(spec, [])).records.append(run.record)
     problems = []
     for (_, dataset), variants in grouped.items():
         groups = [list(results.values()) for results in variants.values()]
         for results in groups:
-            cell = results[0].cell
-            differing = spelt_out(cell.params, [group[0].cell.params for group in groups])
-            problems.append(Problem(cell.workload, dataset, ", ".join([dataset, *differing]), results))
+            spec = results[0].spec
+            differing = spelt_out(spec.params, [group[0].spec.params for group in groups])
+            problems.append(Problem(spec.workload, dataset, ", ".join([dataset, *differing]), results))
     return problems
 
 
-def further_launches(runs: list[Run], targets: Sequence[Mapping[str, Any]] = ()) -> list[Cell]:
+def further_launches(runs: list[Run], targets: Sequence[Mapping[str, Any]] = ()) -> list[RunSpec]:
     """The next round: a launch for each side of a speed-up that is open, as far as its `rounds` allow.
 
     A side that has had fewer launches than the other catches up alone.
     """
-    cells = []
+    specs = []
     for problem in problems_of(runs):
         due = set()
         for speed_up in _open_speed_ups(problem, targets):
             sides = speed_up.ours, speed_up.rival
             behind = [side for side in sides if len(side.records) == speed_up.ratio.samples]
-            if all(len(side.records) < side.cell.most_rounds for side in behind):
+            if all(len(side.records) < side.spec.most_rounds for side in behind):
                 due |= set(map(id, behind))
-        cells += [replace(result.cell, round=len(result.records)) for result in problem.results if id(result) in due]
-    return cells
+        specs += [replace(result.spec, round=len(result.records)) for result in problem.results if id(result) in due]
+    return specs
 
 
 def _open_speed_ups(problem: Problem, targets: Sequence[Mapping[str, Any]]) -> Iterator[SpeedUp]:
@@ -339,5 +339,5 @@ def _open_speed_ups(problem: Problem, targets: Sequence[Mapping[str, Any]]) -> I
 
 def alarms(runs: list[Run]) -> list[str]:
     """Wrong answers and crashes on the side that the report takes."""
-    ours = [run for run in runs if run.cell.ours and run.record["status"] in ("invalid", "failed")]
-    return list(dict.fromkeys(f"{run.cell}: {run.record['status']}: {run.record['message']}" for run in ours))
+    ours = [run for run in runs if run.spec.ours and run.record["status"] in ("invalid", "failed")]
+    return list(dict.fromkeys(f"{run.spec}: {run.record['status']}: {run.record['message']}" for run in ours))

@@ -23,8 +23,8 @@ from contextlib import contextmanager
 import numpy as np
 from numba import types
 
-from edgemark.parallel.intrinsics import fetch_add, load
-from edgemark.parallel.kernels import inlined
+from edgemark.parallel.jit.intrinsics import fetch_add, load
+from edgemark.parallel.jit.kernels import inlined
 from edgemark.parallel.threads import allowed_cores
 
 # Cells of the board. What one thread spins on has cache lines to itself.

@@ -37,7 +37,7 @@ def bandwidth_table(problems: list[Problem], stores: Stores) -> Table:
         grouped=True,
     )
     for problem in (problem for problem in problems if problem.workload.name in _LEAST_BYTES):
-        on_cpu = [result for result in problem.timed if result.cell.device == "cpu"]
+        on_cpu = [result for result in problem.timed if result.spec.device == "cpu"]
         for result in filter(None, (fastest(r for r in on_cpu if r.ours is ours) for ours in (True, False))):
             first, bandwidths = result.records[0], [r["provenance"].get("bandwidth") for r in result.records]
             if (

@@ -5,9 +5,9 @@ from typing import Any
 import yaml
 
 from edgemark.common.files import BUNDLED
-from edgemark.harness.document import as_list
 from edgemark.harness.results import Problem
 from edgemark.harness.statistics import MARGIN
+from edgemark.harness.suites.document import as_list
 from edgemark.report import units
 from edgemark.report.comparison import estimated
 from edgemark.report.families import MEASURES
@@ -74,7 +74,7 @@ def claims_table(claims: list[Claim], problems: list[Problem], stores: Stores) -
 def verdict(claim: Claim, readings: list[Reading]) -> str:
     outcomes, mostly = _outcomes(claim, readings), claim.get("holds") == "mostly"
     needed = len(outcomes) // 2 + 1 if mostly else len(outcomes)
-    graphs = len({reading.results[0].cell.dataset.name for reading in readings})
+    graphs = len({reading.results[0].spec.dataset.name for reading in readings})
     enough = graphs >= claim.get("graphs", _FEWEST_FOR_MOST if mostly else 1)
     # One graph refutes a claim about all.
     if len(outcomes) - outcomes.count(False) < needed and (enough or not mostly):
@@ -112,6 +112,6 @@ def _outcome(claim: Claim, reading: Reading) -> bool | None:
 
 def _as_published(claim: Claim, reading: Reading) -> bool:
     """A claim has this key only if its test uses the published rival."""
-    published, cells = claim.get("as_published", {"datasets": []}), [result.cell for result in reading.results]
-    same_data = all(cell.dataset.name in as_list(published["datasets"]) for cell in cells)
-    return same_data and max(cell.ranks for cell in cells) >= published.get("ranks", 1)
+    published, specs = claim.get("as_published", {"datasets": []}), [result.spec for result in reading.results]
+    same_data = all(spec.dataset.name in as_list(published["datasets"]) for spec in specs)
+    return same_data and max(spec.ranks for spec in specs) >= published.get("ranks", 1)

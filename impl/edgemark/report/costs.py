@@ -44,7 +44,7 @@ def time_figures(problems: list[Problem]) -> list[Figure]:
     """For each system and workload, its longest run at each count of ranks."""
     longest = {}
     for problem, result in sorted(_shared_out(problems), key=lambda found: found[1].run.median):
-        longest[problem.workload.name, result.system, result.cell.ranks] = problem, result
+        longest[problem.workload.name, result.system, result.spec.ranks] = problem, result
     shown = [longest[key] for key in sorted(sorted(longest, key=lambda key: -key[2])[:_MOST_BARS])]
     if not shown:
         return []
@@ -62,10 +62,10 @@ def time_figures(problems: list[Problem]) -> list[Figure]:
         axes.barh(range(len(shown)), widths, 0.72, left, color=colour, label=part)
         left = [start + width for start, width in zip(left, widths, strict=True)]
     figure.rows += [
-        [p.workload.name, p.label, r.system, r.cell.ranks, *(_share(r, k) for k in _PARTS)] for p, r in shown
+        [p.workload.name, p.label, r.system, r.spec.ranks, *(_share(r, k) for k in _PARTS)] for p, r in shown
     ]
     axes.set_yticks(
-        range(len(shown)), [f"{shortened(f'{p.workload.name}, {r.system}')} ×{r.cell.ranks}" for p, r in shown]
+        range(len(shown)), [f"{shortened(f'{p.workload.name}, {r.system}')} ×{r.spec.ranks}" for p, r in shown]
     )
     axes.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5), xlabel="Share of the run")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -87,7 +87,7 @@ def _largest(problems: list[Problem]) -> list[Problem]:
 
 
 def _above_idle_in_all(result: Result) -> int:
-    return result.cell.ranks * max(map(above_idle, result.records))
+    return result.spec.ranks * max(map(above_idle, result.records))
 
 
 def memory_table(problems: list[Problem]) -> Table:
@@ -149,7 +149,7 @@ def cores_table(problems: list[Problem]) -> Table:
         ["Problem", "System", "Measure", "Best other thread [s]", "Cores needed []", "Speed there [ratio]"],
         grouped=True,
     )
-    for problem in (replace(p, results=[r for r in p.results if r.cell.device == "cpu"]) for p in problems):
+    for problem in (replace(p, results=[r for r in p.results if r.spec.device == "cpu"]) for p in problems):
         systems = dict.fromkeys(result.system for result in problem.timed if result.cores > 1)
         for system, measure in product(systems, MEASURES):
             single = problem.best_one_thread(system, measure)

@@ -7,7 +7,7 @@ from statistics import median
 from edgemark.graph.store import Store
 from edgemark.harness.record import made_records, was_disturbed
 from edgemark.harness.results import Run
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report.tables import Field, Table, to_csv
 
 _BAD = ("invalid", "failed", "timeout", "out-of-memory")
@@ -22,15 +22,15 @@ def validation_table(runs: list[Run]) -> Table:
         "never ranked.",
         ["Workload", "Valid []", "Systems", "Check"],
     )
-    for workload in dict.fromkeys(run.cell.workload for run in runs):
-        own = [run for run in runs if run.cell.workload is workload]
+    for workload in dict.fromkeys(run.spec.workload for run in runs):
+        own = [run for run in runs if run.spec.workload is workload]
         counts = Counter(run.record["status"] for run in own)
         others = ", ".join(f"{count} {status}" for status, count in counts.items() if status != "ok")
         tone = "bad" if any(counts[status] for status in _BAD) else "good" if counts["ok"] else "muted"
-        valid = Counter(run.cell.system.name for run in own if run.record["status"] == "ok")
-        tried = Counter(run.cell.system.name for run in own)
+        valid = Counter(run.spec.system.name for run in own if run.record["status"] == "ok")
+        tried = Counter(run.spec.system.name for run in own)
         systems = ", ".join(f"{name} {valid[name]}/{count}" for name, count in tried.items())
-        words = dict.fromkeys(f"{r.cell.system.name}: {r.record['vouched']}" for r in own if r.record.get("vouched"))
+        words = dict.fromkeys(f"{r.spec.system.name}: {r.record['vouched']}" for r in own if r.record.get("vouched"))
         check = " ".join([workload.validation, *words])
         table.add(workload.title, Field(f"{counts['ok']} of {len(own)}", None, others, tone), systems, check)
     return table
@@ -77,11 +77,11 @@ def failure_table(suite: Suite, runs: list[Run], absent: Mapping[str, str]) -> T
     )
     grouped: Counter[tuple[str, ...]] = Counter()
     for run in runs:
-        cell, record = run.cell, run.record
-        if cell.dataset.name in absent:
-            grouped["skipped", "all", "all", cell.dataset.name, "", record["message"]] += 1
+        spec, record = run.spec, run.record
+        if spec.dataset.name in absent:
+            grouped["skipped", "all", "all", spec.dataset.name, "", record["message"]] += 1
         elif record["status"] != "ok":
-            where = cell.workload.name, cell.system.name, cell.dataset.name, cell.setting
+            where = spec.workload.name, spec.system.name, spec.dataset.name, spec.setting
             grouped[record["status"], *where, record["message"]] += 1
     for (status, *where_, cause), count in sorted(grouped.items(), key=lambda item: item[0][0] not in _BAD):
         table.add(Field(status, tone="bad" if status in _BAD else "muted"), *where_, count, cause)
@@ -101,8 +101,8 @@ def provenance_table(runs: list[Run]) -> Table:
     table.add("Processor", f"{distinct('cpu')}, {distinct('cores')} usable cores")
     table.add("Memory", f"{distinct('memory_gib')} GiB")
     table.add("Platform", f"{distinct('os')}, Python {distinct('python')}, edgemark {distinct('edgemark')}")
-    if cards := [fact["card"] for fact in facts if fact.get("card")]:
-        table.add("GPU", "; ".join(dict.fromkeys(", ".join(f"{k} {v}" for k, v in card.items()) for card in cards)))
+    if gpus := [fact["card"] for fact in facts if fact.get("card")]:
+        table.add("GPU", "; ".join(dict.fromkeys(", ".join(f"{k} {v}" for k, v in gpu.items()) for gpu in gpus)))
     if (nodes := max(record["nodes"] for record in made)) > 1:
         table.add("Nodes", f"up to {nodes} in a run")
     table.add("MPI", distinct("mpi") or "not used")
@@ -124,7 +124,7 @@ def runs_csv(runs: list[Run]) -> str:
     rows = []
     for run in runs:
         record, samples = run.record, run.record["seconds"]["run"]
-        row = {"dataset": run.cell.dataset.name, "fingerprint": record["dataset"]["fingerprint"]}
+        row = {"dataset": run.spec.dataset.name, "fingerprint": record["dataset"]["fingerprint"]}
         row |= {key: value for key, value in record.items() if not isinstance(value, dict)}
         row |= {
             "median_seconds": median(samples) if samples else None,

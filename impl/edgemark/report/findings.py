@@ -64,7 +64,7 @@ def _speed(problems: list[Problem], measure: str) -> str:
 
 
 def _vouched(runs: list[Run]) -> str:
-    systems = ", ".join(dict.fromkeys(run.cell.system.name for run in runs if run.record.get("vouched")))
+    systems = ", ".join(dict.fromkeys(run.spec.system.name for run in runs if run.record.get("vouched")))
     return systems and f"{systems} prints no answer, so its runs are valid on its own verifier's word: see Validation."
 
 

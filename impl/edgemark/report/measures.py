@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from edgemark.graph.store import Store
-from edgemark.harness.document import as_list
 from edgemark.harness.results import TIMES, Problem, Result, SpeedUp, above_idle, fastest, is_time
 from edgemark.harness.statistics import Estimate
+from edgemark.harness.suites.document import as_list
 from edgemark.report import units
 from edgemark.report.scaling import timed_curves
 from edgemark.report.tables import Field
@@ -120,7 +120,7 @@ def _ratio(problems: list[Problem], stores: Stores, asked: Asked) -> list[Readin
     quantity, sides = asked.get("quantity", "run"), [asked[side] for side in ("of", "over") if side in asked] or [{}]
     named, groups = {key for side in sides for key in side}, defaultdict(list)
     for problem in problems:
-        params = {key: value for key, value in problem.valid[0].cell.params.items() if key not in named}
+        params = {key: value for key, value in problem.valid[0].spec.params.items() if key not in named}
         groups[problem.dataset, repr(params)].append(problem)
     readings, free = [], [] if named & {"ranks", "threads"} else ["ranks", "threads"]
     for (dataset, _), group in groups.items():
@@ -146,7 +146,7 @@ def _best(results: list[Result], quantity: str) -> Result | None:
 
 
 def _alike(one: Result, other: Result, keys: list[str]) -> bool:
-    return one.system != other.system or all(getattr(one.cell, key) == getattr(other.cell, key) for key in keys)
+    return one.system != other.system or all(getattr(one.spec, key) == getattr(other.spec, key) for key in keys)
 
 
 def _against_libraries(problem: Problem, store: Store, asked: Asked) -> Reading | None:
@@ -156,14 +156,14 @@ def _against_libraries(problem: Problem, store: Store, asked: Asked) -> Reading 
 
 def _two_ranks(problem: Problem, store: Store, asked: Asked) -> Reading | None:
     speed_ups = (found.under(measure_of(asked)) for curve in timed_curves(problem) for found in curve.speed_ups())
-    doubled = (found for found in speed_ups if found.ours.ours and found.ours.cell.ranks == 2)
+    doubled = (found for found in speed_ups if found.ours.ours and found.ours.spec.ranks == 2)
     return next(
         (Reading.of(problem.label, found) for found in doubled if found.ours.matches(asked.get("of", {}))), None
     )
 
 
 def _superstep(problem: Problem, store: Store, asked: Asked) -> Reading | None:
-    result = fastest(r for r in problem.timed if r.ours and r.cell.ranks == 1 and r.counter("supersteps"))
+    result = fastest(r for r in problem.timed if r.ours and r.spec.ranks == 1 and r.counter("supersteps"))
     if result is None:
         return None
     supersteps = result.counter("supersteps") / result.records[0]["queries"]
@@ -172,7 +172,7 @@ def _superstep(problem: Problem, store: Store, asked: Asked) -> Reading | None:
 
 def _bytes_per_arc(problem: Problem, store: Store, asked: Asked) -> Reading | None:
     """The worst of our settings on one rank, with the mapped store counted in."""
-    results = tuple(r for r in problem.valid if r.ours and r.cell.ranks == 1 and r.matches(asked.get("of", {})))
+    results = tuple(r for r in problem.valid if r.ours and r.spec.ranks == 1 and r.matches(asked.get("of", {})))
     arcs = arcs_of(store)
     if not results or not arcs:
         return None

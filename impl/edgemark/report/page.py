@@ -10,10 +10,10 @@ import matplotlib as mpl
 
 from edgemark.common.files import atomically, write_text
 from edgemark.common.progress import progress
+from edgemark.harness.dag.study import Study
 from edgemark.harness.record import made_records
 from edgemark.harness.results import Problem, Run, alarms, problems_of
-from edgemark.harness.study import Study
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import comparison, costs, evidence, overview, quality, scaling, speedups
 from edgemark.report.bandwidth import bandwidth_table
 from edgemark.report.claims import claims_table, published_claims

@@ -5,9 +5,9 @@ from pathlib import Path
 from edgemark.common.digests import digest, source_digest
 from edgemark.common.files import BUNDLED, write_text
 from edgemark.common.progress import say
+from edgemark.harness.dag.study import Study, page_of
 from edgemark.harness.results import Run, alarms
-from edgemark.harness.study import Study, page_of
-from edgemark.systems.builtin import SYSTEMS
+from edgemark.systems.registry import SYSTEMS
 
 
 def publish(study: Study, forced: bool = False) -> None:
@@ -20,7 +20,7 @@ def publish(study: Study, forced: bool = False) -> None:
         suite.price,
         suite.network,
         sorted(study.plan.left_out),
-        [cell.ours for cell in suite.cells],
+        [spec.ours for spec in suite.specs],
         texts,
     )
     state = digest(study.record_files(), study.absent(), source_digest(*Path(__file__).parent.rglob("*.py")), asked)
@@ -46,4 +46,4 @@ def publish(study: Study, forced: bool = False) -> None:
 
 
 def _is_edgemarks(run: Run) -> bool:
-    return run.cell.system.ours and run.cell.system in SYSTEMS.values()
+    return run.spec.system.ours and run.spec.system in SYSTEMS.values()

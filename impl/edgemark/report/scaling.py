@@ -29,8 +29,8 @@ class Curve:
     def solver(self) -> str:
         """The system, with the options in which it differs from its other runs on the problem."""
         first = self.results[0]
-        others = [result.cell.options for result in self.problem.results if result.system == first.system]
-        return " ".join([first.system, *spelt_out(first.cell.options, others)])
+        others = [result.spec.options for result in self.problem.results if result.system == first.system]
+        return " ".join([first.system, *spelt_out(first.spec.options, others)])
 
     def speed_ups(self) -> list[SpeedUp]:
         return [SpeedUp(result, self.results[0]) for result in self.results]
@@ -39,14 +39,14 @@ class Curve:
 def curves(problem: Problem, axis: str, results: list[Result]) -> list[Curve]:
     series = defaultdict(list)
     for result in sorted(results, key=lambda result: result.cores):
-        if result.cores == getattr(result.cell, axis):
-            series[result.system, repr(result.cell.options), result.cell.device].append(result)
+        if result.cores == getattr(result.spec, axis):
+            series[result.system, repr(result.spec.options), result.spec.device].append(result)
     return [Curve(problem, axis, found) for found in series.values() if len(found) > 1 and found[0].cores == 1]
 
 
 def timed_curves(problem: Problem) -> list[Curve]:
     """Of the distributed systems, which are the ones that claim to scale."""
-    timed = [result for result in problem.timed if result.cell.system.distributed]
+    timed = [result for result in problem.timed if result.spec.system.distributed]
     return curves(problem, "ranks", timed) + curves(problem, "threads", timed)
 
 
@@ -80,7 +80,7 @@ def scaling_figure(problem: Problem, number: int, looks: Looks) -> Figure:
         axes.plot(cores, firsts, linewidth=0.8, alpha=0.4, markersize=3.5, **look)
         interval_bars(axes, cores, gains, look["color"])
         for result, gain, first in zip(curve.results, gains, firsts, strict=True):
-            shape = result.cell.ranks, result.cell.threads
+            shape = result.spec.ranks, result.spec.threads
             figure.rows.append([result.system, *shape, result.run.median, gain.median, gain.low, gain.high, first])
     if counts[-1] > 8:
         axes.set_yscale("log", base=2)
@@ -144,11 +144,11 @@ def counter_figures(problems: list[Problem], looks: Looks) -> list[Figure]:
     )
     found = sorted(found, key=lambda curve: -curve.results[-1].counter("bytes_sent"))[:_MOST_CURVES]
     several = len({curve.solver for curve in found}) > 1
-    counts = sorted({result.cell.ranks for curve in found for result in curve.results})
+    counts = sorted({result.spec.ranks for curve in found for result in curve.results})
     for figure, counter, neutral, unit in (sent, "bytes_sent", 0, 2**20), (imbalance, "work_imbalance", 1, 1):
         for curve, dashes in zip(found, cycle(DASHES)):
             system, label = curve.results[0].system, curve.problem.label
-            points = [(result.cell.ranks, result.counter(counter, neutral)) for result in curve.results]
+            points = [(result.spec.ranks, result.counter(counter, neutral)) for result in curve.results]
             figure.axes.plot(
                 *zip(*((ranks, value / unit) for ranks, value in points), strict=True),
                 linestyle=dashes,
@@ -180,7 +180,7 @@ def counter_table(problems: list[Problem]) -> Table:
             table.add(
                 curve.problem.title,
                 Field(curve.solver, system=result.system),
-                result.cell.ranks,
+                result.spec.ranks,
                 int(result.counter("rounds")),
                 int(result.counter("messages")) or "",
                 Field.of(sent, units.size),

@@ -1,8 +1,8 @@
 """A suite's targets beside what was measured."""
 
-from edgemark.harness.document import as_list
 from edgemark.harness.results import FEWEST_FOR_A_TARGET, Problem
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.document import as_list
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import units
 from edgemark.report.comparison import estimated
 from edgemark.report.families import MEASURES
@@ -43,7 +43,7 @@ def targets_table(suite: Suite, problems: list[Problem], stores: Stores) -> Tabl
             readings = [r for workload in group for r in measure.readings(workload, problems, stores, target)]
             timed = f", {measure_of(target)}" if any(reading.other for reading in readings) else ""
             what = title + timed, ", ".join(suite.workloads[workload].title for workload in group)
-            read = {result.cell.dataset.name for reading in readings for result in reading.results}
+            read = {result.spec.dataset.name for reading in readings for result in reading.results}
             unread = [] if measure.spans and readings else [n for n in as_list(target["datasets"]) if n not in read]
             for reading in [Reading.mean(readings)] if readings and target.get("mean") else readings:
                 shown, verdict = estimated(reading.value, measure.write), _verdict(reading, sign, target)

@@ -14,12 +14,12 @@ def weak_curves(problems: list[Problem]) -> list[list[Result]]:
     """Timed results that differ only in ranks and scale, with the same vertices a rank. The fewest ranks are first."""
     series = defaultdict(list)
     for result in (result for problem in problems for result in problem.timed):
-        cell, dataset = result.cell, result.cell.dataset
+        spec, dataset = result.spec, result.spec.dataset
         if isinstance(dataset, Generated) and dataset.generator == "rmat":
-            share = dataset.settings | {"scale": 2 ** dataset.settings["scale"] / cell.ranks}
-            series[repr((result.system, cell.params, cell.options, cell.threads, cell.device, share))].append(result)
-    curves = [sorted(results, key=lambda result: result.cell.ranks) for results in series.values()]
-    return [curve for curve in curves if curve[0].cell.ranks < curve[-1].cell.ranks]
+            share = dataset.settings | {"scale": 2 ** dataset.settings["scale"] / spec.ranks}
+            series[repr((result.system, spec.params, spec.options, spec.threads, spec.device, share))].append(result)
+    curves = [sorted(results, key=lambda result: result.spec.ranks) for results in series.values()]
+    return [curve for curve in curves if curve[0].spec.ranks < curve[-1].spec.ranks]
 
 
 def weak_figure(problems: list[Problem], looks: Looks) -> Figure:
@@ -35,15 +35,15 @@ def weak_figure(problems: list[Problem], looks: Looks) -> Figure:
     axes = figure.axes
     axes.axhline(1, color=MUTED, linewidth=0.9, linestyle="--")
     for first, *rest in curves:
-        look, ranks = looks.of(first.system), [result.cell.ranks for result in (first, *rest)]
+        look, ranks = looks.of(first.system), [result.spec.ranks for result in (first, *rest)]
         ratios = [Estimate.of([1.0]), *(first.run.over(later.run) for later in rest)]
         label = f"{first.system}, from {units.seconds(first.run.median)}"
         axes.plot(ranks, [ratio.median for ratio in ratios], label=label, **look)
         interval_bars(axes, ranks, ratios, look["color"])
         for result, ratio in zip((first, *rest), ratios, strict=True):
-            where = result.cell.dataset.name, result.cell.ranks, result.cell.threads
+            where = result.spec.dataset.name, result.spec.ranks, result.spec.threads
             figure.rows.append([result.system, *where, result.run.median, ratio.median, ratio.low, ratio.high])
-    count_ticks(axes, {result.cell.ranks for curve in curves for result in curve})
+    count_ticks(axes, {result.spec.ranks for curve in curves for result in curve})
     axes.set(xlabel="Ranks", ylabel="Efficiency (ratio)", ylim=(0, None))
     figure.legend(2)
     return figure
@@ -54,7 +54,7 @@ def _gain_in_rate(problems: list[Problem], stores: Stores, asked: Asked) -> list
     for first, *_, last in (curve for curve in weak_curves(problems) if curve[0].matches(asked.get("of", {}))):
         gain = first.time(measure).over(last.time(measure)).scaled(last.metric("edges") / first.metric("edges"))
         readings.append(
-            Reading(last.cell.dataset.name, gain, f"{last.setting} over {first.setting}", (first, last), True)
+            Reading(last.spec.dataset.name, gain, f"{last.setting} over {first.setting}", (first, last), True)
         )
     return readings
 

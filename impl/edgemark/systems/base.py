@@ -14,7 +14,7 @@ from edgemark.common.digests import digest
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.common.syntax import syntax_digest
 from edgemark.graph.csr import Graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 # Called on the clock, to turn a system's own result into a value for each of this rank's vertices. The ranks' arrays,
 # end to end, are the answer.
@@ -65,7 +65,7 @@ class System:
     options: ClassVar[dict[str, dict[str, Parameter]]] = {}
     # The workloads in which it uses more than one thread.
     threaded: ClassVar[tuple[str, ...]] = ()
-    # The workloads that it solves on a CUDA card, and whether it has a CPU back end at all.
+    # The workloads that it solves on a GPU, and whether it has a CPU back end at all.
     on_cuda: ClassVar[tuple[str, ...]] = ()
     on_cpu: ClassVar[bool] = True
     # The workloads in which it takes 64-bit vertex ids.

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from edgemark.graph.csr import Graph, frozen
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 
 Layout = TypeVar("Layout")
 

@@ -7,7 +7,7 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.engines.pregel.ordering import cache_order
 from edgemark.graph.csr import Graph, frozen, transpose
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, System
 

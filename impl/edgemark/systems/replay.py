@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.parallel.devices import synchronize
+from edgemark.parallel.cuda.devices import synchronize
 from edgemark.systems.base import Answer, Declined, Evidence, System
 
 
@@ -123,7 +123,7 @@ class Replay:
             if number in asked:
                 replies.append(self.ask(**query))
                 asking += perf_counter() - began - latencies[-1]
-        self._report(*max(system.comm.share((latencies, asking)), key=lambda rank: sum(rank[0])))
+        self._report(*max(system.comm.allgather((latencies, asking)), key=lambda rank: sum(rank[0])))
         return Evidence(lambda: self._table(replies))
 
     def _report(self, latencies: list[float], asking: float) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from edgemark.graph.csr import Graph, count_columns
 from edgemark.graph.numbering import sorted_set
 from edgemark.graph.pieces import joined, pieces, row_pieces, stacked
-from edgemark.parallel.hashing import below, permutation, random_bits, uniform
+from edgemark.parallel.jit.hashing import below, permutation, random_bits, uniform
 from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.threads import spans
 

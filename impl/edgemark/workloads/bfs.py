@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import Query, WrongAnswer
 from edgemark.workloads.traversal import Traversal
 

@@ -10,7 +10,7 @@ import psutil
 
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.threads import in_threads, usable_cores
 from edgemark.workloads.base import ANY_LENGTH, Quality, Query, Workload, WrongAnswer, write_columns
 from edgemark.workloads.wcc import least_connected

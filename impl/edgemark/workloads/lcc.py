@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import Query, Workload, require_close
 
 

@@ -12,7 +12,7 @@ from edgemark.graph import pieces
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.workloads.base import (
     WEIGHTS_OR_RANDOM,
     Quality,

@@ -13,7 +13,7 @@ from edgemark.graph.csr import Graph, frozen
 from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import TOLERANCE, Query, Workload, WrongAnswer, require_close, require_finite_sum
 
 _NO_WEIGHTS = frozen(np.empty(0))

@@ -8,7 +8,7 @@ from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Store
-from edgemark.parallel.aligned import empty_rows
+from edgemark.parallel.jit.aligned import empty_rows
 from edgemark.parallel.threads import in_threads, spans
 from edgemark.workloads.base import Query, WrongAnswer
 from edgemark.workloads.embedding import RowsOfNumbers

@@ -9,7 +9,7 @@ from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Query, require_close, require_no_negative_weight, with_weights
 from edgemark.workloads.traversal import Traversal
 

@@ -16,7 +16,7 @@ from edgemark.graph.csr import VERTEX, Graph
 from edgemark.graph.entries import Entries
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import HEAVIEST_RANDOM, WEIGHT_CHOICES
-from edgemark.parallel.hashing import below
+from edgemark.parallel.jit.hashing import below
 from edgemark.workloads.base import (
     ANY_LENGTH,
     Query,

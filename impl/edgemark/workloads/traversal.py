@@ -7,8 +7,8 @@ import numpy as np
 
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.parallel.hashing import permutation
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.hashing import permutation
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import Query, Workload, named_vertex
 
 

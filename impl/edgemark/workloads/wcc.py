@@ -5,7 +5,7 @@ import numpy as np
 from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.views import View
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import Query, Workload, WrongAnswer
 
 

@@ -1,16 +1,16 @@
-"""The dynamic graph's CUDA back end against the dictionary: in the simulator, as PTX, and on a card if there is one."""
+"""The dynamic graph's CUDA back end against the dictionary: in the simulator, as PTX, and on a GPU if there is one."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from cards import compile_to_ptx, needs_card, on_card, simulate
 from edgemark.common.parameters import settle
 from edgemark.dynamic import DynamicGraph
 from edgemark.graph.generators.graphs import rmat
 from edgemark.graph.store import Store
 from edgemark.workloads.builtin import WORKLOADS
 from engines.dynamic.model import walk
+from gpus import compile_to_ptx, needs_gpu, on_gpu, simulate
 from support import prepared
 
 MODULES = [f"edgemark.engines.dynamic.cuda.{name}" for name in ("pool", "updates", "sweeps")]
@@ -65,18 +65,18 @@ def test_ranks_in_the_simulator():
     simulate(walks, [(6, None)], 1, 9, 14, ranks=2)
 
 
-@needs_card
+@needs_gpu
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_every_operation_on_a_card(ranks):
-    on_card(walks, [(seed, 60 if seed % 3 == 1 else None) for seed in range(16)], 3, 60, 200, ranks=ranks)
+def test_every_operation_on_a_gpu(ranks):
+    on_gpu(walks, [(seed, 60 if seed % 3 == 1 else None) for seed in range(16)], 3, 60, 200, ranks=ranks)
 
 
-@needs_card
+@needs_gpu
 @pytest.mark.parametrize(("ranks", "resident"), [(1, None), (1, 5000), (2, 100_000)])
-def test_a_card_agrees_with_the_cpu(ranks, resident):
-    on_card(same_as_the_cpu, 16, resident, ranks=ranks)
+def test_a_gpu_agrees_with_the_cpu(ranks, resident):
+    on_gpu(same_as_the_cpu, 16, resident, ranks=ranks)
 
 
-@needs_card
-def test_streams_on_a_card():
-    on_card(replays, 14, 5000)
+@needs_gpu
+def test_streams_on_a_gpu():
+    on_gpu(replays, 14, 5000)

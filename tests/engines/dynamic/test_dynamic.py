@@ -11,7 +11,7 @@ from edgemark.engines.dynamic.following import FollowedSearch
 from edgemark.engines.dynamic.lists import Lists
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from engines.dynamic.model import MERGES, WEIGHTS, Pair, walk
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as some

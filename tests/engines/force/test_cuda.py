@@ -1,11 +1,11 @@
-"""Embedding and SpMM against the CPU's: in the simulator, as PTX, and on a card if there is one."""
+"""Embedding and SpMM against the CPU's: in the simulator, as PTX, and on a GPU if there is one."""
 
 from unittest.mock import patch
 
 import numpy as np
-from cards import LARGE, compile_to_ptx, engine_modules, joined, needs_card, on_card, simulate, skewed, uses_float64
 from edgemark.engines.force import propagation
 from edgemark.engines.force.engine import ForceEmbedding
+from gpus import LARGE, compile_to_ptx, engine_modules, joined, needs_gpu, on_gpu, simulate, skewed, uses_float64
 
 # Similarity, dimension at sizes 1 and LARGE, and options. At these rates vectors move far, and rounding stays small.
 TRAININGS = [
@@ -57,6 +57,6 @@ def test_the_kernels_in_the_simulator_and_as_ptx():
         assert ".local" not in code, f"{name} keeps an array outside its registers"
 
 
-@needs_card
-def test_on_a_card():
-    on_card(check_force, LARGE)
+@needs_gpu
+def test_on_a_gpu():
+    on_gpu(check_force, LARGE)

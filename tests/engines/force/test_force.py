@@ -15,11 +15,11 @@ from edgemark.engines.force.product import Product
 from edgemark.engines.force.walks import Walkers
 from edgemark.graph.generators.graphs import communities
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.hashing import below
+from edgemark.parallel.jit.hashing import below
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 from edgemark.parallel.team import Team
-from edgemark.systems.builtin import SYSTEMS
+from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.accuracy import Labels, classification
 from scipy.io import mmread
 from scipy.special import expit
@@ -84,7 +84,7 @@ def trained_plainly(graph, dim, seed, ranks, similarity, walk, negatives, epochs
 
 
 def whole(comm, own):
-    return np.concatenate(comm.share(own))
+    return np.concatenate(comm.allgather(own))
 
 
 def check_every_strategy(comm):
@@ -122,7 +122,7 @@ def check_counts(comm):
         embedding = ForceEmbedding(graph, comm, **model | options)
         comm.counters.clear()
         embedding.run(dim)
-        return [sum(comm.share(comm.counters[name])) / (4 * dim) for name in ("bytes_sent", "cache_bytes")]
+        return [sum(comm.allgather(comm.counters[name])) / (4 * dim) for name in ("bytes_sent", "cache_bytes")]
 
     pull, push = counted(strategy="pull"), counted(strategy="push")
     assert pull[0] == negatives + epochs * sum(len(step) for own in reads for step in own)
@@ -153,7 +153,7 @@ def check_products(comm):
                 travelling = len({(reader, target) for reader, target in arcs if reader != owners[target]})
             else:
                 travelling = graph.vertices * (comm.size // system.size + system.size - 2)
-            assert sum(comm.share(comm.counters["bytes_sent"])) == travelling * dense[0].nbytes
+            assert sum(comm.allgather(comm.counters["bytes_sent"])) == travelling * dense[0].nbytes
 
 
 def check_accuracy(comm):

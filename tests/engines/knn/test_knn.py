@@ -25,7 +25,7 @@ def hard_sets():
 
 def search(comm, vectors, k, recall, threads=1):
     found = NeighbourSearch(vectors, comm, threads).run(k, recall)
-    return np.vstack(comm.share(found.neighbours)), np.vstack(comm.share(found.distances()))
+    return np.vstack(comm.allgather(found.neighbours)), np.vstack(comm.allgather(found.distances()))
 
 
 def reach_the_recall(comm):
@@ -63,7 +63,7 @@ def test_fewer_points_than_ranks_or_than_a_leaf_are_solved_exactly(ranks):
 
 def balanced_leaves(comm):
     for name, vectors in hard_sets().items():
-        sizes = np.bincount(np.concatenate(comm.share(leaves(Points(vectors, comm, 1), 100, seed=1, tree=0))))
+        sizes = np.bincount(np.concatenate(comm.allgather(leaves(Points(vectors, comm, 1), 100, seed=1, tree=0))))
         assert 43 <= sizes.min() <= sizes.max() <= 100, name
 
 
@@ -84,7 +84,7 @@ def other_distances(comm):
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     for distance, every in ("cosine", 1 - unit @ unit.T), ("inner-product", -vectors @ vectors.T):
         found = NeighbourSearch(vectors, comm, 2, distance).run(5, 0.95)
-        neighbours, distances = (np.vstack(comm.share(part)) for part in (found.neighbours, found.distances()))
+        neighbours, distances = (np.vstack(comm.allgather(part)) for part in (found.neighbours, found.distances()))
         np.fill_diagonal(every, np.inf)
         listed = np.take_along_axis(every, neighbours, 1)
         np.testing.assert_allclose(distances, listed, rtol=1e-4, atol=1e-5)

@@ -1,10 +1,10 @@
-"""The matchers and coarsening against their definitions: in the simulator, as PTX, and on a card if there is one."""
+"""The matchers and coarsening against their definitions: in the simulator, as PTX, and on a GPU if there is one."""
 
 import numpy as np
 import pytest
-from cards import LARGE, compile_to_ptx, engine_modules, needs_card, on_card, simulate, skewed, solved, uses_float64
 from edgemark.common.errors import InputError
 from edgemark.engines.matching.multilevel import first_level
+from gpus import LARGE, compile_to_ptx, engine_modules, needs_gpu, on_gpu, simulate, skewed, solved, uses_float64
 from scipy.sparse import csr_array
 from support import graph_of
 
@@ -87,6 +87,6 @@ def test_the_kernels_in_the_simulator_and_as_ptx():
     )
 
 
-@needs_card
-def test_on_a_card():
-    on_card(check_all_matchers, LARGE)
+@needs_gpu
+def test_on_a_gpu():
+    on_gpu(check_all_matchers, LARGE)

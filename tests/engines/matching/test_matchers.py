@@ -10,8 +10,8 @@ from edgemark.engines.matching.exchanges import Blocks, Dense, Sparse
 from edgemark.engines.matching.matchers import match
 from edgemark.engines.matching.sharing import together
 from edgemark.engines.matching.suitor import _court
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.grid import Grid
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.grid import Grid
 from edgemark.parallel.team import Team
 from support import graph_of, on_ranks, random_graph
 
@@ -131,7 +131,7 @@ def across_ranks(comm):
             exchange = kind(whole(graph), comm)
             for _ in range(2 if comm.size < 3 else 1):
                 mates, count = locally_dominant(exchange, Team(1))
-                np.testing.assert_array_equal(np.concatenate(comm.share(mates)), expected)
+                np.testing.assert_array_equal(np.concatenate(comm.allgather(mates)), expected)
                 rounds.add(count)
         assert len(rounds) == 1
     graph = weighted(5, 150, 4000, skew=3)
@@ -144,20 +144,22 @@ def check_grid(comm, graph):
     grid = Grid(comm, graph.offsets)
     offsets, targets, weights = grid.block(graph.offsets, graph.targets, graph.weights)
     held = zip(np.repeat(grid.sources, np.diff(offsets)), targets + grid.targets.start, weights, strict=True)
-    everything = sorted(arc for arcs in comm.share(list(held)) for arc in arcs)
+    everything = sorted(arc for arcs in comm.allgather(list(held)) for arc in arcs)
     assert everything == list(zip(graph.sources(), graph.targets, graph.weights, strict=True))
     height, width = grid.column.size, grid.row.size
     assert (height, width) == {1: (1, 1), 2: (1, 2), 3: (1, 3), 4: (2, 2), 6: (2, 3)}[comm.size]
 
     comm.counters.clear()
-    sources = grid.column.concatenate(np.array(grid.own, np.int32))
+    sources = grid.column.allgatherv(np.array(grid.own, np.int32))
     assert sources.tolist() == list(grid.sources)
     assert comm.counters["bytes_sent"] == (8 + 4 * len(grid.own)) * (height - 1)
     comm.counters.clear()
     assert grid.broadcast(-sources, sources).tolist() == [-vertex for vertex in grid.targets]
-    assert sum(comm.share(comm.counters["messages"])) == graph.vertices * (width - 1)
+    assert sum(comm.allgather(comm.counters["messages"])) == graph.vertices * (width - 1)
     assert (
-        0 <= sum(comm.share(comm.counters["bytes_sent"])) / max(width - 1, 1) - 4 * graph.vertices * (width > 1) <= 48
+        0
+        <= sum(comm.allgather(comm.counters["bytes_sent"])) / max(width - 1, 1) - 4 * graph.vertices * (width > 1)
+        <= 48
     )
 
 

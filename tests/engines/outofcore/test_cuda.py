@@ -1,12 +1,12 @@
-"""The pipeline's middle stages against the CPU's: in the simulator, as PTX, and on a card if there is one."""
+"""The pipeline's middle stages against the CPU's: in the simulator, as PTX, and on a GPU if there is one."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from cards import LARGE, compile_to_ptx, engine_modules, needs_card, on_card, simulate, uses_float64
 from edgemark.engines.outofcore.engine import train
 from edgemark.engines.outofcore.settings import Training
+from gpus import LARGE, compile_to_ptx, engine_modules, needs_gpu, on_gpu, simulate, uses_float64
 
 
 def check_outofcore(_, size):
@@ -40,6 +40,6 @@ def test_the_kernels_in_the_simulator_and_as_ptx():
         assert ".local" not in code, f"{name} keeps an array outside its registers"
 
 
-@needs_card
-def test_on_a_card():
-    on_card(check_outofcore, LARGE)
+@needs_gpu
+def test_on_a_gpu():
+    on_gpu(check_outofcore, LARGE)

@@ -46,12 +46,12 @@ def interrupt(comm, after):
 
 
 def outcome(comm, program, result):
-    values = np.concatenate(comm.share(result.values()))
+    values = np.concatenate(comm.allgather(result.values()))
     if program is MAXFLOW:  # Ranks change the order of messages, and so which of the maximum flows is found.
         return [
             values["excess"][70],
             values["excess"].sum() - values["excess"][10],
-            sum(comm.share(result.edges()["weight"].sum())),
+            sum(comm.allgather(result.edges()["weight"].sum())),
         ]
     return np.append(values["estimate"], result.log) if program.log else values
 

@@ -1,10 +1,10 @@
-"""Vertex programs against NetworkX and dense matrices: in the simulator, as PTX, and on a card if there is one."""
+"""Vertex programs against NetworkX and dense matrices: in the simulator, as PTX, and on a GPU if there is one."""
 
 import numpy as np
 import pytest
-from cards import LARGE, compile_to_ptx, engine_modules, joined, needs_card, on_card, simulate, skewed, solved
 from edgemark.engines.pregel import programs
 from edgemark.pregel import Combiner, Program, ProgramError, broadcast, compiled, halt, vote_to_halt
+from gpus import LARGE, compile_to_ptx, engine_modules, joined, needs_gpu, on_gpu, simulate, skewed, solved
 from scipy.sparse import csr_array
 from support import assert_same_answer, expected, graph_of, query_for
 
@@ -95,6 +95,6 @@ def test_the_kernels_in_the_simulator_and_as_ptx():
         assert ".local" not in code, f"{name} keeps an array outside its registers"
 
 
-@needs_card
-def test_on_a_card():
-    on_card(check_pregel, LARGE)
+@needs_gpu
+def test_on_a_gpu():
+    on_gpu(check_pregel, LARGE)

@@ -9,7 +9,7 @@ from edgemark.engines.pregel.engine import Pregel
 from edgemark.engines.pregel.shipping import Transport
 from edgemark.graph.generators.graphs import flow, rmat
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.pregel import Combiner, Program, array_of, broadcast, edges, halt, items, neighbours, send, vote_to_halt
 from edgemark.workloads.builtin import WORKLOADS
 from edgemark.workloads.hyperanf import standard_error
@@ -20,7 +20,7 @@ TRANSPORTS = [{}, {"packing": "serial", "buffers": "fresh"}, {"packing": "pickle
 
 
 def joined(comm, array):
-    return np.concatenate(comm.share(array))
+    return np.concatenate(comm.allgather(array))
 
 
 def labels_and_clustering(comm):
@@ -136,7 +136,7 @@ def pieces(comm):
     for budget in 2**30, 2**10:
         comm.counters.clear()
         Pregel(GOSSIP, graph, comm, transport=Transport(budget=budget)).run(length=2)
-        counts.append(sum(comm.share(comm.counters["pieces"])))
+        counts.append(sum(comm.allgather(comm.counters["pieces"])))
     assert counts == [0, 0] if comm.size == 1 else counts[1] > 4 * counts[0] > 0
 
 

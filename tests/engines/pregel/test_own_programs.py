@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from edgemark import api
 from edgemark.engines.pregel.engine import Pregel
-from edgemark.harness.launch import environment, launcher
+from edgemark.harness.runner.launch import environment, launcher
 from edgemark.pregel import (
     Combiner,
     Program,

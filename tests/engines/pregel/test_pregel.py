@@ -7,7 +7,7 @@ from edgemark.engines.pregel.program import Combiner, Program
 from edgemark.engines.pregel.verbs import broadcast, vote_to_halt
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.workloads.builtin import WORKLOADS
 from support import assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph, solver
 
@@ -84,7 +84,7 @@ def other_programs(comm):
             engine = Pregel(core, graph, comm, threads=2)
             coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
             for k in 2, 30:
-                left = np.concatenate(comm.share(engine.run(k=k).values())) >= 0
+                left = np.concatenate(comm.allgather(engine.run(k=k).values())) >= 0
                 assert left.tolist() == (coreness >= k).tolist()
 
         counting = Program(
@@ -93,7 +93,7 @@ def other_programs(comm):
         for graph in (random_graph(seed, directed=True) for seed in range(12)):
             heard = np.zeros(graph.vertices)
             np.maximum.at(heard, graph.targets, graph.sources())
-            values = np.concatenate(comm.share(Pregel(counting, graph, comm).run().values()))
+            values = np.concatenate(comm.allgather(Pregel(counting, graph, comm).run().values()))
             assert values.tolist() == (graph.arcs + graph.degrees().max() + 5 + heard / 1024).tolist()
 
 
@@ -106,7 +106,7 @@ def count_messages(comm):
     everyone = [(u, v) for u in range(24) for v in range(u)]
     engine = Pregel(programs.PAGERANK, graph_of(everyone, 24, directed=False), comm)
     engine.run(iterations=3, damping=0.85)
-    assert sum(comm.share(comm.counters["messages"])) == 3 * 24 * (comm.size - 1)
+    assert sum(comm.allgather(comm.counters["messages"])) == 3 * 24 * (comm.size - 1)
     assert (comm.counters["rounds"], comm.counters["supersteps"]) == (3, 4)
 
 

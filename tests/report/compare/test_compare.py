@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from edgemark.cli.compare import compare
 from edgemark.common.errors import InputError
-from edgemark.harness.sketch import agree, sketch
+from edgemark.harness.runner.sketch import agree, sketch
 from edgemark.report.compare.changes import changes
 from edgemark.report.compare.pairs import paired
 from edgemark.workloads.builtin import WORKLOADS

@@ -16,20 +16,20 @@ experiments:
 """
 
 
-def made_up(cell):
+def made_up(spec):
     """Rebuilding draws level at batches of a million, and halving the cap doubles the time."""
-    rate = cell.params["batch"] if cell.system.name == "scipy" else 1e6 * cell.options.get("resident", 16) / 16
+    rate = spec.params["batch"] if spec.system.name == "scipy" else 1e6 * spec.options.get("resident", 16) / 16
     return {
         "dataset": {"name": "g", "fingerprint": "0", "bytes": 2**40},
         "seconds": {"load": 0, "prepare": 1.0, "run": [1 / rate] * 2, "wall": [9, 9]},
-        "private_bytes": cell.options.get("resident", 16),
+        "private_bytes": spec.options.get("resident", 16),
         "metrics": {"edges": 12, "updates_per_second": rate, "p99_batch_seconds": 0.5},
     }
 
 
 def test_the_page_gives_the_crossing_the_slowdown_and_the_claims():
     Path("s.yaml").write_text(SUITE)
-    publish(made_up_study(lambda cell, record: record.update(made_up(cell))))
+    publish(made_up_study(lambda spec, record: record.update(made_up(spec))))
 
     assert [float(row["Crossing [updates]"]) for row in rows("tables/stream-crossings")] == [pytest.approx(1e6)]
     assert [float(row["slowdown"]) for row in rows("figures/stream-resident")] == pytest.approx([2, 8])
@@ -41,8 +41,8 @@ def test_the_page_gives_the_crossing_the_slowdown_and_the_claims():
 
 def test_working_out_of_core_is_a_claim_that_can_fail():
     def verdict(spoil):
-        def fill(cell, record):
-            record.update(made_up(cell) | (spoil if cell.options.get("resident") == 2 else {}))
+        def fill(spec, record):
+            record.update(made_up(spec) | (spoil if spec.options.get("resident") == 2 else {}))
 
         study = made_up_study(fill)
         table = claims_table(published_claims(), problems_of(study.runs()), study.stores)

@@ -23,14 +23,14 @@ targets:
 def made_up(f1_by_epochs):
     """DeepWalk takes 50 s to a mean micro-F1 of 0.8, and an epoch of ours 0.05 s."""
 
-    def fill(cell, record):
-        epochs = cell.options.get("epochs")
-        f1, budget = f1_by_epochs.get(epochs, 0.8) + (cell.params["seed"] - 2) / 50, cell.options.get("budget", 0)
+    def fill(spec, record):
+        epochs = spec.options.get("epochs")
+        f1, budget = f1_by_epochs.get(epochs, 0.8) + (spec.params["seed"] - 2) / 50, spec.options.get("budget", 0)
         record["seconds"] |= {"prepare": 0, "run": [epochs / 20 if epochs else 50]}
         record["metrics"] = dict.fromkeys(["micro_f1", "macro_f1", "valid_micro_f1"], f1)
         record["counters"] = {"cache_bytes": 10 + 5 * budget, "bytes_sent": 100 - 50 * budget}
         record["details"] = {"f1": [[0.1, f1 / 2, f1 / 4], [0.5, f1, f1]]}
-        record["details"] |= {"layout": [[0, 9], [1, 8], [2, 7], [0, 1]]} if cell.params["dim"] == 3 else {}
+        record["details"] |= {"layout": [[0, 9], [1, 8], [2, 7], [0, 1]]} if spec.params["dim"] == 3 else {}
 
     Path("s.yaml").write_text(SUITE)
     study = made_up_study(fill)
@@ -51,7 +51,7 @@ def test_only_a_setting_within_a_point_is_timed(f1, ratio, verdict):
 def test_an_accuracy_is_read_at_the_setting_that_validation_prefers(validated, tested):
     _, problems, stores = made_up({10: 0.7, 40: 0.6})
     for result in (result for problem in problems for result in problem.results):
-        result.records[0]["metrics"]["valid_micro_f1"] = validated.get(result.cell.options.get("epochs"), 0)
+        result.records[0]["metrics"]["valid_micro_f1"] = validated.get(result.spec.options.get("epochs"), 0)
     asked = {"quantity": "micro_f1", "of": {"system": "force", "ranks": 1, "seed": 2}}
     (reading,) = MEASURES["value"].readings("embedding", problems, stores, asked)
     assert reading.value.median == tested

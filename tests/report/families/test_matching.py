@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from edgemark.common.files import BUNDLED
-from edgemark.harness.suite import load_suite
+from edgemark.harness.suites.suite import load_suite
 from edgemark.report.publish import publish
 from report.studies import made_up_study, rows
 
@@ -21,14 +21,14 @@ targets:
 """
 
 
-def made_up(cell):
+def made_up(spec):
     """A record whose every figure is known. One run of ld2d finds another matching."""
-    name, ranks = cell.system.name, cell.ranks
+    name, ranks = spec.system.name, spec.ranks
     metrics = {"edges": 9, "weight": 72, "pairs": 4, "over_greedy": 1, "upper_bound": 90, "arc_imbalance": 1.5}
     metrics |= {"weight": 80, "optimal": 1} if name == "rustworkx" else {}
-    if cell.workload.name == "partition":
-        levels = {"levels": len(cell.options["matcher"])} if cell.options else {}
-        metrics = {"edges": 9, "cut": 45 if cell.options else 50, "imbalance": 0.02} | levels
+    if spec.workload.name == "partition":
+        levels = {"levels": len(spec.options["matcher"])} if spec.options else {}
+        metrics = {"edges": 9, "cut": 45 if spec.options else 50, "imbalance": 0.02} | levels
     return {
         "seconds": {"load": 0, "prepare": 1.0, "run": [1.0, 1.1]},
         "metrics": metrics,
@@ -42,7 +42,7 @@ def test_the_page_gives_shares_agreement_bytes_and_cuts():
         return [tuple(row[column] for column in wanted) for row in rows(f"{folder}/{name}")]
 
     Path("s.yaml").write_text(SUITE)
-    publish(made_up_study(lambda cell, record: record.update(made_up(cell))))
+    publish(made_up_study(lambda spec, record: record.update(made_up(spec))))
 
     assert [share for (share,) in columns("matching-accuracy", "Share [ratio]")] == ["1.0", "0.9", "0.9", "0.8", "0.8"]
     assert columns("targets", "Verdict", "Basis") == [
@@ -58,4 +58,4 @@ def test_the_page_gives_shares_agreement_bytes_and_cuts():
 
 def test_the_paper_part_reaches_past_64_ranks():
     suite = load_suite(str(BUNDLED / "workflow/suites/parts/paper-matching.yaml"))
-    assert {64, 144} <= {cell.ranks for cell in suite.cells if cell.system.name == "ld2d"}
+    assert {64, 144} <= {spec.ranks for spec in suite.specs if spec.system.name == "ld2d"}

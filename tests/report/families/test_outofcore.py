@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from edgemark.harness.measure import measure
+from edgemark.harness.runner.measure import measure
 from edgemark.report.publish import publish
 from report.studies import study_of
 from support import write
@@ -20,7 +20,7 @@ def test_the_report_shows_swaps_costs_and_both_schemes():
         " / claims: [{source: Us, statement: Fewer swaps, test: {measure: against-orderings, workloads: kge}}]"
         f" / targets: [{{measure: over-budget, workloads: kge, datasets: '{SMALL}', must: 1, goal: 1}}]",
     )
-    publish(study_of(lambda cell, store: measure(cell, store, "now")))
+    publish(study_of(lambda spec, store: measure(spec, store, "now")))
     saved = {file.stem: file.read_text().splitlines() for file in Path("results/s").rglob("*.csv")}
     assert {"beta,4,9", "bound,4,8"} < set(saved["kge-swaps-8"])
     assert "same direction" in next(line for line in saved["claims"] if "Fewer swaps" in line)

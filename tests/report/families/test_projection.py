@@ -9,10 +9,10 @@ from edgemark.engines.matching.dominant import locally_dominant
 from edgemark.engines.matching.exchanges import Blocks
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
-from edgemark.harness import link
-from edgemark.harness.measure import measure
 from edgemark.harness.results import Run, problems_of
-from edgemark.harness.suite import load_suite
+from edgemark.harness.runner.measure import measure
+from edgemark.harness.sites import link
+from edgemark.harness.suites.suite import load_suite
 from edgemark.parallel.partition import VERTEX_COST
 from edgemark.parallel.team import Team
 from edgemark.parallel.threads import usable_cores
@@ -68,8 +68,8 @@ def test_a_stated_network_gives_the_models_times_and_the_counts_are_kept(monkeyp
     target = "{measure: peak-gibibytes, workloads: pagerank, datasets: 'grid:side=40', must: 16, goal: 0.01}"
     write("s.yaml", f"network: {{latency: 0.001, bandwidth: 1000}} / experiments: [{runs}] / targets: [{target}]")
     suite = load_suite("s.yaml")
-    store = suite.cells[0].dataset.store(Network())
-    problems = problems_of([Run(cell, measure(cell, store, "now")) for cell in suite.cells])
+    store = suite.specs[0].dataset.store(Network())
+    problems = problems_of([Run(spec, measure(spec, store, "now")) for spec in suite.specs])
     figure, table = projection.FAMILY.exhibits(problems, Looks(["pregel"]), suite)
     ranks, _, computing, communicating, measured = zip(*figure.rows, strict=True)
     # Each half sends the other 40 shares of 4 bytes in 30 steps, and a status of 40 bytes in 31.

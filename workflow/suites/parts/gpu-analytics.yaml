@@ -1,4 +1,4 @@
-title: Vertex programs on a card
+title: Vertex programs on a GPU
 fresh: true
 rounds: 3
 repeats: 3
@@ -36,7 +36,7 @@ experiments:
     device: [cpu, cuda]
     rounds: 1
 targets:
-  - title: PageRank on a card, against cuSPARSE
+  - title: PageRank on a GPU, against cuSPARSE
     measure: ratio
     workloads: pagerank
     datasets: skewed-22
@@ -44,7 +44,7 @@ targets:
     over: {system: pregel, device: cuda}
     must: 0.8
     goal: 1.5
-  - title: BFS on a card, against our CPU path (set for 16 cores)
+  - title: BFS on a GPU, against our CPU path (set for 16 cores)
     measure: ratio
     workloads: bfs
     datasets: skewed-22

@@ -1,4 +1,4 @@
-title: The dynamic graph on a card
+title: The dynamic graph on a GPU
 fresh: true
 rounds: 3
 repeats: 3
@@ -12,7 +12,7 @@ experiments:
     systems: [dynamic, csr-sort]
     device: cuda
     set: {batch: 1000000, batches: 3, queries: 0}
-  # A sliding window with searches, with all arcs on the card and with a quarter of them.
+  # A sliding window with searches, with all arcs on the GPU and with a quarter of them.
   - &window
     workloads: stream
     datasets: skewed
@@ -28,7 +28,7 @@ experiments:
     device: cuda
     rounds: 1
 targets:
-  - title: Batches of a million inserts on a card, against a rebuild by sort
+  - title: Batches of a million inserts on a GPU, against a rebuild by sort
     measure: ratio
     workloads: stream
     datasets: skewed-22

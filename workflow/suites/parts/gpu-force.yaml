@@ -1,4 +1,4 @@
-title: Force-directed embedding and SpMM on a card
+title: Force-directed embedding and SpMM on a GPU
 fresh: true
 rounds: 3
 repeats: 3
@@ -23,7 +23,7 @@ experiments:
     device: cuda
     rounds: 1
 targets:
-  - title: A force epoch on a card, against our CPU path (set for 16 cores)
+  - title: A force epoch on a GPU, against our CPU path (set for 16 cores)
     measure: ratio
     workloads: embedding
     datasets: skewed
@@ -31,7 +31,7 @@ targets:
     over: {system: force, device: cuda}
     must: 5
     goal: 30
-  - title: SpMM on a card, against cuSPARSE
+  - title: SpMM on a GPU, against cuSPARSE
     measure: ratio
     workloads: spmm
     datasets: skewed

@@ -1,4 +1,4 @@
-title: Matching and coarsening on a card
+title: Matching and coarsening on a GPU
 fresh: true
 rounds: 3
 repeats: 3
@@ -11,7 +11,7 @@ experiments:
     datasets: skewed
     systems: suitor
     device: [cpu, cuda]
-  # Ranks that share a card give counters, and no times.
+  # Ranks that share a GPU give counters, and no times.
   - workloads: matching
     datasets: skewed
     systems: [ld, ld2d]
@@ -25,7 +25,7 @@ experiments:
     device: [cpu, cuda]
     rounds: 1
 targets:
-  - title: Suitor on a card, against our CPU path (set for 16 cores)
+  - title: Suitor on a GPU, against our CPU path (set for 16 cores)
     measure: ratio
     workloads: matching
     datasets: skewed

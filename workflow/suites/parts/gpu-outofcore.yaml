@@ -1,4 +1,4 @@
-title: Out-of-core embedding on a card
+title: Out-of-core embedding on a GPU
 fresh: true
 rounds: 3
 repeats: 1
@@ -21,7 +21,7 @@ experiments:
     rounds: 1
     set: {form: paper, epochs: 3, negatives: 100, batch: 10000, partitions: 16, buffer: 4}
 targets:
-  - title: Pipelined against synchronous, on a card
+  - title: Pipelined against synchronous, on a GPU
     measure: ratio
     workloads: kge
     datasets: large-kg

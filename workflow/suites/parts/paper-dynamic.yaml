@@ -1,7 +1,7 @@
 title: The dynamic graph at the published sizes
 description: >-
   The graphs of the talk on ArrayFire Graph. It ran on a GPU, so each experiment is here for both devices; without a
-  card those runs are unavailable.
+  GPU those runs are unavailable.
 repeats: 3
 timeout: 86400
 experiments:

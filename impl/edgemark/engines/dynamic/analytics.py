@@ -60,14 +60,16 @@ class Analytics:
             degrees = backend.spread(True, self.outgoing, self.sieve, xp.ones(self.vertices), self._listed)
         else:
             degrees = self.outgoing.degrees.astype(np.float64)
-        degrees = backend.total(degrees)
+        degrees = backend.allreduce(degrees)
         passed, sinks = damping / xp.maximum(degrees, 1), xp.flatnonzero(degrees == 0)
         ranks = living.astype(np.float64) / count if ranks is None else ranks
         lists = self.incoming or self.outgoing
         active = xp.flatnonzero(lists.degrees).astype(VERTEX)
         for _ in range(iterations):
             everywhere = (1 - damping + damping * ranks[sinks].sum()) / count
-            sums = backend.total(backend.spread(self.incoming is not None, lists, self.sieve, ranks * passed, active))
+            sums = backend.allreduce(
+                backend.spread(self.incoming is not None, lists, self.sieve, ranks * passed, active)
+            )
             sums += everywhere if count == self.vertices else everywhere * living
             ranks, before = sums, ranks
             backend.comm.counters["rounds"] += 1
@@ -123,16 +125,16 @@ class Analytics:
         return self.backend.sweep(step, lists, self.sieve, labels, self.backend.own(vertices), level)
 
     def _all(self, vertices: Array) -> Array:
-        return self.backend.concatenate(vertices) if self.backend.comm.size > 1 else vertices
+        return self.backend.allgatherv(vertices) if self.backend.comm.size > 1 else vertices
 
     def _agreed(self, labels: Labels, found: Array) -> Array:
         """The vertices that any rank brought nearer, once all have the least distance. Owners choose among offers."""
         backend, distances = self.backend, labels.distances
         if backend.comm.size == 1:
             return found
-        offered, offers = backend.deal(found % backend.comm.size, found, distances[found])
+        offered, offers = backend.scatter(found % backend.comm.size, found, distances[found])
         distances[offered] = np.inf
         won = backend.lower(distances, offered, offers)
-        found, least = backend.concatenate(won), backend.concatenate(distances[won])
+        found, least = backend.allgatherv(won), backend.allgatherv(distances[won])
         distances[found] = least
         return found

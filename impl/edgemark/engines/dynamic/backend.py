@@ -9,7 +9,7 @@ import numpy as np
 from edgemark.engines.dynamic.batch import Array, Batch
 from edgemark.engines.dynamic.blocks import Blocks, Columns, Sieve
 from edgemark.engines.dynamic.tier import Tier
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 # PUSH and PULL find the vertices whose distance they shorten. CLIMB is PULL for a level of a breadth-first search.
 # DEPENDANTS finds those that a vertex's arcs may support, and SUPPORTED those of the given that a nearer one does.
@@ -79,19 +79,19 @@ class Backend:
 
     # Collectives.
 
-    def route(self, items: Array, counts: np.ndarray) -> Array:
-        return self.comm.route(items, counts)[0]
+    def alltoallv(self, items: Array, counts: np.ndarray) -> Array:
+        return self.comm.alltoallv(items, counts)[0]
 
-    def concatenate(self, items: Array) -> Array:
-        return self.comm.concatenate(np.ascontiguousarray(items))
+    def allgatherv(self, items: Array) -> Array:
+        return self.comm.allgatherv(np.ascontiguousarray(items))
 
-    def total(self, array: Array) -> Array:
-        return self.put(self.comm.total(self.get(array))) if self.comm.size > 1 else array
+    def allreduce(self, array: Array) -> Array:
+        return self.put(self.comm.allreduce(self.get(array))) if self.comm.size > 1 else array
 
     def count(self, own: Any) -> int:
-        return int(self.comm.total(np.array([int(own)]))[0]) if self.comm.size > 1 else int(own)
+        return int(self.comm.allreduce(np.array([int(own)]))[0]) if self.comm.size > 1 else int(own)
 
-    def deal(self, ranks: Array, *tables: Array) -> list[Array]:
+    def scatter(self, ranks: Array, *tables: Array) -> list[Array]:
         """Send row i of each table to ranks[i]. Rows arrive in the order of the ranks, and then in their own."""
         if self.comm.size == 1:
             return list(tables)
@@ -104,7 +104,7 @@ class Backend:
         arrived: list[Array] = []
         for table in tables:
             if width := int(np.prod(table.shape[1:])):
-                flat = self.route(table.take(order, axis=0).ravel(), counts * width)
+                flat = self.alltoallv(table.take(order, axis=0).ravel(), counts * width)
                 arrived.append(flat.reshape(len(flat) // width, *table.shape[1:]))
             else:
                 arrived.append(self.xp.empty((len(arrived[0]), 0)))
@@ -112,7 +112,7 @@ class Backend:
 
     def routed(self, batch: Batch) -> Batch:
         """The arcs whose sources this rank owns. Vertices are dealt out in turn, so that new ones spread evenly."""
-        return Batch(*self.deal(batch.ends[:, 0] % self.comm.size, *batch)) if self.comm.size > 1 else batch
+        return Batch(*self.scatter(batch.ends[:, 0] % self.comm.size, *batch)) if self.comm.size > 1 else batch
 
     def own(self, vertices: Array) -> Array:
         """Not a collective."""

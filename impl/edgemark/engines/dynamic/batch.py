@@ -1,4 +1,4 @@
-"""A batch of arcs, and the checks of what the user gave. Its arrays are the host's or a card's."""
+"""A batch of arcs, and the checks of what the user gave. Its arrays are the host's or a GPU's."""
 
 from typing import Any, NamedTuple
 
@@ -86,8 +86,8 @@ def _is_on(name: str, given: Any, kept: int) -> bool:
 
 def _column(xp: Any, name: str, given: Any, kinds: str, what: str) -> Array:
     try:
-        on_card = xp is not np and isinstance(given, type(xp.empty(0)))
-        column = given if on_card else np.atleast_1d(np.asarray(given))
+        on_gpu = xp is not np and isinstance(given, type(xp.empty(0)))
+        column = given if on_gpu else np.atleast_1d(np.asarray(given))
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must be a flat sequence of {what}: {error}") from None
     if column.ndim != 1:

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.kernels import inlined
+from edgemark.parallel.jit.hashing import random_bits
+from edgemark.parallel.jit.kernels import inlined
 
 NO_HINT = -1
 ABSENT = -1

@@ -56,7 +56,7 @@ class FollowedSearch:
         lengths = self._lengths(ends)
         if graph.backend.count((lengths < 0).sum()):
             return False
-        suspects = xp.unique(graph.backend.concatenate(tight[:, 1][~self._supports(labels, tight)]))
+        suspects = xp.unique(graph.backend.allgatherv(tight[:, 1][~self._supports(labels, tight)]))
         if len(suspects):
             graph.keep_incoming()
         offers = ends[:, 0].copy(), ends[:, 1].copy(), lengths

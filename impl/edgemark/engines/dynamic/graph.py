@@ -18,8 +18,8 @@ from edgemark.engines.dynamic.structure import Structure
 from edgemark.graph.csr import MOST_VERTICES, VERTEX, Graph
 from edgemark.graph.entries import check_memory
 from edgemark.graph.widths import require_narrow
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.devices import DEVICES, choose_card, why_no_card
+from edgemark.parallel.cuda.devices import DEVICES, choose_gpu, why_no_gpu
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_spans
 from edgemark.parallel.threads import usable_cores
 
@@ -155,7 +155,7 @@ class DynamicGraph(Queries):
         """Those of all ranks, rising."""
         backend = self._graph.backend
         own = self._on_all(lambda: whole_numbers(backend.xp, "vertex ids", ids, below))
-        return backend.xp.unique(backend.concatenate(own.astype(VERTEX)))
+        return backend.xp.unique(backend.allgatherv(own.astype(VERTEX)))
 
     def _on_all(self, work: Callable[[], Any]) -> Any:
         return on_all(self._graph.backend.comm, work)
@@ -165,10 +165,10 @@ def new_backend(device: str, threads: int | None, comm: Comm) -> Backend:
     if _DEVICE.parse("device", device) == "cpu":
         shared = max(usable_cores() // comm.size, 1)
         return Host(comm, shared if threads is None else _COUNT.parse("threads", threads))
-    if reason := why_no_card():
+    if reason := why_no_gpu():
         raise InputError(reason)
-    from edgemark.engines.dynamic.cuda.card import Card
+    from edgemark.engines.dynamic.cuda.backend import CudaBackend
 
     if comm.size > 1:
-        choose_card(comm)
-    return Card(comm)
+        choose_gpu(comm)
+    return CudaBackend(comm)

@@ -12,7 +12,7 @@ from edgemark.engines.dynamic.crew import Crew
 from edgemark.engines.dynamic.lists import FileLists, Lists
 from edgemark.engines.dynamic.paging import PagedLists
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 
 class Host(Backend):

@@ -14,8 +14,8 @@ from edgemark.engines.dynamic.blocks import (
     value_columns,
 )
 from edgemark.engines.dynamic.updates import add_hints
-from edgemark.parallel.intrinsics import prefetch
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import prefetch
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 
 NO_BLOCK = -1
 

@@ -54,7 +54,7 @@ class Queries:
 
     def degrees(self) -> np.ndarray:
         backend = self._graph.backend
-        return backend.get(backend.total(self._graph.outgoing.degrees[: self._graph.ids].copy()))
+        return backend.get(backend.allreduce(self._graph.outgoing.degrees[: self._graph.ids].copy()))
 
     def contains(self, sources: Any, targets: Any, types: Any = None) -> np.ndarray:
         return self._graph.backend.get(self._graph.find(self._asked(sources, targets, types))[0])

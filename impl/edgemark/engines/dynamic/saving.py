@@ -17,7 +17,7 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import atomically, sync
 from edgemark.engines.dynamic.batch import Batch
 from edgemark.engines.dynamic.structure import Structure
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 T = TypeVar("T")
 FORMAT = 1
@@ -30,9 +30,9 @@ def on_all(comm: Comm, work: Callable[[], T]) -> T:
     try:
         result = work()
     except (InputError, OSError) as error:
-        comm.share(error)
+        comm.allgather(error)
         raise
-    faults: list[Exception | None] = comm.share(None)
+    faults: list[Exception | None] = comm.allgather(None)
     for fault in filter(None, faults):
         raise fault
     return result
@@ -43,7 +43,7 @@ def edge_pieces(graph: Structure) -> Iterator[Batch]:
     for arcs in graph.pieces():
         if not graph.directed:
             arcs = arcs.chosen(graph.xp, arcs.ends[:, 0] < arcs.ends[:, 1])
-        parts = graph.backend.comm.share(Batch(*map(graph.backend.get, arcs)))
+        parts = graph.backend.comm.allgather(Batch(*map(graph.backend.get, arcs)))
         yield Batch.joined(np, parts) if len(parts) > 1 else parts[0]
 
 

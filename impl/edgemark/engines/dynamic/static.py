@@ -11,7 +11,7 @@ from edgemark.engines.dynamic.graph import new_backend
 from edgemark.engines.dynamic.queries import Queries
 from edgemark.engines.dynamic.structure import Structure
 from edgemark.graph.csr import VERTEX, Graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 
 class StaticGraph(Queries):

@@ -84,7 +84,7 @@ class Structure:
         hits = self.outgoing.apply(action, arcs, merge)
         if self.directed and self.incoming:
             self.incoming.apply(action, self.backend.routed(batch.reversed()), merge)
-        rows, hits = self.backend.comm.total(np.array([arcs.size, hits])).tolist()
+        rows, hits = self.backend.comm.allreduce(np.array([arcs.size, hits])).tolist()
         self.arcs += rows - hits if action == INSERT else -hits if action == DELETE else 0
         self.changes += 1
         return (rows, hits) if self.directed else (rows // 2, hits // 2)
@@ -95,8 +95,8 @@ class Structure:
         if size == 1:
             return self.find_own(ends)
         owners = ends[:, 0] % size
-        asked, askers = backend.deal(owners, ends, self.xp.full(len(ends), backend.comm.rank, VERTEX))
-        answers = backend.deal(askers, *self.find_own(asked))
+        asked, askers = backend.scatter(owners, ends, self.xp.full(len(ends), backend.comm.rank, VERTEX))
+        answers = backend.scatter(askers, *self.find_own(asked))
         return Batch(*answers).chosen(self.xp, self.xp.argsort(self.xp.argsort(owners, kind="stable")))
 
     def find_own(self, ends: Array) -> tuple[Array, Array]:
@@ -107,7 +107,7 @@ class Structure:
 
     def pieces(self) -> Iterator[Batch]:
         """This rank's arcs by rising source, a few million at a time. All ranks get the same number of pieces."""
-        totals = np.cumsum(self.backend.get(self.backend.total(self.outgoing.degrees[: self.ids].copy())))
+        totals = np.cumsum(self.backend.get(self.backend.allreduce(self.outgoing.degrees[: self.ids].copy())))
         cuts = np.unique(np.searchsorted(totals, np.arange(_PIECE, self.arcs, _PIECE)))
         for first, last in pairwise([0, *cuts.tolist(), self.ids]):
             yield self.outgoing.arcs(self.backend.own(self.xp.arange(first, last, dtype=VERTEX)))

@@ -6,8 +6,8 @@ import numpy as np
 
 from edgemark.engines.dynamic.backend import CLIMB, DEPENDANTS, PULL, PUSH, Labels
 from edgemark.engines.dynamic.blocks import Blocks, Sieve, column_at, is_seen, list_of
-from edgemark.parallel.intrinsics import compare_and_swap, fetch_add, prefetch
-from edgemark.parallel.kernels import inlined, kernel
+from edgemark.parallel.jit.intrinsics import compare_and_swap, fetch_add, prefetch
+from edgemark.parallel.jit.kernels import inlined, kernel
 
 _PIECE = 64
 _AHEAD = 4

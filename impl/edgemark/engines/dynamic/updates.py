@@ -26,8 +26,8 @@ from edgemark.engines.dynamic.blocks import (
     type_at,
     write_arc,
 )
-from edgemark.parallel.intrinsics import prefetch
-from edgemark.parallel.kernels import inlined, kernel
+from edgemark.parallel.jit.intrinsics import prefetch
+from edgemark.parallel.jit.kernels import inlined, kernel
 
 _AHEAD = 6
 _WORDS_IN_LINE = 16

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.graph.csr import Graph, frozen
 from edgemark.graph.widths import require_narrow
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 
 
@@ -28,7 +28,7 @@ class Block:
         arcs = np.empty(len(self.targets), [("source", np.int32), ("target", np.int32), ("weight", np.float32)])
         arcs["source"] = np.repeat(np.arange(self.first, self.first + self.rows, dtype=np.int32), np.diff(self.offsets))
         arcs["target"], arcs["weight"] = self.targets, self.weights if len(self.weights) else 1
-        arriving, shape = self.comm.deal(arcs, self.owners(self.targets)), (self.rows, self.vertices)
+        arriving, shape = self.comm.scatter(arcs, self.owners(self.targets)), (self.rows, self.vertices)
         matrix = csr_array((arriving["weight"].copy(), (arriving["target"] - self.first, arriving["source"])), shape)
         matrix += csr_array((arcs["weight"].copy(), self.targets, self.offsets), shape)
         both = copy(self)

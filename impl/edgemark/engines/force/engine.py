@@ -15,12 +15,12 @@ from edgemark.engines.force.plan import Plan, Timetable, plan_negatives
 from edgemark.engines.force.propagation import Propagation
 from edgemark.engines.force.walks import Walkers
 from edgemark.graph.csr import Graph
-from edgemark.parallel.aligned import empty_rows
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.hashing import below, random_bits
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.aligned import empty_rows
+from edgemark.parallel.jit.hashing import below, random_bits
+from edgemark.parallel.jit.kernels import inlined, kernel, span
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.team import Team
-from edgemark.parallel.transfers import Transfers
 
 # Groups of other ranks, whose pairs are computed in turn when messages overlap.
 _SEGMENTS = 4
@@ -40,7 +40,7 @@ class ForceEmbedding:
         self.comm = comm if isinstance(comm, Comm) else Comm(comm)
         self.options, self.team = settle(OPTIONS, options, "force"), Team(threads)
         self.block = block = Block(graph, self.comm)
-        if not graph.vertices or any(self.comm.share((block.weights < 0).any())):
+        if not graph.vertices or any(self.comm.allgather((block.weights < 0).any())):
             raise InputError("an embedding needs a graph with vertices, and without negative weights")
         self.steps = -(-graph.vertices // (self.comm.size * (self.options["batch"] or graph.vertices)))
         self.epochs, self.propagation = epochs_of(self.options), None
@@ -48,7 +48,7 @@ class ForceEmbedding:
             self.propagation = self.propagation_kind(block.symmetrised() if graph.directed else block, threads)
         if self.epochs and not self.options["walk"]:
             # Weights count relative to their mean, so that one rate suits any unit.
-            total = sum(self.comm.share(block.weights.sum(dtype=np.float64)))
+            total = sum(self.comm.allgather(block.weights.sum(dtype=np.float64)))
             weights = (block.weights / (total / graph.arcs if total else 1)).astype(np.float32)
             self.plan = self._planned(block.offsets, block.targets, weights)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.engines.force.rows import add_rows, dot, squared_distance
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.team import claim, finish, next_job, post
 
 # What a pass over a minibatch does, as bits. Without FRESH it adds to the forces of an earlier pass.

@@ -11,8 +11,8 @@ import numpy as np
 
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import AHEAD
+from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.partition import offsets_of
-from edgemark.parallel.transfers import Transfers
 
 
 class Timetable:
@@ -33,7 +33,7 @@ class Timetable:
         """Collective. Tell the owners when each vertex is wanted, sorted by step and vertex: the reverse graph."""
         comm, owners = block.comm, block.owners(vertices)
         wishes = (steps << 32 | vertices)[np.argsort(owners, kind="stable")]
-        asked, counts = comm.route(wishes, np.bincount(owners, minlength=comm.size))
+        asked, counts = comm.alltoallv(wishes, np.bincount(owners, minlength=comm.size))
         leavings = (asked >> 32) * comm.size + np.repeat(np.arange(comm.size), counts)
         order = np.argsort(leavings, kind="stable")
         rows = asked[order].astype(np.int32) - block.first

@@ -10,12 +10,12 @@ from edgemark.engines.force.forces import AHEAD
 from edgemark.engines.force.plan import Plan
 from edgemark.engines.force.rows import add_rows
 from edgemark.graph.csr import Graph
-from edgemark.parallel.aligned import empty_rows
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.aligned import empty_rows
+from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.partition import balanced_spans
 from edgemark.parallel.threads import in_threads
-from edgemark.parallel.transfers import Transfers
 
 _TILE = 32
 # With fewer products than this, starting threads costs more than they save.

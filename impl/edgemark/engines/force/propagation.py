@@ -16,11 +16,11 @@ from edgemark.engines.force.forces import AHEAD
 from edgemark.engines.force.plan import Plan
 from edgemark.engines.force.rows import add_rows, dot
 from edgemark.graph.entries import check_memory
-from edgemark.parallel.aligned import empty_rows
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.aligned import empty_rows
+from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.partition import VERTEX_COST, balanced_spans
 from edgemark.parallel.threads import in_threads
-from edgemark.parallel.transfers import Transfers
 
 T = TypeVar("T")
 
@@ -119,13 +119,13 @@ class Propagation:
 
     def _total(self, parts: Iterable[Any], shape: tuple[int, ...] = (1,)) -> np.ndarray:
         """Collective, in double precision."""
-        return self.block.comm.total(sum(parts, np.zeros(shape)))
+        return self.block.comm.allreduce(sum(parts, np.zeros(shape)))
 
     def _each(self, work: Callable[[slice], T]) -> Iterator[T]:
         shared = min(self.threads, len(self.pieces)) > 1
         return in_threads(work, self.pieces, self.threads) if shared else map(work, self.pieces)
 
-    # What follows is all that differs on a card.
+    # What follows is all that differs on a GPU.
 
     def _empty(self, rows: int, dim: int) -> np.ndarray:
         return empty_rows(rows, dim)

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from edgemark.parallel.aligned import LINE
+from edgemark.parallel.jit.aligned import LINE
 
 _WIDTHS = (64, 8, 1)
 _FUSING = ("contract",)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from edgemark.engines.force.block import Block
-from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.hashing import random_bits
+from edgemark.parallel.jit.kernels import inlined, kernel, span
+from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.threads import in_threads, spans
-from edgemark.parallel.transfers import exchange
 
 _PIECE = 2**16
 

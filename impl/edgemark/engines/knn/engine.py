@@ -20,7 +20,7 @@ from edgemark.engines.knn.points import Points
 from edgemark.engines.knn.products import largest_products
 from edgemark.engines.knn.trees import plant
 from edgemark.graph.narrowing import require_directions
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 _FIRST_LEAF, _LARGEST_LEAF = 256, 16384
 # Descent has stalled when a pass finds less than this share of the neighbours that were missing.

@@ -4,8 +4,8 @@ import numpy as np
 
 from edgemark.engines.knn.lists import Lists, centre, empty_lists, offer, squared_distance
 from edgemark.engines.knn.points import Points
-from edgemark.parallel.hashing import below
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.hashing import below
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.threads import in_threads, spans
 
 _PROBES = 192
@@ -24,7 +24,7 @@ class Gauge:
             _scan(points.vectors[rows], points.ids[rows], vectors, self.probes, nearest)
 
         list(in_threads(scan, [slice(0, 0), *spans(len(points.ids), 1024)], points.threads))
-        everywhere = points.comm.allgather(nearest.distances.ravel()).reshape(-1, len(self.probes), k)
+        everywhere = points.comm.allgather_array(nearest.distances.ravel()).reshape(-1, len(self.probes), k)
         self.kth = np.sort(np.hstack(list(everywhere)), axis=1)[:, k - 1 : k]
 
     def recall(self, lists: Lists) -> float:

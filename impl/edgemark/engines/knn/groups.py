@@ -17,8 +17,8 @@ from edgemark.engines.knn.lists import (
     take_offers,
 )
 from edgemark.engines.knn.points import Points
-from edgemark.parallel.intrinsics import prefetch
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import prefetch
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.partition import balanced_bounds, balanced_spans
 from edgemark.parallel.threads import in_threads
 
@@ -47,7 +47,7 @@ def compare(points: Points, lists: Lists, groups: Groups) -> None:
     if points.comm.size == 1:
         _in_threads(points.vectors, points.ids, lists, groups, points.threads)
         return
-    turns = max(points.comm.share(len(groups.members) // max(len(points.ids), _BORROWED) + 1))
+    turns = max(points.comm.allgather(len(groups.members) // max(len(points.ids), _BORROWED) + 1))
     for low, high in pairwise(balanced_bounds(groups.offsets, turns)):
         offsets = groups.offsets[low : high + 1]
         ids, rows = np.unique(groups.members[offsets[0] : offsets[-1]], return_inverse=True)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgemark.parallel.intrinsics import fetch_add, load
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import fetch_add, load
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 
 OFFER = np.dtype([("point", np.int32), ("other", np.int32), ("distance", np.float32)])
 _ROUNDING = 1e-5

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgemark.graph.narrowing import narrowed
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 
 class Points:
@@ -21,17 +21,17 @@ class Points:
         """Collective. Each record goes to the rank that owns its `point`."""
         if self.comm.size == 1:
             return records
-        return self.comm.deal(records, np.searchsorted(self.bounds, records["point"], "right") - 1)
+        return self.comm.scatter(records, np.searchsorted(self.bounds, records["point"], "right") - 1)
 
     def borrow(self, ids: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """Collective, as is the result: given an array of a row for each own point, it gives the rows of `ids`.
 
         The ids must rise.
         """
-        asked, counts = self.comm.route(ids, np.diff(np.searchsorted(ids, self.bounds)))
+        asked, counts = self.comm.alltoallv(ids, np.diff(np.searchsorted(ids, self.bounds)))
 
         def rows(own: np.ndarray) -> np.ndarray:
             whole_rows = own[asked - self.first].view(f"V{own.itemsize * own.shape[1]}").ravel()
-            return self.comm.route(whole_rows, counts)[0].view(own.dtype).reshape(len(ids), own.shape[1])
+            return self.comm.alltoallv(whole_rows, counts)[0].view(own.dtype).reshape(len(ids), own.shape[1])
 
         return rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgemark.engines.knn.lists import Lists, empty_lists, offer
 from edgemark.engines.knn.points import Points
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.threads import in_threads, spans
 
 _MET_AT_ONCE, _ASKING_AT_ONCE = 2048, 256
@@ -23,7 +23,7 @@ def largest_products(points: Points, k: int) -> Lists:
     order = np.argsort(-lengths, kind="stable").astype(np.int32)
     for some in spans(points.count, _MET_AT_ONCE):
         asking = np.flatnonzero(own * lengths[order[some.start]] * (1 + _ROUNDING) >= -lists.distances[:, -1])
-        if not any(points.comm.share(len(asking))):
+        if not any(points.comm.allgather(len(asking))):
             break
         _meet(points, lists, asking, np.sort(order[some]))
     return lists

@@ -9,8 +9,8 @@ import numpy as np
 
 from edgemark.engines.knn.groups import Groups
 from edgemark.engines.knn.points import Points
-from edgemark.parallel.hashing import uniform
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.hashing import uniform
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.threads import in_threads
 
@@ -73,7 +73,7 @@ def _medians(
     shift = 64
     while searching.any():
         shift -= _DIGIT
-        counts = points.comm.total(_histograms(keys, node, thresholds, shift))[searching]
+        counts = points.comm.allreduce(_histograms(keys, node, thresholds, shift))[searching]
         through = counts.cumsum(axis=1) + below[searching, np.newaxis]
         digit = (through <= sizes[searching, np.newaxis] // 2).sum(axis=1)
         chosen = np.arange(len(digit)), digit
@@ -98,8 +98,8 @@ def _as_groups(points: Points, leaf: np.ndarray) -> Groups:
     comm = points.comm
     members = np.empty(len(leaf), _MEMBER)
     members["leaf"], members["point"] = leaf, points.ids
-    count = max(comm.share(int(leaf.max(initial=0)))) + 1
-    members = comm.deal(members, leaf.astype(np.int64) * comm.size // count)
+    count = max(comm.allgather(int(leaf.max(initial=0)))) + 1
+    members = comm.scatter(members, leaf.astype(np.int64) * comm.size // count)
     sizes = np.bincount(members["leaf"])
     sizes = sizes[sizes > 0]
     smallest = members["leaf"].astype(np.min_scalar_type(count))  # numpy sorts 16 bits by radix.

@@ -9,8 +9,8 @@ from itertools import count, islice
 import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY, Block
-from edgemark.parallel.hashing import permutation
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.hashing import permutation
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 
 # A gain below this share of the weight that is added may be rounding, and could send the sweeps in circles.
 _ROUNDING = 1e-14

@@ -11,8 +11,8 @@ import numpy as np
 from edgemark.engines.matching.heap import ENTRY, pop, push
 from edgemark.engines.matching.levels import Level
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.hashing import random_bits
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 
 _PASSES = 4
 # A pass ends this many moves after its best point, or a quarter of the vertices.

@@ -11,9 +11,9 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.graph.csr import Graph, frozen
 from edgemark.graph.widths import require_narrow
-from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.intrinsics import load, select
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.hashing import random_bits
+from edgemark.parallel.jit.intrinsics import load, select
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 
 NOBODY, UNDECIDED = -1, -2
 # An offer is one word, for one compare-and-swap. Its high half is that of a key. Its low half holds the suitor plus

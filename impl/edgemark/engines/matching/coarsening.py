@@ -11,7 +11,7 @@ from edgemark.engines.matching.clustering import clustered
 from edgemark.engines.matching.levels import Level, contract, finest, has_hubs
 from edgemark.engines.matching.matchers import MATCHERS
 from edgemark.graph.csr import VERTEX, Graph, frozen, transpose
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.team import Team
 
 # No coarse vertex grows past this many times the mean size on the coarsest level.

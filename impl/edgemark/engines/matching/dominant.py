@@ -22,7 +22,7 @@ from edgemark.engines.matching.choice import (
 from edgemark.engines.matching.exchanges import CANDIDATE, Exchange
 from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.team import Team
 
 
@@ -52,7 +52,7 @@ def locally_dominant(exchange: Exchange, team: Team) -> tuple[np.ndarray, int]:
     pairs, released = np.empty((2, rows), VERTEX), np.empty(rows, VERTEX)
     rounds = 0
     exchange.start()
-    while exchange.comm.total(np.array([len(queue)]))[0]:
+    while exchange.comm.allreduce(np.array([len(queue)]))[0]:
         rounds += 1
         found = np.empty(len(queue), CANDIDATE)
         together(team, len(queue), _point, block, market, queue, found)

@@ -7,9 +7,9 @@ import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY, Block, block_of
 from edgemark.graph.csr import VERTEX, count_columns
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.ghosts import Ghosts
-from edgemark.parallel.grid import Grid
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.ghosts import Ghosts
+from edgemark.parallel.mpi.grid import Grid
 from edgemark.parallel.partition import balanced_bounds, offsets_of
 
 POINTER = np.dtype([("vertex", VERTEX), ("target", VERTEX)])
@@ -55,13 +55,13 @@ class Dense(Exchange):
         self.mates = np.full(len(self.block.offsets) - 1, NOBODY, VERTEX)
 
     def pointers(self, queue: np.ndarray, of_rows: np.ndarray) -> np.ndarray:
-        before, self.known_pointers = self.known_pointers, self.comm.concatenate(of_rows)
+        before, self.known_pointers = self.known_pointers, self.comm.allgatherv(of_rows)
         changed = np.flatnonzero(self.known_pointers != before)
         return _packed(changed, self.known_pointers[changed])
 
     def taken(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         self.mates[rows - self.block.first_row] = columns
-        before, self.known_mates = self.known_mates, self.comm.concatenate(self.mates)
+        before, self.known_mates = self.known_mates, self.comm.allgatherv(self.mates)
         return np.flatnonzero(self.known_mates != before).astype(VERTEX)
 
 
@@ -94,7 +94,7 @@ class Sparse(Exchange):
     def _deal(self, items: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         self.comm.counters["messages"] += int(np.count_nonzero(ranks != self.comm.rank))
         # numpy sorts 16-bit keys by radix.
-        return self.comm.deal(items, ranks.astype(np.uint16) if self.comm.size <= 2**16 else ranks)
+        return self.comm.scatter(items, ranks.astype(np.uint16) if self.comm.size <= 2**16 else ranks)
 
 
 class Blocks(Exchange):
@@ -108,7 +108,7 @@ class Blocks(Exchange):
         self.columns, self.own = len(targets), slice(own.start - sources.start, own.stop - sources.start)
 
     def candidates(self, found: np.ndarray) -> np.ndarray:
-        return self.grid.column.concatenate(found[found["target"] != NOBODY]) if self.grid.column.size > 1 else found
+        return self.grid.column.allgatherv(found[found["target"] != NOBODY]) if self.grid.column.size > 1 else found
 
     def pointers(self, queue: np.ndarray, of_rows: np.ndarray) -> np.ndarray:
         news = super().pointers(queue, of_rows)
@@ -117,10 +117,10 @@ class Blocks(Exchange):
         return self.grid.broadcast(news, news["vertex"])
 
     def taken(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return self.grid.row.concatenate(columns)
+        return self.grid.row.allgatherv(columns)
 
     def queue(self, released: np.ndarray) -> np.ndarray:
-        return self.grid.column.concatenate(released)
+        return self.grid.column.allgatherv(released)
 
 
 def _packed(vertices: np.ndarray, targets: np.ndarray) -> np.ndarray:

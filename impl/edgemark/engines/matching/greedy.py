@@ -4,8 +4,8 @@ import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY, Block, tie_break
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.hashing import permutation
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.hashing import permutation
+from edgemark.parallel.jit.kernels import kernel, span
 
 
 def greedy(block: Block) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgemark.parallel.kernels import inlined
+from edgemark.parallel.jit.kernels import inlined
 
 # Entry 0 is unused, so the children of entry i are 2i and 2i + 1.
 ENTRY = np.dtype([("gain", np.float64), ("vertex", np.int64)])

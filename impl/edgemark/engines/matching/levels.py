@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY, whole
 from edgemark.graph.csr import VERTEX, Graph, frozen
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 
 # A hub has this many times the mean degree.
 _HUB = 6

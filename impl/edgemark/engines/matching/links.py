@@ -11,7 +11,7 @@ import numpy as np
 from edgemark.engines.matching.choice import NOBODY
 from edgemark.engines.matching.heap import push
 from edgemark.engines.matching.levels import Level
-from edgemark.parallel.kernels import inlined, span
+from edgemark.parallel.jit.kernels import inlined, span
 
 # A vertex's links start at `first`, which is zero until they are made. `search` is the last one that moved it.
 _STATE = np.dtype([("inner", np.float64), ("first", np.int64), ("links", np.int64), ("search", np.int64)])

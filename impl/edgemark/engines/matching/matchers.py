@@ -12,7 +12,7 @@ from edgemark.engines.matching.exchanges import Exchange
 from edgemark.engines.matching.greedy import greedy, heavy_edge
 from edgemark.engines.matching.suitor import suitor
 from edgemark.graph.csr import Graph
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.team import Team
 
 

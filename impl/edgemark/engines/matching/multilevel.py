@@ -15,7 +15,7 @@ from edgemark.engines.matching.packing import components, poured, repack
 from edgemark.engines.matching.refinement import refine
 from edgemark.engines.matching.weights import summable
 from edgemark.graph.csr import VERTEX, Graph
-from edgemark.parallel.hashing import uniform
+from edgemark.parallel.jit.hashing import uniform
 from edgemark.parallel.team import Team
 
 # Coarsening stops at this many vertices for each part, or at this many in all.
@@ -77,7 +77,7 @@ def partition(
     `vertex_weights`. Where some are too heavy for that, it is as balanced as dealing them out, heaviest first.
     The threads do not change the answer.
     With `constant_memory`, only the vertex maps are kept, and each level is contracted again on the way back.
-    `coarsening` makes the levels above `first_level` in place of the matcher here, as a card does.
+    `coarsening` makes the levels above `first_level` in place of the matcher here, as a GPU does.
     """
     if parts < 1 or not 0 <= imbalance < math.inf:
         raise InputError(f"parts must be at least 1 and imbalance at least 0, not {parts} and {imbalance}")

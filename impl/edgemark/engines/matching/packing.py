@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.engines.matching.levels import Level
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 
 
 def components(level: Level) -> np.ndarray:

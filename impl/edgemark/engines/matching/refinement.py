@@ -12,7 +12,7 @@ from edgemark.engines.matching.heap import ENTRY, pop, push
 from edgemark.engines.matching.levels import Level, cut_of
 from edgemark.engines.matching.links import Linked, best_move, connect, linked, move
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 
 _ROUNDS = 3
 # A search ends so many moves after its best point, or after the arcs of as many vertices of the mean degree. A short

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgemark.parallel.intrinsics import fetch_add
-from edgemark.parallel.kernels import Kernel, inlined
+from edgemark.parallel.jit.intrinsics import fetch_add
+from edgemark.parallel.jit.kernels import Kernel, inlined
 from edgemark.parallel.team import Team
 
 # The rows of a piece stay in the cache while a thread works on it.

@@ -21,8 +21,8 @@ from edgemark.engines.matching.choice import (
 )
 from edgemark.engines.matching.sharing import Desk, next_piece, together
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.intrinsics import compare_and_swap, load, prefetch
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import compare_and_swap, load, prefetch
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.team import Team
 
 

@@ -23,7 +23,7 @@ from edgemark.engines.outofcore.orderings import fewest_swaps, plan
 from edgemark.engines.outofcore.pipeline import Pipeline, Stage
 from edgemark.engines.outofcore.settings import Layout, Training, lay_out
 from edgemark.engines.outofcore.stages import Batch, Device, Host
-from edgemark.parallel.devices import DEVICES, why_no_card
+from edgemark.parallel.cuda.devices import DEVICES, why_no_gpu
 from edgemark.parallel.threads import in_threads, spans
 
 # The standard deviation of the entities' initial values.
@@ -82,7 +82,7 @@ def train(
 def device_kind(device: str) -> type[Device]:
     if Parameter(str, None, "", choices=DEVICES).parse("device", device) == "cpu":
         return Device
-    if reason := why_no_card():
+    if reason := why_no_gpu():
         raise InputError(reason)
     from edgemark.engines.outofcore.cuda import stages
 

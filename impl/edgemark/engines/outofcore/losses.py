@@ -6,7 +6,7 @@ scores[k, i] is negative k's score for edge i, and weights[k, i] receives its sl
 import numpy as np
 
 from edgemark.engines.outofcore.rows import real, vectorised
-from edgemark.parallel.kernels import inlined, span
+from edgemark.parallel.jit.kernels import inlined, span
 
 LOSSES = ("softmax", "margin")
 SOFTMAX, MARGIN = range(2)

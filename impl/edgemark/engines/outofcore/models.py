@@ -9,7 +9,7 @@ import numpy as np
 
 from edgemark.engines.outofcore.losses import SLOPE, SOFTMAX, SUM, TRUE, margin_loss, softmax_loss
 from edgemark.engines.outofcore.rows import add_scaled, real, square, vectorised
-from edgemark.parallel.kernels import inlined, kernel, span
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 
 MODELS = ("dot", "distmult", "complex", "transe")
 DOT, DISTMULT, COMPLEX, TRANSE = range(4)

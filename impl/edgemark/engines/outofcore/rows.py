@@ -6,8 +6,8 @@ AdaGrad: the sum of its gradients' mean squares.
 
 import numpy as np
 
-from edgemark.parallel.intrinsics import copy_items, prefetch
-from edgemark.parallel.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import copy_items, prefetch
+from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 
 real = np.float32
 _LINE, _AHEAD = 16, 4

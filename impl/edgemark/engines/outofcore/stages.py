@@ -18,8 +18,8 @@ from edgemark.engines.outofcore.orderings import Step
 from edgemark.engines.outofcore.pipeline import Exhausted
 from edgemark.engines.outofcore.rows import descend, gather, number, real, sum_rows, vectorised
 from edgemark.engines.outofcore.settings import Training
-from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.kernels import inlined
+from edgemark.parallel.jit.hashing import random_bits
+from edgemark.parallel.jit.kernels import inlined
 
 
 class Numbering:

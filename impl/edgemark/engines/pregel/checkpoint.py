@@ -8,7 +8,7 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.common.files import atomically, read_json, remove, sync, write_json
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 FORMAT = 1
 
@@ -42,7 +42,7 @@ class Checkpoints:
         with atomically(self.folder / name) as draft:
             np.savez(draft, **snapshot._asdict())
             sync(draft)
-        parts: list[dict[str, Any]] = self.comm.share(
+        parts: list[dict[str, Any]] = self.comm.allgather(
             {"file": name, "first_vertex": self.vertices.start, "first_edge": self.edges.start}
         )
         if self.comm.rank == 0:

@@ -9,9 +9,9 @@ import numpy as np
 
 from edgemark.engines.pregel.shard import Rows
 from edgemark.engines.pregel.verbs import Vertex, compiled, put, size_of
-from edgemark.parallel.buffers import ADDRESS, BUFFER, USED, array_at, extend
-from edgemark.parallel.intrinsics import prefetch, write_back
-from edgemark.parallel.kernels import inlined, span
+from edgemark.parallel.jit.buffers import ADDRESS, BUFFER, USED, array_at, extend
+from edgemark.parallel.jit.intrinsics import prefetch, write_back
+from edgemark.parallel.jit.kernels import inlined, span
 from edgemark.parallel.team import LINE
 
 # A lane runs `due` from `low` on, and leaves those that stay awake from stayed[low]. The last lane runs nothing: its

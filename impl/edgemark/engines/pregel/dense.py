@@ -22,9 +22,9 @@ from edgemark.engines.pregel.supersteps import (
     vertex_runner,
 )
 from edgemark.engines.pregel.tiles import BLOCK_ROWS, Tiles, cut_tiles
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.intrinsics import local_copy, write_back
-from edgemark.parallel.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import local_copy, write_back
+from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.team import claim, finish, next_job, post
 
 _COMPUTE, _PULL_AND_COMPUTE = range(2)

@@ -24,7 +24,7 @@ from edgemark.engines.pregel.shipping import Transport
 from edgemark.engines.pregel.supersteps import Schedule
 from edgemark.graph.csr import Graph
 from edgemark.graph.widths import require_narrow
-from edgemark.parallel.comm import Comm
+from edgemark.parallel.mpi.comm import Comm
 
 # A shard with fewer arcs is done before another thread has woken up.
 _THREADED_ARCS = {DenseSchedule: 20_000, FrontierSchedule: 220_000}
@@ -143,7 +143,7 @@ class Pregel:
         # A checkpoint from before folders named the code goes to the first program of its name.
         if self.comm.rank == 0 and unsigned.is_dir() and not folder.exists():
             unsigned.rename(folder)
-        edges = self.comm.share(0 if program.edge is None else int(schedule.core.degrees.sum()))
+        edges = self.comm.allgather(0 if program.edge is None else int(schedule.core.degrees.sum()))
         first_edge = sum(edges[: self.comm.rank])
         return Checkpoints(
             folder,
@@ -154,10 +154,10 @@ class Pregel:
 
     @cached_property
     def _meaning(self) -> str:
-        return self.comm.share(self.program.meaning())[0]
+        return self.comm.allgather(self.program.meaning())[0]
 
     @cached_property
     def _graph_digest(self) -> list[int]:
         arrays = self.graph.offsets, self.graph.targets, self.graph.weights
         sums = [crc32(array.data) for array in arrays if array is not None] if self.comm.rank == 0 else []
-        return self.comm.share([self.graph.directed, *sums])[0]
+        return self.comm.allgather([self.graph.directed, *sums])[0]

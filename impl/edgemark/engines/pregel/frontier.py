@@ -55,9 +55,9 @@ from edgemark.engines.pregel.supersteps import (
     vertex_runner,
 )
 from edgemark.engines.pregel.verbs import Step, compiled
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.intrinsics import local_copy, prefetch, write_back
-from edgemark.parallel.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import local_copy, prefetch, write_back
+from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import VERTEX_COST
 from edgemark.parallel.team import claim, finish, next_job, post
 

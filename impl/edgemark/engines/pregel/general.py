@@ -31,10 +31,10 @@ from edgemark.engines.pregel.supersteps import (
     vertex_runner,
 )
 from edgemark.engines.pregel.verbs import Vertex, new_letter
-from edgemark.parallel.buffers import USED, array_at, release
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.intrinsics import local_copy, prefetch, write_back
-from edgemark.parallel.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.jit.buffers import USED, array_at, release
+from edgemark.parallel.jit.intrinsics import local_copy, prefetch, write_back
+from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import VERTEX_COST, offsets_of
 from edgemark.parallel.team import claim, finish, next_job, post
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from edgemark.engines.pregel.program import Combiner, Program
 from edgemark.engines.pregel.verbs import Step, Vertex, array_of, broadcast, items, vote_to_halt
-from edgemark.parallel.hashing import random_bits
-from edgemark.parallel.kernels import inlined
+from edgemark.parallel.jit.hashing import random_bits
+from edgemark.parallel.jit.kernels import inlined
 
 _TOP_BITS = np.uint64(0x8080808080808080)
 _POWERS_OF_A_HALF = 0.5 ** np.arange(256)

@@ -7,8 +7,8 @@ import numpy as np
 from edgemark.engines.pregel.program import Program
 from edgemark.engines.pregel.shard import Rows
 from edgemark.engines.pregel.supersteps import FOLLOWING, Core, Tally
-from edgemark.parallel.intrinsics import copy_items, fetch_add, prefetch
-from edgemark.parallel.kernels import inlined, span
+from edgemark.parallel.jit.intrinsics import copy_items, fetch_add, prefetch
+from edgemark.parallel.jit.kernels import inlined, span
 from edgemark.parallel.team import LINE
 
 # Jobs. A superstep is PUSH, or SPREAD, PULL and perhaps CLEAR; then COMPUTE.

@@ -20,8 +20,8 @@ from edgemark.engines.pregel.verbs import (
     wake_all,
     workspace,
 )
-from edgemark.parallel.intrinsics import select
-from edgemark.parallel.kernels import inlined, span
+from edgemark.parallel.jit.intrinsics import select
+from edgemark.parallel.jit.kernels import inlined, span
 
 _STRANDED = np.iinfo(np.int32).max
 _SATURATING, _RELABELLING, _PUSHING = range(3)

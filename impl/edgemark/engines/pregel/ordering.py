@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
 
 # A graph is a mesh, for this purpose, when no degree is this many times the mean.
 _HUB = 8

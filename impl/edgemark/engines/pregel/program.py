@@ -13,7 +13,7 @@ from edgemark.common.digests import digest
 from edgemark.common.errors import InputError, unknown
 from edgemark.engines.pregel.constants import as_it_is, described, is_ours
 from edgemark.engines.pregel.verbs import Step, Vertex
-from edgemark.parallel.kernels import code_digest, inlined
+from edgemark.parallel.jit.kernels import code_digest, inlined
 
 
 class ProgramError(InputError):

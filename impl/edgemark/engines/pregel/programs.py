@@ -17,7 +17,7 @@ from edgemark.engines.pregel.verbs import (
     vote_to_halt,
     workspace,
 )
-from edgemark.parallel.kernels import inlined, span
+from edgemark.parallel.jit.kernels import inlined, span
 
 UNREACHED = np.iinfo(np.int32).max
 

@@ -27,8 +27,8 @@ from edgemark.engines.pregel.supersteps import (
     Tally,
 )
 from edgemark.engines.pregel.verbs import compiled
-from edgemark.parallel.intrinsics import compare_and_swap, prefetch, select
-from edgemark.parallel.kernels import Kernel, inlined, span
+from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch, select
+from edgemark.parallel.jit.kernels import Kernel, inlined, span
 from edgemark.parallel.team import claim, is_shared
 
 # In a pull, a slot's first arcs start loading this many turns before its own.

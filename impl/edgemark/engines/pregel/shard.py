@@ -10,9 +10,9 @@ from edgemark.engines.pregel.ordering import busiest_first, cache_order
 from edgemark.engines.pregel.program import Program
 from edgemark.graph.csr import MOST_VERTICES, Graph, count_columns, frozen, transpose
 from edgemark.graph.pieces import release
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.ghosts import Ghosts
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.ghosts import Ghosts
 from edgemark.parallel.partition import balanced_bounds, offsets_of
 
 NO_WEIGHTS = frozen(np.empty(0))
@@ -73,19 +73,19 @@ def take_shard(graph: Graph, comm: Comm, program: Program, bounds: np.ndarray | 
     touching = degrees + np.diff(incoming.offsets) if one_way else degrees
     order = cache_order(incoming.offsets, incoming.columns, first, touching, program.broadcasts and not program.dense)
     ghosts = _ghosts(incoming, range(first, last), graph.vertices) if comm.size > 1 else graph.targets[:0]
-    _require_slots(max(comm.share(len(order) + len(ghosts))))
+    _require_slots(max(comm.allgather(len(order) + len(ghosts))))
     slot_of = np.empty(graph.vertices, np.uint32)
     slot_of[first:last][order] = np.arange(len(order), dtype=np.uint32)
     slot_of[ghosts] = np.arange(len(order), len(order) + len(ghosts), dtype=np.uint32)
     plan = Ghosts(comm, bounds, slot_of[first:last], ghosts)
 
     busiest = (int(degrees.max()), first + int(degrees.argmax())) if len(degrees) else (-1, 0)
-    senders = sum(comm.share(int(np.count_nonzero(degrees))))
-    sample = np.concatenate(comm.share(_sample(outgoing)))
+    senders = sum(comm.allgather(int(np.count_nonzero(degrees))))
+    sample = np.concatenate(comm.allgather(_sample(outgoing)))
     facts = {
         "vertices": graph.vertices,
         "directed": graph.directed,
-        "hub": max(comm.share(busiest), key=lambda candidate: candidate[0])[1],
+        "hub": max(comm.allgather(busiest), key=lambda candidate: candidate[0])[1],
         "mean_degree": graph.arcs / senders if senders else 1,
         "mean_weight": sample.mean() if len(sample) else 1,
     }
@@ -137,11 +137,11 @@ def neighbours_rows(shard: Shard, comm: Comm) -> Rows:
     if comm.size == 1:
         return own
     wanted = np.flatnonzero(count_columns(own.columns[own.offsets[0] : own.offsets[-1]], len(shard.slot_of)))
-    asked, counts = comm.route(wanted, np.diff(wanted.searchsorted(shard.bounds)))
+    asked, counts = comm.alltoallv(wanted, np.diff(wanted.searchsorted(shard.bounds)))
     answer = _chosen_rows(own, asked - shard.first)
     lengths = np.zeros(len(shard.slot_of), np.int64)
-    lengths[wanted] = comm.route(np.diff(answer.offsets), counts)[0]
-    columns = comm.route(answer.columns, np.diff(answer.offsets[offsets_of(counts)]))[0]
+    lengths[wanted] = comm.alltoallv(np.diff(answer.offsets), counts)[0]
+    columns = comm.alltoallv(answer.columns, np.diff(answer.offsets[offsets_of(counts)]))[0]
     return Rows(offsets_of(lengths), columns, NO_WEIGHTS)
 
 
@@ -183,9 +183,9 @@ def _deal_by_target(outgoing: Rows, comm: Comm, bounds: np.ndarray) -> Rows:
     if comm.size == 1:
         return flipped
     owned, counts = bounds[comm.rank + 1] - bounds[comm.rank], np.diff(flipped.offsets[bounds])
-    lengths = comm.route(np.diff(flipped.offsets).astype(np.int32), np.diff(bounds))[0]
-    sources = comm.route(flipped.columns, counts)[0]
-    weights = comm.route(flipped.weights, counts)[0] if any(comm.share(len(outgoing.weights))) else NO_WEIGHTS
+    lengths = comm.alltoallv(np.diff(flipped.offsets).astype(np.int32), np.diff(bounds))[0]
+    sources = comm.alltoallv(flipped.columns, counts)[0]
+    weights = comm.alltoallv(flipped.weights, counts)[0] if any(comm.allgather(len(outgoing.weights))) else NO_WEIGHTS
     # What arrives is one CSR from each rank. Each row's pieces are brought together.
     pieces = np.arange(comm.size * owned).reshape(comm.size, owned).T.ravel()
     merged = _chosen_rows(Rows(offsets_of(lengths), sources, weights), pieces)

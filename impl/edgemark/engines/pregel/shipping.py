@@ -13,10 +13,10 @@ import numpy as np
 from edgemark.engines.pregel.program import Combiner
 from edgemark.engines.pregel.shard import Shard
 from edgemark.engines.pregel.verbs import is_array
-from edgemark.parallel.buffers import ADDRESS, USED, array_at, contents, extended, release
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.intrinsics import copy_items
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.buffers import ADDRESS, USED, array_at, contents, extended, release
+from edgemark.parallel.jit.intrinsics import copy_items
+from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import offsets_of
 
 # Fewer bytes are copied before another thread has woken up.
@@ -176,7 +176,7 @@ class Shipping:
         notes = np.empty((self.comm.size, 3), np.int64)
         notes[:, 0], notes[:, 1], notes[:, 2] = np.diff(bounds), len(data), more
         arriving, totals, unfinished = self.comm.alltoall(notes).T
-        self.comm.alltoallv(data, notes[:, 0], bounds[:-1], extended(into, arriving.sum()), arriving, totals.sum())
+        self.comm.alltoallv_into(data, notes[:, 0], bounds[:-1], extended(into, arriving.sum()), arriving, totals.sum())
         self.comm.counters["pieces"] += self.comm.rank == 0
         return offsets_of(arriving), bool(unfinished.any())
 

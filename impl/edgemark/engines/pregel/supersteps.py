@@ -10,9 +10,9 @@ from edgemark.engines.pregel.checkpoint import Snapshot
 from edgemark.engines.pregel.program import Combiner, Program, ProgramError, combine
 from edgemark.engines.pregel.shard import Shard
 from edgemark.engines.pregel.verbs import Step, Vertex, compiled, put
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.intrinsics import write_back
-from edgemark.parallel.kernels import inlined
+from edgemark.parallel.jit.intrinsics import write_back
+from edgemark.parallel.jit.kernels import inlined
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.team import LINE, Team
 
 # What the leader's kernel returns.

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgemark.engines.pregel.shard import Rows, Shard
 from edgemark.graph.pieces import release
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import balanced_bounds, offsets_of
 from edgemark.parallel.threads import in_threads
 

@@ -8,9 +8,9 @@ from numba import types
 from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload, register_jitable
 
-from edgemark.parallel.buffers import USED, array_at, constant_array_at, extend
-from edgemark.parallel.intrinsics import write_back
-from edgemark.parallel.kernels import Kernel, inlined
+from edgemark.parallel.jit.buffers import USED, array_at, constant_array_at, extend
+from edgemark.parallel.jit.intrinsics import write_back
+from edgemark.parallel.jit.kernels import Kernel, inlined
 
 # Records, whose fields are attributes in compiled code. `Program` lists them.
 Vertex = Any

@@ -11,7 +11,7 @@ from edgemark.graph.entries import Entries, check_size
 from edgemark.graph.formats.fields import COUNT, Lines, located
 from edgemark.graph.formats.text import TextFile
 from edgemark.graph.pieces import joined, pieces, transformed
-from edgemark.parallel.hashing import random_bits
+from edgemark.parallel.jit.hashing import random_bits
 
 _HEADER = rf"({COUNT})\s+({COUNT})(?:\s+([01]{{1,3}})(?:\s+({COUNT}))?)?"
 

@@ -7,7 +7,7 @@ import numpy as np
 from edgemark.graph.csr import VERTEX
 from edgemark.graph.entries import Entries, check_size
 from edgemark.graph.generators.kronecker import rmat
-from edgemark.parallel.hashing import below, permutation, uniform
+from edgemark.parallel.jit.hashing import below, permutation, uniform
 
 
 def grid(side: int, rows: int | None = None) -> Entries:

@@ -11,8 +11,8 @@ from edgemark.graph import pieces
 from edgemark.graph.csr import frozen
 from edgemark.graph.entries import Entries, check_size
 from edgemark.graph.widths import vertex_type
-from edgemark.parallel.hashing import permutation, random_bits
-from edgemark.parallel.kernels import kernel
+from edgemark.parallel.jit.hashing import permutation, random_bits
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.threads import in_threads, spans
 
 

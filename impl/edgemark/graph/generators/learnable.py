@@ -4,7 +4,7 @@ import numpy as np
 
 from edgemark.graph.csr import VERTEX
 from edgemark.graph.entries import Entries, check_memory, check_size
-from edgemark.parallel.hashing import below, normal, permutation, uniform
+from edgemark.parallel.jit.hashing import below, normal, permutation, uniform
 from edgemark.parallel.threads import spans
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from edgemark.harness.record import NOT_RUN, Record, timing, was_disturbed
-from edgemark.harness.sketch import agree
+from edgemark.harness.runner.sketch import agree
 from edgemark.harness.statistics import Estimate, verdict
 from edgemark.report import units
 from edgemark.report.compare.pairs import Pair

@@ -10,7 +10,7 @@ from edgemark.common.errors import InputError
 from edgemark.harness.record import Record, read_records
 
 _MACHINE = ("cpu", "cores", "memory_gib", "os")
-# They differ between the rounds of one cell.
+# They differ between the rounds of one spec.
 _BY_ROUND = ("seed",)
 
 

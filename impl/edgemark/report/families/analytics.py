@@ -3,7 +3,7 @@
 from edgemark.common.files import slug
 from edgemark.harness.results import Problem, Result, SpeedUp
 from edgemark.harness.statistics import Estimate
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import units
 from edgemark.report.comparison import estimated, ratios
 from edgemark.report.families.base import Family
@@ -36,9 +36,9 @@ def _options_table(problems: list[Problem]) -> Table:
     )
     for problem in problems:
         own = [result for result in problem.valid if result.system == "pregel"]
-        plain = {(result.cell.ranks, result.cell.threads): result for result in own if not result.cell.tuning}
-        for result in (result for result in own if result.cell.tuning):
-            if base := plain.get((result.cell.ranks, result.cell.threads)):
+        plain = {(result.spec.ranks, result.spec.threads): result for result in own if not result.spec.tuning}
+        for result in (result for result in own if result.spec.tuning):
+            if base := plain.get((result.spec.ranks, result.spec.threads)):
                 sent, usual = result.counter("bytes_sent"), base.counter("bytes_sent")
                 timed = result.timed and base.timed
                 table.add(
@@ -64,8 +64,8 @@ def _shapes_table(problems: list[Problem]) -> Table:
         grouped=True,
     )
     for problem in problems:
-        threaded = {_likeness(result): result for result in problem.timed if result.cell.ranks == 1}
-        for result in (result for result in problem.timed if result.cell.ranks > 1):
+        threaded = {_likeness(result): result for result in problem.timed if result.spec.ranks == 1}
+        for result in (result for result in problem.timed if result.spec.ranks > 1):
             if base := threaded.get(_likeness(result)):
                 system, run = Field.naming(result.system), estimated(result.run, units.seconds)
                 table.add(problem.label, system, result.setting, run, *ratios(SpeedUp(result, base)))
@@ -73,7 +73,7 @@ def _shapes_table(problems: list[Problem]) -> Table:
 
 
 def _likeness(result: Result) -> str:
-    return repr((result.system, result.cores, result.cell.options))
+    return repr((result.system, result.cores, result.spec.options))
 
 
 def _distance_table(problems: list[Problem]) -> Table:

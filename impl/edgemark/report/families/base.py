@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from edgemark.harness.results import Problem
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report.figures import Figure, Looks
 from edgemark.report.measures import Measure
 from edgemark.report.tables import Table

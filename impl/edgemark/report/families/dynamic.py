@@ -9,7 +9,7 @@ from typing import Any
 
 from edgemark.harness.results import Problem, Result, SpeedUp, fastest, is_time
 from edgemark.harness.statistics import Estimate
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import units
 from edgemark.report.families.base import Family
 from edgemark.report.figures import Figure, Looks, log_ticks
@@ -37,14 +37,14 @@ def _sweeps(problems: list[Problem]) -> dict[str, Sweep]:
     groups: dict[tuple[str, str], list[Problem]] = defaultdict(list)
     for problem in problems:
         if problem.timed:
-            params = {key: value for key, value in problem.timed[0].cell.params.items() if not key.startswith("batch")}
+            params = {key: value for key, value in problem.timed[0].spec.params.items() if not key.startswith("batch")}
             groups[problem.dataset, repr(params)].append(problem)
     sweeps = {}
     for group in groups.values():
-        group.sort(key=lambda problem: problem.timed[0].cell.params["batch"])
+        group.sort(key=lambda problem: problem.timed[0].spec.params["batch"])
         title = ", ".join(part for part in group[0].label.split(", ") if not part.startswith("batch"))
         sweeps[title] = {
-            problem.timed[0].cell.params["batch"]: {result.system: result for result in problem.best_of_each_system()}
+            problem.timed[0].spec.params["batch"]: {result.system: result for result in problem.best_of_each_system()}
             for problem in group
         }
     return sweeps
@@ -135,12 +135,12 @@ def _latencies(problems: list[Problem]) -> Table:
 def _capped(problem: Problem, quantity: str) -> list[Reading]:
     """Each run under a cap over the like one without, from the highest cap down."""
     results, readings = [r for r in problem.valid if r.system == "dynamic" and r.figure(quantity)], []
-    for result in sorted(results, key=lambda result: -result.cell.options.get("resident", 0)):
-        options = {key: value for key, value in result.cell.options.items() if key not in ("resident", "folder")}
-        whole = fastest(r for r in results if r.cell.setting == replace(result.cell, options=options).setting)
-        if "resident" in result.cell.options and whole:
+    for result in sorted(results, key=lambda result: -result.spec.options.get("resident", 0)):
+        options = {key: value for key, value in result.spec.options.items() if key not in ("resident", "folder")}
+        whole = fastest(r for r in results if r.spec.setting == replace(result.spec, options=options).setting)
+        if "resident" in result.spec.options and whole:
             ours, base = filter(None, (result.figure(quantity), whole.figure(quantity)))
-            label = f"{units.count(result.cell.options['resident'])} arcs resident"
+            label = f"{units.count(result.spec.options['resident'])} arcs resident"
             if result.timed and whole.timed and not is_time(quantity):
                 label += f", in {units.times(result.run.over(whole.run).median)} the time"
             readings.append(Reading(label, ours.over(base), problem.label, (result, whole), is_time(quantity)))
@@ -160,7 +160,7 @@ def _cap_figure(problems: list[Problem], looks: Looks) -> Figure:
         points = []
         for reading in _capped(problem, "run"):
             result = reading.results[0]
-            points.append((result.cell.options["resident"], reading.value.median))
+            points.append((result.spec.options["resident"], reading.value.median))
             moved = result.counter("arcs_read"), result.counter("arcs_written")
             figure.rows.append([problem.label, result.setting, *points[-1], *moved])
         look: dict[str, Any] = looks.of("dynamic") | {
@@ -184,7 +184,7 @@ def _against_rebuilding(problems: list[Problem], stores: Stores, asked: Asked) -
             batch = min(leads, key=lambda batch: abs(log(batch / _USUAL_BATCH)))
             speed_up = SpeedUp(sweep[batch]["dynamic"], sweep[batch][_REBUILDER], measure_of(asked))
             basis = f"batches of {batch:,}; they cross at a size {_crossing(leads).text}"
-            readings.append(replace(Reading.of(speed_up.ours.cell.dataset.name, speed_up), basis=basis))
+            readings.append(replace(Reading.of(speed_up.ours.spec.dataset.name, speed_up), basis=basis))
     return readings
 
 
@@ -192,7 +192,7 @@ def _over_uncapped(problems: list[Problem], stores: Stores, asked: Asked) -> lis
     """A run that fails under its cap is infinitely far from one that needs none."""
     readings = [reading for problem in problems for reading in _capped(problem, asked.get("quantity", "run"))]
     for problem in problems:
-        failed = (r for r in problem.results if r.entered and not r.valid and "resident" in r.cell.options)
+        failed = (r for r in problem.results if r.entered and not r.valid and "resident" in r.spec.options)
         readings += [Reading(f"failed at {r.setting}", Estimate.of([inf]), problem.label, (r,)) for r in failed]
     return readings
 

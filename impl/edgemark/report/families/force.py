@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from edgemark.common.files import slug
 from edgemark.harness.results import Problem, Result, SpeedUp, fastest
 from edgemark.harness.statistics import Estimate
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import units
 from edgemark.report.comparison import run_time
 from edgemark.report.families.base import Family
@@ -34,7 +34,7 @@ def over_seeds(problems: list[Problem]) -> list[Problem]:
     for problem in problems:
         label = ", ".join(part for part in problem.label.split(", ") if not part.startswith("seed="))
         for result in problem.results:
-            merged = pooled[problem.dataset, label].setdefault(str(result.cell), Result(result.cell, []))
+            merged = pooled[problem.dataset, label].setdefault(str(result.spec), Result(result.spec, []))
             merged.records.extend(result.records)
     return [Problem(problems[0].workload, *names, list(results.values())) for names, results in pooled.items()]
 
@@ -158,15 +158,15 @@ def _exchanges(problems: list[Problem]) -> Iterator[tuple[Problem, list[Result]]
     for problem in problems:
         groups = defaultdict(list)
         for result in problem.valid:
-            if result.cell.ranks > 1:
-                rest = {key: value for key, value in result.cell.options.items() if key not in _EXCHANGE}
+            if result.spec.ranks > 1:
+                rest = {key: value for key, value in result.spec.options.items() if key not in _EXCHANGE}
                 training = repr(rest) if problem.workload.name == "embedding" else ""
-                groups[result.cell.ranks, result.cell.threads, training].append(result)
+                groups[result.spec.ranks, result.spec.threads, training].append(result)
         yield from ((problem, results) for results in groups.values() if len(results) > 1)
 
 
 def _way(result: Result) -> str:
-    options = result.cell.options
+    options = result.spec.options
     if "strategy" not in options:
         return result.method
     budget = f" {options['budget']:g}" * (options["strategy"] == "adaptive")
@@ -196,8 +196,8 @@ def _exchange_table(problems: list[Problem]) -> Table:
 
 
 def _shape(result: Result) -> str:
-    batch = result.cell.options.get("batch")
-    return f"{result.cell.ranks} ranks" + (
+    batch = result.spec.options.get("batch")
+    return f"{result.spec.ranks} ranks" + (
         "" if batch is None else f", batches of {batch:,}" if batch else ", full batch"
     )
 
@@ -235,7 +235,7 @@ def exhibits(problems: list[Problem], looks: Looks, suite: Suite) -> list[Figure
         elif best:
             shown.append(_shares_figure(problem, len(shown), looks))
     for problem, results in _exchanges(problems):
-        if len({result.cell.options.get("budget") for result in results}) > 1:
+        if len({result.spec.options.get("budget") for result in results}) > 1:
             shown.append(_budget_figure(problem, results, len(shown), looks))
     return shown
 

@@ -6,7 +6,7 @@ from edgemark.common.files import slug
 from edgemark.graph.store import Store
 from edgemark.harness.results import Problem, Result, above_idle, fastest
 from edgemark.harness.statistics import Estimate
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import units
 from edgemark.report.families.base import Family
 from edgemark.report.figures import MUTED, Figure, Looks, count_ticks, log_ticks, shortened
@@ -82,7 +82,7 @@ def _agreement(problems: list[Problem]) -> Table:
             table.add(
                 problem.label,
                 ", ".join(dict.fromkeys(result.system for result in alike)),
-                ", ".join(map(str, sorted({result.cell.ranks for result in alike}))),
+                ", ".join(map(str, sorted({result.spec.ranks for result in alike}))),
                 len(digests),
                 Field(text, detail=", ".join(distinct), tone=tone),
             )
@@ -99,7 +99,7 @@ def _exchanges(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     )
     figures = []
     for number, problem in enumerate(problems, 1):
-        spread = {(r.cell.ranks, r.method): r for r in problem.valid if r.cell.system.distributed and r.cell.ranks > 1}
+        spread = {(r.spec.ranks, r.method): r for r in problem.valid if r.spec.system.distributed and r.spec.ranks > 1}
         curves = defaultdict(list)
         for (ranks, method), result in sorted(spread.items()):
             sent, dense = result.counter("bytes_sent"), spread.get((ranks, "ld, exchange=dense"))
@@ -129,12 +129,12 @@ def _bytes_figure(problem: Problem, number: int, curves: dict[str, list[Result]]
     )
     axes = figure.axes
     for method, results in curves.items():
-        points = [(r.cell.ranks, r.counter("rounds"), r.counter("bytes_sent")) for r in results]
+        points = [(r.spec.ranks, r.counter("rounds"), r.counter("bytes_sent")) for r in results]
         ranks, _, sent = zip(*points, strict=True)
         dashes = "--" if method.endswith("dense") else "-"
         axes.plot(ranks, [size / 2**20 for size in sent], linestyle=dashes, label=method, **looks.of(results[0].system))
         figure.rows += [[method, *point] for point in points]
-    counts = sorted({result.cell.ranks for results in curves.values() for result in results})
+    counts = sorted({result.spec.ranks for results in curves.values() for result in results})
     axes.set(yscale="log", xlabel="Ranks", ylabel="Sent (MiB, log scale)")
     count_ticks(axes, counts)
     log_ticks(axes.yaxis, units.digits)
@@ -180,12 +180,12 @@ def _by_matcher(problems: list[Problem], looks: Looks, metric: str, title: str, 
     points = defaultdict(list)
     bases = [(problem, _metis_cut(problem) if metric == "cut" else 1) for problem in problems]
     rows = [
-        (p, base) for p, base in bases if base and len({r.cell.options.get("matcher") for r in p.valid} - {None}) > 1
+        (p, base) for p, base in bases if base and len({r.spec.options.get("matcher") for r in p.valid} - {None}) > 1
     ]
     for row, (problem, base) in enumerate(rows):
         for result in _methods(problem):
-            if result.system == "multilevel" and not result.cell.options.get("constant_memory"):
-                points[result.cell.options["matcher"]].append((row, result.metric(metric) / base))
+            if result.system == "multilevel" and not result.spec.options.get("constant_memory"):
+                points[result.spec.options["matcher"]].append((row, result.metric(metric) / base))
     if not points:
         return []
     figure = Figure(

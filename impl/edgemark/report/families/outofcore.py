@@ -7,7 +7,7 @@ from math import floor, log10
 from edgemark.graph.store import Store
 from edgemark.harness.results import Problem, Result, above_idle
 from edgemark.harness.statistics import Estimate
-from edgemark.harness.suite import Suite
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import units
 from edgemark.report.comparison import estimated
 from edgemark.report.families.base import Family
@@ -70,7 +70,7 @@ def _size(result: Result) -> tuple[int, int]:
 
 def _per_epoch(result: Result, counter: str) -> int:
     """A resumed run counts only the epochs that it trained."""
-    return int(result.counter(counter) // max(result.cell.params["epochs"] - result.metric("resumed_epochs"), 1))
+    return int(result.counter(counter) // max(result.spec.params["epochs"] - result.metric("resumed_epochs"), 1))
 
 
 def _accuracy(problems: list[Problem]) -> Table:
@@ -124,7 +124,7 @@ def _buffer(problems: list[Problem]) -> Table:
                 _per_epoch(result, "swaps"),
                 _per_epoch(result, "swaps_bound"),
                 Field.of(moved, units.size, cached),
-                _field(result, "waiting_seconds", units.seconds, 1 / result.cell.params["epochs"]),
+                _field(result, "waiting_seconds", units.seconds, 1 / result.spec.params["epochs"]),
                 _field(result, "epoch_seconds", units.seconds),
                 _field(result, "above_idle", units.size),
             )
@@ -141,7 +141,7 @@ def _costs(problems: list[Problem], price: float) -> Table:
     )
     for problem, result in _having(problems, "epoch_seconds"):
         if result.timed and (epoch := result.figure("epoch_seconds")):
-            edges, cost = result.metric("edges") / result.cell.params["epochs"], epoch.median * price / 3600
+            edges, cost = result.metric("edges") / result.spec.params["epochs"], epoch.median * price / 3600
             rate = Field.of(edges / epoch.median, units.count)
             costs = (
                 Field(f"${dollars:.{max(2, 1 - floor(log10(dollars)))}f}", dollars)
@@ -171,7 +171,7 @@ def _sweep(problems: list[Problem]) -> Sweep:
     for _, result in _having(problems, "waiting_seconds"):
         if result.system == "outofcore" and result.counter("swaps"):
             buffer, partitions = _size(result)
-            sweep[partitions, buffer][result.cell.options.get("ordering", "beta")] = result
+            sweep[partitions, buffer][result.spec.options.get("ordering", "beta")] = result
     return {size: found for size, found in sorted(sweep.items()) if "beta" in found and len(found) > 1}
 
 
@@ -214,9 +214,9 @@ def _against_orderings(problems: list[Problem], stores: Stores, asked: Asked) ->
 
 def _over_budget(problem: Problem, store: Store, asked: Asked) -> Reading | None:
     """The worst of any run that was given a budget."""
-    budgeted = tuple(result for result in problem.valid if "memory" in result.cell.options)
+    budgeted = tuple(result for result in problem.valid if "memory" in result.spec.options)
     shares = [
-        above_idle(record) / (result.cell.options["memory"] * 2**20) for result in budgeted for record in result.records
+        above_idle(record) / (result.spec.options["memory"] * 2**20) for result in budgeted for record in result.records
     ]
     if not shares:
         return None

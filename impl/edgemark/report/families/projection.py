@@ -9,10 +9,10 @@ from types import ModuleType
 from edgemark.common.digests import digest, source_digest
 from edgemark.common.files import read_json, write_json
 from edgemark.graph.store import Store
-from edgemark.harness.link import measured_link
+from edgemark.harness.dag.study import RESULTS
 from edgemark.harness.results import Problem, Result
-from edgemark.harness.study import RESULTS
-from edgemark.harness.suite import Suite
+from edgemark.harness.sites.link import measured_link
+from edgemark.harness.suites.suite import Suite
 from edgemark.report import units
 from edgemark.report.comparison import run_time
 from edgemark.report.families.base import Family
@@ -75,17 +75,17 @@ def _exhibits(problems: list[Problem], looks: Looks, suite: Suite) -> list[Figur
         return counted[ranks]["bytes"] / link["bandwidth"] + counted[ranks]["messages"] * link["latency"]
 
     # What the run with the fewest ranks did not spend on messages, it spent on its work.
-    computing = base.run.median - communicating(base.cell.ranks)
+    computing = base.run.median - communicating(base.spec.ranks)
     if computing <= 0:
         return []
-    rate = counted[base.cell.ranks]["work"] / computing
+    rate = counted[base.spec.ranks]["work"] / computing
     points = [
         Point(ranks, load["work"] / rate, communicating(ranks), load["sent"], series.by_ranks.get(ranks))
         for ranks, load in counted.items()
     ]
     model = (
         f"A projection, not a measurement. Each step takes the busiest rank's work at {units.count(rate)} arcs/s, "
-        f"fitted to the run at {base.cell.ranks}×{base.cell.threads}; plus the most bytes that a rank sends, at "
+        f"fitted to the run at {base.spec.ranks}×{base.spec.threads}; plus the most bytes that a rank sends, at "
         f"{units.size(link['bandwidth'])}/s; plus {units.seconds(link['latency'])} for each of its messages. That "
         f"network is {'stated in the suite' if suite.network else 'measured between two ranks within this machine'}. "
         "Work and bytes are counted exactly from the partition. Caches, contention, packing and overlap are left out."
@@ -99,11 +99,11 @@ def _best_series(problems: list[Problem]) -> Series | None:
     for problem in problems:
         settings: dict[str, dict[int, Result]] = defaultdict(dict)
         for result in problem.valid:
-            cell = result.cell
-            if (result.system, cell.device) == (system, "cpu") and model.covers(cell.params | cell.options):
-                settings[repr((cell.options, cell.threads))][cell.ranks] = result
+            spec = result.spec
+            if (result.system, spec.device) == (system, "cpu") and model.covers(spec.params | spec.options):
+                settings[repr((spec.options, spec.threads))][spec.ranks] = result
         for by_ranks in settings.values():
-            if len(by_ranks) > 1 and (store := by_ranks[min(by_ranks)].cell.dataset.stored()):
+            if len(by_ranks) > 1 and (store := by_ranks[min(by_ranks)].spec.dataset.stored()):
                 found.append(Series(problem, store, by_ranks))
     usable = (series for series in found if series.timed and 0 < series.arcs <= MOST_ARCS)
     return max(usable, key=lambda series: (len(series.timed), series.arcs), default=None)
@@ -114,9 +114,9 @@ def _counted(series: Series) -> dict[int, dict[str, int]]:
     workload, base, counts = series.problem.workload, series.timed[0], sorted({*RANKS, *series.by_ranks})
     model, params = _MODELS[workload.name][1], base.records[0]["params"]
     graph, code = series.store.fingerprint(workload.view(params)), source_digest(Path(str(model.__file__)))
-    path = CACHE / f"{workload.name}-{digest(graph, params, base.cell.options, counts, code)}.json"
+    path = CACHE / f"{workload.name}-{digest(graph, params, base.spec.options, counts, code)}.json"
     if not path.exists():
-        loads = model.loads(workload.posed(series.store, params), params | base.cell.options, counts)
+        loads = model.loads(workload.posed(series.store, params), params | base.spec.options, counts)
         write_json(path, [[*load.path.tolist(), int(load.sent.sum())] for load in loads])
     named = partial(zip, ("work", "bytes", "messages", "sent"), strict=True)
     return {ranks: dict(named(load)) for ranks, load in zip(counts, read_json(path), strict=True)}

@@ -12,7 +12,7 @@ def _peak_gibibytes(problem: Problem, store: Store, asked: Asked) -> Reading | N
     """The worst of our settings, with every rank taken to be as large as the largest."""
     if not (results := tuple(result for result in problem.valid if result.ours)):
         return None
-    peak = max(result.peak_bytes * result.cell.ranks for result in results) / 2**30
+    peak = max(result.peak_bytes * result.spec.ranks for result in results) / 2**30
     return Reading(problem.label, Estimate.of([peak]), f"{store.summary['edges']:,} edges", results)
 
 

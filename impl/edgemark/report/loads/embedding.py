@@ -7,8 +7,8 @@ import numpy as np
 from edgemark.common.parameters import Settings
 from edgemark.engines.force.options import epochs_of
 from edgemark.graph.csr import Graph
-from edgemark.parallel.hashing import below
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.hashing import below
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.report.loads.load import Load
 
 # For a reader and an owner: the rows read, counted once a step; once in all; and those that move in the last step.

@@ -10,8 +10,8 @@ from edgemark.engines.matching.choice import NOBODY, whole
 from edgemark.engines.matching.dominant import locally_dominant
 from edgemark.engines.matching.exchanges import CANDIDATE, POINTER, Exchange
 from edgemark.graph.csr import Graph
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import VERTEX_COST
 from edgemark.parallel.team import Team
 from edgemark.report.loads.load import Load, tree

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
-from edgemark.parallel.kernels import kernel, span
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import VERTEX_COST
 from edgemark.report.loads.load import Load, tree
 

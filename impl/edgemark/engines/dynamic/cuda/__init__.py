@@ -1,1 +1,1 @@
-"""The dynamic graph on a CUDA card, in the layout that the CPU uses."""
+"""The dynamic graph on a GPU, in the layout that the CPU uses."""

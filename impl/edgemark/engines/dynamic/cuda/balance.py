@@ -10,7 +10,7 @@ The lists are laid end to end by `offsets`. A warp takes a piece of that line, s
 
 from typing import Any
 
-from edgemark.parallel.gpu import PIECE, WARP, Array, device_function, each_lane, each_warp, launch
+from edgemark.parallel.cuda.gpu import PIECE, WARP, Array, device_function, each_lane, each_warp, launch
 
 
 def launch_evenly(kernel: Any, offsets: Array, *arguments: Any) -> None:

@@ -1,4 +1,4 @@
-"""A card's tiers: lists in its own memory, and lists in the host's. The host launches, and reads back a few counts."""
+"""A GPU's tiers: lists in its own memory, and lists in the host's. The host launches, and reads back a few counts."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from edgemark.engines.dynamic.blocks import ABSENT, DELETE, FIND, UPDATE, Blocks
 from edgemark.engines.dynamic.cuda import pool, updates
 from edgemark.engines.dynamic.cuda.balance import launch_evenly
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
-from edgemark.parallel.devices import synchronize
-from edgemark.parallel.gpu import SIMULATED, Array, device_offsets, launch, to_device, to_host, xp
+from edgemark.parallel.cuda.devices import synchronize
+from edgemark.parallel.cuda.gpu import SIMULATED, Array, device_offsets, launch, to_device, to_host, xp
 
 # The stacks of free blocks then take a thirty-second of the pool.
 _WORDS_FOR_A_FREE_BLOCK = 2**13
 
 
-class CardLists(Tier):
+class DeviceLists(Tier):
     xp = xp
 
     def __init__(self, vertices: int, columns: Columns) -> None:
@@ -114,7 +114,7 @@ class CardLists(Tier):
         to.heads[::2][vertices], to.heads[1::2][vertices] = starts, capacities << 32 | degrees
 
 
-class PinnedLists(CardLists):
+class PinnedLists(DeviceLists):
     """The blocks are in the host's pinned memory, which the same kernels read and write across the bus."""
 
     def _memory(self, reals: int) -> Array:

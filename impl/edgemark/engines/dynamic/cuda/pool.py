@@ -1,4 +1,4 @@
-"""The memory manager's kernels on a card. Each size has a stack of free blocks.
+"""The memory manager's kernels on a GPU. Each size has a stack of free blocks.
 
 Claims and releases are separate launches, so a stack only shrinks or only grows, and one atomic addition serves a
 thread. Its count may run past either end meanwhile. A block that finds its stack full waits for the next packing.
@@ -23,7 +23,7 @@ from edgemark.engines.dynamic.blocks import (
     type_at,
 )
 from edgemark.engines.dynamic.cuda.balance import each_piece, items_of, owner
-from edgemark.parallel.gpu import Array, device_function, device_kernel, each_thread
+from edgemark.parallel.cuda.gpu import Array, device_function, device_kernel, each_thread
 
 TOP, WORDS = range(2)
 

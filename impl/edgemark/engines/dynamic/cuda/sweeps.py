@@ -1,4 +1,4 @@
-"""The analytics' passes over lists on a card, with the arcs shared out evenly.
+"""The analytics' passes over lists on a GPU, with the arcs shared out evenly.
 
 A plain read may see a distance from earlier in the launch. That is never too low, and the atomic minimum decides.
 """
@@ -10,7 +10,7 @@ from numba import cuda
 from edgemark.engines.dynamic.backend import CLIMB, DEPENDANTS, PULL, PUSH, Labels
 from edgemark.engines.dynamic.blocks import Blocks, Sieve, column_at, is_seen, list_of
 from edgemark.engines.dynamic.cuda.balance import each_piece, items_of, owner
-from edgemark.parallel.gpu import Array, device_function, device_kernel, each_thread
+from edgemark.parallel.cuda.gpu import Array, device_function, device_kernel, each_thread
 
 
 @device_function

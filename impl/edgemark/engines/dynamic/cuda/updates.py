@@ -1,4 +1,4 @@
-"""A batch on a card, with a thread for each row. The batch is sorted by arc, and then by order of arrival.
+"""A batch on a GPU, with a thread for each row. The batch is sorted by arc, and then by order of arrival.
 
 The first row of each arc acts for its repeats. `locate` finds the arcs, and gives each that is to be added or removed
 a ticket among its vertex's `pending` changes. No launch reads a word that another of its threads writes, except
@@ -23,7 +23,7 @@ from edgemark.engines.dynamic.blocks import (
     write_arc,
 )
 from edgemark.engines.dynamic.cuda.pool import add_hint, hint_room
-from edgemark.parallel.gpu import Array, device_function, device_kernel, each_thread
+from edgemark.parallel.cuda.gpu import Array, device_function, device_kernel, each_thread
 
 NO_TICKET = -1
 _STRUCK = -1

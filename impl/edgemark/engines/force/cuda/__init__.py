@@ -1,1 +1,1 @@
-"""Force-directed embedding and SpMM on CUDA cards. Importing a module of this package imports CUDA's packages."""
+"""Force-directed embedding and SpMM on GPUs. Importing a module of this package imports CUDA's packages."""

@@ -1,4 +1,4 @@
-"""The CPU's engine with its table on a card. It draws the same walks and negatives, so it finds the same vectors."""
+"""The CPU's engine with its table on a GPU. It draws the same walks and negatives, so it finds the same vectors."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,8 +13,7 @@ from edgemark.engines.force.forces import AHEAD, REPEL, SCORE, SUM
 from edgemark.engines.force.plan import Plan
 from edgemark.engines.force.walks import accumulate, hop_stream, next_vertex
 from edgemark.graph.csr import Graph
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.gpu import (
+from edgemark.parallel.cuda.gpu import (
     WARP,
     Array,
     device_kernel,
@@ -26,7 +25,8 @@ from edgemark.parallel.gpu import (
     to_host,
     xp,
 )
-from edgemark.parallel.pieces import cut
+from edgemark.parallel.cuda.pieces import cut
+from edgemark.parallel.mpi.comm import Comm
 
 
 class _Work(NamedTuple):
@@ -49,7 +49,7 @@ class ForceEmbedding(on_host.ForceEmbedding):
         super().__init__(graph, comm, threads, **options)
         block, hops = self.block, self.options["walk"]
         if hops and self.comm.size == 1:
-            # Walks then differ from epoch to epoch only in their slots, which the card fills in.
+            # Walks then differ from epoch to epoch only in their slots, which the GPU fills in.
             self.arcs = tuple(map(to_device, (block.offsets, block.targets, block.weights)))
             self._plan_walks(np.zeros((block.rows, hops), np.int32))
 

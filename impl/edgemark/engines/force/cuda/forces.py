@@ -12,7 +12,7 @@ import numpy as np
 from numba import cuda
 
 from edgemark.engines.force.forces import NEAREST, REPEL, SCORE, STRONGEST, SUM
-from edgemark.parallel.gpu import WARP, Array, device_function, device_kernel, each_lane, each_warp, lane, warp_sum
+from edgemark.parallel.cuda.gpu import WARP, Array, device_function, device_kernel, each_lane, each_warp, lane, warp_sum
 
 _ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)
 # Beyond this a sigmoid is flat.

@@ -1,4 +1,4 @@
-"""A sparse matrix times a dense one on cards, with a warp for each row, or for each piece of a long one."""
+"""A sparse matrix times a dense one on GPUs, with a warp for each row, or for each piece of a long one."""
 
 import numpy as np
 from numba import cuda
@@ -8,9 +8,9 @@ from edgemark.engines.force.block import Block
 from edgemark.engines.force.cuda.transfers import StagedTransfers
 from edgemark.engines.force.plan import Plan
 from edgemark.graph.csr import Graph
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.gpu import WARP, Array, device_kernel, each_warp, lane, launch, to_device, xp
-from edgemark.parallel.pieces import Pieces, cut
+from edgemark.parallel.cuda.gpu import WARP, Array, device_kernel, each_warp, lane, launch, to_device, xp
+from edgemark.parallel.cuda.pieces import Pieces, cut
+from edgemark.parallel.mpi.comm import Comm
 
 # The columns that a lane sums at a time. Their loads are in flight together.
 _SHARE = 4
@@ -18,7 +18,7 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 class Arcs:
-    """A block's sparse matrix, on the card."""
+    """A block's sparse matrix, on the GPU."""
 
     def __init__(self, block: Block, plan: Plan) -> None:
         self.slots, self.weights = to_device(plan.slots), to_device(plan.weights)

@@ -1,4 +1,4 @@
-"""The CPU's propagation with its tables on a card. Only the small covariances go to the host, to be factorised."""
+"""The CPU's propagation with its tables on a GPU. Only the small covariances go to the host, to be factorised."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from edgemark.engines.force import propagation as on_host
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.cuda.product import Arcs
 from edgemark.engines.force.cuda.transfers import StagedTransfers
-from edgemark.parallel.gpu import Array, to_device, to_host, xp
+from edgemark.parallel.cuda.gpu import Array, to_device, to_host, xp
 from edgemark.parallel.threads import spans
 
 # Rows that are summed in single precision.

@@ -1,13 +1,13 @@
-"""Rows that travel between ranks' cards, through the host."""
+"""Rows that travel between ranks' GPUs, through the host."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.gpu import Array, to_host
-from edgemark.parallel.transfers import Transfers
+from edgemark.parallel.cuda.gpu import Array, to_host
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.transfers import Transfers
 
 
 class StagedTransfers(Transfers):

@@ -1,1 +1,1 @@
-"""The matchers and coarsening on a CUDA card. Importing a module of this package imports CUDA's packages."""
+"""The matchers and coarsening on a GPU. Importing a module of this package imports CUDA's packages."""

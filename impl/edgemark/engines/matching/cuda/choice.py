@@ -10,7 +10,7 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.engines.matching.choice import LOW, NOBODY, Block, tie_break
-from edgemark.parallel.gpu import (
+from edgemark.parallel.cuda.gpu import (
     HALVINGS,
     PIECE,
     WARP,
@@ -26,11 +26,11 @@ from edgemark.parallel.gpu import (
     to_device,
     xp,
 )
-from edgemark.parallel.pieces import Pieces, cut, rows_of
+from edgemark.parallel.cuda.pieces import Pieces, cut, rows_of
 
 
 class Arcs(NamedTuple):
-    """A `Block` on the card, with the row of each arc."""
+    """A `Block` on the GPU, with the row of each arc."""
 
     pieces: Pieces
     sources: Array
@@ -44,7 +44,7 @@ class Arcs(NamedTuple):
 def upload(block: Block) -> Arcs:
     start, stop = int(block.offsets[0]), int(block.offsets[-1])
     if stop - start >= LOW:
-        raise InputError(f"a card matches fewer than {LOW:,} arcs; use more ranks")
+        raise InputError(f"a GPU matches fewer than {LOW:,} arcs; use more ranks")
     offsets, targets = to_device(block.offsets - start), to_device(block.targets[start:stop], np.int32)
     numbers = int(block.first_row), int(block.first_column), int(block.seed)
     return Arcs(cut(offsets), rows_of(offsets), targets, to_device(block.keys[start:stop]), *numbers)

@@ -1,4 +1,4 @@
-"""Coarsening on a card: rating, matching and contracting. Each level is copied to the host, which refines on it."""
+"""Coarsening on a GPU: rating, matching and contracting. Each level is copied to the host, which refines on it."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -16,9 +16,9 @@ from edgemark.engines.matching.cuda.exchanges import Exchange
 from edgemark.engines.matching.cuda.suitor import suitor
 from edgemark.engines.matching.levels import Level
 from edgemark.graph.csr import frozen
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.gpu import Array, device_kernel, each_thread, launch, to_device, to_host, xp
-from edgemark.parallel.pieces import cut, offsets_in, rows_of
+from edgemark.parallel.cuda.gpu import Array, device_kernel, each_thread, launch, to_device, to_host, xp
+from edgemark.parallel.cuda.pieces import cut, offsets_in, rows_of
+from edgemark.parallel.mpi.comm import Comm
 
 _MATCHERS: dict[str, Callable[[Arcs], Array]] = {
     "suitor": suitor,
@@ -39,7 +39,7 @@ class Coarsener:
 
     def __init__(self, finest: Level, matcher: str = "suitor") -> None:
         if matcher not in _MATCHERS:
-            raise InputError(f"on a card, the matcher is {' or '.join(_MATCHERS)}, not {matcher}")
+            raise InputError(f"on a GPU, the matcher is {' or '.join(_MATCHERS)}, not {matcher}")
         offsets, targets, weights, sizes = map(to_device, finest)
         self.finest, self.match = _Level(offsets, targets, weights, sizes, rows_of(offsets)), _MATCHERS[matcher]
 

@@ -1,11 +1,11 @@
-"""Locally dominant matching with a card for each rank. The rounds are those of the CPU's, and so is the answer."""
+"""Locally dominant matching with a GPU for each rank. The rounds are those of the CPU's, and so is the answer."""
 
 import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY, TAKEN
 from edgemark.engines.matching.cuda.choice import Arcs, best_champion, dethrone, open_market
 from edgemark.engines.matching.cuda.exchanges import Exchange
-from edgemark.parallel.gpu import WARP, Array, device_kernel, each_thread, each_warp, lane, launch, xp
+from edgemark.parallel.cuda.gpu import WARP, Array, device_kernel, each_thread, each_warp, lane, launch, xp
 
 
 def locally_dominant(exchange: Exchange) -> tuple[Array, int]:
@@ -22,7 +22,7 @@ def locally_dominant(exchange: Exchange) -> tuple[Array, int]:
     # Queues hold rows, which the ranks that share them number alike.
     queue, rounds = xp.arange(rows, dtype=np.int32), 0
     exchange.start()
-    while exchange.comm.total(np.array([len(queue)]))[0]:
+    while exchange.comm.allreduce(np.array([len(queue)]))[0]:
         rounds += 1
         launch(_point, len(queue) * WARP, arcs, offers, champions, queue, of_rows, keys)
         exchange.agree(queue, of_rows, keys)

@@ -1,4 +1,4 @@
-"""The CPU's exchanges, packed and unpacked on the card. Each takes its share of the graph from the CPU's of its name.
+"""The CPU's exchanges, packed and unpacked on the GPU. Each takes its share of the graph from the CPU's of its name.
 
 Each method is collective. A pointer travels as one word: its vertex, then its target.
 """
@@ -11,19 +11,19 @@ from numba import cuda
 from edgemark.engines.matching import exchanges as on_host
 from edgemark.engines.matching.choice import LOW, NOBODY, tie_break
 from edgemark.engines.matching.cuda.choice import Arcs, upload
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.gpu import (
+from edgemark.parallel.cuda.gpu import (
     Array,
-    concatenate,
+    allgatherv,
+    alltoallv,
     device_function,
     device_kernel,
     each_thread,
     launch,
-    route,
     to_device,
     to_host,
     xp,
 )
+from edgemark.parallel.mpi.comm import Comm
 
 
 class Exchange:
@@ -66,11 +66,11 @@ class Dense(Exchange):
         self.mates = xp.full(len(self.arcs.pieces.firsts) - 1, NOBODY, np.int32)
 
     def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> None:
-        of_columns[:] = concatenate(self.comm, of_rows)
+        of_columns[:] = allgatherv(self.comm, of_rows)
 
     def taken(self, matched: Array, of_rows: Array) -> Array:
         self.mates[matched] = of_rows[matched]
-        return xp.flatnonzero(concatenate(self.comm, self.mates) != NOBODY)
+        return xp.flatnonzero(allgatherv(self.comm, self.mates) != NOBODY)
 
 
 class Sparse(Exchange):
@@ -102,7 +102,7 @@ class Sparse(Exchange):
         """Send each item to the rank between whose bounds its number in `rising` lies."""
         counts = np.diff(to_host(xp.searchsorted(rising, bounds)))
         self.comm.counters["messages"] += int(counts.sum() - counts[self.comm.rank])
-        return route(self.comm, items, counts)[0]
+        return alltoallv(self.comm, items, counts)[0]
 
 
 class Blocks(Exchange):
@@ -114,7 +114,7 @@ class Blocks(Exchange):
         if self.grid.column.size == 1:
             return
         rows, news = self._news(queue, of_rows)
-        found = concatenate(self.grid.column, xp.stack([news, keys[rows]], axis=1).ravel()).reshape(-1, 2)
+        found = allgatherv(self.grid.column, xp.stack([news, keys[rows]], axis=1).ravel()).reshape(-1, 2)
         winners = xp.full(len(of_rows), NOBODY, np.int64)
         launch(_elect, len(found), found, self.arcs.first_row, self.arcs.seed, winners)
         # A row with no candidate anywhere has none here, so it points at nobody already.
@@ -125,16 +125,16 @@ class Blocks(Exchange):
         """Only the ranks whose sources are among the row's targets have anything to add, so this is a broadcast."""
         news, targets = self._news(queue, of_rows)[1], self.grid.targets
         news = news[(news >= targets.start << 32) & (news < targets.stop << 32)]
-        self._hear(concatenate(self.grid.row, news), of_columns)
+        self._hear(allgatherv(self.grid.row, news), of_columns)
 
     def taken(self, matched: Array, of_rows: Array) -> Array:
-        return concatenate(self.grid.row, of_rows[matched])
+        return allgatherv(self.grid.row, of_rows[matched])
 
     def queue(self, released: Array) -> Array:
-        return concatenate(self.grid.column, released)
+        return allgatherv(self.grid.column, released)
 
 
-def on_card(share: on_host.Exchange) -> Exchange:
+def on_gpu(share: on_host.Exchange) -> Exchange:
     kinds: dict[type, Any] = {on_host.Dense: Dense, on_host.Sparse: Sparse, on_host.Blocks: Blocks}
     exchange: Exchange = kinds[type(share)](share)
     return exchange

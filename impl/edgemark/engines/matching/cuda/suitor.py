@@ -9,7 +9,7 @@ from numba import cuda
 
 from edgemark.engines.matching.choice import LOW, NOBODY
 from edgemark.engines.matching.cuda.choice import Arcs, best_champion, dethrone, open_market, outbids
-from edgemark.parallel.gpu import (
+from edgemark.parallel.cuda.gpu import (
     WARP,
     Array,
     device_function,

@@ -1,1 +1,1 @@
-"""The pipeline's middle stages on a CUDA card. Importing a module of this package imports CUDA's packages."""
+"""The pipeline's middle stages on a GPU. Importing a module of this package imports CUDA's packages."""

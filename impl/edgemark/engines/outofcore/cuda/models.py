@@ -1,4 +1,4 @@
-"""The CPU's scores, losses and gradients on a card: three batched matrix products, and a warp for each query.
+"""The CPU's scores, losses and gradients on a GPU: three batched matrix products, and a warp for each query.
 
 Group 2c + s is side s of chunk c, and has its own negatives. The last chunk is padded with queries that weigh nothing.
 """
@@ -12,7 +12,7 @@ from numba import cuda
 from edgemark.engines.outofcore.losses import LOSSES, SOFTMAX
 from edgemark.engines.outofcore.models import COMPLEX, LEAST_SQUARE, MODELS, SPARED, TRANSE
 from edgemark.engines.outofcore.settings import Training
-from edgemark.parallel.gpu import (
+from edgemark.parallel.cuda.gpu import (
     WARP,
     Array,
     device_function,

@@ -1,7 +1,7 @@
 """Transfer, compute and transfer back, each in a stream of its own, so that copies run beside the kernels.
 
 A stage ends only when its stream has, so the pipeline's own order is all that orders the streams.
-Only a batch's distinct rows cross the bus, from and to pinned memory. The relations stay on the card.
+Only a batch's distinct rows cross the bus, from and to pinned memory. The relations stay on the GPU.
 """
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from edgemark.engines.outofcore import stages as on_host
 from edgemark.engines.outofcore.cuda.models import descend, differentiate
 from edgemark.engines.outofcore.settings import Training
-from edgemark.parallel.devices import synchronize
-from edgemark.parallel.gpu import Array, Stream, pinned, to_device, xp
+from edgemark.parallel.cuda.devices import synchronize
+from edgemark.parallel.cuda.gpu import Array, Stream, pinned, to_device, xp
 
 
 class Batch(on_host.Batch):
@@ -34,7 +34,7 @@ class Device(on_host.Device):
 
     def __init__(self, training: Training, entities: int, relations: np.ndarray) -> None:
         super().__init__(training, entities, relations)
-        self.on_card = to_device(relations)
+        self.on_gpu = to_device(relations)
         self.relation_gradients = xp.zeros(len(relations), np.float32)
         self.inward, self.computing, self.outward = Stream(), Stream(), Stream()
         synchronize()
@@ -52,8 +52,8 @@ class Device(on_host.Device):
         uses, kinds, distinct = (batch.numbers[ends[i] : ends[i + 1]] for i in range(3))
         with self.computing.running():
             gradients = batch.gradients[: len(batch.entities.distinct)], self.relation_gradients
-            loss = differentiate(training, self.margin, batch.rows, uses, self.on_card, kinds, *gradients)
-            descend(training, self.on_card, distinct, self.relation_gradients)
+            loss = differentiate(training, self.margin, batch.rows, uses, self.on_gpu, kinds, *gradients)
+            descend(training, self.on_gpu, distinct, self.relation_gradients)
             self.loss += self.finite(float(loss))
 
     def transfer_back(self, batch: Batch) -> None:  # type: ignore[override]
@@ -62,7 +62,7 @@ class Device(on_host.Device):
             batch.gradients[:rows].get(out=batch.distinct_rows[:rows], blocking=False)
 
     def current_relations(self) -> np.ndarray:
-        self.on_card.get(out=self.relations)
+        self.on_gpu.get(out=self.relations)
         return self.relations
 
 

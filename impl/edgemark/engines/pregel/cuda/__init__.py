@@ -1,1 +1,1 @@
-"""Programs that only broadcast, on CUDA cards. Importing a module of this package imports CUDA's packages."""
+"""Programs that only broadcast, on GPUs. Importing a module of this package imports CUDA's packages."""

@@ -1,6 +1,6 @@
-"""A program that only broadcasts, on a card for each rank. The host only launches, and runs the master.
+"""A program that only broadcasts, on a GPU for each rank. The host only launches, and runs the master.
 
-Every superstep looks at all vertices, and all ranks get all broadcasts. A horizon is not used: a card is through a
+Every superstep looks at all vertices, and all ranks get all broadcasts. A horizon is not used: a GPU is through a
 wide superstep sooner than through many narrow ones.
 """
 
@@ -30,13 +30,13 @@ from edgemark.engines.pregel.diagnosis import explained
 from edgemark.engines.pregel.program import Combiner, Program, ProgramError
 from edgemark.engines.pregel.supersteps import record_type
 from edgemark.graph.csr import Graph
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.gpu import Array, concatenate, launch, to_device, to_host, xp
+from edgemark.parallel.cuda.gpu import Array, allgatherv, launch, to_device, to_host, xp
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 
 # Mail is pulled once one arc in this many carries some.
 _PULL_FROM = 12
-# Threads enough to fill a card. More would only queue at the tallies.
+# Threads enough to fill a GPU. More would only queue at the tallies.
 _MOST_THREADS = 2**18
 _STEP: dict[str, Any] = dict.fromkeys(["number", "vertices", "hub", "sent"], np.int64)
 _STEP |= dict.fromkeys(["mean_degree", "mean_weight"], np.float64) | dict.fromkeys(["directed", "halted"], np.bool_)
@@ -45,16 +45,16 @@ _REDUCTIONS: dict[Combiner, Any] = {Combiner.SUM: np.sum, Combiner.MIN: np.min, 
 
 @dataclass(frozen=True)
 class Result:
-    on_card: Array
+    on_gpu: Array
     # The record `step` as the run left it, and a row of the aggregators' totals for each superstep if asked for.
     step: Any
     log: list[list[float]]
-    # A card packs no messages.
+    # A GPU packs no messages.
     seconds_packing: None = None
 
     def values(self) -> np.ndarray:
         """This rank's vertices' values. Those of all ranks, joined in rank order, cover the graph."""
-        return to_host(self.on_card)
+        return to_host(self.on_gpu)
 
 
 class Pregel:
@@ -71,13 +71,13 @@ class Pregel:
             "parameters and variables that are numbers": any(np.dtype(t).kind not in "biuf" for t in declared.values()),
         }
         for fault in filter(faults.get, faults):
-            raise ProgramError(f"a card needs {fault}")
+            raise ProgramError(f"a GPU needs {fault}")
         self.program, self.graph, self.comm = program, graph, comm or Comm()
         bounds = balanced_bounds(graph.offsets, self.comm.size) if bounds is None else bounds
         self.first, self.layout = int(bounds[self.comm.rank]), lay_out(program, graph, self.comm, bounds)
         self.step_type = record_type(_STEP, declared, list(program.aggregators))
-        degrees, weights = to_host(concatenate(self.comm, self.layout.degrees)), self.layout.incoming.weights
-        self.arcs, total = int(degrees.sum()), sum(self.comm.share(float(weights.sum())))
+        degrees, weights = to_host(allgatherv(self.comm, self.layout.degrees)), self.layout.incoming.weights
+        self.arcs, total = int(degrees.sum()), sum(self.comm.allgather(float(weights.sum())))
         self.facts = {"vertices": graph.vertices, "directed": graph.directed, "mean_degree": 1.0, "mean_weight": 1.0}
         if self.arcs:
             self.facts |= {"hub": int(degrees.argmax()), "mean_degree": graph.arcs / np.count_nonzero(degrees)}
@@ -125,14 +125,14 @@ class Pregel:
             tallies.set(blanks)
             arguments = own, self.first, _as_argument(names)(*(step[name] for name in names)), tallies
             launch(compute_kernel(program), min(len(own.values), _MOST_THREADS), *arguments)
-            columns = zip(combiners, comm.allgather(to_host(tallies)).T, strict=True)
+            columns = zip(combiners, comm.allgather_array(to_host(tallies)).T, strict=True)
             tally = np.array([_REDUCTIONS[combiner](column) for combiner, column in columns])
             step["number"], step["sent"] = step["number"] + 1, tally[SENDERS]
             log += [tally[TOTALS:].tolist()] * program.log
 
     def _deliver(self, own: Vertices, tally: np.ndarray) -> None:
         self.comm.counters["rounds"] += 1
-        outbox = concatenate(self.comm, own.outbox) if self.comm.size > 1 else own.outbox
+        outbox = allgatherv(self.comm, own.outbox) if self.comm.size > 1 else own.outbox
         pulling = bool(self.program.dense or tally[ARCS] * _PULL_FROM > self.arcs)
         arcs = self.layout.incoming if pulling else self.layout.outgoing
         # A whole number this large may have been rounded up on its way into the tally.

@@ -14,7 +14,7 @@ from edgemark.engines.pregel.cuda.layout import Jagged
 from edgemark.engines.pregel.program import Combiner, Program, combine
 from edgemark.engines.pregel.supersteps import record_type
 from edgemark.engines.pregel.verbs import Step
-from edgemark.parallel.gpu import (
+from edgemark.parallel.cuda.gpu import (
     SIMULATED,
     Array,
     device_function,

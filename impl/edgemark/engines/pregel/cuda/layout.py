@@ -8,9 +8,9 @@ from edgemark.common.errors import InputError
 from edgemark.engines.pregel.program import Program
 from edgemark.graph.csr import Graph
 from edgemark.graph.widths import require_narrow
-from edgemark.parallel.comm import Comm
-from edgemark.parallel.gpu import PIECE, Array, route, to_device, to_host, xp
-from edgemark.parallel.pieces import cut, offsets_in, rows_of
+from edgemark.parallel.cuda.gpu import PIECE, Array, alltoallv, to_device, to_host, xp
+from edgemark.parallel.cuda.pieces import cut, offsets_in, rows_of
+from edgemark.parallel.mpi.comm import Comm
 
 _LONGEST = PIECE // 4
 
@@ -37,7 +37,7 @@ class Layout(NamedTuple):
 
 def lay_out(program: Program, graph: Graph, comm: Comm, bounds: np.ndarray) -> Layout:
     """Collective. A rank reads only its own rows of `graph`."""
-    require_narrow(graph, "a card")
+    require_narrow(graph, "a GPU")
     if program.along and graph.weights is None:
         raise InputError("this program reads weights, and the graph has none")
     first, last = bounds[comm.rank : comm.rank + 2].tolist()
@@ -49,8 +49,8 @@ def lay_out(program: Program, graph: Graph, comm: Comm, bounds: np.ndarray) -> L
     if graph.directed:
         order = xp.argsort(far)
         counts = np.diff(to_host(xp.searchsorted(far[order], to_device(bounds))))
-        to, senders = (route(comm, ends[order], counts)[0] for ends in (far, near))
-        weights = route(comm, weights[order], counts)[0] if program.along else weights
+        to, senders = (alltoallv(comm, ends[order], counts)[0] for ends in (far, near))
+        weights = alltoallv(comm, weights[order], counts)[0] if program.along else weights
         if program.both_ways:
             to, senders = xp.concatenate([to, near]), xp.concatenate([senders, far])
             offsets = offsets_in(xp.sort(to - first), last - first)

@@ -1,0 +1,302 @@
+"""One invocation of the DAG on one suite: which data and records it still needs, and making them.
+
+Records are never changed or removed. A spec whose last record cannot be reused is given a new file name,
+which is all that Snakemake needs in order to run it.
+"""
+
+import os
+import re
+import signal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+from threading import Timer
+from types import FrameType
+
+from edgemark.common.disk import writing_in
+from edgemark.common.errors import InputError, clear_errors, unknown
+from edgemark.common.files import lock, remove, slug, write_text
+from edgemark.common.parameters import flag
+from edgemark.common.progress import say
+from edgemark.data.dataset import Dataset
+from edgemark.data.download import Network
+from edgemark.graph.store import Store
+from edgemark.harness.dag import jobs
+from edgemark.harness.dag.compiling import compile_ahead
+from edgemark.harness.dag.plan import Plan
+from edgemark.harness.record import Record, read_record, write_record
+from edgemark.harness.results import Run, further_launches
+from edgemark.harness.runner.launch import INTERRUPTED
+from edgemark.harness.runner.measure import blank_record, measure, new_stamp
+from edgemark.harness.sites.bandwidth import read_bandwidth
+from edgemark.harness.sites.slurm import SCRATCH, ending, is_being_ended, load_site
+from edgemark.harness.suites.spec import RunSpec
+from edgemark.harness.suites.suite import Suite, load_suite
+
+RESULTS = Path("results")
+RUNS = RESULTS / "runs"
+# Each invocation's notes on how getting a dataset went: empty, or the reason for failing.
+NOTES = RESULTS / ".notes"
+STAMP = r"[0-9T]+\.[0-9a-f]+"
+_SECONDS_TO_STOP = 2
+CONFIG_KEYS = ("suite", "offline", "mirror", "fresh", "retry", "site")
+
+
+def page_of(suite: Suite) -> Path:
+    return Path("report", f"{suite.name}.html")
+
+
+@contextmanager
+def as_job() -> Iterator[None]:
+    """End Snakemake with one line for a fault that is not a bug. It would add a traceback, or hang on a SystemExit."""
+    try:
+        with clear_errors(), writing_in(Path()):
+            yield
+    except SystemExit:
+        os._exit(2)
+    except KeyboardInterrupt:
+        os._exit(128 + signal.SIGINT)
+
+
+def records_by_key() -> defaultdict[str, list[Path]]:
+    """The files in this folder for each `RunSpec.key`, the latest first."""
+    by_key = defaultdict(list)
+    for path in sorted(RUNS.glob("[!.]*_*.json"), reverse=True):
+        by_key[path.stem.partition("_")[0].rpartition("-")[2]].append(path)
+    return by_key
+
+
+class Study:
+    def __init__(self, config: Mapping[str, object], config_files: Sequence[str | Path] = ()) -> None:
+        """`site` comes from the last of the `config_files`, as it does with the Slurm profile."""
+        for key in config.keys() - CONFIG_KEYS:
+            raise unknown("config key", key, CONFIG_KEYS)
+        if isinstance(config.get("site"), str):
+            raise InputError("give the site file as --configfile FILE, with --profile workflow/profiles/slurm")
+        self.cluster = load_site(Path(config_files[-1])) if "site" in config else None
+        self.suite = load_suite(str(config.get("suite", "default")), self.cluster)
+        self.plan = Plan(self.suite)
+        self.network = Network.configured(config.get("offline"), config.get("mirror"))
+        self.fresh = flag("fresh", config.get("fresh", self.suite.fresh))
+        self.retry = flag("retry", config.get("retry", False))
+        self.folder = RESULTS / self.suite.name
+        self.stamp, self._compiled = new_stamp(), False
+        # A sitting lasts until its report is written, through any number of interruptions.
+        self._sitting_file = self.folder / ".sitting"
+        kept = self._sitting_file.read_text(errors="replace") if self._sitting_file.exists() else ""
+        self.sitting = kept if re.fullmatch(STAMP, kept) else self.stamp
+        # The specs of the rounds that have been added to the suite's own, and whether any more will be.
+        self._added: list[RunSpec] = []
+        self._settled = False
+        self._files: dict[str, Path] = {}
+        self._records: dict[Path, Record] = {}
+        self._datasets = {
+            slug(name) + f"-{i}": dataset for i, (name, dataset) in enumerate(self.suite.datasets.items())
+        }
+
+    def start_afresh(self) -> None:
+        """Reuse no record, not even of an interrupted sitting. Call it before asking for any."""
+        self.fresh, self.sitting = True, self.stamp
+
+    def begin(self) -> None:
+        try:
+            self._lock = lock(RESULTS / ".lock", wait=False)
+        except BlockingIOError:
+            raise InputError("another DAG is running in this folder, and would share its cores") from None
+        remove(NOTES)
+        remove(SCRATCH)
+        write_text(self._sitting_file, self.sitting)
+        signal.signal(signal.SIGINT, self._interrupt)
+        for name in (name for name in self.suite.ours if ("all", name) in self.suite.declined):
+            say(f"{name} has no run: {self.suite.declined['all', name]}")
+
+    def _interrupt(self, number: int, frame: FrameType | None) -> None:
+        """Snakemake would wait for a download or a store to finish. On a cluster it must stay, to cancel the jobs."""
+        INTERRUPTED.set()
+        say("interrupted; the same command goes on from here")
+        if self.cluster:
+            raise KeyboardInterrupt
+        # A run ends the process as soon as it has put its own in order.
+        timer = Timer(_SECONDS_TO_STOP, os._exit, [128 + number])
+        timer.daemon = True
+        timer.start()
+
+    def end(self) -> None:
+        """Say which datasets were absent, and fail if that is for the user to mend."""
+        absent = self.absent()
+        remove(NOTES)
+        public = {name: why for name, why in absent.items() if self.suite.datasets[name].public}
+        if public:
+            causes = "; ".join(dict.fromkeys(public.values()))
+            say(f"went on without {', '.join(public)} ({causes}); they will be tried again next time")
+        if len(public) < len(absent):
+            raise InputError("; ".join(why for name, why in absent.items() if name not in public))
+
+    def end_sitting(self) -> None:
+        self._sitting_file.unlink(missing_ok=True)
+
+    # Data
+
+    @cached_property
+    def _wanted(self) -> dict[str, Dataset]:
+        """By label, the datasets on which something will run."""
+        names = {spec.dataset.name for spec in self.plan.specs}
+        return {label: dataset for label, dataset in self._datasets.items() if dataset.name in names}
+
+    @cached_property
+    def missing_data(self) -> list[str]:
+        """The notes that the `store` rule will leave."""
+        missing = (label for label, dataset in self._wanted.items() if not dataset.stored(self.network))
+        return [str(NOTES / self.stamp / f"{label}.stored") for label in missing]
+
+    def is_public(self, label: str) -> bool:
+        return self._datasets[label].public
+
+    def download(self, label: str, note: str) -> None:
+        dataset, fault = self._datasets[label], ""
+        try:
+            dataset.download(self.network)
+        except (InputError, OSError) as error:
+            fault = str(error)
+        write_text(Path(note), fault)
+
+    def store_resources(self, label: str, stamp: str, attempt: int) -> jobs.Resources:
+        assert self.cluster
+        ended = ending("store", f"{stamp}_{label}", attempt)
+        return jobs.for_note(self.cluster) if ended else jobs.for_store(self._datasets[label], self.cluster)
+
+    def build_store(self, label: str, earlier_notes: Iterable[str], note: str, attempt: int = 1) -> None:
+        fault = "".join(Path(earlier).read_text(encoding="utf-8") for earlier in earlier_notes)
+        if ended := self.cluster and ending("store", f"{Path(note).parent.name}_{label}", attempt):
+            fault = ended[1].partition(";")[0]
+        try:
+            if self.cluster and not fault:
+                jobs.generate_together(self._datasets[label], self.cluster)
+            if not fault:
+                self._datasets[label].store(self.network)
+        except (InputError, OSError) as error:
+            fault = str(error).removeprefix(f"{self._datasets[label].name}: ")
+        write_text(Path(note), fault)
+
+    @cached_property
+    def stores(self) -> dict[str, Store]:
+        """By dataset name. Ask only once the data rules are through."""
+        stored = {name: dataset.stored(self.network) for name, dataset in self.suite.datasets.items()}
+        return {name: store for name, store in stored.items() if store}
+
+    def absent(self) -> dict[str, str]:
+        """The datasets that could not be had, and why."""
+        notes = {dataset.name: NOTES / self.stamp / f"{label}.stored" for label, dataset in self._wanted.items()}
+        return {name: note.read_text(encoding="utf-8") for name, note in notes.items() if name not in self.stores}
+
+    # Runs
+
+    @cached_property
+    def _recorded(self) -> list[RunSpec]:
+        """The suite's specs that get a file. One that is unavailable is not worth a job on a cluster."""
+        unrecorded = {name for name, (status, _) in self.plan.left_out.items() if self.cluster or status == "skipped"}
+        return [
+            spec for spec in self.suite.specs if spec.identity not in unrecorded and spec.dataset.name in self.stores
+        ]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {spec.identity: place for place, spec in enumerate(self.suite.specs)}
+
+    @cached_property
+    def _by_key(self) -> defaultdict[str, list[Path]]:
+        return records_by_key()
+
+    def _spec(self, name: str) -> tuple[RunSpec, int]:
+        """And its place in its round. By identity alone, so that a job on another node need not find the same key."""
+        series, round_ = name.split("-")[-3:-1]
+        place = self._places.get(f"{series}-{round_}", self._places[f"{series}-0"])
+        return replace(self.suite.specs[place], round=int(round_)), place
+
+    def _file(self, spec: RunSpec) -> Path:
+        """The record to reuse, or the file to make. Its name ends in the spec's identity and key, and a stamp."""
+        if spec.identity not in self._files:
+            key = spec.key(self.stores[spec.dataset.name])
+            label = slug(f"{spec.workload.name}-{spec.system.name}-{spec.dataset.name}")
+            new = RUNS / f"{label}-{spec.ranks}x{spec.threads}-{spec.identity}-{key}_{self.stamp}.json"
+            latest = self._by_key[key][:1]
+            self._files[spec.identity] = latest[0] if latest and self._is_reusable(latest[0], spec) else new
+        return self._files[spec.identity]
+
+    def _read(self, path: Path) -> Record | None:
+        if path not in self._records and (record := read_record(path)):
+            self._records[path] = record
+        return self._records.get(path)
+
+    def _is_reusable(self, path: Path, spec: RunSpec) -> bool:
+        record = self._read(path)
+        if record is None or (self.fresh and record["sitting"] != self.sitting):
+            return False
+        return bool(record["status"] == "ok" or (not self.retry and record["limits"] == asdict(spec.limits)))
+
+    def record_files(self) -> list[Path]:
+        """Of the suite's specs, and of the rounds that have been added so far."""
+        return list(map(self._file, self._recorded + self._added))
+
+    def due(self) -> list[Path]:
+        """The files to make next, or none when all is settled. Once a round has its records, they decide the next."""
+        while not (self._settled or (missing := [file for file in self.record_files() if not file.exists()])):
+            further = further_launches(self.runs(), self.suite.targets)
+            self._added += further
+            self._settled = not further
+        return [] if self._settled else missing
+
+    def priority(self, name: str) -> int:
+        """Keeps the suite's order, in which systems alternate."""
+        return len(self._places) - self._spec(name)[1]
+
+    def run_resources(self, name: str, stamp: str, attempt: int) -> jobs.Resources:
+        assert self.cluster
+        ended = ending("measure", f"{name}_{stamp}", attempt)
+        return jobs.for_note(self.cluster) if ended else jobs.for_run(self._spec(name)[0], self.cluster)
+
+    def _compile_once(self) -> None:
+        """On a cluster each job is a process of its own, and compiles what it needs."""
+        if not (self._compiled or self.cluster):
+            compile_ahead((spec for spec in self._recorded if not self._file(spec).exists()), self.stores)
+            self._compiled = True
+
+    def measure(self, path: Path, attempt: int = 1) -> None:
+        spec, place = self._spec(path.stem.partition("_")[0])
+        ended = self.cluster and ending("measure", path.stem, attempt)
+        if self.cluster and "SLURM_JOB_ID" not in os.environ:
+            raise InputError("a site file needs --profile workflow/profiles/slurm")
+        store = self.stores[spec.dataset.name] if ended else spec.dataset.store(self.network)
+        self._compile_once()
+        try:
+            record = blank_record(spec, store, self.sitting, *ended) if ended else measure(spec, store, self.sitting)
+        except InputError as error:
+            record = blank_record(spec, store, self.sitting, "skipped", str(error))
+        if self.cluster and record["status"] == "failed" and not ended and is_being_ended():
+            raise InputError("Slurm is ending the job, so the crash of its run is no result")
+        if record["status"] == "ok" and spec.device == "cpu":
+            record["provenance"]["bandwidth"] = read_bandwidth()
+        write_record(path, record)
+        outcome = record["message"]
+        if record["status"] == "ok":
+            outcome = f"first {record['seconds']['first']:.3g} s, run {median(record['seconds']['run']):.3g} s"
+        count = f"{place + 1}/{len(self._places)}" if spec.identity in self._places else f"launch {spec.round + 1}"
+        say(f"[{count}] {spec}: {record['status']}, {outcome}")
+
+    def runs(self) -> list[Run]:
+        """Every spec with its record. Those that were left out, or whose dataset is absent, have no file."""
+        absent, recorded = self.absent(), {spec.identity for spec in self._recorded + self._added}
+        runs = []
+        for spec in self.suite.specs + self._added:
+            if spec.identity in recorded:
+                if not (record := self._read(self._file(spec))):
+                    raise InputError(f"{self._file(spec)} is damaged; the same command makes its run again")
+            else:
+                reason = self.plan.left_out.get(spec.identity) or ("skipped", absent[spec.dataset.name])
+                record = blank_record(spec, self.stores.get(spec.dataset.name), self.sitting, *reason)
+            runs.append(Run(spec, record))
+        return runs

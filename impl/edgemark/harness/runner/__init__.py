@@ -1,0 +1,1 @@
+"""From one run spec to its record."""

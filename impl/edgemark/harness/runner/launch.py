@@ -1,0 +1,152 @@
+"""Starting a run as its own process tree, and ending it at a limit."""
+
+import os
+import re
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from time import monotonic
+
+import psutil
+
+from edgemark.common.disk import DiskFull, is_full, says_full
+from edgemark.common.files import read_json
+from edgemark.common.progress import Progress
+from edgemark.harness.runner.segments import mapped_segments, unlink
+from edgemark.harness.sites.site import Placement, here
+from edgemark.harness.suites.spec import Limits, RunSpec
+
+# Set on Ctrl-C, which Python delivers only to the main thread.
+INTERRUPTED = Event()
+# The watch shares cores with the run, so it looks seldom.
+_WATCH_SECONDS = 0.2
+_THREAD_VARIABLES = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_OF_A_STEP = ("PMI_", "PMIX_", "SLURM_STEP", "SLURM_PROCID")
+# A launcher's report of a killed rank, which names the host and not the cause.
+_BOILERPLATE = re.compile(r"=|This typically|Please see|\[|(srun|slurmstepd)\S*: .*(task|step)", re.IGNORECASE)
+# Open MPI 4 and 5 would refuse root and extra ranks, and bind all of a rank's threads to one core.
+_OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+}
+
+
+class RunEnded(Exception):
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def launcher(ranks: int) -> list[str]:
+    """Python on so many ranks of this machine."""
+    return here().python(Placement(ranks, 1, ranks))
+
+
+def environment(threads: int) -> dict[str, str]:
+    """Without the traces of a Slurm step, or a child that starts MPI would take itself for one of its tasks."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OF_A_STEP)}
+    return _OPEN_MPI | inherited | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+
+
+def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
+    """Run the job in `folder` to its end, or raise RunEnded or DiskFull. No process of it is left either way."""
+    python = spec.site.python(spec.placement()) if spec.workers > 1 else launcher(1)
+    # -P keeps files in the working folder from standing in for libraries.
+    command = [*python, "-P", "-m", "edgemark.harness.runner.worker", str(folder)]
+    tree: list[psutil.Process] = []
+    with (
+        (folder / "log").open("wb") as log,
+        subprocess.Popen(
+            command,
+            # Whatever a system writes there goes with the folder, even if it is killed.
+            env=environment(spec.threads) | spec.site.environment() | {"TMPDIR": str(folder)},
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        ) as child,
+    ):
+        try:
+            _watch(child, tree, spec.limits, folder, shown)
+        finally:
+            _survey(child, tree)
+            segments = [segment for process in tree if process.is_running() for segment in mapped_segments(process.pid)]
+            for process in tree:
+                with suppress(psutil.Error):
+                    process.kill()
+            unlink(segments)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+    error = read_json(folder / "error.json") if (folder / "error.json").exists() else None
+    if not (error or child.returncode) and (folder / "figures.json").exists():
+        return
+    if is_full(folder) or says_full(error) or says_full(_log(folder)):
+        raise DiskFull(folder.parent)
+    if error:
+        raise RunEnded(**error)
+    if fault := spec.site.memory_fault(_log(folder)):
+        raise RunEnded("out-of-memory", f"while {_phase(folder)}, {fault}")
+    how = signal.strsignal(-child.returncode) if child.returncode < 0 else f"exit status {child.returncode}"
+    raise RunEnded("failed", f"crashed while {_phase(folder)} ({how}){_last_words(folder)}")
+
+
+def _watch(
+    child: subprocess.Popen[bytes], tree: list[psutil.Process], limits: Limits, folder: Path, shown: Progress
+) -> None:
+    deadline = monotonic() + limits.seconds
+    while not _ends_soon(child):
+        if INTERRUPTED.is_set():
+            raise KeyboardInterrupt
+        shown.detail = _phase(folder)
+        if monotonic() > deadline:
+            raise RunEnded("timeout", f"stopped after {limits.seconds:g} s, while {shown.detail}")
+        _survey(child, tree)
+        check_memory(sum(map(_resident, tree)), limits)
+
+
+def _ends_soon(child: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_WATCH_SECONDS)
+    return child.returncode is not None
+
+
+def check_memory(resident: int, limits: Limits) -> None:
+    if resident > limits.bytes:
+        raise RunEnded(
+            "out-of-memory", f"{resident >> 20:,} MiB resident, past the limit of {limits.bytes >> 20:,} MiB"
+        )
+
+
+def _survey(child: subprocess.Popen[bytes], tree: list[psutil.Process]) -> None:
+    """Add the processes that have appeared. Those that their parents left behind stay in the list."""
+    if child.returncode is None:
+        with suppress(psutil.Error):
+            root = psutil.Process(child.pid)
+            tree += [process for process in (root, *root.children(recursive=True)) if process not in tree]
+
+
+def _resident(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return int(process.memory_info().rss)
+    return 0
+
+
+def _phase(folder: Path) -> str:
+    phase = folder / "phase"
+    return (phase.read_text() if phase.exists() else "") or "starting"
+
+
+def _log(folder: Path) -> str:
+    return (folder / "log").read_text(errors="replace")
+
+
+def _last_words(folder: Path) -> str:
+    lines = re.findall(r"^.*[a-z].*$", _log(folder)[-4000:], re.MULTILINE)
+    telling = [line for line in lines if not _BOILERPLATE.match(line)]
+    return f": {telling[-1].strip()}" if telling else ""

@@ -1,0 +1,240 @@
+"""From a spec to its record: pose the problem, launch the system, validate what it answered."""
+
+import re
+import socket
+from copy import deepcopy
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+from time import perf_counter
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+
+from edgemark.common.errors import InputError
+from edgemark.common.files import atomically, read_json, write_json
+from edgemark.common.parameters import Settings
+from edgemark.common.progress import progress
+from edgemark.graph.csr import Graph
+from edgemark.graph.pieces import spilling, stacked
+from edgemark.graph.store import Store
+from edgemark.harness.record import FORMAT, Record, was_disturbed
+from edgemark.harness.runner.handover import hand_over
+from edgemark.harness.runner.launch import RunEnded, check_memory, launch
+from edgemark.harness.runner.sketch import sketch
+from edgemark.harness.sites.machine import Contention, load_average, machine
+from edgemark.harness.sites.site import here
+from edgemark.harness.suites.spec import RunSpec
+from edgemark.systems.base import Declined, installed_version
+from edgemark.systems.registry import SYSTEMS
+from edgemark.workloads.base import ANY_LENGTH, Query, WrongAnswer
+
+_LONGEST_MESSAGE = 600
+
+
+def new_stamp() -> str:
+    """A name that sorts by time."""
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S}.{uuid4().hex[:4]}"
+
+
+def blank_record(spec: RunSpec, store: Store | None, sitting: str, status: str, message: str = "") -> Record:
+    params = spec.completed(store.summary) if store else spec.params
+    fingerprint = store.fingerprint(spec.workload.view(params)) if store else None
+    placement = spec.placement()
+    return {
+        "format": FORMAT,
+        "workload": spec.workload.name,
+        "system": spec.system.name,
+        "dataset": {"name": spec.dataset.name, "fingerprint": fingerprint},
+        "nodes": placement.nodes,
+        "ranks": spec.ranks,
+        "threads": spec.threads,
+        "device": spec.device,
+        "sitting": sitting,
+        "round": spec.round,
+        "params": dict(params),
+        "options": {key: anonymous(value) if isinstance(value, str) else value for key, value in spec.options.items()},
+        "limits": asdict(spec.limits),
+        "status": status,
+        "message": anonymous(message),
+        "seconds": {"load": None, "prepare": None, "warmup": None, "first": None, "run": []},
+        "remembers": False,
+        "vouched": "",
+        "queries": 0,
+        "loops": 0,
+        "peak_bytes": 0,
+        "idle_bytes": 0,
+        "private_bytes": 0,
+        "counters": {},
+        "metrics": {},
+        "shares": {},
+        "answer": {},
+        "details": {},
+        "provenance": machine()
+        | {
+            "edgemark": installed_version("edgemark"),
+            "code": spec.system.code_digest(),
+            "libraries": {name: version and anonymous(version) for name, version in spec.system.versions().items()},
+            "device": spec.device,
+            "card": spec.gpu,
+            "load": load_average(),
+            "contention": 0,
+            "disturbed": False,
+            "bandwidth": None,
+            "binding": None,
+            "mpi": None,
+            "oversubscribed": placement.ranks_per_node * spec.threads > spec.site.cores,
+        },
+    }
+
+
+def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = None) -> Record:
+    """Raises InputError if the problem cannot be posed. Whatever the system does becomes the status."""
+    start = perf_counter()
+    if misfit := spec.misfit():
+        return blank_record(spec, store, sitting, "skipped", misfit)
+    if obstacle := spec.obstacle():
+        return blank_record(spec, store, sitting, "unavailable", obstacle)
+    workload, record = spec.workload, blank_record(spec, store, sitting, "ok")
+    graph, queries = pose(spec, store, record["params"])
+    withheld, record["dataset"]["bytes"] = workload.withheld(store, record["params"]), graph.bytes
+    for key in workload.vertex_keys:
+        ids = [graph.ids[query[key]].item() for query in queries]
+        record["params"][key] = ids[0] if len(ids) == 1 else ids
+
+    blank = deepcopy(record)
+    with spec.site.scratch() as scratch, progress(str(spec)) as shown:
+        folder = Path(scratch)
+        try:
+            write_job(spec, graph, queries, record["params"], folder)
+            contention = Contention()
+            launch(spec, folder, shown)
+            # A cluster's nodes are taken whole, and its ranks are not children of this process.
+            record["provenance"]["contention"] = contention.cores(spec.ranks * spec.threads) * (spec.site is here())
+            record["provenance"]["disturbed"] = was_disturbed(record)
+            figures = read_json(folder / "figures.json")
+            check_memory(figures["peak_bytes"], spec.limits)
+            measured, unanswered = figures.pop("measured"), figures.pop("unanswered")
+            reported = _take_figures(record, figures)
+            if unanswered:
+                raise RunEnded("unvalidated", unanswered)
+            if record["vouched"]:
+                record["seconds"]["harness"] = perf_counter() - start - measured
+                return _on_its_word(spec, record | {"metrics": reported}, output)
+            shown.detail, queries = "validating", [query | withheld for query in queries]
+            answers = [_validated(spec, graph, query, folder, number) for number, query in enumerate(queries)]
+        except RunEnded as ended:
+            # Figures are kept only where no answer was claimed.
+            kept = record | {"vouched": ""} if ended.status == "unvalidated" else blank
+            return kept | {"status": ended.status, "message": anonymous(str(ended))}
+
+        facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
+        means = facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
+        record["metrics"] = reported | means
+        record["answer"] = sketch(workload, graph, answers, record["params"])
+        record["details"] = workload.details(graph, queries[0], answers[0], facts[0])
+        record["seconds"]["harness"] = perf_counter() - start - measured
+        if output:
+            with atomically(output) as draft:
+                workload.write(draft, graph, answers)
+    return record
+
+
+def _on_its_word(spec: RunSpec, record: Record, output: Path | None) -> Record:
+    if spec.system not in SYSTEMS.values():
+        raise RunEnded("unvalidated", "it gives no answer, and a plug-in cannot vouch for itself")
+    if output:
+        raise InputError(f"{spec.system.name} prints no answer, so there is none to write to {output}")
+    return record
+
+
+def pose(spec: RunSpec, store: Store, params: Settings) -> tuple[Graph, list[Query]]:
+    """What the system is given. Raises InputError if the problem has no answer."""
+    workload = spec.workload
+    if not store.summary["vertices"]:
+        raise InputError(f"{spec.dataset.name} is empty: it has no vertices")
+    if refusal := workload.refusal(spec.dataset.name, store.summary):
+        raise InputError(refusal)
+    graph = workload.posed(store, params)
+    return graph, [query | workload.inputs(store) for query in workload.queries(graph, params)]
+
+
+def write_job(spec: RunSpec, graph: Graph, queries: list[Query], params: Settings, folder: Path) -> None:
+    workload = spec.workload
+    try:
+        exported = spec.system.export(workload.name, graph)
+    except (Declined, InputError) as refusal:
+        raise RunEnded("skipped", str(refusal)) from refusal
+    job = {
+        "workload": workload.name,
+        "queries": queries,
+        "rehearsal": workload.rehearsal(queries[0], folder),
+        "warm_up": workload.warm_up,
+        "params": params,
+        "vertex_keys": workload.vertex_keys,
+        "shape": workload.answer_shape(graph, queries[0]),
+        "system": spec.system.name,
+        "module": spec.system in SYSTEMS.values() and spec.system.__module__,
+        "options": spec.options,
+        "plugins": list(map(str, spec.plugins)),
+        "exported": exported and str(exported),
+        "launcher": spec.site.launcher(spec.placement()) if spec.ranks > 1 else [],
+        "seconds": spec.limits.seconds,
+    }
+    job |= {key: getattr(spec, key) for key in ("workers", "ranks", "threads", "device", "repeats")}
+    write_json(folder / "job.json", job)
+    hand_over(graph, folder / "graph")
+    hand_over(workload.rehearsal_graph(graph), folder / "rehearsal")
+
+
+def _take_figures(record: Record, figures: dict[str, Any]) -> dict[str, float]:
+    """Put what the ranks measured into the record, and return what the system reported of itself."""
+    provenance, hosts, reported = record["provenance"], figures.pop("hosts"), figures.pop("reported")
+    provenance |= {"binding": figures.pop("binding"), "mpi": figures.pop("mpi")}
+    bindings = ([cores for cores, on in zip(provenance["binding"], hosts, strict=True) if on == h] for h in set(hosts))
+    squeezed = any(_squeezed(binding, record["threads"]) for binding in bindings)
+    # Ranks that share a GPU, or simulate one, are no more a timing than ranks that share a core.
+    provenance["oversubscribed"] |= figures.pop("short_of_gpus") or squeezed
+    record |= figures | ({"nodes": len(set(hosts))} if len(hosts) > 1 else {})
+    return dict(reported)
+
+
+def _validated(spec: RunSpec, graph: Graph, query: Query, folder: Path, number: int) -> np.ndarray:
+    """The last repeat's answer, once it, the first repeat's and the first run's have passed."""
+    try:
+        shape = spec.workload.answer_shape(graph, query)
+        repeats = sorted({0 if (folder / f"answer-{number}-0-0.npy").exists() else 1, 1, spec.repeats})
+        *earlier, last = (_assembled(spec, shape, folder, f"{number}-{repeat}") for repeat in repeats)
+        spec.workload.validate(graph, query, [*(other for other in earlier if not np.array_equal(other, last)), last])
+    except WrongAnswer as wrong:
+        raise RunEnded("invalid", str(wrong)) from wrong
+    return last
+
+
+def _assembled(spec: RunSpec, shape: tuple[int, ...], folder: Path, which: str) -> np.ndarray:
+    """It stays mapped, since it may be larger than memory."""
+    try:
+        parts = [np.load(folder / f"answer-{which}-{rank}.npy", mmap_mode="c") for rank in range(spec.workers)]
+        with spilling(folder / f"joined-{which}"):
+            answer = stacked(parts) if spec.workers > 1 else np.asarray(parts[0])
+    except ValueError as error:
+        raise WrongAnswer("the answer is not an array of numbers") from error
+    fits = len(shape) == answer.ndim and all(n in (ANY_LENGTH, m) for n, m in zip(shape, answer.shape, strict=True))
+    if not fits or answer.dtype.kind not in "iuf":
+        raise WrongAnswer(f"expected numbers of shape {shape}, and got {answer.dtype} of shape {answer.shape}")
+    return answer
+
+
+def _squeezed(binding: list[list[int] | None], threads: int) -> bool:
+    """Whether a launcher left a node's ranks fewer cores than they have threads."""
+    bound = [set(cores) for cores in binding if cores]
+    return bool(bound) and (min(map(len, bound)) < threads or len(set.union(*bound)) < threads * len(bound))
+
+
+def anonymous(message: str) -> str:
+    """Records are shared, so a message keeps only the last part of a path, and no host name."""
+    message = re.sub(r"(?<![\w:/.])/(?:[^\s/'\"]+/)+", "", message)
+    host = socket.gethostname()
+    return (re.sub(rf"\b{re.escape(host)}\b", "HOST", message) if host else message)[:_LONGEST_MESSAGE]

@@ -1,0 +1,115 @@
+"""One rank of a run: `python -m edgemark.harness.runner.worker FOLDER`.
+
+It reads FOLDER/job.json, times the system, and leaves its answers and figures there. It judges nothing.
+"""
+
+import atexit
+import gc
+import math
+import os
+import shutil
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from threading import Thread
+
+import psutil
+
+from edgemark.common.discovery import named_subclasses
+from edgemark.common.errors import InputError
+from edgemark.common.files import read_json, write_json
+from edgemark.harness.runner.clock import clocked_world
+from edgemark.harness.runner.segments import mapped_segments, unlink
+from edgemark.harness.runner.timing import Job, Timing
+from edgemark.parallel.cuda.devices import choose_gpu
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.threads import allowed_cores
+from edgemark.systems.base import Declined, System
+from edgemark.workloads.base import WrongAnswer
+
+
+def measure(folder: Path, job: Job, comm: Comm) -> None:
+    hosts = comm.allgather(os.environ.get("SLURMD_NODENAME") or os.uname().nodename)
+    if comm.size > 1:
+        # No rank needs the name of a segment that all on its host have mapped, and without one no kill can leave it.
+        mapped = zip(hosts, comm.allgather(mapped_segments(os.getpid())), strict=True)
+        unlink(set.intersection(*(segments for host, segments in mapped if host == hosts[comm.rank])))
+    timing = Timing(_system(job), job, folder, comm)
+    # What was imported stays, so no collection need search it.
+    gc.freeze()
+    short_of_gpus = job["device"] == "cuda" and not choose_gpu(comm)
+    if timing.kind.rehearses:
+        timing.rehearse()
+    if not job["repeats"]:  # Only the compiling was wanted.
+        return
+    figures = timing.figures() | {
+        "hosts": hosts,
+        "short_of_gpus": short_of_gpus,
+        "binding": comm.allgather(allowed_cores()),
+        "mpi": _mpi_library() if comm.size > 1 else None,
+    }
+    if comm.rank == 0:
+        write_json(folder / "figures.json", figures)
+
+
+def _system(job: Job) -> type[System]:
+    if job["module"]:
+        return next(
+            kind for kind in named_subclasses(import_module(job["module"]), System) if kind.name == job["system"]
+        )
+    from edgemark.harness.suites.plugins import registry
+
+    return registry(map(Path, job["plugins"])).systems[job["system"]]
+
+
+def _mpi_library() -> str:
+    from mpi4py import MPI
+
+    name, version = MPI.get_vendor()
+    return f"{name} {'.'.join(map(str, version))}"
+
+
+def _end_with_supervisor(folder: Path) -> None:
+    """The supervisor holds the other end of standard input, so it closes even on `kill -9`."""
+    os.read(0, 1)
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)
+
+
+def main(folder: Path) -> None:
+    job = read_json(folder / "job.json")
+    # In case the supervisor is gone, and a library that hangs holds the GIL.
+    signal.alarm(min(math.ceil(job["seconds"]) + 10, 2**31 - 1))
+    comm = Comm()
+    try:
+        comm = clocked_world() if job["workers"] > 1 else comm
+        if comm.size != job["workers"]:
+            raise RuntimeError(
+                f"expected {job['ranks']} ranks and found {comm.size}: the launcher is not that of mpi4py's MPI"
+            )
+        if comm.rank == 0:
+            Thread(target=_end_with_supervisor, args=(folder,), daemon=True).start()
+        measure(folder, job, comm)
+    except BaseException as error:
+        traceback.print_exc()
+        status = "out-of-memory" if isinstance(error, MemoryError) else "failed"
+        message = f"rank {comm.rank}: " * (comm.size > 1) + f"{type(error).__name__}: {error}"
+        if isinstance(error, Declined | InputError):
+            status, message = "skipped", str(error)
+        if isinstance(error, WrongAnswer):
+            status, message = "invalid", str(error)
+        write_json(folder / "error.json", {"status": status, "message": message})
+        if comm.size > 1:
+            comm.mpi.Abort(1)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    atexit.register(gc.freeze)
+    main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""Where runs happen, and what they take there."""

@@ -1,0 +1,97 @@
+"""Where runs happen: how ranks are placed there, and what starts them. A cluster is a subclass."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+
+from edgemark.common.disk import writing_in
+from edgemark.harness.sites.machine import machine, mpi_identity, mpiexec, usable_memory
+from edgemark.parallel.cuda.devices import gpu_facts
+from edgemark.parallel.threads import usable_cores
+
+
+@dataclass(frozen=True)
+class Placement:
+    ranks: int
+    threads: int
+    ranks_per_node: int
+
+    @property
+    def nodes(self) -> int:
+        return -(-self.ranks // self.ranks_per_node)
+
+
+@dataclass(frozen=True)
+class Site:
+    """The machine at hand. Cores, bytes of memory and GPUs are those of one node."""
+
+    cores: int
+    memory: int
+    nodes: int = 1
+    gpus: int = 0
+    ranks_per_node: int | None = None
+    # What starts the ranks.
+    program: str = "mpiexec"
+
+    @property
+    def name(self) -> str:
+        return "this machine"
+
+    @property
+    def usual_limit(self) -> int:
+        return self.memory * 9 // 10 >> 28 << 28
+
+    @property
+    def scratch_parent(self) -> Path:
+        """All ranks can reach it."""
+        return Path(gettempdir())
+
+    @contextmanager
+    def scratch(self) -> Iterator[str]:
+        """A folder for one run."""
+        with writing_in(parent := self.scratch_parent):
+            parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix="edgemark-", dir=parent, ignore_cleanup_errors=True) as folder:
+                yield folder
+
+    def identity(self, ranks: int, device: str) -> object:
+        """A record is reused only where this is the same."""
+        return machine(), ranks > 1 and mpi_identity(), device == "cuda" and gpu_facts()
+
+    def place(self, ranks: int, threads: int, bytes_per_rank: int = 0, device: str = "cpu") -> Placement:
+        """Fill each node as far as its cores, memory and GPUs allow, and beyond that only for want of nodes."""
+        fitting = min(self.ranks_per_node or self.cores // threads, self.memory // max(bytes_per_rank, 1))
+        fitting = min(fitting, self.gpus) if device != "cpu" and self.gpus else fitting
+        nodes = min(-(-ranks // max(fitting, 1)), self.nodes)
+        return Placement(ranks, threads, -(-ranks // nodes))
+
+    def cores_per_rank(self, ranks: int) -> int:
+        return max(self.cores // self.place(ranks, 1).ranks_per_node, 1)
+
+    def launcher(self, placement: Placement) -> list[str]:
+        """What goes before a program to start its ranks."""
+        return [str(mpiexec()), "-n", str(placement.ranks)]
+
+    def allocation(self, placement: Placement) -> list[str]:
+        """What goes before a short command of the user's, to get it the nodes."""
+        return []
+
+    def python(self, placement: Placement) -> list[str]:
+        return [*(self.launcher(placement) if placement.ranks > 1 else []), sys.executable]
+
+    def environment(self) -> dict[str, str]:
+        """What the launcher needs beside this process's own."""
+        return {}
+
+    def memory_fault(self, log: str) -> str:
+        """What a launcher's log says about ending the ranks for their memory, or nothing."""
+        return ""
+
+
+@cache
+def here() -> Site:
+    return Site(usable_cores(), usable_memory())

@@ -1,0 +1,1 @@
+"""From a suite file to its run specs."""

@@ -1,0 +1,116 @@
+"""Manifests: YAML files that each make an outside program a system."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from edgemark.common.errors import InputError, look_up, unknown
+from edgemark.common.files import BUNDLED
+from edgemark.common.parameters import Parameter
+from edgemark.harness.suites.document import Document, as_list
+from edgemark.systems.external.exports import FORMATS
+from edgemark.systems.external.program import Program
+from edgemark.systems.external.recipe import COUNTS, PLACES, Recipe, placeholders
+from edgemark.workloads.base import Workload
+from edgemark.workloads.builtin import WORKLOADS
+
+SCHEMA = BUNDLED / "workflow" / "schemas" / "manifest.yaml"
+SHIPPED = BUNDLED / "workflow" / "manifests"
+_COMMANDS = ("command", "prepare", "finish")
+_PLAIN = ("unit", "omitted", "files")
+
+
+@cache
+def shipped_manifests() -> dict[str, type[Program]]:
+    return {file.stem: load_manifest(file, WORKLOADS) for file in sorted(SHIPPED.glob("*.yaml"))}
+
+
+def load_manifest(path: Path, workloads: Mapping[str, Workload]) -> type[Program]:
+    """Nothing is run: the file is only read and checked."""
+    document = Document(path, SCHEMA)
+    top, path = document.content, path.resolve()
+    options = {
+        name: Parameter(type(value), value, "from its manifest") for name, value in top.get("options", {}).items()
+    }
+    recipes = {}
+    for name, own in top["workloads"].items():
+        with document.at("workloads", name):
+            workload = look_up("workload", name, workloads)
+            for key in sorted(options.keys() & {*workload.parameters, *PLACES, *COUNTS}):
+                raise InputError(f"`{key}` cannot be an option, since it has a meaning in {name} already")
+        recipes[name] = _recipe(document, path.parent, workload, own, [*options])
+    version = top.get("version", "not stated")
+    facts = {
+        "name": top.get("name", path.stem),
+        "summary": top.get("summary", "An outside program"),
+        "workloads": tuple(recipes),
+        "options": dict.fromkeys(recipes, options),
+        "threaded": tuple(name for name, r in recipes.items() if top.get("threads") or "threads" in r.mentions()),
+        "distributed": top.get("mpi", False) or all("ranks" in recipe.mentions() for recipe in recipes.values()),
+        "optional": path.parent == SHIPPED.resolve(),
+        "manifest": path,
+        "recipes": recipes,
+        "mpi": top.get("mpi", False),
+        "version": _words(version) if isinstance(version, list) else str(version),
+        "depends": as_list(top.get("depends", [])),
+    }
+    return type("Manifest", (Program,), facts)
+
+
+def commands_of(document: Document) -> list[list[str]]:
+    """All that a manifest could run, whether or not its workloads are known."""
+    parts = [own if isinstance(own, dict) else {"command": own} for own in document.content["workloads"].values()]
+    found = (part.get(key) for part in (document.content, *parts) for key in ("version", *_COMMANDS))
+    return [_words(command) for command in found if isinstance(command, list)]
+
+
+def _recipe(document: Document, here: Path, workload: Workload, own: Any, options: list[str]) -> Recipe:
+    """What a workload's entry does not say, the top of the file does."""
+    own = own if isinstance(own, dict) else {"command": own}
+    given = document.content | own
+
+    def place(key: str) -> tuple[str, ...]:
+        return ("workloads", workload.name, key) if key in own or key not in given else (key,)
+
+    for key in {"command", "reads"} - given.keys():
+        with document.at(*place(key)):
+            raise InputError(f"{workload.name} needs `{key}`")
+    commands = {key: _words(given.get(key, [])) for key in _COMMANDS}
+    answer = [] if given.get("answer") == "none" else _words(as_list(given.get("answer", "{answer}")))
+    known = [*PLACES, *COUNTS, *workload.parameters, *workload.vertex_keys, *options]
+    for key, texts in (commands | {"answer": answer, "files": list(given.get("files", {}).values())}).items():
+        for name in (name for text in texts for name in placeholders(text) if name not in known):
+            with document.at(*place(key)):
+                raise unknown("placeholder", name, known)
+    with document.at(*place("seconds")):
+        seconds = list(map(_pattern, as_list(given.get("seconds", []))))
+    with document.at(*place("only")):
+        limitable = workload.parameters | {"directed": Parameter(bool, None, "")}
+        only = {k: look_up("parameter", k, limitable).parse(k, v) for k, v in given.get("only", {}).items()}
+    plain: dict[str, Any] = {key: given[key] for key in _PLAIN if key in given} | commands
+    return Recipe(
+        here,
+        reads=given["reads"],
+        first_id=given.get("first_id", FORMATS[given["reads"]].first_id),
+        answer=answer,
+        seconds=seconds,
+        only=only,
+        **plain,
+    )
+
+
+def _words(listed: list[Any]) -> list[str]:
+    """Without quotes, YAML takes {graph} for a mapping with one key."""
+    return [f"{{{next(iter(word))}}}" if isinstance(word, dict) else str(word) for word in listed]
+
+
+def _pattern(text: str) -> str:
+    try:
+        groups = re.compile(text).groups
+    except re.error as error:
+        raise InputError(f"`seconds` is not a regular expression: {error}") from error
+    if not groups:
+        raise InputError("`seconds` needs parentheses round the number, as in 'time: (\\S+)'")
+    return text

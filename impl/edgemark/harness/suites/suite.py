@@ -1,0 +1,289 @@
+"""Suites: YAML files of experiments, checked whole before anything runs, and expanded to specs."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import filterfalse, product
+from pathlib import Path
+from typing import Any
+
+from edgemark.common.discovery import loaded_file
+from edgemark.common.errors import InputError, look_up, unknown
+from edgemark.common.files import BUNDLED
+from edgemark.common.parameters import memory_bytes
+from edgemark.data.absent import Absent
+from edgemark.data.dataset import Dataset
+from edgemark.data.datasets import NoSuchFile, resolve
+from edgemark.harness.sites.site import Site, here
+from edgemark.harness.suites.document import Document, as_list
+from edgemark.harness.suites.plugins import is_manifest, registry
+from edgemark.harness.suites.spec import DEFAULT_REPEATS, DEFAULT_ROUNDS, Limits, RunSpec, split_settings, threads_for
+from edgemark.systems.base import System
+from edgemark.workloads.base import Workload
+
+SUITES = BUNDLED / "workflow" / "suites"
+SCHEMA = BUNDLED / "workflow" / "schemas" / "suite.yaml"
+MOST_CELLS = 100_000
+# Folders under results/ that belong to no suite.
+_RESERVED = ("runs", "reference")
+_INHERITED = ("repeats", "rounds", "timeout", "memory")
+
+
+@dataclass
+class Suite:
+    name: str
+    path: Path
+    # What to give as `suite=` to run it again.
+    reference: str
+    title: str
+    description: str
+    fresh: bool
+    # Whether a missing file of the user's is left out, as a download that fails is.
+    allow_absent: bool
+    # Dollars for an hour of the machine.
+    price: float | None
+    # The `latency` in seconds and `bandwidth` in bytes a second that projections assume.
+    network: dict[str, float] | None
+    site: Site
+    plugins: tuple[Path, ...]
+    workloads: dict[str, Workload]
+    systems: dict[str, type[System]]
+    # The names under its key `ours`.
+    ours: list[str]
+    # With the defaults of their files filled in.
+    experiments: list[dict[str, Any]] = field(default_factory=list)
+    targets: list[dict[str, Any]] = field(default_factory=list)
+    claims: list[dict[str, Any]] = field(default_factory=list)
+    datasets: dict[str, Dataset] = field(default_factory=dict)
+    # In the order of running: systems alternate within a problem, round after round.
+    specs: list[RunSpec] = field(default_factory=list)
+    # (workload, system) pairs that were asked for and left out, with the reason.
+    declined: dict[tuple[str, str], str] = field(default_factory=dict)
+
+
+def bundled_suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SUITES.glob("*.yaml"))}
+
+
+def suite_file(reference: str) -> Path:
+    if reference in bundled_suites():
+        return bundled_suites()[reference]
+    if Path(reference).is_file():
+        return Path(reference)
+    if Path(reference).suffix or "/" in reference:
+        raise InputError(f"there is no suite file '{reference}'")
+    raise unknown("suite", reference, bundled_suites())
+
+
+def suite_documents(path: Path) -> list[Document]:
+    """The suite's file and all that it includes. Reading them runs nothing."""
+    return list(_with_included(path, ()))
+
+
+def plugin_files(document: Document) -> list[Path]:
+    return [(document.path.parent / file).resolve() for file in as_list(document.content.get("plugins", []))]
+
+
+def load_suite(reference: str, site: Site | None = None) -> Suite:
+    path = suite_file(reference)
+    if path.stem in _RESERVED or path.stem.startswith("."):
+        raise InputError(f"a suite cannot be called '{path.stem}'; rename {path}")
+    documents = suite_documents(path)
+    top = documents[0].content
+    plugins = tuple(file for document in documents for file in plugin_files(document))
+    for document in documents:
+        with document.at("plugins"):
+            for file in filterfalse(is_manifest, plugin_files(document)):
+                loaded_file(file)
+    known = registry(plugins)
+    with documents[0].at("ours"):
+        ours = [look_up("system", name, known.systems) for name in as_list(top.get("ours", []))]
+    suite = Suite(
+        name=path.stem,
+        path=path,
+        reference=path.name if path.is_absolute() and reference not in bundled_suites() else reference,
+        title=top.get("title", path.stem),
+        description=top.get("description", ""),
+        fresh=top.get("fresh", False),
+        allow_absent=top.get("allow_absent", False),
+        price=_first("price", documents),
+        network=_first("network", documents),
+        plugins=plugins,
+        site=site or here(),
+        workloads=known.workloads,
+        systems=known.systems,
+        ours=[system.name for system in ours],
+    )
+    specs: dict[str, RunSpec] = {}
+    for spec in (spec for document in documents for spec in _specs(document, suite)):
+        featured = spec.system in ours if ours else None
+        specs.setdefault(spec.identity, replace(spec, plugins=plugins, site=suite.site, featured=featured))
+        if len(specs) > MOST_CELLS:
+            raise InputError(f"{path}: the suite has more than the limit of {MOST_CELLS:,} runs")
+    if not specs:
+        raise InputError(f"{path}: none of the systems can run any of the workloads")
+    for name in set(suite.ours) - {spec.system.name for spec in specs.values()}:
+        suite.declined["all", name] = "it is in `ours`, but no experiment has both it and a workload that it solves"
+    problems = {problem: place for place, problem in enumerate(dict.fromkeys(map(_problem, specs.values())))}
+    suite.specs = sorted(specs.values(), key=lambda spec: (problems[_problem(spec)], spec.round))
+    for document in documents:
+        for number, target in enumerate(document.content.get("targets", [])):
+            with document.at("targets", number):
+                suite.targets.append(_checked(target, suite))
+        for number, claim in enumerate(document.content.get("claims", [])):
+            with document.at("claims", number):
+                suite.claims.append(claim | ({"test": _checked(claim["test"], suite)} if "test" in claim else {}))
+    return suite
+
+
+def _first(key: str, documents: list[Document]) -> Any:
+    return next((document.content[key] for document in documents if key in document.content), None)
+
+
+def included_files(document: Document) -> Iterator[tuple[str, Path]]:
+    """Each with the pattern that names it."""
+    for pattern in as_list(document.content.get("include", [])):
+        files = sorted(document.path.parent.glob(pattern)) if not Path(pattern).is_absolute() else [Path(pattern)]
+        if not files:
+            with document.at("include"):
+                raise InputError(f"there is no suite file '{pattern}' to include")
+        yield from ((pattern, file) for file in files)
+
+
+def _with_included(path: Path, including: tuple[Path, ...]) -> Iterator[Document]:
+    document, including = Document(path, SCHEMA), (*including, path.resolve())
+    yield document
+    for pattern, file in included_files(document):
+        if file.resolve() in including:
+            with document.at("include"):
+                raise InputError(f"'{pattern}' would include a suite in itself")
+        yield from _with_included(file, including)
+
+
+def _specs(document: Document, suite: Suite) -> Iterator[RunSpec]:
+    named = {}
+    for label, given in document.content.get("datasets", {}).items():
+        entry = given if isinstance(given, dict) else {"from": given}
+        with document.at("datasets", label):
+            reading = entry.get("directed"), entry.get("columns"), entry.get("labels")
+            hints = {key: entry.get(key) for key in ("header", "format", "ids")}
+            dataset = _resolved(suite, entry["from"], *reading, document.path.parent, **hints)
+            named[str(label)] = replace(dataset, name=str(label))
+    for number in range(len(document.content.get("experiments", []))):
+        experiment = _Experiment(document, number, suite, named)
+        suite.experiments.append(experiment.given)
+        yield from experiment.specs()
+
+
+def _resolved(suite: Suite, text: str, *reading: Any, **hints: Any) -> Dataset:
+    try:
+        return resolve(text, *reading, **hints)
+    except NoSuchFile:
+        if not suite.allow_absent:
+            raise
+        return Absent(re.sub(r"[^=,]*/", "", text), None, None, None)
+
+
+def _checked(measure: dict[str, Any], suite: Suite) -> dict[str, Any]:
+    """A target, or a claim's test."""
+    for name in as_list(measure["workloads"]):
+        look_up("workload", name, suite.workloads)
+    for name in as_list(measure.get("datasets", [])):
+        look_up("dataset", name, suite.datasets)
+    sides = (measure.get(side, {}).get("system", []) for side in ("of", "over"))
+    for name in (name for names in (measure.get("rival", []), *sides) for name in as_list(names)):
+        look_up("system", str(name), suite.systems)
+    return measure
+
+
+def _problem(spec: RunSpec) -> tuple[str, str, str]:
+    return spec.workload.name, spec.dataset.name, repr(spec.params)
+
+
+class _Experiment:
+    """One entry of `experiments`. What it does not say, the top of its file does."""
+
+    def __init__(self, document: Document, number: int, suite: Suite, named: dict[str, Dataset]) -> None:
+        self.suite, self.document, self.place = suite, document, ("experiments", number)
+        defaults = {key: document.content[key] for key in _INHERITED if key in document.content}
+        self.given = defaults | document.content["experiments"][number]
+        usual = [name for name, system in suite.systems.items() if system.joins_unnamed() or name in suite.ours]
+        with document.at(*self.place, "workloads"):
+            self.workloads = [look_up("workload", name, suite.workloads) for name in self.listed("workloads")]
+        with document.at(*self.place, "systems"):
+            self.systems = [look_up("system", name, suite.systems) for name in self.listed("systems", usual)]
+        with document.at(*self.place, "datasets"):
+            self.datasets = [self._dataset(name, named) for name in self.listed("datasets")]
+
+    def listed(self, key: str, default: Any = None) -> list[Any]:
+        return as_list(self.given.get(key, default))
+
+    def specs(self) -> Iterator[RunSpec]:
+        limits = Limits(float(self.given.get("timeout", Limits.seconds)), self.suite.site.usual_limit)
+        if "memory" in self.given:
+            limits = replace(limits, bytes=memory_bytes("memory", self.given["memory"]))
+        repeats, rounds = (
+            int(self.given.get("repeats", DEFAULT_REPEATS)),
+            sorted(self.listed("rounds", [*DEFAULT_ROUNDS])),
+        )
+        self._check_keys()
+        for dataset, workload, system in product(self.datasets, self.workloads, self.systems):
+            if workload.name not in system.workloads:
+                if workload.name in system.declines or "systems" in self.given:
+                    reason = system.declines.get(workload.name, "it does not solve this workload")
+                    self.suite.declined[workload.name, system.name] = reason
+                continue
+            grid = product(
+                self._settings(workload, system),
+                self._shapes(workload, system),
+                self._devices(workload, system),
+                range(int(rounds[0])),
+            )
+            for (params, options), (ranks, threads), device, round_ in grid:
+                asked = params, options, ranks, threads, device, repeats, round_, limits
+                yield RunSpec(workload, system, dataset, *asked, most_rounds=int(rounds[-1]))
+
+    def _dataset(self, name: str, named: dict[str, Dataset]) -> Dataset:
+        dataset = named.get(name) or _resolved(self.suite, name, None, None, None, self.document.path.parent, named)
+        if self.suite.datasets.setdefault(dataset.name, dataset) != dataset:
+            raise InputError(f"two datasets are called '{dataset.name}'; name them under the suite's `datasets`")
+        return dataset
+
+    def _check_keys(self) -> None:
+        known = {key for workload in self.workloads for system in self.systems for key in _keys(workload, system)}
+        for key in self.given.get("set", {}).keys() - known:
+            with self.document.at(*self.place, "set", key):
+                raise unknown("parameter", key, known)
+
+    def _settings(self, workload: Workload, system: type[System]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        """A key applies wherever it is known, and a list of values makes a spec of each."""
+        known = _keys(workload, system)
+        choices = {key: as_list(values) for key, values in self.given.get("set", {}).items() if key in known}
+        with self.document.at(*self.place, "set"):
+            if math.prod(map(len, choices.values())) > MOST_CELLS:
+                raise InputError(f"these values make more than the limit of {MOST_CELLS:,} runs")
+            combinations = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+            return [split_settings(workload, system, given) for given in combinations]
+
+    def _devices(self, workload: Workload, system: type[System]) -> list[str]:
+        """Those that it runs on. A system that is named and runs on none of them gets records that say so."""
+        wanted = self.listed("device", "cpu")
+        usable = [device for device in wanted if system.runs_on(device, workload.name)]
+        return usable or (wanted if "systems" in self.given else [])
+
+    def _shapes(self, workload: Workload, system: type[System]) -> Iterator[tuple[int, int]]:
+        """Ranks and threads. A system runs on one of either where it cannot use more."""
+        site = self.suite.site
+        for ranks in _counts(self.listed("ranks", 1), site.cores) if system.distributed else [1]:
+            for threads in _counts(self.listed("threads", "all"), site.cores_per_rank(ranks)):
+                yield ranks, threads_for(workload, system, ranks, threads)
+
+
+def _keys(workload: Workload, system: type[System]) -> set[str]:
+    return {*workload.parameters, *system.options.get(workload.name, {})}
+
+
+def _counts(listed: list[Any], cores: int) -> list[int]:
+    words = {"all": [cores], "doubling": [*(2**power for power in range(cores.bit_length())), cores]}
+    return sorted({int(count) for item in listed for count in words.get(item, [item])})

@@ -1,0 +1,1 @@
+"""GPUs, and what their kernels are written with."""

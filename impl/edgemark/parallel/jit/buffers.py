@@ -1,0 +1,74 @@
+"""Memory that a kernel can grow while it writes, and that is kept from one use to the next.
+
+A buffer is three int64 cells. An address in it, and an array over it, hold only until it next grows.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from edgemark.parallel.jit.kernels import inlined, kernel
+
+BUFFER = (np.int64, (3,))
+# USED and CAPACITY are in bytes.
+ADDRESS, USED, CAPACITY = range(3)
+
+_realloc = types.ExternalFunction("realloc", types.int64(types.int64, types.int64))
+_free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("free", ctypes.CDLL(None)))
+
+
+@inlined
+def extend(buffer: np.ndarray, size: int) -> int:
+    """Add `size` bytes to the end, and return their address."""
+    used = buffer[USED]
+    if used + size > buffer[CAPACITY]:
+        address = _realloc(buffer[ADDRESS], 2 * (used + size))
+        if not address:
+            raise MemoryError("no memory is left for messages")
+        buffer[ADDRESS], buffer[CAPACITY] = address, 2 * (used + size)
+    buffer[USED] = used + size
+    return int(buffer[ADDRESS] + used)
+
+
+@kernel
+def extended(buffer: np.ndarray, size: int) -> np.ndarray:
+    """For Python: add `size` bytes, and return them."""
+    return array_at(extend(buffer, size), size, np.uint8(0))
+
+
+@kernel
+def contents(buffer: np.ndarray) -> np.ndarray:
+    return array_at(buffer[ADDRESS], buffer[USED], np.uint8(0))
+
+
+def release(*tables: np.ndarray) -> None:
+    """Give back the memory of buffers, which are the rows of `tables`."""
+    for table in tables:
+        for address in table[:, ADDRESS].tolist():
+            _free(address)
+        table.fill(0)
+
+
+def _array_maker(readonly: bool) -> Any:
+    def array_at(_: Any, address: Any, count: Any, like: Any) -> Any:
+        kind = types.Array(like, 1, "C", readonly=readonly)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            array, item = context.make_array(kind)(context, builder), context.get_data_type(like)
+            size = cgutils.intp_t(context.get_abi_sizeof(item))
+            data = builder.inttoptr(arguments[0], item.as_pointer())
+            populate_array(array, data=data, shape=[arguments[1]], strides=[size], itemsize=size, meminfo=None)
+            return array._getvalue()
+
+        return kind(types.int64, types.intp, like), generate
+
+    return intrinsic(array_at)
+
+
+# array_at(address, count, like) is the array of `count` items, of the type that `like` has, at `address`.
+array_at, constant_array_at = _array_maker(False), _array_maker(True)

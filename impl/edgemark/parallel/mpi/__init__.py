@@ -1,0 +1,1 @@
+"""Ranks, and the messages between them."""

@@ -1,0 +1,61 @@
+"""Messages that travel while a rank computes, counted like the collectives."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.partition import offsets_of
+from edgemark.parallel.threads import spans
+
+
+class Transfers:
+    """Two ranks must start their messages to each other in the same order, and agree on the sizes.
+
+    Arrays are contiguous, and must be left alone until they have been waited for.
+    """
+
+    def __init__(self, comm: Comm) -> None:
+        self.comm = comm
+        self._sending: list[Any] = []
+        self._receiving: dict[int, list[Any]] = defaultdict(list)
+
+    def send(self, rank: int, items: np.ndarray) -> None:
+        self.comm.counters["bytes_sent"] += items.nbytes
+        self.comm.counters["messages"] += len(items)
+        self._sending += [self.comm.mpi.Isend(piece, rank) for piece in self._pieces(items)]
+
+    def receive(self, rank: int, items: np.ndarray) -> None:
+        self._receiving[rank] += [self.comm.mpi.Irecv(piece, rank) for piece in self._pieces(items)]
+
+    def wait_for(self, ranks: Iterable[int]) -> None:
+        """Until all that was expected from these ranks is here."""
+        for rank in ranks:
+            for request in self._receiving.pop(rank, ()):
+                request.Wait()
+
+    def finish(self) -> None:
+        self.wait_for(list(self._receiving))
+        while self._sending:
+            self._sending.pop().Wait()
+
+    def _pieces(self, items: np.ndarray) -> list[np.ndarray]:
+        flat = items.reshape(-1).view(np.uint8)
+        return [flat[piece] for piece in spans(len(flat), self.comm.largest_count)]
+
+
+def exchange(comm: Comm, items: np.ndarray, leaving: np.ndarray, arriving: np.ndarray) -> np.ndarray:
+    """Like `Comm.alltoallv`, where each rank knows how many items the others have for it, so none waits for all."""
+    transfers, received = Transfers(comm), np.empty(arriving.sum(), items.dtype)
+    sent, landed = offsets_of(leaving).tolist(), offsets_of(arriving).tolist()
+    for rank in range(comm.size):
+        part, room = items[sent[rank] : sent[rank + 1]], received[landed[rank] : landed[rank + 1]]
+        if rank == comm.rank:
+            room[:] = part
+        else:
+            transfers.receive(rank, room)
+            transfers.send(rank, part)
+    transfers.finish()
+    return received

@@ -1,0 +1,33 @@
+"""What the sparse libraries on a GPU share: their matrix, and PageRank by products with it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from edgemark.graph.csr import Graph
+
+
+def csr_arrays(graph: Graph, workload: str, real: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Offsets, columns and values, with indices of 32 bits where they fit. For PageRank, a row has the arcs into it."""
+    matrix, index = graph.matrix(real), np.int32 if graph.arcs < 2**31 else np.int64
+    matrix = matrix.T.tocsr() if graph.directed and workload == "pagerank" else matrix
+    return matrix.indptr.astype(index), matrix.indices.astype(index), matrix.data
+
+
+class PowerIteration:
+    """`upload` makes the library's array from numpy's. The host waits for the GPU only to test a tolerance."""
+
+    def __init__(self, graph: Graph, real: Any, matrix: Any, upload: Callable[[np.ndarray], Any]) -> None:
+        degrees, self.matrix, self.vertices = graph.degrees(), matrix, graph.vertices
+        self.shares, self.sinks = upload((1 / np.maximum(degrees, 1)).astype(real)), upload((degrees == 0).astype(real))
+        self.start = upload(np.full(graph.vertices, 1 / graph.vertices, real))
+
+    def run(self, iterations: int, damping: float, tolerance: float = 0) -> Any:
+        ranks, shares, sinks = self.start, self.shares * damping, self.sinks * (damping / self.vertices)
+        for _ in range(iterations):
+            before, ranks = ranks, self.matrix @ (ranks * shares)
+            ranks += before @ sinks + (1 - damping) / self.vertices
+            if tolerance and abs(ranks - before).sum() < tolerance:
+                break
+        return ranks

@@ -1,0 +1,48 @@
+"""PyTorch's sparse CSR tensors on a GPU. Under the simulator, it uses PyTorch's CPU device."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.graph.csr import Graph
+from edgemark.parallel.cuda.devices import simulated
+from edgemark.systems.base import PRECISION, Answer, Declined, System
+from edgemark.systems.libraries.power import PowerIteration, csr_arrays
+from edgemark.systems.libraries.weighted import for_pagerank
+
+
+class Torch(System):
+    name = "torch"
+    summary = "PyTorch's sparse CSR products on a GPU"
+    workloads = on_cuda = ("pagerank", "spmm")
+    packages = ("torch",)
+    options: ClassVar = {"pagerank": {"precision": PRECISION}}
+    on_cpu, optional = False, True
+
+    def prepare(self, graph: Graph) -> None:
+        import torch
+
+        if not (simulated() or torch.cuda.is_available()):
+            raise Declined("this build of PyTorch cannot use the GPU")
+
+        def upload(array: np.ndarray) -> Any:
+            return torch.tensor(array, device="cpu" if simulated() else "cuda")
+
+        real = np.dtype(f"float{self.settings.get('precision', 32)}")
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
+        arrays = map(upload, csr_arrays(graph, self.workload, real))
+        with warnings.catch_warnings(action="ignore"):  # That sparse tensors are in beta.
+            self.matrix = torch.sparse_csr_tensor(*arrays, size=(graph.vertices,) * 2)
+        if self.workload == "pagerank":
+            self.power = PowerIteration(graph, real, self.matrix, upload)
+        else:
+            self.dense = upload(graph.extras["dense"])
+
+    def pagerank(self, **query: Any) -> Answer:
+        ranks = self.power.run(**query)
+        return lambda: ranks.cpu().numpy()
+
+    def spmm(self) -> Answer:
+        product = self.matrix @ self.dense
+        return lambda: product.cpu().numpy()

@@ -1,0 +1,1 @@
+"""Our engines, each through its door."""

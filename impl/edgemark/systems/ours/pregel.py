@@ -1,0 +1,159 @@
+"""Our Pregel engine: as a base for users' vertex programs, and running ours."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from edgemark.common.parameters import Parameter, settle
+from edgemark.engines.pregel import programs
+from edgemark.engines.pregel.engine import Pregel, Result, Saving
+from edgemark.engines.pregel.hyperanf import hyperanf
+from edgemark.engines.pregel.maxflow import MAXFLOW
+from edgemark.engines.pregel.program import Program
+from edgemark.engines.pregel.shipping import Transport
+from edgemark.graph.csr import Graph
+from edgemark.parallel.partition import offsets_of
+from edgemark.systems.base import Answer, Declined, System
+from edgemark.systems.capacities import Network
+from edgemark.systems.libraries.weighted import follows_weights, for_pagerank
+
+_SAVING = {
+    "checkpoint": Parameter(str, None, "a folder to save the run in, and resume it from"),
+    "every": Parameter(int, Saving.every, "supersteps between checkpoints", least=1),
+}
+_TRANSPORT = {
+    "packing": Parameter(str, Transport.packing, "of messages", choices=("parallel", "serial", "pickle")),
+    "buffers": Parameter(str, "reused", "between supersteps", choices=("reused", "fresh")),
+    "budget": Parameter(
+        float, Transport.budget / 2**20, "MiB that a rank packs before it sends", least=1e-6, unit=2**20
+    ),
+}
+_PARTITION = {"partition": Parameter(str, "ranges", "of vertices among ranks", choices=("ranges", "multilevel"))}
+
+
+class VertexSystem(System):
+    """Runs `programs[workload]`. A query's `source` is awake at first, or else all vertices are.
+
+    The program's parameters are taken from the query, and the answer is the vertices' values.
+    """
+
+    programs: ClassVar[dict[str, Program]]
+    packages = ("numba", "numpy", "mpi4py")
+    distributed = True
+
+    def __init_subclass__(cls) -> None:
+        if "programs" in vars(cls):
+            cls.workloads = cls.threaded = tuple(cls.programs)
+            cls.on_cuda = tuple(workload for workload, program in cls.programs.items() if program.broadcasts)
+            cls.options = vars(cls).get("options") or {
+                workload: _SAVING | ({} if program.broadcasts else _TRANSPORT)
+                for workload, program in cls.programs.items()
+            }
+
+    def program(self) -> Program:
+        return self.programs[self.workload]
+
+    def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
+        self.engine = self.engine_for(graph, bounds)
+
+    def engine_for(self, graph: Graph, bounds: np.ndarray | None = None) -> Any:
+        if self.device == "cuda":
+            from edgemark.engines.pregel.cuda.engine import Pregel as OnGPUs
+
+            if "checkpoint" in self.settings:
+                raise Declined("a run on a GPU keeps no checkpoints")
+            return OnGPUs(self.program(), graph, self.comm, bounds)
+        # A subclass with options of its own may lack these.
+        given = settle(_SAVING | _TRANSPORT, {}, self.name) | self.settings
+        transport = Transport(given["packing"], int(given["budget"] * 2**20), given["buffers"] == "reused")
+        saving = Saving(Path(given["checkpoint"]), given["every"]) if given.get("checkpoint") else None
+        return Pregel(self.program(), graph, self.comm, self.threads, transport, saving, bounds)
+
+    def run(self, query: dict[str, Any]) -> Answer:
+        if hasattr(self, self.workload):
+            return super().run(query)
+        return self.supersteps([query["source"]] if "source" in query else None, **query).values
+
+    def supersteps(self, start: list[int] | None = None, **query: Any) -> Result:
+        result: Result = self.engine.run(start, **{name: query[name] for name in self.engine.program.parameters})
+        if result.seconds_packing is not None:
+            self.reported["packing_seconds"] = result.seconds_packing
+        return result
+
+
+class PregelSystem(VertexSystem):
+    name = "pregel"
+    summary = "Vertex programs in supersteps, compiled by numba, over MPI ranks and threads or GPUs"
+    ours = True
+    wide = ("pagerank", "bfs", "sssp")
+    programs: ClassVar = {
+        "pagerank": programs.PAGERANK,
+        "bfs": programs.BFS,
+        "sssp": programs.SSSP,
+        "wcc": programs.WCC,
+        "cdlp": programs.CDLP,
+        "lcc": programs.LCC,
+        "hyperanf": hyperanf(5),
+        "maxflow": MAXFLOW,
+    }
+    options: ClassVar = {
+        workload: _SAVING | (_PARTITION if program.broadcasts else _TRANSPORT) for workload, program in programs.items()
+    }
+    # With `partition=multilevel`, the engine's number for each vertex.
+    renumbered: np.ndarray | None = None
+
+    def program(self) -> Program:
+        if self.workload == "pagerank" and follows_weights(self.params):
+            return programs.WEIGHTED_PAGERANK_TO_TOLERANCE if "tolerance" in self.params else programs.WEIGHTED_PAGERANK
+        if "tolerance" in self.params:
+            return programs.PAGERANK_TO_TOLERANCE
+        return hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
+
+    def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
+        if self.workload == "maxflow":
+            self.network = Network(graph, self.engine_for)
+            return
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
+        if self.settings.get("partition") == "multilevel" and 1 < self.comm.size <= graph.vertices:
+            parts = _multilevel_parts(graph, self.comm.size, self.threads)
+            order, bounds = np.argsort(parts, kind="stable"), offsets_of(np.bincount(parts, minlength=self.comm.size))
+            graph, self.renumbered = graph.reordered(order), order.argsort()
+        super().prepare(graph, bounds)
+
+    def run(self, query: dict[str, Any]) -> Answer:
+        if (renumbered := self.renumbered) is None:
+            return super().run(query)
+        answer = super().run(query | ({"source": renumbered[query["source"]]} if "source" in query else {}))
+        return lambda: np.array_split(np.concatenate(self.comm.allgather(answer()))[renumbered], self.comm.size)[
+            self.comm.rank
+        ]
+
+    def bfs(self, source: int) -> Answer:
+        result = self.supersteps([source])
+
+        def depths() -> np.ndarray:
+            hops = result.values()
+            hops[hops == programs.UNREACHED] = -1
+            return hops
+
+        return depths
+
+    def hyperanf(self, bits: int, seed: int) -> Answer:
+        gains = np.trim_zeros(np.ravel(self.supersteps(seed=seed).log), "b")
+        return lambda: gains.cumsum() if self.comm.rank == 0 else np.empty(0)
+
+    def maxflow(self, source: int, sink: int) -> Answer:
+        self.engine = engine = self.network.between(source, sink)
+        result = self.supersteps([source, sink], source=source, sink=sink, arcs=engine.graph.arcs)
+        return lambda: np.maximum(engine.weights - result.edges()["weight"], 0)
+
+
+def _multilevel_parts(graph: Graph, parts: int, threads: int) -> np.ndarray:
+    """Every rank computes the same ones."""
+    from edgemark.engines.matching.multilevel import partition
+    from edgemark.graph.entries import Entries
+    from edgemark.graph.views import View, simple_graph
+
+    pattern = simple_graph(Entries(graph.ids, *graph.edge_list()[:2], directed=False), View())
+    return partition(pattern, parts, threads=threads).parts

@@ -1,1 +1,0 @@
-"""Outside programs as systems: what they are given, how they are run, and how their answers are read."""

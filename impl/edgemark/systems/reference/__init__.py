@@ -1,0 +1,1 @@
+"""Our stand-ins for other people's methods, ablations and controls."""
