@@ -5,7 +5,11 @@ rule report:
         records,
     localrule: True
     run:
+        from edgemark.harness.dag.collect import collect
+        from edgemark.harness.dag.study import page_of
         from edgemark.report.publish import publish
 
         with as_job():
-            publish(study, forced=is_forced("report"))
+            collect(study)
+            publish(study.folder, page_of(study.suite), forced=is_forced("report"))
+            study.end_sitting()

@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from edgemark.common.errors import InputError
-from edgemark.harness.dag.study import Study, as_job
+from edgemark.harness.dag.collect import collect
+from edgemark.harness.dag.study import Study, as_job, page_of
 from edgemark.harness.results import alarms
 from edgemark.report.publish import publish
 
@@ -21,7 +22,9 @@ def run_directly(suite: str) -> bool:
     while due := study.due():
         for path in due:
             study.measure(path)
-    publish(study)
+    collect(study)
+    publish(study.folder, page_of(study.suite))
+    study.end_sitting()
     sound = not alarms(study.runs())
     study.end()
     return sound

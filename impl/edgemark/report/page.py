@@ -1,6 +1,5 @@
 """Putting the page together, and saving every figure and table beside it."""
 
-import json
 import shlex
 import warnings
 from dataclasses import dataclass, field
@@ -65,7 +64,6 @@ def write_report(study: Study, runs: list[Run], page: Path) -> None:
     _save(study.folder / "tables", {t.name: {"csv": t.csv().encode(), "tex": t.latex().encode()} for t in tables})
     write_text(study.folder / "runs.csv", evidence.runs_csv(runs))
     write_text(study.folder / "speedups.csv", speedups.speed_ups_csv(problems))
-    write_text(study.folder / "records.jsonl", "".join(json.dumps(run.record) + "\n" for run in runs))
 
     timed = [result for problem in problems for result in problem.best_of_each_system()]
     options = " --profile workflow/profiles/slurm" * bool(study.cluster)

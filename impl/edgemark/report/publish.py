@@ -3,15 +3,18 @@
 from pathlib import Path
 
 from edgemark.common.digests import digest, source_digest
-from edgemark.common.files import BUNDLED, write_text
+from edgemark.common.files import BUNDLED, read_json, write_text
 from edgemark.common.progress import say
-from edgemark.harness.dag.study import Study, page_of
+from edgemark.harness.dag.collect import COLLECTED
+from edgemark.harness.dag.study import Study
 from edgemark.harness.results import Run, alarms
 from edgemark.systems.registry import SYSTEMS
 
 
-def publish(study: Study, forced: bool = False) -> None:
-    page, stamp, runs = page_of(study.suite), study.folder / ".page", study.runs()
+def publish(folder: Path, page: Path, forced: bool = False) -> None:
+    """Draw `page` from the result set in `folder`, and save its figures and tables there."""
+    study = COLLECTED.get(folder) or Study({"suite": read_json(folder / "study.json")["suite"]})
+    stamp, runs = study.folder / ".page", study.runs()
     sources = [study.suite.path, BUNDLED / "report/claims.yaml", *sorted((BUNDLED / "report/templates").iterdir())]
     suite, texts = study.suite, [file.read_bytes() for file in sources]
     asked = (
@@ -38,7 +41,6 @@ def publish(study: Study, forced: bool = False) -> None:
         write_report(study, runs, page)
         write_text(stamp, state)
         say(f"wrote {page}")
-    study.end_sitting()
     for alarm in alarms([run for run in runs if _is_edgemarks(run)]):
         say(f"OUR OWN ENGINE IS AT FAULT: {alarm}")
     for alarm in alarms([run for run in runs if not _is_edgemarks(run)]):
