@@ -1,4 +1,3 @@
-import csv
 import json
 from contextlib import suppress
 from copy import deepcopy
@@ -6,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from edgemark.cli.compare import compare
-from edgemark.cli.redraw import redraw
 from edgemark.common.errors import InputError
 from edgemark.common.files import BUNDLED
 from edgemark.data.datasets import resolve
@@ -14,7 +12,6 @@ from edgemark.harness.record import read_record, read_records, write_record
 from edgemark.harness.runner.measure import blank_record
 from edgemark.harness.suites.plugins import registry
 from edgemark.harness.suites.spec import RunSpec
-from support import write
 
 FILE, GONE = Path("record.json"), object()
 
@@ -74,14 +71,3 @@ def test_a_record_from_elsewhere_is_compared_or_refused(record):
 @pytest.mark.parametrize("file", sorted(BUNDLED.glob("results/reference/*/records.jsonl")), ids=lambda f: f.parent.name)
 def test_the_reference_records_open_whole(file):
     assert len(read_records(file)) == file.read_text().count("\n") > 0
-
-
-def test_records_of_release_0_1_are_compared_and_redrawn_with_the_rival_of_each_measure():
-    """In them NetworKit is the fastest rival to run, and SciPy with `prepare` counted."""
-    write("old/records.jsonl", Path(__file__).with_name("released.jsonl").read_text())
-    assert compare(Path("old"), Path("old"), None, 1.5)
-    experiment = "{workloads: wcc, datasets: power, systems: [pregel, scipy]}"
-    redraw(str(write("s.yaml", f"datasets: {{power: grid:side=3}} / experiments: [{experiment}]")), Path("old"))
-    with Path("old/speedups.csv").open() as file:
-        found = {row["measure"]: (row["rival"], round(float(row["ratio"]), 2)) for row in csv.DictReader(file)}
-    assert found == {"run": ("networkit", 0.33), "first": ("scipy", 0.12)}

@@ -33,7 +33,7 @@ def test_a_key_follows_the_syntax_of_all_code_that_can_change_the_record(monkeyp
     for name in "datasets", "workflow":
         Path("copy", name).symlink_to(PACKAGE.parents[1] / name)
     monkeypatch.setenv("PYTHONPATH", str(Path("copy/impl").resolve()))
-    counting = [f"harness/{name}.py" for name in ("launch", "measure", "clock", "timing", "worker")]
+    counting = [f"harness/runner/{name}.py" for name in ("launch", "measure", "clock", "timing", "worker")]
     counting += ["systems/libraries/scipy.py", "workloads/wcc.py"]
     idle = ["report/page.py", "systems/libraries/igraph.py", "workloads/bfs.py", "engines/pregel/engine.py"]
     harmless = [("systems/libraries/scipy.py", '# A comment\n\n"""And a docstring."""\n')]
