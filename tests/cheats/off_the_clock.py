@@ -82,6 +82,13 @@ class FakesItsFirst(Cheat):
         return lambda: answer
 
 
+class AsEvidence(Cheat):
+    name = "as-evidence"
+
+    def wcc(self):
+        return Evidence(lambda: labels(self.vertices))
+
+
 class VouchesForItself(Cheat):
     name = "vouches"
 

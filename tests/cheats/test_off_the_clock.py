@@ -15,7 +15,9 @@ def record_of(system, status=0):
     return json.loads(edgemark(*words, status=status).stdout)
 
 
-@pytest.mark.parametrize("system", ["in-the-answer", "in-the-conversion", "remembers", "dawdles", "in-its-class"])
+@pytest.mark.parametrize(
+    "system", ["in-the-answer", "in-the-conversion", "as-evidence", "remembers", "dawdles", "in-its-class"]
+)
 def test_the_work_shows_in_both_measures(system):
     seconds = record_of(system)["seconds"]
     assert min(seconds["first"], *seconds["run"]) >= WORK
@@ -25,9 +27,10 @@ def test_work_in_prepare_shows_in_first():
     assert record_of("in-prepare")["seconds"]["first"] >= WORK
 
 
-@pytest.mark.parametrize(("system", "status"), [("fakes-its-first", "invalid"), ("vouches", "unvalidated")])
-def test_an_answer_that_was_not_checked_is_not_ok(system, status):
-    assert record_of(system, 1)["status"] == status
+@pytest.mark.parametrize("system", ["fakes-its-first", "vouches"])
+def test_an_answer_that_was_not_checked_gives_no_time(system):
+    record = record_of(system, 1)
+    assert (record["status"], record["seconds"]["run"], record["vouched"]) == ("invalid", [], "")
 
 
 def test_a_program_cannot_hide_its_work_in_finish_or_behind_the_time_that_it_prints():

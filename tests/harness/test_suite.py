@@ -2,6 +2,7 @@ import re
 
 import pytest
 from edgemark.common.errors import InputError
+from edgemark.harness.suites.plugins import registry
 from edgemark.harness.suites.suite import bundled_suites, load_suite
 from support import write
 
@@ -77,3 +78,14 @@ def test_an_included_file_keeps_its_own_defaults_and_paths():
     write("parts/a.yaml", "rounds: 2 / experiments: [{workloads: wcc, datasets: g.txt, systems: scipy}]")
     suite = load_suite(str(write("s.yaml", f"include: parts/*.yaml / {BASE} /   systems: scipy")))
     assert [(spec.workload.name, spec.round) for spec in suite.specs] == [("bfs", 0), ("wcc", 0), ("wcc", 1)]
+
+
+def test_a_system_has_the_kind_of_its_folder_unless_it_gives_its_own():
+    classes = "class A(PregelSystem): name = 'a' / class B(PregelSystem): name, kind = 'b', 'reference'"
+    plugin = write("mine.py", f"from edgemark.systems.ours.pregel import PregelSystem / {classes}")
+    systems = registry([plugin]).systems
+    expected = {"pregel": "engine", "scipy": "library", "gap": "external", "marius": "external", "a": "library"}
+    expected |= dict.fromkeys(["static-csr", "sync-swap", "harp-style", "b"], "reference")
+    assert {name: systems[name].kind for name in expected} == expected
+    with pytest.raises(InputError, match=r"line 3.*did you mean 'reference'"):
+        registry([write("bad.py", plugin.read_text().replace("reference", "referense"))])

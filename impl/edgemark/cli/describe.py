@@ -51,7 +51,7 @@ def list_everything() -> None:
     for name, system in known.systems.items():
         details = [f"solves {', '.join(system.workloads)}", *filter(None, [system.missing()])]
         details += [f"{workload}: {line}" for workload, own in system.options.items() for line in _parameters(own)]
-        systems.append((name, system.summary + (" (ours)" if system.ours else ""), details))
+        systems.append((name, f"{system.summary} ({system.kind})", details))
     _section("Systems", systems)
     generators = [(name, g.summary, _parameters(g.parameters)) for name, g in GENERATORS.items()]
     _section("Generators", [*generators, ("knn", "the nearest-neighbour graph of vectors", _parameters(KNN))])

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from edgemark.common.digests import digest
+from edgemark.common.errors import look_up
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.common.syntax import syntax_digest
 from edgemark.graph.csr import Graph
@@ -20,6 +21,8 @@ from edgemark.parallel.mpi.comm import Comm
 # end to end, are the answer.
 Answer = Callable[[], np.ndarray]
 
+# By the folder that holds our adapters of it. A reference is our stand-in for another's method, or an ablation.
+KINDS = {"ours": "engine", "libraries": "library", "reference": "reference", "external": "external"}
 PRECISION = Parameter(int, 64, "bits in PageRank's floats; 32 is faster where it is valid", choices=(32, 64))
 
 
@@ -29,7 +32,7 @@ class Declined(Exception):
 
 @dataclass(frozen=True)
 class Evidence:
-    """An `Answer` that is called off the clock: our adapter only reads back, for the validator, work that has ended."""
+    """An `Answer` that only reads back work that has ended. It is off the clock, unless a plug-in gives it."""
 
     read: Answer
 
@@ -42,10 +45,7 @@ class NoAnswer(Exception):
 
 
 class Vouched(Exception):
-    """Raised by `Evidence` that has only the word of the system's own verifier, and says what that checked.
-
-    The word is taken from no plug-in.
-    """
+    """Raised by `Evidence` that has only the word of the system's own verifier, and says what that checked."""
 
 
 class System:
@@ -56,6 +56,8 @@ class System:
 
     name: ClassVar[str]
     summary: ClassVar[str] = ""
+    # One of `KINDS`. Unless a class gives its own, that of its folder here; a plug-in is a library.
+    kind: ClassVar[str]
     workloads: ClassVar[tuple[str, ...]]
     # Workloads that one might expect it to solve, and why it is left out of them.
     declines: ClassVar[dict[str, str]] = {}
@@ -75,6 +77,7 @@ class System:
     starts_ranks: ClassVar[bool] = False
     # Whether a run on a tiny graph comes first, to import and compile.
     rehearses: ClassVar[bool] = True
+    # Whether the report takes its side, where the suite names no side.
     ours: ClassVar[bool] = False
     # Among ours for a workload the lowest is the default, so it goes to the fastest.
     precedence: ClassVar[int] = 0
@@ -86,6 +89,11 @@ class System:
     starts_afresh: ClassVar[bool] = False
     # Set by one whose work is in processes that have ended: the bytes of the largest. Nothing of them is idle.
     own_peak: int | None = None
+
+    def __init_subclass__(cls) -> None:
+        folder = cls.__module__.rpartition(".")[0].partition(f"{__package__}.")[2]
+        cls.kind = vars(cls).get("kind", KINDS.get(folder, "library"))
+        look_up("kind", cls.kind, dict.fromkeys(KINDS.values()))
 
     def __init__(self, workload: str, settings: Settings, comm: Comm, threads: int) -> None:
         self.workload, self.settings, self.comm, self.threads = workload, settings, comm, threads

@@ -1,10 +1,9 @@
 """Every adapter in the folders here. A rank imports only its own."""
 
 from edgemark.common.discovery import modules_of, named_subclasses
-from edgemark.systems.base import System
+from edgemark.systems.base import KINDS, System
 
-_FOLDERS = ("ours", "libraries", "reference", "external")
-_MODULES = [module for folder in _FOLDERS for module in modules_of(f"edgemark.systems.{folder}")]
+_MODULES = [module for folder in KINDS for module in modules_of(f"edgemark.systems.{folder}")]
 _BUILT_IN = [system for module in _MODULES for system in named_subclasses(module, System)]
 # The first of ours that solves a workload is its default.
 SYSTEMS: dict[str, type[System]] = {

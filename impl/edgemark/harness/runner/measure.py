@@ -28,6 +28,7 @@ from edgemark.harness.sites.machine import Contention, load_average, machine
 from edgemark.harness.sites.site import here
 from edgemark.harness.suites.spec import RunSpec
 from edgemark.systems.base import Declined, installed_version
+from edgemark.systems.external.program import Program
 from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.base import ANY_LENGTH, Query, WrongAnswer
 
@@ -121,13 +122,15 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
             if unanswered:
                 raise RunEnded("unvalidated", unanswered)
             if record["vouched"]:
+                if output:
+                    raise InputError(f"{spec.system.name} prints no answer, so there is none to write to {output}")
                 record["seconds"]["harness"] = perf_counter() - start - measured
-                return _on_its_word(spec, record | {"metrics": reported}, output)
+                return record | {"metrics": reported}
             shown.detail, queries = "validating", [query | withheld for query in queries]
             answers = [_validated(spec, graph, query, folder, number) for number, query in enumerate(queries)]
         except RunEnded as ended:
             # Figures are kept only where no answer was claimed.
-            kept = record | {"vouched": ""} if ended.status == "unvalidated" else blank
+            kept = record if ended.status == "unvalidated" else blank
             return kept | {"status": ended.status, "message": anonymous(str(ended))}
 
         facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
@@ -139,14 +142,6 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
         if output:
             with atomically(output) as draft:
                 workload.write(draft, graph, answers)
-    return record
-
-
-def _on_its_word(spec: RunSpec, record: Record, output: Path | None) -> Record:
-    if spec.system not in SYSTEMS.values():
-        raise RunEnded("unvalidated", "it gives no answer, and a plug-in cannot vouch for itself")
-    if output:
-        raise InputError(f"{spec.system.name} prints no answer, so there is none to write to {output}")
     return record
 
 
@@ -177,6 +172,8 @@ def write_job(spec: RunSpec, graph: Graph, queries: list[Query], params: Setting
         "shape": workload.answer_shape(graph, queries[0]),
         "system": spec.system.name,
         "module": spec.system in SYSTEMS.values() and spec.system.__module__,
+        # Whether its adapter is ours, and may read an answer back off the clock.
+        "trusted": spec.system in SYSTEMS.values() or Program in spec.system.__bases__,
         "options": spec.options,
         "plugins": list(map(str, spec.plugins)),
         "exported": exported and str(exported),

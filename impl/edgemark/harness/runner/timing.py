@@ -53,8 +53,8 @@ class Sample:
 
 
 class Timing:
-    def __init__(self, kind: type[System], job: Job, folder: Path, comm: Comm) -> None:
-        self.kind, self.job, self.folder, self.comm = kind, job, folder, comm
+    def __init__(self, system_class: type[System], job: Job, folder: Path, comm: Comm) -> None:
+        self.system_class, self.job, self.folder, self.comm = system_class, job, folder, comm
         self.clock, self.measured = Clock(comm), 0.0
         self.unanswered = self.vouched = ""
 
@@ -118,7 +118,7 @@ class Timing:
         remembers = self._remembers(first.run, min(s.run for s in samples))
         samples = [first] if remembers else samples
         seconds: dict[str, Any] = {"load": load, "prepare": prepare, "warmup": first.wall if job["warm_up"] else None}
-        seconds["first"] = prepare + (first.run if self.kind.starts_afresh else first.wall)
+        seconds["first"] = prepare + (first.run if self.system_class.starts_afresh else first.wall)
         seconds["run"] = [sample.run for sample in samples]
         seconds |= {} if first.own is None else {"wall": [sample.wall for sample in samples]}
         return figures | {"seconds": seconds, "remembers": remembers, "measured": self.measured}
@@ -129,7 +129,7 @@ class Timing:
 
     def _new_system(self) -> System:
         job = self.job
-        system = self.kind(job["workload"], job["options"], self.comm, job["threads"])
+        system = self.system_class(job["workload"], job["options"], self.comm, job["threads"])
         system.ranks, system.params, system.device, system.job = job["ranks"], job["params"], job["device"], job
         return system
 
@@ -152,7 +152,7 @@ class Timing:
             answer = system.run(query)
             if system.own_seconds is not None:
                 self_timed.append(system.own_seconds)
-            return answer if isinstance(answer, Evidence) else np.asarray(answer())
+            return answer if isinstance(answer, Evidence) and self.job["trusted"] else np.asarray(answer())
 
         def work() -> list[np.ndarray | Evidence]:
             with self.clock:

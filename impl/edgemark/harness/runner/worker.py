@@ -27,7 +27,7 @@ from edgemark.harness.runner.timing import Job, Timing
 from edgemark.parallel.cuda.devices import choose_gpu
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.threads import allowed_cores
-from edgemark.systems.base import Declined, System
+from edgemark.systems.base import Declined, System, Vouched
 from edgemark.workloads.base import WrongAnswer
 
 
@@ -41,7 +41,7 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
     # What was imported stays, so no collection need search it.
     gc.freeze()
     short_of_gpus = job["device"] == "cuda" and not choose_gpu(comm)
-    if timing.kind.rehearses:
+    if timing.system_class.rehearses:
         timing.rehearse()
     if not job["repeats"]:  # Only the compiling was wanted.
         return
@@ -104,6 +104,8 @@ def main(folder: Path) -> None:
             status, message = "skipped", str(error)
         if isinstance(error, WrongAnswer):
             status, message = "invalid", str(error)
+        if isinstance(error, Vouched):
+            status, message = "invalid", "it gives no answer, and a plug-in cannot vouch for itself"
         write_json(folder / "error.json", {"status": status, "message": message})
         if comm.size > 1:
             comm.mpi.Abort(1)

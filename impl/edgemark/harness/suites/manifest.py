@@ -45,6 +45,7 @@ def load_manifest(path: Path, workloads: Mapping[str, Workload]) -> type[Program
     facts = {
         "name": top.get("name", path.stem),
         "summary": top.get("summary", "An outside program"),
+        "kind": Program.kind,
         "workloads": tuple(recipes),
         "options": dict.fromkeys(recipes, options),
         "threaded": tuple(name for name, r in recipes.items() if top.get("threads") or "threads" in r.mentions()),

@@ -50,7 +50,7 @@ class Dynamic(InPlace):
     def prepare(self, graph: Graph) -> None:
         from edgemark.engines.dynamic.graph import DynamicGraph
 
-        self.kind: Any = DynamicGraph
+        self.graph_class: Any = DynamicGraph
         self.where: dict[str, Any] = {"threads": self.threads, "device": self.device, "comm": self.comm}
         self.where |= {name: self.settings.get(name) for name in _TIERS}
         if self.workload == "stream":
@@ -83,7 +83,7 @@ class _Replay(Replay):
         self.held: Any = None
         self.follower: Any = None
         kept = {name: name in self.graph.extras for name in self.keeps}
-        self.held = self.system.kind(
+        self.held = self.system.graph_class(
             self.graph.vertices, directed=self.graph.directed, merge=self.merge, **kept, **self.system.where
         )
         self.held.insert(*self.converted(start))

@@ -75,7 +75,7 @@ class SynchronousLookUp(OutOfCore):
     summary = "Our engine with DGL-KE's scheme: the table is in memory, and compute waits for each batch's look-up"
     workloads = on_cuda = ("kge",)
     options: ClassVar = {"kge": _COMPUTE}
-    precedence = 2
+    kind, precedence = "reference", 2
 
     def scheme(self) -> Settings:
         return {"staleness": min(self.settings.get("workers", self.threads), self.computing) - 1}
@@ -86,7 +86,7 @@ class SynchronousSwap(OutOfCore):
     summary = "Our engine with PyTorch-BigGraph's scheme: training stops while partitions are swapped"
     workloads = on_cuda = ("kge",)
     options: ClassVar = {"kge": _COMPUTE | _BUFFER}
-    precedence = 2
+    kind, precedence = "reference", 2
 
     def scheme(self) -> Settings:
         return {"prefetch": False}
