@@ -91,6 +91,7 @@ class System:
     own_peak: int | None = None
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         folder = cls.__module__.rpartition(".")[0].partition(f"{__package__}.")[2]
         cls.kind = vars(cls).get("kind", KINDS.get(folder, "library"))
         look_up("kind", cls.kind, dict.fromkeys(KINDS.values()))

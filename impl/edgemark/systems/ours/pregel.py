@@ -43,6 +43,7 @@ class VertexSystem(System):
     distributed = True
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "programs" in vars(cls):
             cls.workloads = cls.threaded = tuple(cls.programs)
             cls.on_cuda = tuple(workload for workload, program in cls.programs.items() if program.broadcasts)
