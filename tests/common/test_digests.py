@@ -18,6 +18,6 @@ def test_an_edit_changes_the_digest_of_only_the_systems_that_reach_it():
 
     pregel, scipy = digests_after_editing("report/page.py")
     assert digests_after_editing("report/figures.py") == [pregel, scipy]
-    new_pregel, same_scipy = digests_after_editing("parallel/team.py")
+    new_pregel, same_scipy = digests_after_editing("parallel/pool.py")
     assert new_pregel != pregel
     assert same_scipy == scipy

@@ -12,8 +12,8 @@ from edgemark.common.errors import InputError
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.data.generate import generate
-from edgemark.engines.pregel import programs, shard
-from edgemark.engines.pregel.engine import Pregel
+from edgemark.engines import pregel
+from edgemark.engines.pregel import Pregel, shard
 from edgemark.graph import csr, pieces, views
 from edgemark.graph.formats import text
 from edgemark.graph.store import open_view
@@ -164,10 +164,10 @@ def test_more_vertices_than_the_narrow_limit_get_64_bits(name, monkeypatch):
     for array in "offsets", "targets", "weights", "ids":
         np.testing.assert_array_equal(getattr(wide, array), getattr(narrow, array))
     with pytest.raises(InputError, match="addresses its messages takes at most 39 vertices"):
-        Pregel(programs.LCC, wide)
+        Pregel(pregel.LCC, wide)
     monkeypatch.setattr(shard, "MOST_VERTICES", 39)
     with pytest.raises(InputError, match="use more ranks"):
-        Pregel(programs.PAGERANK, wide)
+        Pregel(pregel.pagerank(), wide)
 
 
 def generate_then_solve_with_wide_ids(comm):

@@ -7,6 +7,7 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+from edgemark.common.doors import exports, is_door
 from edgemark.common.files import PACKAGE
 
 
@@ -38,21 +39,27 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
             yield from _statements(statement)
 
 
+def _whole(module: str) -> list[str]:
+    return [module, *exports(module).values()]
+
+
 @cache
 def _scan(file: Path) -> tuple[str, list[Path]]:
-    """A file's hash, and the files that it imports."""
+    """A file's hash, and the files that it imports. A door leads only to the names that are taken from it."""
     source = file.read_bytes()
     modules = []
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError):  # It imports nothing, and running it will say why.
         tree = ast.parse("")
-    for node in _statements(tree):
+    for node in () if is_door(file) else _statements(tree):
         if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
+            modules += [module for alias in node.names for module in _whole(alias.name)]
         elif isinstance(node, ast.ImportFrom):
-            package = [node.module] if node.module else []
-            modules += package + [".".join([*package, alias.name]) for alias in node.names]
+            package, behind = [node.module] if node.module else [], exports(node.module or "")
+            modules += package
+            for alias in node.names:
+                modules += _whole(behind.get(alias.name) or ".".join([*package, alias.name]))
     imported: list[Path] = []
     for module in modules:
         if module.split(".")[0] == "edgemark":

@@ -150,7 +150,7 @@ class KnnGraph(Dataset):
         return bool(self.vectors.stored(network)) or self.vectors.can_read_again(network)
 
     def read(self, network: Network) -> Entries:
-        from edgemark.engines.knn.engine import NeighbourSearch
+        from edgemark.engines.knn import NeighbourSearch
 
         store, settings = self.vectors.store(network), dict(self.settings)
         points, k = store.entries(), settings["k"]

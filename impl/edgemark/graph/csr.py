@@ -69,13 +69,6 @@ class Graph:
         values: np.ndarray = np.ones(self.arcs, dtype) if self.weights is None else self.weights.astype(dtype)
         return csr_array((values, self.targets, self.offsets), shape=(self.vertices, self.vertices))
 
-    def reordered(self, order: np.ndarray) -> "Graph":
-        """The graph whose vertex i is this one's order[i]. Its ids are its own positions."""
-        matrix = self.matrix()[order][:, order].sorted_indices()
-        offsets, targets = frozen(matrix.indptr.astype(np.int64)), frozen(matrix.indices.astype(VERTEX))
-        weights = None if self.weights is None else frozen(matrix.data)
-        return Graph(offsets, targets, weights, self.directed, np.arange(self.vertices))
-
     def vertex(self, name: object) -> int | None:
         """The vertex that the input called `name`, if there is one."""
         try:

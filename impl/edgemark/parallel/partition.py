@@ -28,6 +28,11 @@ def balanced_spans(offsets: np.ndarray, parts: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(np.unique(balanced_bounds(offsets, parts)).tolist())]
 
 
+def owners_of(bounds: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The part that has each of `rows`. In the narrowest type, since numpy sorts up to 16 bits by radix."""
+    return np.searchsorted(bounds[1:].astype(rows.dtype), rows, "right").astype(np.min_scalar_type(len(bounds) - 1))
+
+
 def offsets_of(counts: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])

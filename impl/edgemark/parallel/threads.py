@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -28,6 +28,10 @@ def usable_cores() -> int:
 
 def in_threads(work: Callable[[T], R], pieces: Iterable[T], threads: int | None = None) -> Iterator[R]:
     """Like `map`, for work that releases the GIL. It reads only a few pieces ahead."""
+    # A second thread would only cost its start, and a heap of its own for scratch memory.
+    if threads == 1 or (isinstance(pieces, Sized) and len(pieces) == 1):
+        yield from map(work, pieces)
+        return
     threads = threads or int(os.environ.get("NUMBA_NUM_THREADS", 0)) or usable_cores()
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[R]] = deque()

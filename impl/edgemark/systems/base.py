@@ -105,6 +105,11 @@ class System:
         # What only the system knows about its last run. The greatest of any rank joins the record's metrics.
         self.reported: dict[str, float] = {}
 
+    @property
+    def placement(self) -> dict[str, Any]:
+        """Where it runs, as the keywords that every engine of ours takes."""
+        return {"comm": self.comm, "threads": self.threads, "device": self.device}
+
     def prepare(self, graph: Graph) -> None:
         """Build the system's own structure. Only the layout may change: nothing of the answer is computed."""
         raise NotImplementedError

@@ -1,12 +1,12 @@
-"""The vertex order that the Pregel engine gives itself, for any rival: the option `reorder`."""
+"""Running a system on a renumbered graph. The option `reorder` gives any rival the Pregel engine's own order."""
 
 from typing import Any
 
 import numpy as np
 
 from edgemark.common.parameters import Parameter
-from edgemark.engines.pregel.ordering import cache_order
 from edgemark.graph.csr import Graph, frozen, transpose
+from edgemark.graph.ordering import cache_order
 from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, System
@@ -30,50 +30,61 @@ class Reordering(System):
         raise NotImplementedError
 
     def prepare(self, graph: Graph) -> None:
-        # Vertex i of the system's graph is order[i] of the problem's, and `places` leads the other way.
-        self.order: np.ndarray | None = None
-        if self.settings.get("reorder"):
-            given = graph
-            graph, self.order, self.places = renumbered(given, self.workload)
-            self.read_at: np.ndarray | slice = slice(None) if self.workload == "hyperanf" else self.places
+        self.renumbering = Renumbering.for_cache(graph, self.workload) if self.settings.get("reorder") else None
+        if new := self.renumbering:
+            self.read_at: np.ndarray | slice = slice(None) if self.workload == "hyperanf" else new.places
             if self.workload == "maxflow":
-                self.read_at = _arc_keys(graph, np.arange(graph.vertices)).searchsorted(_arc_keys(given, self.places))
-        self.lay_out(graph)
+                self.read_at = _arc_keys(new.graph, np.arange(graph.vertices)).searchsorted(
+                    _arc_keys(graph, new.places)
+                )
+        self.lay_out(new.graph if new else graph)
 
     def run(self, query: dict[str, Any]) -> Answer:
-        if self.order is None:
+        if self.renumbering is None:
             return super().run(query)
-        answer = super().run(query | {key: int(self.places[query[key]]) for key in query.keys() & {"source", "sink"}})
+        answer = super().run(self.renumbering.query(query))
         return lambda: answer()[self.read_at]
 
     def first_labels(self, vertices: int) -> np.ndarray:
         """Label propagation breaks ties by the problem's own numbers."""
-        return np.arange(vertices) if self.order is None else self.order
+        return np.arange(vertices) if self.renumbering is None else self.renumbering.order
 
 
-def renumbered(graph: Graph, workload: str) -> tuple[Graph, np.ndarray, np.ndarray]:
-    """The graph in the engine's order for `workload`; the old number of each vertex; and the new number of each."""
-    arcs, degrees = (
-        (graph.offsets, graph.targets, np.empty(0) if graph.weights is None else graph.weights),
-        graph.degrees(),
-    )
-    offsets, sources, weights = map(frozen, transpose(*arcs, graph.vertices) if graph.directed else arcs)
-    touching = degrees + np.diff(offsets) if graph.directed else degrees
-    order = cache_order(offsets, sources, 0, touching, workload in _BY_FRONTIER)
-    places, starts = np.empty_like(order), offsets_of(degrees[order])
-    places[order] = np.arange(graph.vertices)
-    targets, moved = np.empty_like(sources), np.empty_like(weights)
-    _deal(offsets, sources, weights, order, starts[places], targets, moved)
-    kept = None if graph.weights is None else frozen(moved)
-    return Graph(frozen(starts), frozen(targets), kept, graph.directed, np.arange(graph.vertices)), order, places
+class Renumbering:
+    """Vertex i of `graph` is order[i] of the one that was given, and `places` leads the other way."""
+
+    def __init__(self, graph: Graph, order: np.ndarray, incoming: tuple[np.ndarray, ...] | None = None) -> None:
+        """`incoming` is `_incoming(graph)`, where the caller has it already."""
+        offsets, sources, weights = incoming or _incoming(graph)
+        self.order, self.places, starts = order, np.empty_like(order), offsets_of(graph.degrees()[order])
+        self.places[order] = np.arange(graph.vertices)
+        targets, moved = np.empty_like(sources), np.empty_like(weights)
+        _fill_rows(offsets, sources, weights, order, starts[self.places], targets, moved)
+        kept = None if graph.weights is None else frozen(moved)
+        self.graph = Graph(frozen(starts), frozen(targets), kept, graph.directed, np.arange(graph.vertices))
+
+    @classmethod
+    def for_cache(cls, graph: Graph, workload: str) -> "Renumbering":
+        """In the engine's order for `workload`."""
+        offsets, sources, _ = incoming = _incoming(graph)
+        touching = graph.degrees() + np.diff(offsets) if graph.directed else graph.degrees()
+        return cls(graph, cache_order(offsets, sources, 0, touching, workload in _BY_FRONTIER), incoming)
+
+    def query(self, query: dict[str, Any]) -> dict[str, Any]:
+        return query | {key: int(self.places[query[key]]) for key in query.keys() & {"source", "sink"}}
+
+
+def _incoming(graph: Graph) -> tuple[np.ndarray, ...]:
+    arcs = graph.offsets, graph.targets, np.empty(0) if graph.weights is None else graph.weights
+    return tuple(map(frozen, transpose(*arcs, graph.vertices) if graph.directed else arcs))
 
 
 def _arc_keys(graph: Graph, numbers: np.ndarray) -> np.ndarray:
     return np.asarray(numbers[graph.sources()].astype(np.int64) << 32 | numbers[graph.targets])
 
 
-@kernel(_nrt=False)
-def _deal(
+@kernel(allocates=False)
+def _fill_rows(
     offsets: np.ndarray,
     sources: np.ndarray,
     weights: np.ndarray,

@@ -17,8 +17,8 @@ def tuned(graph):
     """With an index on every list of four, and threads on every batch, as only large graphs have otherwise."""
     structure = graph._graph
     structure.columns = structure.columns._replace(indexed_from=4)
-    if hasattr(structure.backend, "crew"):
-        structure.backend.crew.least_work = 2
+    if hasattr(structure.backend, "workers"):
+        structure.backend.workers.least_work = 2
     for tier in tiers(graph):
         assert not tier.live
         tier.columns, tier.blocks = structure.columns, tier.blocks._replace(indexed_from=4)

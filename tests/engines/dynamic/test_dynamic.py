@@ -142,7 +142,7 @@ def test_a_small_batch_is_repaired_and_no_cap_changes_an_answer(entries):
     whole = simple_graph(entries, View(weights="random"))
     graph, paged = (DynamicGraph.from_graph(whole, threads=2, resident=cap) for cap in (None, whole.arcs // 5))
     source, rng = int(whole.degrees().argmax()), np.random.default_rng(0)
-    searches = [FollowedSearch(graph._graph, graph._sieve(None, None), source, weighted) for weighted in (False, True)]
+    searches = [FollowedSearch(graph._graph, graph._mask(None, None), source, weighted) for weighted in (False, True)]
     for _ in range(4):
         depths, distances = (search.distances() for search in searches)
         assert np.array_equal(np.where(depths == np.inf, -1, depths), paged.bfs(source))

@@ -8,17 +8,13 @@ from edgemark import api
 from edgemark.common.errors import InputError
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.engines.force import engine, forces, rows
-from edgemark.engines.force.block import Block
-from edgemark.engines.force.engine import ForceEmbedding
-from edgemark.engines.force.product import Product
-from edgemark.engines.force.walks import Walkers
+from edgemark.engines.force import Block, ForceEmbedding, Product, Walkers, engine, forces, rows
 from edgemark.graph.generators.graphs import communities
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.jit.hashing import below
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
-from edgemark.parallel.team import Team
+from edgemark.parallel.pool import ThreadPool
 from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.accuracy import Labels, classification
 from scipy.io import mmread
@@ -46,7 +42,7 @@ def test_forces_are_the_negative_gradient_by_finite_differences(similarity, dim,
     pairs, room = (offsets, np.append(slots, spare), weights), (np.ones((4, dim), np.float32), np.empty_like(weights))
     work = forces.Work(table, np.array([0, 4]), np.ones(1), negatives, *pairs, *room, similarity == "t")
     passes = np.array([*passes[:-1], passes[-1] | forces.FRESH | forces.REPEL])
-    forces.train(work, passes, 0, 1, Team(1).board, False, 0)
+    forces.train(work, passes, 0, 1, ThreadPool(1).jobs, False, 0)
     exact = table.astype(float)
     for row, arcs in enumerate(map(slice, offsets, offsets[1:])):
         others = exact[slots[arcs]], weights[arcs], exact[40:], similarity
@@ -97,7 +93,9 @@ def check_every_strategy(comm):
         right = trained_plainly(graph, dim, seed, comm.size, **model)
         comm.largest_count = 1000 if seed == 5 else 2**31 - 1
         for way, overlap in product(ways, (False, True)):
-            embedding = ForceEmbedding(graph, comm, form="paper", **model, **way, overlap=overlap, fused=seed % 5 > 1)
+            embedding = ForceEmbedding(
+                graph, comm=comm, form="paper", **model, **way, overlap=overlap, fused=seed % 5 > 1
+            )
             found = whole(comm, embedding.run(dim, seed))
             np.testing.assert_allclose(found, right, atol=1e-3 * np.abs(right).max())
 
@@ -119,7 +117,7 @@ def check_counts(comm):
 
     def counted(**options):
         model = {"form": "paper", "epochs": epochs, "negatives": 2, "batch": 240 // steps // comm.size}
-        embedding = ForceEmbedding(graph, comm, **model | options)
+        embedding = ForceEmbedding(graph, comm=comm, **model | options)
         comm.counters.clear()
         embedding.run(dim)
         return [sum(comm.allgather(comm.counters[name])) / (4 * dim) for name in ("bytes_sent", "cache_bytes")]
@@ -132,7 +130,8 @@ def check_counts(comm):
     assert counted(budget=0) == pull and counted(budget=100) == push and push[0] < pull[0]
     assert comm.size == 2 or push[0] < counted(budget=1)[0] < pull[0]
     assert (
-        ForceEmbedding(graph, comm, form="paper", batch=9, budget=0.8).plan.cached <= 0.8 * np.diff(bounds)[comm.rank]
+        ForceEmbedding(graph, comm=comm, form="paper", batch=9, budget=0.8).backend.plan.cached
+        <= 0.8 * np.diff(bounds)[comm.rank]
     )
     assert counted(strategy="pull", batch=0) == counted(strategy="push", batch=0)
 
@@ -160,7 +159,7 @@ def check_accuracy(comm):
     """At the default setting, on a graph hard enough that a worse embedding would show."""
     entries = communities(vertices=2500, degree=5, communities=7, mixing=0.3, exponent=2.5, seed=1)
     graph, labels = simple_graph(entries, View()), Labels.of(entries.labelled, entries.classes)
-    together = whole(comm, ForceEmbedding(graph, comm).run(128))
+    together = whole(comm, ForceEmbedding(graph, comm=comm).run(128))
     if comm.rank == 0:
         one, four = (classification(z, labels, 0.25, 1)["micro_f1"] for z in (ForceEmbedding(graph).run(128), together))
         assert 0.5 < one < 0.95 and abs(four - one) < 0.025, (one, four)
@@ -172,11 +171,11 @@ def check_propagation(comm):
         rng = np.random.default_rng(seed)
         graph = graph_of(rng.integers(0, 290, (900, 2)), 300, directed, weights=rng.random(900) if seed % 3 else None)
         alone = ForceEmbedding(graph).run(dim, seed)
-        np.testing.assert_allclose(whole(comm, ForceEmbedding(graph, comm).run(dim, seed)), alone, atol=2e-3)
+        np.testing.assert_allclose(whole(comm, ForceEmbedding(graph, comm=comm).run(dim, seed)), alone, atol=2e-3)
         for walk in 0, 2:
-            moved = whole(comm, ForceEmbedding(graph, comm, walk=walk, epochs=1, rate=0.02).run(dim, seed))
+            moved = whole(comm, ForceEmbedding(graph, comm=comm, walk=walk, epochs=1, rate=0.02).run(dim, seed))
             assert 0.005 < np.linalg.norm(moved - alone, axis=1).max() < 0.11
-    assert np.isfinite(ForceEmbedding(graph_of([(0, 1)], 2), comm).run(16)).all()
+    assert np.isfinite(ForceEmbedding(graph_of([(0, 1)], 2), comm=comm).run(16)).all()
 
 
 def check_all(comm):

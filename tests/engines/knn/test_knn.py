@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from edgemark.engines.knn import groups
-from edgemark.engines.knn.engine import NeighbourSearch
+from edgemark.engines.knn import NeighbourSearch, groups
 from edgemark.engines.knn.points import Points
 from edgemark.engines.knn.trees import leaves
 from edgemark.graph.generators.learnable import blobs
@@ -24,12 +23,12 @@ def hard_sets():
 
 
 def search(comm, vectors, k, recall, threads=1):
-    found = NeighbourSearch(vectors, comm, threads).run(k, recall)
+    found = NeighbourSearch(vectors, comm=comm, threads=threads).run(k, recall)
     return np.vstack(comm.allgather(found.neighbours)), np.vstack(comm.allgather(found.distances()))
 
 
 def reach_the_recall(comm):
-    groups._BORROWED = 8000
+    groups._FETCHED = 8000
     # One rank searches every set, and each larger count of ranks a third of them.
     for name, vectors in list(hard_sets().items())[slice(comm.size - 2, None, 3) if comm.size > 1 else slice(None)]:
         neighbours, distances = search(comm, vectors, 7, 0.95)
@@ -83,7 +82,7 @@ def other_distances(comm):
     vectors = rng.normal(size=(2500, 6)) * rng.lognormal(size=(2500, 1))
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     for distance, every in ("cosine", 1 - unit @ unit.T), ("inner-product", -vectors @ vectors.T):
-        found = NeighbourSearch(vectors, comm, 2, distance).run(5, 0.95)
+        found = NeighbourSearch(vectors, comm=comm, threads=2, distance=distance).run(5, 0.95)
         neighbours, distances = (np.vstack(comm.allgather(part)) for part in (found.neighbours, found.distances()))
         np.fill_diagonal(every, np.inf)
         listed = np.take_along_axis(every, neighbours, 1)

@@ -1,18 +1,16 @@
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 from edgemark.common.errors import InputError
+from edgemark.engines.matching import locally_dominant, match, whole
 from edgemark.engines.matching.augmentation import augment
-from edgemark.engines.matching.choice import open_market, whole
-from edgemark.engines.matching.dominant import locally_dominant
+from edgemark.engines.matching.choice import no_offers
 from edgemark.engines.matching.exchanges import Blocks, Dense, Sparse
-from edgemark.engines.matching.matchers import match
-from edgemark.engines.matching.sharing import together
-from edgemark.engines.matching.suitor import _court
+from edgemark.engines.matching.suitor import _propose_all
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.grid import Grid
-from edgemark.parallel.team import Team
+from edgemark.parallel.pool import ThreadPool
 from support import graph_of, on_ranks, random_graph
 
 # The last ones differ only in the low half of their bits, which an offer does not hold.
@@ -105,15 +103,15 @@ def test_half_approximate_matchers_agree_edge_for_edge_at_any_thread_count():
 
 def test_a_hub_that_is_displaced_again_and_again_scans_its_list_only_a_few_times():
     graph = hub_that_keeps_losing(20_000)
-    market = open_market(whole(graph), graph.vertices)
-    together(Team(1), graph.vertices, _court, whole(graph), market)
-    assert market.offers[0] % 2**31 - 1 == match(graph, "greedy")[0] > 0
-    assert -1 - 10 <= market.scans[0] < 0, "its list became a heap, of which ten arcs at most are left"
+    offers = no_offers(whole(graph), graph.vertices)
+    ThreadPool(1).loop(partial(_propose_all, whole(graph), offers, np.empty((1, 2, 64), np.uint64)), graph.vertices, 64)
+    assert offers.best[0] % 2**31 - 1 == match(graph, "greedy")[0] > 0
+    assert -1 - 10 <= offers.scans[0] < 0, "its list became a heap, of which ten arcs at most are left"
 
 
 def test_equal_weights_on_a_path_take_few_rounds():
     path = graph_of([(step, step + 1) for step in range(9999)], 10_000, False)
-    assert locally_dominant(Dense(whole(path), Comm()), Team(1))[1] < 12
+    assert locally_dominant(Dense(whole(path), Comm()), ThreadPool(1))[1] < 12
 
 
 def test_what_cannot_be_matched_is_refused():
@@ -130,7 +128,7 @@ def across_ranks(comm):
         for kind in (Dense, Sparse, Blocks):
             exchange = kind(whole(graph), comm)
             for _ in range(2 if comm.size < 3 else 1):
-                mates, count = locally_dominant(exchange, Team(1))
+                mates, count = locally_dominant(exchange, ThreadPool(1))
                 np.testing.assert_array_equal(np.concatenate(comm.allgather(mates)), expected)
                 rounds.add(count)
         assert len(rounds) == 1

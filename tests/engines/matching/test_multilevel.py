@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from edgemark.api import to_scipy
 from edgemark.common.errors import InputError
-from edgemark.engines.matching.coarsening import coarsen
+from edgemark.engines.matching import coarsen, partition
 from edgemark.engines.matching.levels import finest
 from edgemark.engines.matching.matchers import MATCHERS
-from edgemark.engines.matching.multilevel import partition
 from edgemark.engines.matching.refinement import refine
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph

@@ -30,7 +30,7 @@ def check_outofcore(_, size):
         assert ours.metrics["training_loss"] == pytest.approx(right.metrics["training_loss"], 1e-3)
     # Batches in flight at once touch the same rows, so only the loss of frozen vectors is known.
     frozen = replace(usual, batch=2 * size, rate=0, model="transe")
-    ours, right = (train(triples, entities, 2, frozen, 5, on).metrics for on in ("cuda", "cpu"))
+    ours, right = (train(triples, entities, 2, frozen, threads=5, device=on).metrics for on in ("cuda", "cpu"))
     assert ours["training_loss"] == pytest.approx(right["training_loss"], 1e-4)
 
 

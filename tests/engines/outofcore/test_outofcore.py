@@ -12,14 +12,13 @@ import numpy as np
 import pytest
 from edgemark.common.errors import InputError
 from edgemark.common.files import lock, read_json, write_json
-from edgemark.engines.outofcore import buckets, disk, stages
-from edgemark.engines.outofcore.engine import train
+from edgemark.engines.outofcore import Training, buckets, disk, stages, train
 from edgemark.engines.outofcore.losses import LOSSES, penalise
 from edgemark.engines.outofcore.models import MODELS, differentiate
 from edgemark.engines.outofcore.orderings import ORDERINGS, fewest_swaps, plan
 from edgemark.engines.outofcore.pipeline import Exhausted, Pipeline, Stage
 from edgemark.engines.outofcore.rows import descend
-from edgemark.engines.outofcore.settings import Layout, Training, lay_out
+from edgemark.engines.outofcore.settings import Layout, lay_out
 from edgemark.graph.generators.learnable import knowledge_graph
 from edgemark.workloads.ranking import Ranker
 from scipy.special import logsumexp
@@ -33,7 +32,7 @@ SWAPPED = {"partitions": 6, "buffer": 3}
 
 def trained(threads=1, **settings):
     small = {"dim": 16, "epochs": 3, "negatives": 20, "batch": 100, "chunk": 20}
-    return train(TRAIN, ENTITIES, RELATIONS, Training(**small | settings), threads)
+    return train(TRAIN, ENTITIES, RELATIONS, Training(**small | settings), threads=threads)
 
 
 def mrr(vectors):

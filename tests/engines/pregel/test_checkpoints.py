@@ -5,11 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from edgemark.common.errors import InputError
-from edgemark.engines.pregel import programs
+from edgemark.engines import pregel
+from edgemark.engines.pregel import MAXFLOW, Pregel, Saving, hyperanf
 from edgemark.engines.pregel.checkpoint import Checkpoints
-from edgemark.engines.pregel.engine import Pregel, Saving
-from edgemark.engines.pregel.hyperanf import hyperanf
-from edgemark.engines.pregel.maxflow import MAXFLOW
 from edgemark.graph.generators.graphs import grid
 from edgemark.graph.views import View, simple_graph
 from edgemark.pregel import Program, vote_to_halt
@@ -18,8 +16,8 @@ from support import on_ranks
 GRAPH = simple_graph(grid(9), View(weights="random"))
 # A dense program with a master, one with a horizon, one with arrays and a log, and one with edge values.
 RUNS = [
-    (programs.PAGERANK_TO_TOLERANCE, {"iterations": 999, "damping": 0.85, "tolerance": 1e-9}),
-    (programs.SSSP, {"start": [0]}),
+    (pregel.pagerank(to_tolerance=True), {"iterations": 999, "damping": 0.85, "tolerance": 1e-9}),
+    (pregel.SSSP, {"start": [0]}),
     (hyperanf(5), {"seed": 1}),
     (MAXFLOW, {"start": [10, 70], "source": 10, "sink": 70, "arcs": GRAPH.arcs}),
 ]
@@ -41,7 +39,7 @@ def interrupt(comm, after):
     Checkpoints.save = save_and_stop
     for program, arguments in RUNS:
         with pytest.raises(Interrupted):
-            Pregel(program, GRAPH, comm, saving=SAVING).run(**arguments)
+            Pregel(program, GRAPH, comm=comm, saving=SAVING).run(**arguments)
     Checkpoints.save = save
 
 
@@ -58,11 +56,11 @@ def outcome(comm, program, result):
 
 def resume(comm, after, runs=None):
     for program, arguments in RUNS[:runs]:
-        engine = Pregel(program, GRAPH, comm, saving=SAVING)
+        engine = Pregel(program, GRAPH, comm=comm, saving=SAVING)
         resumed, whole = engine.run(**arguments), engine.run(**arguments)
         assert (resumed.resumed, whole.resumed) == (after, 0)
         np.testing.assert_allclose(outcome(comm, program, resumed), outcome(comm, program, whole), rtol=1e-12)
-        plain = Pregel(program, GRAPH, comm).run(**arguments)
+        plain = Pregel(program, GRAPH, comm=comm).run(**arguments)
         np.testing.assert_allclose(outcome(comm, program, resumed), outcome(comm, program, plain), rtol=1e-12)
     assert not list(SAVING.folder.iterdir())
 
@@ -85,7 +83,7 @@ def die_while_saving(comm):
         save(self, number, *state)
 
     Checkpoints.save = save_or_die
-    Pregel(RUNS[0][0], GRAPH, comm, saving=SAVING).run(**RUNS[0][1])
+    Pregel(RUNS[0][0], GRAPH, comm=comm, saving=SAVING).run(**RUNS[0][1])
 
 
 def test_a_killed_rank_loses_only_the_checkpoint_in_progress():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from edgemark.engines.pregel import programs
+from edgemark.engines.pregel.programs import graphalytics as programs
 from edgemark.pregel import Combiner, Program, ProgramError, broadcast, compiled, halt, vote_to_halt
 from gpus import LARGE, compile_to_ptx, engine_modules, joined, needs_gpu, on_gpu, simulate, skewed, solved
 from scipy.sparse import csr_array

@@ -4,9 +4,8 @@ import igraph
 import networkx as nx
 import numpy as np
 import pytest
-from edgemark.engines.pregel import general, shipping
-from edgemark.engines.pregel.engine import Pregel
-from edgemark.engines.pregel.shipping import Transport
+from edgemark.engines.pregel import Pregel, Transport
+from edgemark.engines.pregel.schedules import exchange, general
 from edgemark.graph.generators.graphs import flow, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
@@ -126,7 +125,9 @@ def any_messages(comm):
     transports = [Transport(), Transport("serial", 1, False), Transport("pickle", 200)]
     for seed in range(12):
         graph = random_graph(seed, directed=bool(seed % 2), weighted=True)
-        engine = Pregel(GOSSIP, graph, comm, 1 + seed % 3, transports[seed % 3 if graph.vertices < 99 else 0])
+        engine = Pregel(
+            GOSSIP, graph, comm=comm, threads=1 + seed % 3, transport=transports[seed % 3 if graph.vertices < 99 else 0]
+        )
         for length in 4, 1:
             assert gossip_outcome(comm, engine.run(length=length)) == gossip_in_python(graph, length)
 
@@ -135,13 +136,13 @@ def pieces(comm):
     graph, counts = simple_graph(rmat(8), View()), []
     for budget in 2**30, 2**10:
         comm.counters.clear()
-        Pregel(GOSSIP, graph, comm, transport=Transport(budget=budget)).run(length=2)
+        Pregel(GOSSIP, graph, comm=comm, transport=Transport(budget=budget)).run(length=2)
         counts.append(sum(comm.allgather(comm.counters["pieces"])))
     assert counts == [0, 0] if comm.size == 1 else counts[1] > 4 * counts[0] > 0
 
 
 def everything(comm):
-    general._WORTH_SHARING = shipping._WORTH_SHARING = 20
+    general._WORTH_SHARING = exchange._WORTH_SHARING = 20
     for check in labels_and_clustering, clustering_around_hubs, flows, weighted_ranks, counters, any_messages, pieces:
         check(comm)
 

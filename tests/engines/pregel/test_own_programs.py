@@ -8,7 +8,7 @@ import igraph
 import numpy as np
 import pytest
 from edgemark import api
-from edgemark.engines.pregel.engine import Pregel
+from edgemark.engines.pregel import Pregel
 from edgemark.harness.runner.launch import environment, launcher
 from edgemark.pregel import (
     Combiner,

@@ -1,10 +1,8 @@
 import igraph
 import numpy as np
 import pytest
-from edgemark.engines.pregel import programs
-from edgemark.engines.pregel.engine import Pregel
-from edgemark.engines.pregel.program import Combiner, Program
-from edgemark.engines.pregel.verbs import broadcast, vote_to_halt
+from edgemark.engines import pregel
+from edgemark.engines.pregel import Combiner, Pregel, Program, broadcast, vote_to_halt
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
@@ -81,7 +79,7 @@ def other_programs(comm):
             peel, np.int32, np.int32, Combiner.SUM, parameters={"k": np.int64}, broadcast_only=True, dense=dense
         )
         for graph in undirected:
-            engine = Pregel(core, graph, comm, threads=2)
+            engine = Pregel(core, graph, comm=comm, threads=2)
             coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
             for k in 2, 30:
                 left = np.concatenate(comm.allgather(engine.run(k=k).values())) >= 0
@@ -93,7 +91,7 @@ def other_programs(comm):
         for graph in (random_graph(seed, directed=True) for seed in range(12)):
             heard = np.zeros(graph.vertices)
             np.maximum.at(heard, graph.targets, graph.sources())
-            values = np.concatenate(comm.allgather(Pregel(counting, graph, comm).run().values()))
+            values = np.concatenate(comm.allgather(Pregel(counting, graph, comm=comm).run().values()))
             assert values.tolist() == (graph.arcs + graph.degrees().max() + 5 + heard / 1024).tolist()
 
 
@@ -104,7 +102,7 @@ def test_combiners_aggregators_and_halting_in_both_schedules(ranks):
 
 def count_messages(comm):
     everyone = [(u, v) for u in range(24) for v in range(u)]
-    engine = Pregel(programs.PAGERANK, graph_of(everyone, 24, directed=False), comm)
+    engine = Pregel(pregel.pagerank(), graph_of(everyone, 24, directed=False), comm=comm)
     engine.run(iterations=3, damping=0.85)
     assert sum(comm.allgather(comm.counters["messages"])) == 3 * 24 * (comm.size - 1)
     assert (comm.counters["rounds"], comm.counters["supersteps"]) == (3, 4)
@@ -115,27 +113,27 @@ def test_a_vertex_sends_once_to_each_other_rank(ranks):
     on_ranks(ranks, count_messages)
 
 
-@pytest.mark.parametrize(("program", "most"), [(programs.WCC, 4), (programs.SSSP, 1.5), (programs.BFS, 1)])
+@pytest.mark.parametrize(("program", "most"), [(pregel.WCC, 4), (pregel.SSSP, 1.5), (pregel.BFS, 1)])
 def test_work_stays_near_linear_on_long_thin_components(program, most):
     """Plain label propagation or Bellman-Ford would read each arc hundreds of times here."""
     entries = grid(1500, rows=40)
     apart = entries.targets // 6000 == entries.sources // 6000
     entries.sources, entries.targets = entries.sources[apart], entries.targets[apart]
     graph, comm = simple_graph(entries, View(weights="random")), Comm()
-    Pregel(program, graph, comm).run(start=None if program is programs.WCC else range(0, 60000, 6000))
+    Pregel(program, graph, comm=comm).run(start=None if program is pregel.WCC else range(0, 60000, 6000))
     assert 0.9 * graph.arcs <= comm.counters["work"] <= most * graph.arcs
 
 
 def test_a_search_of_a_skewed_graph_pulls_and_so_skips_most_arcs():
     graph, comm = simple_graph(rmat(14), View()), Comm()
-    Pregel(programs.BFS, graph, comm).run(start=[int(graph.targets[0])])
+    Pregel(pregel.BFS, graph, comm=comm).run(start=[int(graph.targets[0])])
     assert 0 < comm.counters["work"] < graph.arcs / 4
 
 
 def load_from_cache(comm):
-    engine = Pregel(programs.BFS, graph_of([(0, 1)], 2))
+    engine = Pregel(pregel.BFS, graph_of([(0, 1)], 2))
     engine.run(start=[0])
-    print(sum(engine.schedule.kernel.stats.cache_misses.values()))
+    print(sum(engine.backend.schedule.kernel.stats.cache_misses.values()))
 
 
 def test_a_program_is_compiled_once_for_all_processes():

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from edgemark.data.download import Network
 from edgemark.engines.force.engine import ForceEmbedding
-from edgemark.engines.matching.choice import whole
-from edgemark.engines.matching.dominant import locally_dominant
+from edgemark.engines.matching import locally_dominant, whole
 from edgemark.engines.matching.exchanges import Blocks
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
@@ -14,7 +13,7 @@ from edgemark.harness.runner.measure import measure
 from edgemark.harness.sites import link
 from edgemark.harness.suites.suite import load_suite
 from edgemark.parallel.partition import VERTEX_COST
-from edgemark.parallel.team import Team
+from edgemark.parallel.pool import ThreadPool
 from edgemark.parallel.threads import usable_cores
 from edgemark.report.families import projection
 from edgemark.report.figures import Looks
@@ -41,7 +40,7 @@ def compare_with_the_engines(comm):
     for graph in undirected:
         exchange = Counting(whole(graph), comm)
         comm.counters.clear()
-        locally_dominant(exchange, Team(1))
+        locally_dominant(exchange, ThreadPool(1))
         check(matching, graph, {}, lambda _, exchange=exchange: exchange.work)
 
     for graph in *undirected, simple_graph(rmat(7, directed=True), View()):

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.engines.dynamic.backend import CLIMB, DEPENDANTS, PULL, PUSH, SUPPORTED, Backend, Labels, Readable
+from edgemark.engines.dynamic.backend import BOTTOM_UP, DEPENDANTS, PULL, PUSH, SUPPORTED, Backend, Labels, Readable
 from edgemark.engines.dynamic.batch import Array
-from edgemark.engines.dynamic.blocks import Sieve
+from edgemark.engines.dynamic.blocks import Mask
 from edgemark.graph.csr import VERTEX
 
 # A level goes bottom-up once it has this share of the arcs not yet tried (Beamer, Asanović and Patterson, 2012).
-_CLIMBING_SHARE = 1 / 12
+_BOTTOM_UP_SHARE = 1 / 12
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Analytics:
     incoming: Readable | None
     vertices: int
     arcs: int
-    sieve: Sieve
+    mask: Mask
 
     def search(self, source: int, weighted: bool) -> Labels:
         xp = self.backend.xp
@@ -56,8 +56,8 @@ class Analytics:
         backend, xp, count = self.backend, self.backend.xp, int(living.sum())
         if not count:
             return xp.zeros(self.vertices)
-        if self.sieve.by_time or self.sieve.by_type:
-            degrees = backend.spread(True, self.outgoing, self.sieve, xp.ones(self.vertices), self._listed)
+        if self.mask.by_time or self.mask.by_type:
+            degrees = backend.spread(True, self.outgoing, self.mask, xp.ones(self.vertices), self._listed)
         else:
             degrees = self.outgoing.degrees.astype(np.float64)
         degrees = backend.allreduce(degrees)
@@ -68,7 +68,7 @@ class Analytics:
         for _ in range(iterations):
             everywhere = (1 - damping + damping * ranks[sinks].sum()) / count
             sums = backend.allreduce(
-                backend.spread(self.incoming is not None, lists, self.sieve, ranks * passed, active)
+                backend.spread(self.incoming is not None, lists, self.mask, ranks * passed, active)
             )
             sums += everywhere if count == self.vertices else everywhere * living
             ranks, before = sums, ranks
@@ -96,24 +96,24 @@ class Analytics:
 
     def _settle(self, labels: Labels, found: Array, by_levels: bool) -> None:
         backend, tried = self.backend, 0
-        frontier = backend.frontier(self.outgoing, self.sieve, labels, self.vertices / max(self.arcs, self.vertices))
+        frontier = backend.frontier(self.outgoing, self.mask, labels, self.vertices / max(self.arcs, self.vertices))
         unreached = None
         while True:
             near, level = frontier.advance(found)
             if not len(near):
                 break
-            climbing = False
+            bottom_up = False
             if by_levels and self.incoming is not None:
                 arcs = backend.count(self.outgoing.degrees[near].sum())
                 tried += arcs
-                climbing = arcs > _CLIMBING_SHARE * max(self.arcs - tried - frontier.tried, 2 * self.vertices)
-            if climbing and self.incoming is not None:
+                bottom_up = arcs > _BOTTOM_UP_SHARE * max(self.arcs - tried - frontier.tried, 2 * self.vertices)
+            if bottom_up and self.incoming is not None:
                 if unreached is None:
                     listed = (labels.distances == np.inf) & (self.incoming.degrees > 0)
                     unreached = backend.xp.flatnonzero(listed).astype(VERTEX)
                 else:
                     unreached = unreached[labels.distances[unreached] == np.inf]
-                found = self._sweep(CLIMB, self.incoming, labels, unreached, level)
+                found = self._sweep(BOTTOM_UP, self.incoming, labels, unreached, level)
             else:
                 found = self._sweep(PUSH, self.outgoing, labels, near)
             found = self._agreed(labels, found)
@@ -122,7 +122,7 @@ class Analytics:
 
     def _sweep(self, step: int, lists: Readable, labels: Labels, vertices: Array, level: float = 0.0) -> Array:
         self.backend.comm.counters["rounds"] += 1
-        return self.backend.sweep(step, lists, self.sieve, labels, self.backend.own(vertices), level)
+        return self.backend.sweep(step, lists, self.mask, labels, self.backend.own(vertices), level)
 
     def _all(self, vertices: Array) -> Array:
         return self.backend.allgatherv(vertices) if self.backend.comm.size > 1 else vertices

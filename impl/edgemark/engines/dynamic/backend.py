@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from edgemark.engines.dynamic.batch import Array, Batch
-from edgemark.engines.dynamic.blocks import Blocks, Columns, Sieve
+from edgemark.engines.dynamic.blocks import Blocks, Columns, Mask
 from edgemark.engines.dynamic.tier import Tier
 from edgemark.parallel.mpi.comm import Comm
 
-# PUSH and PULL find the vertices whose distance they shorten. CLIMB is PULL for a level of a breadth-first search.
+# PUSH and PULL find the vertices whose distance they shorten. BOTTOM_UP is PULL for a level of a breadth-first search.
 # DEPENDANTS finds those that a vertex's arcs may support, and SUPPORTED those of the given that a nearer one does.
-PUSH, PULL, CLIMB, DEPENDANTS, SUPPORTED = range(5)
+PUSH, PULL, BOTTOM_UP, DEPENDANTS, SUPPORTED = range(5)
 
 
 class Labels(NamedTuple):
@@ -61,15 +61,15 @@ class Backend:
         """Empty lists, in the device's own memory or in the next tier."""
         raise NotImplementedError
 
-    def frontier(self, lists: Readable, sieve: Sieve, labels: Labels, share: float) -> Frontier:
+    def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> Frontier:
         """A new horizon lies `share` of the way from the least waiting distance to the mean one."""
         raise NotImplementedError
 
-    def sweep(self, step: int, lists: Readable, sieve: Sieve, labels: Labels, vertices: Array, level: float) -> Array:
+    def sweep(self, step: int, lists: Readable, mask: Mask, labels: Labels, vertices: Array, level: float) -> Array:
         """The distinct vertices that a step finds. It leaves no mark set."""
         raise NotImplementedError
 
-    def spread(self, pulling: bool, lists: Readable, sieve: Sieve, shares: Array, vertices: Array) -> Array:
+    def spread(self, pulling: bool, lists: Readable, mask: Mask, shares: Array, vertices: Array) -> Array:
         """For each vertex, the sum of the shares of those in its list, or else of those whose lists it is in."""
         raise NotImplementedError
 

@@ -51,7 +51,7 @@ class Blocks(NamedTuple):
     csr: int = 0
 
 
-class Sieve(NamedTuple):
+class Mask(NamedTuple):
     """The arcs that a query sees: those whose times overlap a window, and whose type is marked in `types`."""
 
     by_time: int
@@ -209,12 +209,12 @@ def merge_arc(blocks: Blocks, start: int, capacity: int, place: int, merge: int,
 
 
 @inlined
-def is_seen(blocks: Blocks, sieve: Sieve, start: int, capacity: int, place: int) -> bool:
-    if sieve.by_type:
+def is_seen(blocks: Blocks, mask: Mask, start: int, capacity: int, place: int) -> bool:
+    if mask.by_type:
         kind = blocks.words[start + capacity + place]
-        if kind >= len(sieve.types) or not sieve.types[kind]:
+        if kind >= len(mask.types) or not mask.types[kind]:
             return False
-    if sieve.by_time:
+    if mask.by_time:
         first = column_at(blocks, start, capacity, blocks.weighted) + place
-        return bool(blocks.reals[first] <= sieve.until and blocks.reals[first + capacity] >= sieve.since)
+        return bool(blocks.reals[first] <= mask.until and blocks.reals[first + capacity] >= mask.since)
     return True

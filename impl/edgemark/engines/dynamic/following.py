@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.engines.dynamic.backend import Labels
 from edgemark.engines.dynamic.batch import Array, Batch
-from edgemark.engines.dynamic.blocks import Sieve
+from edgemark.engines.dynamic.blocks import Mask
 from edgemark.engines.dynamic.structure import Structure
 
 # Once this share of the arcs has changed, and more than a few, a new search is quicker than a repair.
@@ -14,8 +14,8 @@ _MOST_CHANGED, _FEW = 1 / 32, 1024
 
 
 class FollowedSearch:
-    def __init__(self, graph: Structure, sieve: Sieve, source: int, weighted: bool) -> None:
-        self.graph, self.sieve, self.source, self.weighted = graph, sieve, source, weighted
+    def __init__(self, graph: Structure, mask: Mask, source: int, weighted: bool) -> None:
+        self.graph, self.mask, self.source, self.weighted = graph, mask, source, weighted
         # None while a new search is due.
         self.labels: Labels | None = None
         # Since the last answer: the arcs that changed, and those of them that were on a shortest path.
@@ -45,7 +45,7 @@ class FollowedSearch:
         if graph.backend.count(labels is None) == 0 and labels and self._repair(labels):
             self.repairs += 1
         else:
-            labels = graph.analytics(self.sieve).search(self.source, self.weighted)
+            labels = graph.analytics(self.mask).search(self.source, self.weighted)
         self.labels, self.touched, self.tight, self.rows = labels, [], [], 0
         return labels.distances
 
@@ -60,7 +60,7 @@ class FollowedSearch:
         if len(suspects):
             graph.keep_incoming()
         offers = ends[:, 0].copy(), ends[:, 1].copy(), lengths
-        return graph.analytics(self.sieve).repair(labels, self.source, suspects, offers)
+        return graph.analytics(self.mask).repair(labels, self.source, suspects, offers)
 
     def _widened(self, labels: Labels) -> Labels:
         widened = self.graph.widened
@@ -73,15 +73,15 @@ class FollowedSearch:
         """Of this rank's arcs as they are now. One that is absent or not seen is endless."""
         xp = self.graph.xp
         met, values = self.graph.find_own(ends)
-        seen = met & sifted(xp, self.sieve, Batch(ends, values))
+        seen = met & seen_arcs(xp, self.mask, Batch(ends, values))
         return xp.where(seen, values[:, 0] if self.weighted else xp.ones(len(ends)), np.inf)
 
 
 class FollowedRanks:
     """The iteration starts from the last ranks, which are near the new ones."""
 
-    def __init__(self, graph: Structure, sieve: Sieve, damping: float, tolerance: float) -> None:
-        self.graph, self.sieve, self.damping, self.tolerance = graph, sieve, damping, tolerance
+    def __init__(self, graph: Structure, mask: Mask, damping: float, tolerance: float) -> None:
+        self.graph, self.mask, self.damping, self.tolerance = graph, mask, damping, tolerance
         self.last: Array | None = None
         self.changes = -1
 
@@ -94,7 +94,7 @@ class FollowedRanks:
                 start *= graph.widened(graph.living, False)
                 start /= start.sum()
             enough = enough_iterations(self.damping, self.tolerance)
-            self.last = graph.pagerank(self.sieve, start, enough, self.damping, self.tolerance)
+            self.last = graph.pagerank(self.mask, start, enough, self.damping, self.tolerance)
             self.changes = graph.changes
         return self.last
 
@@ -104,11 +104,11 @@ def enough_iterations(damping: float, tolerance: float) -> int:
     return math.ceil(math.log(tolerance / 2, damping)) + 1 if damping else 1
 
 
-def sifted(xp: Array, sieve: Sieve, batch: Batch) -> Array:
-    """Which arcs of a batch are seen. The last of a sieve's types is never marked."""
+def seen_arcs(xp: Array, mask: Mask, batch: Batch) -> Array:
+    """Which arcs of a batch are seen. The last of a mask's types is never marked."""
     seen = xp.ones(batch.size, bool)
-    if sieve.by_type:
-        seen &= sieve.types[xp.minimum(batch.ends[:, 2], len(sieve.types) - 1)]
-    if sieve.by_time:
-        seen &= (batch.values[:, -2] <= sieve.until) & (batch.values[:, -1] >= sieve.since)
+    if mask.by_type:
+        seen &= mask.types[xp.minimum(batch.ends[:, 2], len(mask.types) - 1)]
+    if mask.by_time:
+        seen &= (batch.values[:, -2] <= mask.until) & (batch.values[:, -1] >= mask.since)
     return seen

@@ -18,15 +18,12 @@ from edgemark.engines.dynamic.structure import Structure
 from edgemark.graph.csr import MOST_VERTICES, VERTEX, Graph
 from edgemark.graph.entries import check_memory
 from edgemark.graph.widths import require_narrow
-from edgemark.parallel.cuda.devices import DEVICES, choose_gpu, why_no_gpu
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_spans
-from edgemark.parallel.threads import usable_cores
+from edgemark.parallel.placement import COUNT, placed
 
 MERGE = Parameter(str, "last", "how the weight of a repeated edge joins the old one", choices=MERGES)
-_COUNT = Parameter(int, None, "", least=1)
 _VERTICES = Parameter(int, None, "", least=0, below=MOST_VERTICES + 1)
-_DEVICE = Parameter(str, None, "", choices=DEVICES)
 _BYTES_PER_ID = 32
 _LOADED_ARCS = 2**22
 
@@ -53,19 +50,18 @@ class DynamicGraph(Queries):
         merge: str = "last",
         resident: int | None = None,
         folder: str | Path | None = None,
+        comm: Any = None,
         threads: int | None = None,
         device: str = "cpu",
-        comm: Any = None,
     ) -> None:
-        comm = comm if isinstance(comm, Comm) else Comm(comm)
         self.directed, self.merge = bool(directed), MERGE.parse("merge", merge)
         self._kept = {"weights": bool(weights), "times": bool(times), "types": bool(types)}
         count = _VERTICES.parse("vertices", vertices)
         check_memory(count * _BYTES_PER_ID, f"{count:,} vertices")
-        cap = None if resident is None else _COUNT.parse("resident", resident)
+        cap = None if resident is None else COUNT.parse("resident", resident)
         if folder is not None and not Path(folder).is_dir():
             raise InputError(f"there is no folder '{folder}' for the lists that are not resident")
-        backend, columns = new_backend(device, threads, comm), Columns(*map(int, self._kept.values()))
+        backend, columns = new_backend(comm, threads, device), Columns(*map(int, self._kept.values()))
         self._graph = Structure(backend, self.directed, columns, cap, None if folder is None else Path(folder))
         self._graph.insert_vertices(backend.xp.arange(count, dtype=VERTEX))
 
@@ -87,7 +83,7 @@ class DynamicGraph(Queries):
     @classmethod
     def load(cls, path: str | Path, **options: Any) -> "DynamicGraph":
         """`options` are those of the constructor that say where the graph lives."""
-        comm = options["comm"] if isinstance(options.get("comm"), Comm) else Comm(options.get("comm"))
+        comm = Comm.of(options.get("comm"))
         saved = on_all(comm, lambda: Saved(Path(path)))
         made = cls(len(saved.living), **saved.settings, **options)
         made._graph.delete_vertices(made._graph.backend.put(np.flatnonzero(~saved.living).astype(VERTEX)))
@@ -161,14 +157,10 @@ class DynamicGraph(Queries):
         return on_all(self._graph.backend.comm, work)
 
 
-def new_backend(device: str, threads: int | None, comm: Comm) -> Backend:
-    if _DEVICE.parse("device", device) == "cpu":
-        shared = max(usable_cores() // comm.size, 1)
-        return Host(comm, shared if threads is None else _COUNT.parse("threads", threads))
-    if reason := why_no_gpu():
-        raise InputError(reason)
-    from edgemark.engines.dynamic.cuda.backend import CudaBackend
+def new_backend(comm: Any, threads: int | None, device: str) -> Backend:
+    comm, threads, on_gpu = placed("the dynamic graph", comm, threads, device)
+    if on_gpu:
+        from edgemark.engines.dynamic.cuda.backend import CudaBackend
 
-    if comm.size > 1:
-        choose_gpu(comm)
-    return CudaBackend(comm)
+        return CudaBackend(comm)
+    return Host(comm, threads)

@@ -7,53 +7,58 @@ import numpy as np
 
 from edgemark.engines.dynamic import sweeps
 from edgemark.engines.dynamic.backend import Backend, Labels, Readable
-from edgemark.engines.dynamic.blocks import Blocks, Columns, Sieve
-from edgemark.engines.dynamic.crew import Crew
+from edgemark.engines.dynamic.blocks import Blocks, Columns, Mask
 from edgemark.engines.dynamic.lists import FileLists, Lists
 from edgemark.engines.dynamic.paging import PagedLists
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.pool import ThreadPool
+
+# Work on fewer arcs is done sooner than a thread wakes.
+_WORTH_SHARING = 8192
+# The vertices that a thread claims at a time.
+_PIECE = 64
 
 
 class Host(Backend):
     def __init__(self, comm: Comm, threads: int) -> None:
         super().__init__(comm)
-        self.crew = Crew(threads)
+        self.workers = ThreadPool(threads, _WORTH_SHARING)
 
     def tier(self, vertices: int, columns: Columns, far: bool = False, folder: Path | None = None) -> Lists:
-        return FileLists(vertices, columns, self.crew, folder) if far else Lists(vertices, columns, self.crew)
+        return FileLists(vertices, columns, self.workers, folder) if far else Lists(vertices, columns, self.workers)
 
-    def frontier(self, lists: Readable, sieve: Sieve, labels: Labels, share: float) -> "_Frontier":
+    def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> "_Frontier":
         alone = self.comm.size == 1 and not isinstance(lists, PagedLists)
         blocks = next(lists.visit(np.empty(0, VERTEX)))[0] if alone else None
-        return _Frontier(blocks, sieve, labels, share, 4 * self.crew.least_work)
+        return _Frontier(blocks, mask, labels, share, self.workers)
 
     def sweep(
-        self, step: int, lists: Readable, sieve: Sieve, labels: Labels, vertices: np.ndarray, level: float
+        self, step: int, lists: Readable, mask: Mask, labels: Labels, vertices: np.ndarray, level: float
     ) -> np.ndarray:
-        def member(blocks: Blocks, some: np.ndarray, cursor: np.ndarray, _: int) -> np.ndarray:
+        def work(blocks: Blocks, some: np.ndarray, jobs: np.ndarray, thread: int) -> np.ndarray:
             room = np.empty(len(labels.marks), VERTEX)
-            return room[: sweeps.sweep(step, blocks, sieve, labels, level, some, cursor, room)].copy()
+            return room[: sweeps.sweep(step, blocks, mask, labels, level, some, room, jobs, thread)].copy()
 
         pieces = [vertices[:0]]
         for blocks, some in lists.visit(vertices):
-            pieces += self.crew.each(partial(member, blocks, some, np.zeros(1, np.int64)), self._threads(lists, some))
+            pieces += self.workers.loop(partial(work, blocks, some), len(some), _PIECE, self._threads(lists, some))
         found = np.concatenate(pieces)
         labels.marks[found] = 0
         return found
 
     def spread(
-        self, pulling: bool, lists: Readable, sieve: Sieve, shares: np.ndarray, vertices: np.ndarray
+        self, pulling: bool, lists: Readable, mask: Mask, shares: np.ndarray, vertices: np.ndarray
     ) -> np.ndarray:
-        def member(blocks: Blocks, some: np.ndarray, cursor: np.ndarray, thread: int) -> None:
-            sweeps.spread(pulling, blocks, sieve, shares, some, cursor, sums[0 if pulling else thread])
+        def work(blocks: Blocks, some: np.ndarray, jobs: np.ndarray, thread: int) -> None:
+            sweeps.spread(pulling, blocks, mask, shares, some, sums[0 if pulling else thread], jobs, thread)
 
         threads = self._threads(lists, vertices)
         if not pulling:  # Each thread then has sums of its own, and those must not outweigh the graph.
             threads = min(threads, int(lists.degrees.sum()) // max(len(shares), 1) + 1)
         sums = [np.zeros(len(shares)) for _ in range(1 if pulling else threads)]
         for blocks, some in lists.visit(vertices):
-            self.crew.each(partial(member, blocks, some, np.zeros(1, np.int64)), threads)
+            self.workers.loop(partial(work, blocks, some), len(some), 4 * _PIECE, threads)
         for other in sums[1:]:
             sums[0] += other
         return sums[0]
@@ -66,23 +71,22 @@ class Host(Backend):
         return vertices[np.diff(vertices, prepend=-1) != 0]
 
     def _threads(self, lists: Readable, vertices: np.ndarray) -> int:
-        many = len(vertices) >= self.crew.least_work
-        return self.crew.threads_for(len(vertices) if many else lists.degrees[vertices].sum())
+        many = len(vertices) >= self.workers.least_work
+        return self.workers.threads_for(len(vertices) if many else lists.degrees[vertices].sum())
 
 
 class _Frontier:
     """With `blocks`, a kernel tries small frontiers itself, so that a long, thin search pays no call for each."""
 
-    def __init__(self, blocks: Blocks | None, sieve: Sieve, labels: Labels, share: float, most_arcs: int) -> None:
-        self.blocks, self.sieve, self.labels, self.most_arcs = blocks, sieve, labels, most_arcs
+    def __init__(self, blocks: Blocks | None, mask: Mask, labels: Labels, share: float, pool: ThreadPool) -> None:
+        self.blocks, self.mask, self.labels, self.pool, self.tried = blocks, mask, labels, pool, 0
         near, far, self.room = (np.empty(len(labels.marks), VERTEX) for _ in range(3))
         self.piles = sweeps.Piles(near, far, np.zeros(len(far), np.uint8), np.zeros(1, np.int64), np.zeros(1), share)
-        self.cursor, self.tried = np.zeros(1, np.int64), 0
 
     def advance(self, found: np.ndarray) -> tuple[np.ndarray, float]:
         near = sweeps.next_frontier(self.piles, self.labels, found)
         if self.blocks:
-            search = self.blocks, self.sieve, self.labels, self.piles
-            near, tried = sweeps.run_ahead(*search, near, self.most_arcs, self.cursor, self.room)
+            search = self.blocks, self.mask, self.labels, self.piles
+            near, tried = sweeps.run_ahead(*search, near, 4 * self.pool.least_work, self.room, self.pool.jobs)
             self.tried += tried
         return self.piles.near[:near], float(self.piles.horizon[0])

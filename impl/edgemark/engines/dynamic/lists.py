@@ -11,9 +11,9 @@ import numpy as np
 from edgemark.engines.dynamic import pool, updates
 from edgemark.engines.dynamic.batch import Batch
 from edgemark.engines.dynamic.blocks import INSERT, Blocks, Columns, is_sparse
-from edgemark.engines.dynamic.crew import Crew
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
 from edgemark.graph.csr import VERTEX
+from edgemark.parallel.pool import ThreadPool
 
 _NOTHING_MET = np.empty(0, bool)
 # The words of a file that one step of a move has mapped.
@@ -25,12 +25,12 @@ _ARCS_FOR_A_LIST = 16
 class Lists(Tier):
     reuses_blocks = True
 
-    def __init__(self, vertices: int, columns: Columns, crew: Crew) -> None:
-        self.crew = crew
+    def __init__(self, vertices: int, columns: Columns, workers: ThreadPool) -> None:
+        self.workers = workers
         super().__init__(vertices, columns)
 
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
-        threads, marks = self.crew.threads_for(batch.size), _NOTHING_MET if met is None else met
+        threads, marks = self.workers.threads_for(batch.size), _NOTHING_MET if met is None else met
 
         def plan(thread: int) -> tuple[np.ndarray, np.ndarray]:
             mine, crowded = np.empty(batch.size, np.int64), np.empty((batch.size * (action == INSERT), 2), np.int64)
@@ -41,11 +41,11 @@ class Lists(Tier):
             hits, sparse = updates.apply(self.blocks, action, merge, *batch, rows[thread], marks)
             return hits, rows[thread][:sparse]
 
-        rows, crowded = zip(*self.crew.each(plan, threads), strict=True)
+        rows, crowded = zip(*self.workers.each(plan, threads), strict=True)
         if growing := any(map(len, crowded)):
             grown, capacities = np.concatenate(crowded).T
             self.place(grown.astype(VERTEX), capacities.copy(), self)
-        hits, sparse = zip(*self.crew.each(apply, threads), strict=True)
+        hits, sparse = zip(*self.workers.each(apply, threads), strict=True)
         if growing:  # Room was made for repeats too.
             sparse = (grown[is_sparse(self.degrees[grown], capacities)],)
         if any(map(len, sparse)):
@@ -83,9 +83,9 @@ class Lists(Tier):
                 _unmap(source.blocks, to)
         elif len(vertices):
             work = np.cumsum(capacities + _ARCS_FOR_A_LIST)
-            threads = self.crew.threads_for(work[-1] // _ARCS_FOR_A_LIST)
+            threads = self.workers.threads_for(work[-1] // _ARCS_FOR_A_LIST)
             bounds = work.searchsorted(np.arange(threads + 1) * work[-1] // threads, "right")
-            self.crew.each(lambda thread: move(bounds[thread], bounds[thread + 1]), threads)
+            self.workers.each(lambda thread: move(bounds[thread], bounds[thread + 1]), threads)
 
 
 class FileLists(Lists):
@@ -93,9 +93,9 @@ class FileLists(Lists):
 
     reuses_blocks = False
 
-    def __init__(self, vertices: int, columns: Columns, crew: Crew, folder: Path | None) -> None:
+    def __init__(self, vertices: int, columns: Columns, workers: ThreadPool, folder: Path | None) -> None:
         self.folder = folder
-        super().__init__(vertices, columns, crew)
+        super().__init__(vertices, columns, workers)
 
     def rest(self) -> None:
         _unmap(self.blocks)

@@ -20,14 +20,14 @@ from edgemark.parallel.jit.kernels import inlined, kernel, span
 NO_BLOCK = -1
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def fit(degrees: np.ndarray) -> None:
     """Turn degrees into capacities."""
     for turn in range(len(degrees)):
         degrees[turn] = capacity_for(degrees[turn])
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def claim(blocks: Blocks, free: np.ndarray, top: int, capacities: np.ndarray, starts: np.ndarray) -> tuple[int, int]:
     """Choose a free block for each capacity, or else one at `top`. Return the new top, and the words claimed."""
     claimed = 0
@@ -41,7 +41,7 @@ def claim(blocks: Blocks, free: np.ndarray, top: int, capacities: np.ndarray, st
     return top, claimed
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def release(blocks: Blocks, free: np.ndarray, heads: np.ndarray, reusing: bool) -> int:
     """Free the blocks of these former heads, and return their words."""
     released = 0
@@ -54,7 +54,7 @@ def release(blocks: Blocks, free: np.ndarray, heads: np.ndarray, reusing: bool) 
     return released
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def move(source: Blocks, target: Blocks, vertices: np.ndarray, starts: np.ndarray, capacities: np.ndarray) -> None:
     """Copy lists to new blocks, and point the target's heads there. A capacity of 0 drops a list."""
     for turn in range(len(vertices)):

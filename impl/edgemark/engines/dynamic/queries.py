@@ -8,8 +8,8 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter
 from edgemark.engines.dynamic.batch import MOST_TYPES, Array, Batch, checked, whole_numbers
-from edgemark.engines.dynamic.blocks import Sieve
-from edgemark.engines.dynamic.following import FollowedRanks, FollowedSearch, enough_iterations, sifted
+from edgemark.engines.dynamic.blocks import Mask
+from edgemark.engines.dynamic.following import FollowedRanks, FollowedSearch, enough_iterations, seen_arcs
 from edgemark.engines.dynamic.saving import edge_pieces, on_all
 from edgemark.engines.dynamic.structure import Structure
 from edgemark.graph.csr import Graph
@@ -79,12 +79,12 @@ class Queries:
 
     def bfs(self, source: int, *, window: Window | None = None, types: Any = None) -> np.ndarray:
         """Hops, or -1."""
-        analytics = self._graph.analytics(self._sieve(window, types))
+        analytics = self._graph.analytics(self._mask(window, types))
         return self._depths(analytics.search(self._source(source), weighted=False).distances)
 
     def sssp(self, source: int, *, window: Window | None = None, types: Any = None) -> np.ndarray:
         """Distances, or infinity. Without weights, an edge has length 1."""
-        analytics = self._graph.analytics(self._sieve(window, types))
+        analytics = self._graph.analytics(self._mask(window, types))
         return self._answer(analytics.search(self._source(source), bool(self._graph.columns.weighted)).distances)
 
     def pagerank(
@@ -100,24 +100,24 @@ class Queries:
         iterations, damping = _WHOLE.parse("iterations", iterations), _DAMPING.parse("damping", damping)
         if tolerance is not None:
             iterations = enough_iterations(damping, tolerance := _TOLERANCE.parse("tolerance", tolerance))
-        return self._answer(self._graph.pagerank(self._sieve(window, types), None, iterations, damping, tolerance or 0))
+        return self._answer(self._graph.pagerank(self._mask(window, types), None, iterations, damping, tolerance or 0))
 
     # Each of these returns a function, which gives the answer for the graph as it then is by updating its last one.
 
     def follow_bfs(self, source: int, *, window: Window | None = None, types: Any = None) -> Callable[[], np.ndarray]:
-        search = FollowedSearch(self._graph, self._sieve(window, types), self._source(source), weighted=False)
+        search = FollowedSearch(self._graph, self._mask(window, types), self._source(source), weighted=False)
         return lambda: self._depths(self._followed(search))
 
     def follow_sssp(self, source: int, *, window: Window | None = None, types: Any = None) -> Callable[[], np.ndarray]:
         weighted = bool(self._graph.columns.weighted)
-        search = FollowedSearch(self._graph, self._sieve(window, types), self._source(source), weighted)
+        search = FollowedSearch(self._graph, self._mask(window, types), self._source(source), weighted)
         return lambda: self._answer(self._followed(search).copy())
 
     def follow_pagerank(
         self, damping: float = 0.85, tolerance: float = 1e-9, *, window: Window | None = None, types: Any = None
     ) -> Callable[[], np.ndarray]:
         damping, tolerance = _DAMPING.parse("damping", damping), _TOLERANCE.parse("tolerance", tolerance)
-        followed = FollowedRanks(self._graph, self._sieve(window, types), damping, tolerance)
+        followed = FollowedRanks(self._graph, self._mask(window, types), damping, tolerance)
         return lambda: self._answer(followed.ranks().copy())
 
     def _followed(self, search: FollowedSearch) -> Array:
@@ -141,16 +141,16 @@ class Queries:
         return on_all(graph.backend.comm, lambda: checked(graph.xp, graph.columns, graph.ids, ends, ()).ends)
 
     def _seen(self, window: Window | None, types: Any) -> Batch:
-        sieve = self._sieve(window, types)
-        sieve = sieve._replace(types=self._graph.backend.get(sieve.types))
-        return Batch.joined(np, [edges.chosen(np, sifted(np, sieve, edges)) for edges in edge_pieces(self._graph)])
+        mask = self._mask(window, types)
+        mask = mask._replace(types=self._graph.backend.get(mask.types))
+        return Batch.joined(np, [edges.chosen(np, seen_arcs(np, mask, edges)) for edges in edge_pieces(self._graph)])
 
     def _columns(self, batch: Batch) -> Edges:
         (sources, targets, *types), values, columns = batch.ends.T.copy(), batch.values.T.copy(), self._graph.columns
         times = (values[-2], values[-1]) if columns.timed else (None, None)
         return Edges(sources, targets, types[0] if types else None, values[0] if columns.weighted else None, *times)
 
-    def _sieve(self, window: Window | None, types: Any) -> Sieve:
+    def _mask(self, window: Window | None, types: Any) -> Mask:
         columns, since, until = self._graph.columns, -np.inf, np.inf
         for name, given, kept in ("times", window, columns.timed), ("types", types, columns.typed):
             if given is not None and not kept:
@@ -166,4 +166,4 @@ class Queries:
         wanted = whole_numbers(np, "types", listed, MOST_TYPES)
         marked = np.zeros(int(wanted.max(initial=0)) + 2, bool)
         marked[wanted] = True
-        return Sieve(int(window is not None), since, until, int(types is not None), self._graph.backend.put(marked))
+        return Mask(int(window is not None), since, until, int(types is not None), self._graph.backend.put(marked))

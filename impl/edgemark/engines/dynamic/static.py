@@ -11,14 +11,13 @@ from edgemark.engines.dynamic.graph import new_backend
 from edgemark.engines.dynamic.queries import Queries
 from edgemark.engines.dynamic.structure import Structure
 from edgemark.graph.csr import VERTEX, Graph
-from edgemark.parallel.mpi.comm import Comm
 
 
 class StaticGraph(Queries):
     """Only its analytics work."""
 
-    def __init__(self, graph: Graph, threads: int, device: str) -> None:
-        backend, columns = new_backend(device, threads, Comm()), Columns(weighted=int(graph.weights is not None))
+    def __init__(self, graph: Graph, *, threads: int = 1, device: str = "cpu") -> None:
+        backend, columns = new_backend(None, threads, device), Columns(weighted=int(graph.weights is not None))
         self._graph = structure = Structure(backend, graph.directed, columns)
         structure.insert_vertices(backend.xp.arange(graph.vertices, dtype=VERTEX))
         structure.outgoing, structure.arcs = _Rows(backend, graph, columns), graph.arcs

@@ -11,7 +11,7 @@ import numpy as np
 from edgemark.engines.dynamic.analytics import Analytics
 from edgemark.engines.dynamic.backend import Backend
 from edgemark.engines.dynamic.batch import Array, Batch
-from edgemark.engines.dynamic.blocks import DELETE, FIND, INSERT, Columns, Sieve
+from edgemark.engines.dynamic.blocks import DELETE, FIND, INSERT, Columns, Mask
 from edgemark.engines.dynamic.paging import PagedLists
 from edgemark.graph.csr import VERTEX
 
@@ -122,12 +122,12 @@ class Structure:
                 incoming.apply(INSERT, self.backend.routed(arcs.reversed()), 0)
             self.incoming = incoming
 
-    def analytics(self, sieve: Sieve) -> Analytics:
+    def analytics(self, mask: Mask) -> Analytics:
         """Its arrays cover every id that there is room for."""
-        return Analytics(self.backend, self.outgoing, self.incoming, len(self._living), self.arcs, sieve)
+        return Analytics(self.backend, self.outgoing, self.incoming, len(self._living), self.arcs, mask)
 
-    def pagerank(self, sieve: Sieve, ranks: Array | None, iterations: int, damping: float, tolerance: float) -> Array:
-        return self.analytics(sieve).pagerank(self._living, ranks, iterations, damping, tolerance)
+    def pagerank(self, mask: Mask, ranks: Array | None, iterations: int, damping: float, tolerance: float) -> Array:
+        return self.analytics(mask).pagerank(self._living, ranks, iterations, damping, tolerance)
 
     def widened(self, values: Array, fill: float) -> Array:
         """With a value for every id that there is room for."""

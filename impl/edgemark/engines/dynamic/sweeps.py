@@ -1,34 +1,35 @@
-"""The analytics' passes over lists, on the CPU. Threads claim vertices from a shared cursor."""
+"""The analytics' passes over lists, on the CPU. Each is a `ThreadPool.loop` over `vertices`."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from edgemark.engines.dynamic.backend import CLIMB, DEPENDANTS, PULL, PUSH, Labels
-from edgemark.engines.dynamic.blocks import Blocks, Sieve, column_at, is_seen, list_of
-from edgemark.parallel.jit.intrinsics import compare_and_swap, fetch_add, prefetch
+from edgemark.engines.dynamic.backend import BOTTOM_UP, DEPENDANTS, PULL, PUSH, Labels
+from edgemark.engines.dynamic.blocks import Blocks, Mask, column_at, is_seen, list_of
+from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch
 from edgemark.parallel.jit.kernels import inlined, kernel
+from edgemark.parallel.pool import claim, post
 
-_PIECE = 64
 _AHEAD = 4
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def sweep(
     step: int,
     blocks: Blocks,
-    sieve: Sieve,
+    mask: Mask,
     labels: Labels,
     level: float,
     vertices: np.ndarray,
-    cursor: np.ndarray,
     found: np.ndarray,
+    jobs: np.ndarray,
+    thread: int,
 ) -> int:
     """Return how many vertices this thread has put in `found`."""
-    distances, count, sifting = labels.distances, 0, sieve.by_time or sieve.by_type
-    first = fetch_add(cursor, 0, _PIECE)
-    while first < len(vertices):
-        for turn in range(first, min(first + _PIECE, len(vertices))):
+    distances, count, masked = labels.distances, 0, mask.by_time or mask.by_type
+    first, stop = claim(jobs, thread)
+    while first < stop:
+        for turn in range(first, stop):
             vertex = vertices[turn]
             own = distances[np.uint32(vertex)]
             prefetch(blocks.words, list_of(blocks, vertices[min(turn + _AHEAD, len(vertices) - 1)])[0])
@@ -39,21 +40,21 @@ def sweep(
                     target = np.uint32(blocks.words[np.uint64(start + place)])
                     offered = own + (blocks.reals[np.uint64(weights + place)] if labels.weighted else 1.0)
                     if offered < distances[target] or offered < own:
-                        if sifting and not is_seen(blocks, sieve, start, capacity, place):
+                        if masked and not is_seen(blocks, mask, start, capacity, place):
                             continue
                         if offered < own:
                             labels.negative[0] = 1
                         elif _lower(distances, target, offered):
                             count = _note(labels, target, found, count)
-            elif step == CLIMB:
+            elif step == BOTTOM_UP:
                 for place in range(degree):
                     near = distances[np.uint32(blocks.words[np.uint64(start + place)])] <= level
-                    if near and is_seen(blocks, sieve, start, capacity, place):
+                    if near and is_seen(blocks, mask, start, capacity, place):
                         best = level + 1
                         break
             else:
                 for place in range(degree):
-                    if is_seen(blocks, sieve, start, capacity, place):
+                    if is_seen(blocks, mask, start, capacity, place):
                         other = blocks.words[start + place]
                         length = blocks.reals[weights + place] if labels.weighted else 1.0
                         if step == PULL:
@@ -67,7 +68,7 @@ def sweep(
             if best < own:
                 distances[vertex], found[count] = best, vertex
                 count += 1
-        first = fetch_add(cursor, 0, _PIECE)
+        first, stop = claim(jobs, thread)
     return count
 
 
@@ -102,7 +103,7 @@ class Piles(NamedTuple):
     share: float
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def next_frontier(piles: Piles, labels: Labels, found: np.ndarray) -> int:
     """Sort the vertices that were found into the piles, and return how many are near. 0 ends the search."""
     distances, near, far = labels.distances, 0, piles.far_count[0]
@@ -140,16 +141,16 @@ def next_frontier(piles: Piles, labels: Labels, found: np.ndarray) -> int:
     return near
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def run_ahead(
     blocks: Blocks,
-    sieve: Sieve,
+    mask: Mask,
     labels: Labels,
     piles: Piles,
     near: int,
     most_arcs: int,
-    cursor: np.ndarray,
     found: np.ndarray,
+    jobs: np.ndarray,
 ) -> tuple[int, int]:
     """Go on alone until a frontier has `most_arcs`. Return its length, and the arcs that were tried before it."""
     tried = 0
@@ -159,39 +160,41 @@ def run_ahead(
             arcs += list_of(blocks, piles.near[turn])[1]
             if arcs >= most_arcs:
                 return near, tried
-        cursor[0], tried = 0, tried + arcs
-        count = sweep(np.int64(PUSH), blocks, sieve, labels, 0.0, piles.near[:near], cursor, found)
+        tried += arcs
+        post(jobs, 0, near, near, False)
+        count = sweep(np.int64(PUSH), blocks, mask, labels, 0.0, piles.near[:near], found, jobs, np.int64(0))
         near = next_frontier(piles, labels, found[:count])
     return 0, tried
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def spread(
     pulling: bool,
     blocks: Blocks,
-    sieve: Sieve,
+    mask: Mask,
     shares: np.ndarray,
     vertices: np.ndarray,
-    cursor: np.ndarray,
     sums: np.ndarray,
+    jobs: np.ndarray,
+    thread: int,
 ) -> None:
     """Add to each vertex's sum the shares of those in its list, or add its share to their sums."""
-    sifting = sieve.by_time or sieve.by_type
-    first = fetch_add(cursor, 0, 4 * _PIECE)
-    while first < len(vertices):
-        for turn in range(first, min(first + 4 * _PIECE, len(vertices))):
+    masked = mask.by_time or mask.by_type
+    first, stop = claim(jobs, thread)
+    while first < stop:
+        for turn in range(first, stop):
             prefetch(blocks.words, list_of(blocks, vertices[min(turn + 2 * _AHEAD, len(vertices) - 1)])[0])
             vertex = np.uint32(vertices[turn])
             start, degree, capacity = list_of(blocks, vertex)
             if pulling:
                 total = 0.0
                 for place in range(degree):
-                    if not sifting or is_seen(blocks, sieve, start, capacity, place):
+                    if not masked or is_seen(blocks, mask, start, capacity, place):
                         total += shares[np.uint32(blocks.words[np.uint64(start + place)])]
                 sums[vertex] += total
             else:
                 share = shares[vertex]
                 for place in range(degree):
-                    if not sifting or is_seen(blocks, sieve, start, capacity, place):
+                    if not masked or is_seen(blocks, mask, start, capacity, place):
                         sums[np.uint32(blocks.words[np.uint64(start + place)])] += share
-        first = fetch_add(cursor, 0, 4 * _PIECE)
+        first, stop = claim(jobs, thread)

@@ -33,7 +33,7 @@ _AHEAD = 6
 _WORDS_IN_LINE = 16
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def plan(
     heads: np.ndarray, ends: np.ndarray, thread: int, threads: int, growing: bool, mine: np.ndarray, crowded: np.ndarray
 ) -> tuple[int, int]:
@@ -58,7 +58,7 @@ def plan(
     return count, overfull
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def apply(
     blocks: Blocks, action: int, merge: int, ends: np.ndarray, values: np.ndarray, mine: np.ndarray, met: np.ndarray
 ) -> tuple[int, int]:
@@ -146,7 +146,7 @@ def add_hints(blocks: Blocks, start: int, capacity: int, first: int, last: int, 
     words[index] += last - first
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def export(blocks: Blocks, vertices: np.ndarray, ends: np.ndarray, values: np.ndarray) -> None:
     """Write out the arcs of some lists as a batch."""
     row = 0

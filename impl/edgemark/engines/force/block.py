@@ -7,7 +7,7 @@ import numpy as np
 from edgemark.graph.csr import Graph, frozen
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.partition import balanced_bounds
+from edgemark.parallel.partition import balanced_bounds, owners_of
 
 
 class Block:
@@ -37,5 +37,4 @@ class Block:
         return both
 
     def owners(self, vertices: np.ndarray) -> np.ndarray:
-        """In the narrowest type, since numpy sorts up to 16 bits by radix."""
-        return np.searchsorted(self.bounds[1:], vertices, "right").astype(np.min_scalar_type(self.comm.size))
+        return owners_of(self.bounds, vertices)

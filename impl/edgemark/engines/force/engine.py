@@ -11,7 +11,7 @@ from edgemark.common.parameters import SEED, settle
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import FRESH, MOVE, REPEL, SCORE, SUM, Work, train
 from edgemark.engines.force.options import DIM, OPTIONS, epochs_of
-from edgemark.engines.force.plan import Plan, Timetable, plan_negatives
+from edgemark.engines.force.plan import Plan, Schedule, plan_negatives
 from edgemark.engines.force.propagation import Propagation
 from edgemark.engines.force.walks import Walkers
 from edgemark.graph.csr import Graph
@@ -20,7 +20,7 @@ from edgemark.parallel.jit.hashing import below, random_bits
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.transfers import Transfers
-from edgemark.parallel.team import Team
+from edgemark.parallel.pool import ThreadPool
 
 # Groups of other ranks, whose pairs are computed in turn when messages overlap.
 _SEGMENTS = 4
@@ -31,14 +31,14 @@ _WORTH_SHARING = 2**21
 
 
 class ForceEmbedding:
-    """Every rank of `comm`, an mpi4py communicator, makes one, and calls `run` with the same arguments."""
+    """On the CPU. A GPU's subclass replaces how arrays are made, pairs are drawn and forces are computed."""
 
     transfers: ClassVar[type[Transfers]] = Transfers
     propagation_kind: ClassVar[type[Propagation]] = Propagation
 
-    def __init__(self, graph: Graph, comm: Any = None, threads: int = 1, **options: object) -> None:
-        self.comm = comm if isinstance(comm, Comm) else Comm(comm)
-        self.options, self.team = settle(OPTIONS, options, "force"), Team(threads)
+    def __init__(self, graph: Graph, comm: Comm | None = None, threads: int = 1, **options: object) -> None:
+        self.comm = comm or Comm()
+        self.options, self.pool = settle(OPTIONS, options, "force"), ThreadPool(threads)
         self.block = block = Block(graph, self.comm)
         if not graph.vertices or any(self.comm.allgather((block.weights < 0).any())):
             raise InputError("an embedding needs a graph with vertices, and without negative weights")
@@ -79,7 +79,7 @@ class ForceEmbedding:
 
     def _walker(self, seed: int) -> Callable[[int], None]:
         """What gives an epoch its pairs."""
-        walkers = Walkers(self.block, self.team.threads)
+        walkers = Walkers(self.block, self.pool.threads)
         return lambda epoch: self._plan_walks(walkers.walks(self.options["walk"], seed, epoch))
 
     def _plan_walks(self, visited: np.ndarray) -> None:
@@ -100,12 +100,12 @@ class ForceEmbedding:
         count = steps * self.comm.size * options["negatives"]
         # The walks and the starting points have the first two streams.
         drawn = below(block.vertices, count, seed, 2 + epoch).reshape(steps, self.comm.size, -1)
-        negatives, timetable = plan_negatives(block, drawn, block.rows + plan.cached + plan.pulled)
+        negatives, schedule = plan_negatives(block, drawn, block.rows + plan.cached + plan.pulled)
         rates = options["rate"] * (1 - (epoch + np.arange(steps) / steps) / self.epochs)
         pairs = 0 if options["fused"] else max(np.diff(offsets[plan.cuts]).max() for offsets, _ in plan.segments)
         works = self._works(table, rates, negatives, int(np.diff(plan.cuts).max()), int(pairs))
-        if timetable:
-            self._exchange_and_compute(works, timetable, cache_is_full)
+        if schedule:
+            self._exchange_and_compute(works, schedule, cache_is_full)
         else:
             self._compute(works[0], range(steps), first=True, last=True)
 
@@ -118,7 +118,7 @@ class ForceEmbedding:
             for offsets, _ in plan.segments
         ]
 
-    def _exchange_and_compute(self, works: list[Work], negatives: Timetable, cache_is_full: bool) -> None:
+    def _exchange_and_compute(self, works: list[Work], negatives: Schedule, cache_is_full: bool) -> None:
         plan, table, transfers = self.plan, works[0].table, self.transfers(self.comm)
         for step in range(0 if cache_is_full else self.steps):
             plan.pushes.start(step, table, transfers)
@@ -138,11 +138,11 @@ class ForceEmbedding:
         """Add one segment's forces. The last segment adds the negatives' too, and moves the vertices."""
         summing = SUM | FRESH * first | REPEL * last
         passes = ([SCORE | summing] if self.options["fused"] else [SCORE, summing]) + [MOVE] * last
-        member = partial(train, work, np.array(passes), steps.start, steps.stop, self.team.board)
+        member = partial(train, work, np.array(passes), steps.start, steps.stop, self.pool.jobs)
         start, stop = work.cuts[steps.start], work.cuts[steps.stop]
         pairs = work.offsets[stop] - work.offsets[start] + (stop - start) * self.options["negatives"]
-        if self.team.threads > 1 and pairs * max(work.table.shape[1], 64) > _WORTH_SHARING:
-            with self.team.helping(partial(member, True)):
+        if self.pool.threads > 1 and pairs * max(work.table.shape[1], 64) > _WORTH_SHARING:
+            with self.pool.running(partial(member, True)):
                 member(True, 0)
         else:
             member(False, 0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from edgemark.engines.force.rows import add_rows, dot, squared_distance
 from edgemark.parallel.jit.kernels import inlined, kernel, span
-from edgemark.parallel.team import claim, finish, next_job, post
+from edgemark.parallel.pool import claim, finish, next_job, post
 
 # What a pass over a minibatch does, as bits. Without FRESH it adds to the forces of an earlier pass.
 SCORE, SUM, FRESH, REPEL, MOVE = 1, 2, 4, 8, 16
@@ -46,23 +46,23 @@ class Work(NamedTuple):
 
 
 @kernel
-def train(work: Work, passes: np.ndarray, first: int, last: int, board: np.ndarray, shared: bool, thread: int) -> None:
+def train(work: Work, passes: np.ndarray, first: int, last: int, jobs: np.ndarray, shared: bool, thread: int) -> None:
     """Make each of `passes` in each step from `first` up to `last`."""
     tile, own = np.zeros(TILE, np.float32), np.zeros(1, np.int32)
     job = first * len(passes) - 1
     while True:
-        job = next_job(board, thread) if thread else job + 1
+        job = next_job(jobs, thread) if thread else job + 1
         step = job // len(passes)
         if job < 0 or step == last:
             return
         if thread == 0:
-            post(board, job, work.cuts[step + 1] - work.cuts[step], _PIECE, shared)
+            post(jobs, job, work.cuts[step + 1] - work.cuts[step], _PIECE, shared)
         while True:
-            start, stop = claim(board, thread)
+            start, stop = claim(jobs, thread)
             if start == stop:
                 break
             _visit(work, passes[job % len(passes)], step, start, stop, tile, own)
-        finish(board, thread)
+        finish(jobs, thread)
 
 
 @inlined

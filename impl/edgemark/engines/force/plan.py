@@ -1,7 +1,7 @@
 """Which rows travel before each step, and where they land.
 
 A rank's table has its own rows, then a cache of the rows that are pushed to it, then room for those that one step
-pulls. Pushing after a step is sending before the next, so the strategies differ only in their timetables. Rows
+pulls. Pushing after a step is sending before the next, so the strategies differ only in their schedules. Rows
 arrive in their slots, with no copy.
 """
 
@@ -11,11 +11,12 @@ import numpy as np
 
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import AHEAD
+from edgemark.parallel.mpi.fetch import Fetch
 from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.partition import offsets_of
 
 
-class Timetable:
+class Schedule:
     def __init__(self, ranks: int, slots: np.ndarray, arrivals: np.ndarray, rows: np.ndarray, leavings: np.ndarray):
         """slots[i] is filled at arrivals[i], and rows[i] is sent at leavings[i], both as step × ranks + other rank.
 
@@ -29,14 +30,14 @@ class Timetable:
             self.outgoing[time // ranks].append((time % ranks, rows[start:stop]))
 
     @classmethod
-    def agreed(cls, block: Block, steps: np.ndarray, vertices: np.ndarray, slots: np.ndarray) -> "Timetable":
+    def agreed(cls, block: Block, steps: np.ndarray, vertices: np.ndarray, slots: np.ndarray) -> "Schedule":
         """Collective. Tell the owners when each vertex is wanted, sorted by step and vertex: the reverse graph."""
         comm, owners = block.comm, block.owners(vertices)
-        wishes = (steps << 32 | vertices)[np.argsort(owners, kind="stable")]
-        asked, counts = comm.alltoallv(wishes, np.bincount(owners, minlength=comm.size))
-        leavings = (asked >> 32) * comm.size + np.repeat(np.arange(comm.size), counts)
+        # A step travels in the low half of its vertex's id.
+        fetch = Fetch(comm, block.bounds << 32, (vertices << 32 | steps)[np.argsort(owners, kind="stable")])
+        leavings = (fetch.wanted & 0xFFFFFFFF) * comm.size + np.repeat(np.arange(comm.size), fetch.leaving)
         order = np.argsort(leavings, kind="stable")
-        rows = asked[order].astype(np.int32) - block.first
+        rows = (fetch.wanted[order] >> 32).astype(np.int32)
         return cls(comm.size, slots, steps * comm.size + owners, rows, leavings[order])
 
     def start(self, step: int, table: np.ndarray, transfers: Transfers) -> None:
@@ -67,7 +68,8 @@ class Plan:
         At most `budget` rows are cached for each own row, or with None all that are read. A cached row travels
         `trips` times an epoch. With `segments`, the pairs are split into the local ones and that many groups of owners.
         """
-        comm, (offsets, targets, self.weights) = block.comm, pairs
+        self.comm = comm = block.comm
+        offsets, targets, self.weights = pairs
         all_cuts = block.bounds[:-1, np.newaxis] + np.outer(np.diff(block.bounds), np.arange(steps + 1)) // steps
         self.cuts, self.cached, self.pulled = all_cuts[comm.rank] - block.first, 0, 0
         self.slots = np.zeros(len(targets) + AHEAD, np.int32)
@@ -89,12 +91,12 @@ class Plan:
         # A row travels before the step that follows the one in which its owner moved it.
         due = np.searchsorted(all_cuts[:, :-1].ravel(), cache, "right") % steps
         order = np.argsort(due, kind="stable")
-        self.pushes = Timetable.agreed(block, due[order], cache[order], block.rows + order)
+        self.pushes = Schedule.agreed(block, due[order], cache[order], block.rows + order)
 
         due = read_steps[~pushed]
         place = np.arange(len(due)) - np.searchsorted(due, np.arange(steps))[due]
         landing[~pushed], self.pulled = block.rows + self.cached + place, int(place.max(initial=-1)) + 1
-        self.pulls = Timetable.agreed(block, due, vertices[~pushed], landing[~pushed])
+        self.pulls = Schedule.agreed(block, due, vertices[~pushed], landing[~pushed])
 
         slots[remote] = landing[read_of_pair]
         if segments:
@@ -104,6 +106,14 @@ class Plan:
             of_pair = np.zeros(len(slots), np.uint8)
             of_pair[remote] = of_rank[owners][read_of_pair]
             self._split(offsets, of_rank, of_pair)
+
+    def pull(self, table: np.ndarray, kind: type[Transfers]) -> None:
+        """Collective. Fetch the remote rows of a plan that has one step and no cache."""
+        if self.comm.size > 1:
+            transfers = kind(self.comm)
+            self.pulls.start(0, table, transfers)
+            transfers.finish()
+            self.comm.counters["rounds"] += 1
 
     def _split(self, offsets: np.ndarray, segment_of_rank: np.ndarray, segment_of_pair: np.ndarray) -> None:
         order, start = np.argsort(segment_of_pair, kind="stable"), 0
@@ -127,7 +137,7 @@ def _pushing_ranks(block: Block, reads: np.ndarray, budget: float | None, trips:
     return pushing
 
 
-def plan_negatives(block: Block, drawn: np.ndarray, first_slot: int) -> tuple[np.ndarray, Timetable | None]:
+def plan_negatives(block: Block, drawn: np.ndarray, first_slot: int) -> tuple[np.ndarray, Schedule | None]:
     """drawn[step, rank] are that rank's negatives, which all ranks know. Give their slots here, and how they come."""
     comm, (steps, ranks, count) = block.comm, drawn.shape
     drawn, slots = np.sort(drawn), np.zeros((steps, count + AHEAD), np.int32)
@@ -139,4 +149,4 @@ def plan_negatives(block: Block, drawn: np.ndarray, first_slot: int) -> tuple[np
     arrivals = np.arange(steps)[:, np.newaxis] * ranks + owners[:, comm.rank]
     sent = (owners == comm.rank) & (np.arange(ranks) != comm.rank)[:, np.newaxis]
     landing, leavings = slots[:, :count][remote], np.flatnonzero(sent) // count
-    return slots, Timetable(ranks, landing, arrivals[remote], drawn[sent] - block.first, leavings)
+    return slots, Schedule(ranks, landing, arrivals[remote], drawn[sent] - block.first, leavings)

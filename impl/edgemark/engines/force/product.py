@@ -42,13 +42,9 @@ class Product:
 
     def run(self) -> np.ndarray:
         """This rank's rows of the product."""
-        comm, plan = self.block.comm, self.plan
-        if comm.size > 1:
-            transfers = self.transfers(comm)
-            plan.pulls.start(0, self.table, transfers)
-            transfers.finish()
-            comm.counters["rounds"] += 1
-            comm.counters["cache_bytes"] += self.table[self.block.rows :].nbytes
+        self.plan.pull(self.table, self.transfers)
+        if self.block.comm.size > 1:
+            self.block.comm.counters["cache_bytes"] += self.table[self.block.rows :].nbytes
         return self._multiplied()
 
     def _multiplied(self) -> np.ndarray:
@@ -71,10 +67,8 @@ def multiply(
     def some_rows(rows: slice) -> None:
         _multiply(offsets[rows.start :], slots, weights, table, product[rows], keep)
 
-    if threads > 1 and len(slots) * table.shape[1] > _WORTH_SHARING:
-        list(in_threads(some_rows, balanced_spans(offsets, 8 * threads), threads))
-    else:
-        some_rows(slice(0, len(product)))
+    shared = threads > 1 and len(slots) * table.shape[1] > _WORTH_SHARING
+    list(in_threads(some_rows, balanced_spans(offsets, 8 * threads) if shared else [slice(0, len(product))], threads))
 
 
 @kernel

@@ -83,11 +83,7 @@ class Propagation:
 
     def _hop(self, shift: float, unit: bool = False) -> None:
         """Each row becomes the mean of its neighbours' plus `shift` times itself, and with `unit` has length 1."""
-        if (comm := self.block.comm).size > 1:
-            transfers = self.transfers(comm)
-            self.plan.pulls.start(0, self.table, transfers)
-            transfers.finish()
-            comm.counters["rounds"] += 1
+        self.plan.pull(self.table, self.transfers)
         self._average(np.float32(shift), unit)
         self.table, self.spare = self.spare, self.table
 
@@ -122,8 +118,7 @@ class Propagation:
         return self.block.comm.allreduce(sum(parts, np.zeros(shape)))
 
     def _each(self, work: Callable[[slice], T]) -> Iterator[T]:
-        shared = min(self.threads, len(self.pieces)) > 1
-        return in_threads(work, self.pieces, self.threads) if shared else map(work, self.pieces)
+        return in_threads(work, self.pieces, self.threads)
 
     # What follows is all that differs on a GPU.
 

@@ -7,12 +7,11 @@ time, then 8, then singly, so any dimension works, and LLVM splits a vector into
 from collections.abc import Iterator
 from typing import Any
 
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from edgemark.parallel.jit.aligned import LINE
+from edgemark.parallel.jit.internals import cgutils, emit_prefetch, ir
 
 _WIDTHS = (64, 8, 1)
 _FUSING = ("contract",)
@@ -42,25 +41,22 @@ class _Matrix:
         return self.builder.load(self.at(row, column, width), align=4)
 
     def prefetch(self, row: Any, column: Any, width: int) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
         for line in range(0, width, LINE):
-            cell = self.at(row, self.builder.add(column, cgutils.intp_t(line)), 1)
-            self.builder.call(hint, [self.builder.bitcast(cell, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))])
+            emit_prefetch(self.builder, self.at(row, self.builder.add(column, cgutils.intp_t(line)), 1))
 
 
-def _lanes(builder: Any, vector: Any, picks: Any) -> Any:
+def _shuffle(builder: Any, vector: Any, picks: Any) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(cgutils.int32_t, len(picks))(list(picks)))
 
 
 def _spread(builder: Any, scalar: Any, width: int) -> Any:
     single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, cgutils.int32_t(0))
-    return _lanes(builder, single, [0] * width)
+    return _shuffle(builder, single, [0] * width)
 
 
 def _sum(builder: Any, vector: Any) -> Any:
     while half := vector.type.count // 2:
-        low, high = (_lanes(builder, vector, range(start, start + half)) for start in (0, half))
+        low, high = (_shuffle(builder, vector, range(start, start + half)) for start in (0, half))
         vector = builder.fadd(low, high, flags=_FUSING)
     return builder.extract_element(vector, cgutils.int32_t(0))
 

@@ -44,8 +44,7 @@ class Walkers:
             arcs = block.offsets, block.targets, self.running, block.first
             _hop(*arcs, starts[some], here[some], hop, seed, sample, visited[some])
 
-        pieces = spans(len(starts), _PIECE)
-        list(in_threads(advance, pieces, self.threads) if len(pieces) > 1 else map(advance, pieces))
+        list(in_threads(advance, spans(len(starts), _PIECE), self.threads))
         return visited
 
 

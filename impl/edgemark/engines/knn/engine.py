@@ -1,6 +1,6 @@
 """Trees give each point its first neighbours. Neighbours of neighbours improve them (Dong, Charikar and Li, 2011).
 
-The work stops when the engine's own gauge reads the recall that was asked for. If descent stalls before that,
+The work stops when the engine's own estimate reaches the recall that was asked for. If descent stalls before that,
 more trees follow, with leaves twice as large.
 """
 
@@ -13,14 +13,14 @@ import scipy.linalg.cython_blas  # noqa: F401 (the BLAS that kernels call, loade
 from threadpoolctl import ThreadpoolController
 
 from edgemark.common.errors import InputError
-from edgemark.engines.knn.gauge import Gauge
 from edgemark.engines.knn.groups import compare, neighbourhoods
-from edgemark.engines.knn.lists import Lists, empty_lists, newcomers
+from edgemark.engines.knn.lists import Lists, empty_lists, newly_listed
 from edgemark.engines.knn.points import Points
 from edgemark.engines.knn.products import largest_products
-from edgemark.engines.knn.trees import plant
+from edgemark.engines.knn.recall import RecallEstimator
+from edgemark.engines.knn.trees import build_trees
 from edgemark.graph.narrowing import require_directions
-from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.placement import placed
 
 _FIRST_LEAF, _LARGEST_LEAF = 256, 16384
 # Descent has stalled when a pass finds less than this share of the neighbours that were missing.
@@ -45,14 +45,23 @@ class Neighbours:
 class NeighbourSearch:
     """Every rank of `comm`, an mpi4py communicator, makes one, and calls `run` with the same arguments."""
 
-    def __init__(self, vectors: np.ndarray, comm: Any = None, threads: int = 1, distance: str = "euclidean") -> None:
-        comm = comm if isinstance(comm, Comm) else Comm(comm)
+    def __init__(
+        self,
+        vectors: np.ndarray,
+        *,
+        comm: Any = None,
+        threads: int = 1,
+        device: str = "cpu",
+        distance: str = "euclidean",
+    ) -> None:
+        comm, threads, _ = placed("the neighbour search", comm, threads, device, on_gpu=False)
         self.points, self.libraries = Points(vectors, comm, threads, distance), ThreadpoolController()
         self.distance = distance
         if distance == "cosine":  # Of all the vectors, so that the ranks refuse together.
             require_directions(vectors, np.arange(len(vectors)))
 
     def run(self, k: int, recall: float, seed: int = 1, trees: int = 5) -> Neighbours:
+        """Stop at about the share `recall` of the true `k` nearest. Each forest has so many `trees`."""
         points = self.points
         if not 0 < k < points.count:
             raise InputError(f"k must be from 1 to {points.count - 1}")
@@ -62,24 +71,24 @@ class NeighbourSearch:
         # Descent needs more neighbours than are asked for, to find its way.
         lists = empty_lists(len(points.ids), min(k + max(k // 5, 2, 12 - k), points.count - 1))
         with self.libraries.limit(limits=1, user_api="blas"):
-            self._improve(lists, Gauge(points, k, seed), recall, seed, trees)
+            self._improve(lists, RecallEstimator(points, k, seed), recall, seed, trees)
         return Neighbours(lists.ids[:, :k], lists.distances[:, :k], self.distance)
 
-    def _improve(self, lists: Lists, gauge: Gauge, recall: float, seed: int, trees: int) -> None:
+    def _improve(self, lists: Lists, estimator: RecallEstimator, recall: float, seed: int, trees: int) -> None:
         points, explored = self.points, lists.ids.copy()
         for forest in count():
             leaf_size = max(_FIRST_LEAF, 4 * lists.ids.shape[1]) << forest
             exact = leaf_size >= points.count
-            for groups in plant(
+            for groups in build_trees(
                 points, leaf_size, seed, range(forest * trees, forest * trees + (1 if exact else trees))
             ):
                 compare(points, lists, groups)
             if exact:
                 return
-            before, reached = -np.inf, gauge.recall(lists)
+            before, reached = -np.inf, estimator.recall(lists)
             while reached < recall and 1 - reached < (1 - _STALLED) * (1 - before):
-                new, explored = newcomers(lists.ids, explored), lists.ids.copy()
+                new, explored = newly_listed(lists.ids, explored), lists.ids.copy()
                 compare(points, lists, neighbourhoods(points, lists, new))
-                before, reached = reached, gauge.recall(lists)
+                before, reached = reached, estimator.recall(lists)
             if reached >= recall or leaf_size >= _LARGEST_LEAF:
                 return

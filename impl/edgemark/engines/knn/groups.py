@@ -11,7 +11,7 @@ from edgemark.engines.knn.lists import (
     centre,
     is_listed,
     lists_of,
-    newcomers,
+    newly_listed,
     offer,
     squared_distance,
     take_offers,
@@ -27,8 +27,8 @@ _ROWS_AT_ONCE = 128
 _AHEAD = 12
 # Up to this size, a call to BLAS costs more than the products themselves.
 _SMALL_GROUP = 64
-# A rank borrows about as many points at a time as it owns, or this many.
-_BORROWED = 2**18
+# A rank fetches about as many points at a time as it owns, or this many.
+_FETCHED = 2**18
 # The farther entries of a young list lead anywhere, so the order of work follows only this many.
 _FOLLOWED = 4
 _ARC = np.dtype([("point", np.int32), ("other", np.int32), ("new", np.bool_)])
@@ -47,16 +47,16 @@ def compare(points: Points, lists: Lists, groups: Groups) -> None:
     if points.comm.size == 1:
         _in_threads(points.vectors, points.ids, lists, groups, points.threads)
         return
-    turns = max(points.comm.allgather(len(groups.members) // max(len(points.ids), _BORROWED) + 1))
+    turns = max(points.comm.allgather(len(groups.members) // max(len(points.ids), _FETCHED) + 1))
     for low, high in pairwise(balanced_bounds(groups.offsets, turns)):
         offsets = groups.offsets[low : high + 1]
         ids, rows = np.unique(groups.members[offsets[0] : offsets[-1]], return_inverse=True)
-        borrowed = points.borrow(ids)
-        copies = lists_of(borrowed(lists.ids), borrowed(lists.distances))
+        fetched = points.fetch(ids)
+        copies = lists_of(fetched(lists.ids), fetched(lists.distances))
         before = copies.ids.copy()
         local = Groups(offsets - offsets[0], rows.astype(np.int32), groups.fresh[low:high])
-        _in_threads(borrowed(points.vectors), ids, copies, local, points.threads)
-        gained = newcomers(copies.ids, before)
+        _in_threads(fetched(points.vectors), ids, copies, local, points.threads)
+        gained = newly_listed(copies.ids, before)
         offers = np.empty(np.count_nonzero(gained), OFFER)
         offers["point"] = np.repeat(ids, gained.sum(axis=1))
         offers["other"], offers["distance"] = copies.ids[gained], copies.distances[gained]
@@ -76,7 +76,7 @@ def _in_threads(vectors: np.ndarray, ids: np.ndarray, lists: Lists, groups: Grou
     list(in_threads(work, [slice(0, 0), *balanced_spans(groups.offsets, 16 * threads)], threads))
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _compare(
     vectors: np.ndarray,
     ids: np.ndarray,
@@ -116,13 +116,13 @@ def _prefetch_point(vectors: np.ndarray, lists: Lists, row: int) -> None:
     prefetch(lists.locks, 2 * row)
 
 
-@kernel(_nrt=True)
+@kernel(allocates=True)
 def _products(block: np.ndarray, dots: np.ndarray) -> None:
     """Apart from its caller, which counts no references: threads would fight over the shared arrays' counts."""
     np.dot(block[: len(dots)], block.T, dots)
 
 
-@kernel(fastmath={"reassoc", "contract"}, _nrt=False)
+@kernel(fastmath={"reassoc", "contract"}, allocates=False)
 def _upper_products(block: np.ndarray, dots: np.ndarray) -> None:
     """dots[i, j] = block[i] · block[j] for j > i, two rows by four, so that each load serves several."""
     last_row, last = len(dots) - 1, len(block) - 1
@@ -178,17 +178,17 @@ def neighbourhoods(points: Points, lists: Lists, new: np.ndarray) -> Groups:
     arcs["other"] = np.repeat(points.ids, lists.ids.shape[1])
     count, length = lists.ids.shape
     # A row has how many list its point, how many of those are new, and who they are.
-    listers = np.zeros((count, 2 + length), np.int32)
-    _find_listers(lists.ids, points.send_to_owners(arcs), points.first, listers)
+    reverse = np.zeros((count, 2 + length), np.int32)
+    _reverse_neighbours(lists.ids, points.send_to_owners(arcs), points.first, reverse)
     groups = Groups(
         np.zeros(count + 1, np.int64), np.empty(2 * lists.ids.size + 1, np.int32), np.empty(count, np.int64)
     )
-    _gather(lists.ids, new, listers, _flood_order(lists.ids, points.first), groups)
+    _gather(lists.ids, new, reverse, _bfs_order(lists.ids, points.first), groups)
     return groups._replace(members=groups.members[: groups.offsets[-1]])
 
 
 @kernel
-def _flood_order(ids: np.ndarray, first: int) -> np.ndarray:
+def _bfs_order(ids: np.ndarray, first: int) -> np.ndarray:
     """Own points, breadth first along their lists. One neighbourhood then leaves much of the next in the cache."""
     order, seen = np.empty(len(ids), np.int32), np.zeros(len(ids), np.bool_)
     visited = queued = 0
@@ -203,28 +203,28 @@ def _flood_order(ids: np.ndarray, first: int) -> np.ndarray:
     return order
 
 
-@kernel(_nrt=False)
-def _find_listers(ids: np.ndarray, arcs: np.ndarray, first: int, listers: np.ndarray) -> None:
+@kernel(allocates=False)
+def _reverse_neighbours(ids: np.ndarray, arcs: np.ndarray, first: int, reverse: np.ndarray) -> None:
     """A hub keeps as many of those that list it as it lists itself, new ones before old."""
     for wanted in True, False:
         for i in range(len(arcs)):
             later, row = arcs[min(i + _AHEAD, len(arcs) - 1)].point - first, arcs[i].point - first
             prefetch(ids[later], 0)
-            prefetch(listers[later], 0)
-            own = listers[row]
+            prefetch(reverse[later], 0)
+            own = reverse[row]
             if arcs[i].new == wanted and own[0] < ids.shape[1]:
                 own[2 + own[0]], unlisted = arcs[i].other, not is_listed(ids, row, arcs[i].other)
                 own[0], own[1] = own[0] + unlisted, own[1] + (unlisted & wanted)
 
 
-@kernel(_nrt=False)
-def _gather(ids: np.ndarray, new: np.ndarray, listers: np.ndarray, order: np.ndarray, groups: Groups) -> None:
+@kernel(allocates=False)
+def _gather(ids: np.ndarray, new: np.ndarray, reverse: np.ndarray, order: np.ndarray, groups: Groups) -> None:
     members, end = groups.members, 0
     for group, row in enumerate(order):
-        later, own = order[min(group + _AHEAD, len(order) - 1)], listers[row]
+        later, own = order[min(group + _AHEAD, len(order) - 1)], reverse[row]
         prefetch(ids[later], 0)
         prefetch(new[later], 0)
-        prefetch(listers[later], 0)
+        prefetch(reverse[later], 0)
         for wanted in True, False:
             for place in span(0, ids.shape[1]):
                 members[end], end = ids[row, place], end + (new[row, place] == wanted)

@@ -27,7 +27,7 @@ def empty_lists(rows: int, length: int) -> Lists:
     return lists_of(np.full((rows, length), -1, np.int32), np.full((rows, length), np.inf, np.float32))
 
 
-@kernel(fastmath={"reassoc", "contract"}, _nrt=False)
+@kernel(fastmath={"reassoc", "contract"}, allocates=False)
 def squared_distance(one: np.ndarray, other: np.ndarray) -> float:
     total = np.float32(0)
     for i in span(0, len(one)):
@@ -35,7 +35,7 @@ def squared_distance(one: np.ndarray, other: np.ndarray) -> float:
     return total  # type: ignore[return-value]
 
 
-@kernel(fastmath={"reassoc", "contract"}, _nrt=False)
+@kernel(fastmath={"reassoc", "contract"}, allocates=False)
 def centre(vector: np.ndarray, origin: np.ndarray, moved: np.ndarray) -> float:
     """Write vector - origin, and return its squared length less an allowance for rounding.
 
@@ -91,7 +91,7 @@ def take_offers(lists: Lists, offers: np.ndarray, first: int) -> None:
 
 
 @kernel
-def newcomers(ids: np.ndarray, before: np.ndarray) -> np.ndarray:
+def newly_listed(ids: np.ndarray, before: np.ndarray) -> np.ndarray:
     """Which of `ids` their row did not have `before`."""
     new = np.empty(ids.shape, np.bool_)
     for row in span(0, len(ids)):

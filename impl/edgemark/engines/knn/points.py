@@ -1,4 +1,4 @@
-"""Vectors dealt out to ranks in blocks, and borrowing rows from their owners."""
+"""Vectors dealt out to ranks in blocks, and fetching rows from their owners."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from edgemark.graph.narrowing import narrowed
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.fetch import Fetch
+from edgemark.parallel.partition import owners_of
 
 
 class Points:
@@ -21,17 +23,8 @@ class Points:
         """Collective. Each record goes to the rank that owns its `point`."""
         if self.comm.size == 1:
             return records
-        return self.comm.scatter(records, np.searchsorted(self.bounds, records["point"], "right") - 1)
+        return self.comm.scatter(records, owners_of(self.bounds, records["point"]))
 
-    def borrow(self, ids: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """Collective, as is the result: given an array of a row for each own point, it gives the rows of `ids`.
-
-        The ids must rise.
-        """
-        asked, counts = self.comm.alltoallv(ids, np.diff(np.searchsorted(ids, self.bounds)))
-
-        def rows(own: np.ndarray) -> np.ndarray:
-            whole_rows = own[asked - self.first].view(f"V{own.itemsize * own.shape[1]}").ravel()
-            return self.comm.alltoallv(whole_rows, counts)[0].view(own.dtype).reshape(len(ids), own.shape[1])
-
-        return rows
+    def fetch(self, ids: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Collective, as is the result: from a row for each own point, it gives the rows of `ids`, which must rise."""
+        return Fetch(self.comm, self.bounds, ids).rows

@@ -18,7 +18,7 @@ _ROUNDING = 1e-5
 def largest_products(points: Points, k: int) -> Lists:
     """Collective. A list's distances are its products, negated."""
     own = np.sqrt(np.einsum("ij,ij->i", points.vectors, points.vectors, dtype=np.float64))
-    lengths = points.borrow(np.arange(points.count, dtype=np.int32))(own[:, np.newaxis]).ravel()
+    lengths = points.fetch(np.arange(points.count, dtype=np.int32))(own[:, np.newaxis]).ravel()
     lists = empty_lists(len(own), k)
     order = np.argsort(-lengths, kind="stable").astype(np.int32)
     for some in spans(points.count, _MET_AT_ONCE):
@@ -30,7 +30,7 @@ def largest_products(points: Points, k: int) -> Lists:
 
 
 def _meet(points: Points, lists: Lists, asking: np.ndarray, ids: np.ndarray) -> None:
-    others = points.borrow(ids)(points.vectors)
+    others = points.fetch(ids)(points.vectors)
 
     def meet(some: slice) -> None:
         _offer_all(lists, asking[some], points.first, ids, points.vectors[asking[some]] @ others.T)

@@ -20,14 +20,14 @@ _SLACK, _LARGER_SIDE = 1 / 16, 0.57
 _MEMBER = np.dtype([("leaf", np.int32), ("point", np.int32)])
 
 
-def plant(points: Points, leaf_size: int, seed: int, trees: range) -> list[Groups]:
+def build_trees(points: Points, leaf_size: int, seed: int, trees: range) -> list[Groups]:
     """Collective. This rank's share of each tree's leaves."""
 
     def grow(tree: int) -> Groups:
         return _as_groups(points, leaves(points, leaf_size, seed, tree))
 
     # Collectives must come from one thread.
-    return list(in_threads(grow, trees, points.threads) if points.comm.size == 1 else map(grow, trees))
+    return list(in_threads(grow, trees, points.threads if points.comm.size == 1 else 1))
 
 
 def leaves(points: Points, leaf_size: int, seed: int, tree: int) -> np.ndarray:

@@ -42,7 +42,7 @@ def _matched_weights(
     return held
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _two_best_arms(
     offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, held: np.ndarray, vertex: int, mate: int
 ) -> tuple[int, float, int, float]:
@@ -65,7 +65,7 @@ def _wake(offsets: np.ndarray, targets: np.ndarray, due: np.ndarray, vertex: int
         due[targets[arc]] = True
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _sweep(
     offsets: np.ndarray,
     targets: np.ndarray,

@@ -55,7 +55,7 @@ def side_limit(total: int, share: int, count: int, limit: int) -> int:
     return int(np.ceil(total * share / count * slack))
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _split(
     level: Level,
     room: Level,

@@ -17,9 +17,11 @@ from edgemark.parallel.jit.kernels import inlined, kernel, span
 
 NOBODY, UNDECIDED = -1, -2
 # An offer is one word, for one compare-and-swap. Its high half is that of a key. Its low half holds the suitor plus
-# one, and a flag if the key has more bits, which are then among the bids. Zero is no offer.
-LOW, SUITOR, HAS_BID = 2**32 - 1, 2**31 - 1, 2**31
+# one, and a flag if the key has more bits, which are then in `Offers.keys`. Zero is no offer.
+LOW, SUITOR, LONG_KEY = 2**32 - 1, 2**31 - 1, 2**31
 TAKEN = 2**63 - 1
+# The vertices that a thread claims at a time. Their rows stay in its cache while it works on them.
+PIECE = 1024
 # A row this long that has been scanned this often becomes a heap, so a hub costs d log d however often it chooses.
 _LONG_ROW, _SCANS = 32, 8
 # The bits that hold a place in a row that is not long.
@@ -38,11 +40,11 @@ class Block(NamedTuple):
     seed: int
 
 
-class Market(NamedTuple):
+class Offers(NamedTuple):
     # For each column, the best offer that it has had. Offers only rise.
-    offers: np.ndarray
+    best: np.ndarray
     # For each row, the whole key of its latest offer that needs it.
-    bids: np.ndarray
+    keys: np.ndarray
     # For each long row: how often it was scanned, or minus one less the size of its heap.
     scans: np.ndarray
     # Positions within a row, at the row's own place. Only the pages of rows that become heaps are ever touched.
@@ -64,11 +66,11 @@ def whole(graph: Graph, seed: int = 1) -> Block:
     return block_of(graph.offsets, graph.targets, weights, seed)
 
 
-def open_market(block: Block, columns: int) -> Market:
+def no_offers(block: Block, columns: int) -> Offers:
     rows, arcs = len(block.offsets) - 1, block.offsets[-1] - block.offsets[0]
     # The pages of np.zeros would be faulted in twice, since they are read before they are written.
     offers = np.full(columns, 0, np.int64)
-    return Market(offers, np.empty(rows, np.int64), np.zeros(rows, np.int32), np.empty(arcs, np.uint32))
+    return Offers(offers, np.empty(rows, np.int64), np.zeros(rows, np.int32), np.empty(arcs, np.uint32))
 
 
 @inlined
@@ -77,25 +79,25 @@ def tie_break(seed: int, one: int, other: int) -> np.uint64:
 
 
 @inlined
-def outbids(block: Block, market: Market, row: int, arc: np.uint64, offer: int) -> bool:
+def beats(block: Block, offers: Offers, row: int, arc: np.uint64, offer: int) -> bool:
     """Whether `arc` beats `offer`, the one at its target."""
     key = block.keys[arc]
     if (key ^ offer) > LOW or offer == 0:
         return bool(key > offer)
-    rival, target, bid = (offer & SUITOR) - 1, block.targets[arc], offer & ~LOW
-    if offer & HAS_BID:
-        bid = load(market.bids, rival)
-        if load(market.offers, target) != offer:
-            # The rival was displaced, so its bid may be for another edge. A wrong yes only costs a failed swap.
+    rival, target, rival_key = (offer & SUITOR) - 1, block.targets[arc], offer & ~LOW
+    if offer & LONG_KEY:
+        rival_key = load(offers.keys, rival)
+        if load(offers.best, target) != offer:
+            # The rival was displaced, so its key may be for another edge. A wrong yes only costs a failed swap.
             return True
-    if key != bid:
-        return bool(key > bid)
+    if key != rival_key:
+        return bool(key > rival_key)
     return bool(tie_break(block.seed, row, target) > tie_break(block.seed, rival, target))
 
 
 @inlined
-def _is_open(block: Block, market: Market, row: int, arc: np.uint64) -> bool:
-    return outbids(block, market, row, arc, load(market.offers, np.uint32(block.targets[arc])))
+def _is_open(block: Block, offers: Offers, row: int, arc: np.uint64) -> bool:
+    return beats(block, offers, row, arc, load(offers.best, np.uint32(block.targets[arc])))
 
 
 @inlined
@@ -108,7 +110,7 @@ def _precedes(block: Block, row: int, arc: np.uint64, other: np.uint64) -> bool:
 
 
 @inlined
-def plainly_best(block: Block, offers: np.ndarray, row: np.uint64) -> int:
+def best_in_short_row(block: Block, offers: np.ndarray, row: np.uint64) -> int:
     """`best_arc` without the branches that cannot be predicted in a short row. Ties and long rows are UNDECIDED."""
     start, stop = block.offsets[row], block.offsets[row + np.uint64(1)]
     if start == stop:
@@ -126,17 +128,17 @@ def plainly_best(block: Block, offers: np.ndarray, row: np.uint64) -> int:
     return int(select(last > 0, select(tied, UNDECIDED, best), NOBODY))
 
 
-@kernel(_nrt=False)
-def best_arc(block: Block, market: Market, row: int, least: int) -> int:
+@kernel(allocates=False)
+def best_arc(block: Block, offers: Offers, row: int, least: int) -> int:
     """The row's best arc that beats the offer at its target, or NOBODY. Keys below `least` need not be looked at."""
     if block.offsets[row + 1] - block.offsets[row] > _LONG_ROW:
-        if not 0 <= market.scans[row] < _SCANS:
-            return _best_in_heap(block, market, row)
-        market.scans[row] += 1
+        if not 0 <= offers.scans[row] < _SCANS:
+            return _best_in_heap(block, offers, row)
+        offers.scans[row] += 1
     best = NOBODY
     for arc in span(block.offsets[row], block.offsets[row + 1]):
         key = block.keys[arc]
-        if key < least or not _is_open(block, market, row, arc):
+        if key < least or not _is_open(block, offers, row, arc):
             continue
         if key > least or best == NOBODY or _precedes(block, row, arc, np.uint64(best)):
             best, least = int(np.int64(arc)), key
@@ -144,19 +146,19 @@ def best_arc(block: Block, market: Market, row: int, least: int) -> int:
 
 
 @inlined
-def _best_in_heap(block: Block, market: Market, row: int) -> int:
+def _best_in_heap(block: Block, offers: Offers, row: int) -> int:
     """An arc that is closed stays closed, so it leaves the heap for good."""
     start = block.offsets[row]
-    heap, size = market.heaps[start - block.offsets[0] :], -1 - market.scans[row]
+    heap, size = offers.heaps[start - block.offsets[0] :], -1 - offers.scans[row]
     unordered = 0
     if size < 0:
         size = 0
         for arc in range(start, block.offsets[row + 1]):
-            if block.keys[arc] > 0 and _is_open(block, market, row, np.uint64(arc)):
+            if block.keys[arc] > 0 and _is_open(block, offers, row, np.uint64(arc)):
                 heap[size] = arc - start
                 size += 1
         unordered = size // 2
-    while unordered or (size and not _is_open(block, market, row, np.uint64(start + heap[0]))):
+    while unordered or (size and not _is_open(block, offers, row, np.uint64(start + heap[0]))):
         if unordered:
             unordered -= 1
         else:
@@ -172,5 +174,5 @@ def _best_in_heap(block: Block, market: Market, row: int) -> int:
             heap[place] = heap[child]
             place = child
         heap[place] = sinking
-    market.scans[row] = -1 - size
+    offers.scans[row] = -1 - size
     return start + heap[0] if size else NOBODY

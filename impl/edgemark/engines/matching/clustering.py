@@ -21,7 +21,7 @@ def clustered(level: Level, merged: np.ndarray, largest: int) -> np.ndarray:
     return np.asarray((used.cumsum(dtype=VERTEX) - 1)[merged])
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _sweep(
     level: Level,
     order: np.ndarray,

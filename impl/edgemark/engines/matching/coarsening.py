@@ -12,7 +12,7 @@ from edgemark.engines.matching.levels import Level, contract, finest, has_hubs
 from edgemark.engines.matching.matchers import MATCHERS
 from edgemark.graph.csr import VERTEX, Graph, frozen, transpose
 from edgemark.parallel.jit.kernels import inlined, kernel, span
-from edgemark.parallel.team import Team
+from edgemark.parallel.pool import ThreadPool
 
 # No coarse vertex grows past this many times the mean size on the coarsest level.
 _LARGEST = 3
@@ -37,7 +37,7 @@ def coarsen(
     if vertices < 1:
         raise InputError(f"vertices must be at least 1, not {vertices}")
     graphs, maps = [graph], []
-    for merged, level in Coarsener(matcher, Team(threads)).levels(finest(graph), vertices, seed):
+    for merged, level in Coarsener(matcher, ThreadPool(threads)).levels(finest(graph), vertices, seed):
         # The transpose of an undirected graph is itself, with its rows in order.
         offsets, targets, weights = map(frozen, transpose(*level[:3], len(level.sizes)))
         graphs.append(Graph(offsets, targets, weights, False, np.arange(len(level.sizes))))
@@ -48,8 +48,8 @@ def coarsen(
 class Coarsener:
     """With `clusters`, the pairs of a graph with hubs grow into clusters by label propagation."""
 
-    def __init__(self, matcher: str, team: Team, clusters: bool = False) -> None:
-        self.match, self.team, self.clusters = look_up("matcher", matcher, MATCHERS), team, clusters
+    def __init__(self, matcher: str, pool: ThreadPool, clusters: bool = False) -> None:
+        self.match, self.pool, self.clusters = look_up("matcher", matcher, MATCHERS), pool, clusters
 
     def levels(self, level: Level, vertices: int, seed: int) -> Iterator[tuple[np.ndarray, Level]]:
         """Each coarser level, after the map that leads to it, down to about `vertices`."""
@@ -67,7 +67,7 @@ class Coarsener:
     def _pairs(self, level: Level, largest: int, seed: int) -> np.ndarray:
         vertices = len(level.sizes)
         ratings = _rate(level, largest, seed, np.empty(vertices), np.empty(len(level.targets)))
-        mates = self.match(block_of(level.offsets, level.targets, ratings, seed), self.team)
+        mates = self.match(block_of(level.offsets, level.targets, ratings, seed), self.pool)
         if np.count_nonzero(mates == NOBODY) > MANY_SINGLE * vertices:
             _pair_siblings(level, largest, mates, np.full(vertices + 1, NOBODY, VERTEX))
         return np.asarray(_number(mates))
@@ -103,7 +103,7 @@ def _rate(level: Level, largest: int, seed: int, scales: np.ndarray, ratings: np
     return ratings
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _pair_siblings(level: Level, largest: int, mates: np.ndarray, waiting: np.ndarray) -> None:
     """Pair single vertices whose heaviest edges lead to the same neighbour. Isolated ones share the last place."""
     for vertex in range(len(mates)):

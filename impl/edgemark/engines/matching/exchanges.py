@@ -10,7 +10,7 @@ from edgemark.graph.csr import VERTEX, count_columns
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.ghosts import Ghosts
 from edgemark.parallel.mpi.grid import Grid
-from edgemark.parallel.partition import balanced_bounds, offsets_of
+from edgemark.parallel.partition import balanced_bounds, offsets_of, owners_of
 
 POINTER = np.dtype([("vertex", VERTEX), ("target", VERTEX)])
 CANDIDATE = np.dtype([("vertex", VERTEX), ("target", VERTEX), ("key", np.int64)])
@@ -81,7 +81,7 @@ class Sparse(Exchange):
         if self.comm.size == 1:
             return news
         news = news[news["target"] != NOBODY]
-        return self._deal(news, np.searchsorted(self.bounds, news["target"], "right") - 1)
+        return self._scatter(news, owners_of(self.bounds, news["target"]))
 
     def taken(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if self.comm.size == 1:
@@ -89,9 +89,9 @@ class Sparse(Exchange):
         starts = self.first_subscriber[rows - self.block.first_row]
         counts = self.first_subscriber[rows - self.block.first_row + 1] - starts
         places = np.arange(counts.sum()) + np.repeat(starts - offsets_of(counts)[:-1], counts)
-        return np.concatenate([rows, self._deal(np.repeat(rows, counts), self.subscribers[places])])
+        return np.concatenate([rows, self._scatter(np.repeat(rows, counts), self.subscribers[places])])
 
-    def _deal(self, items: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    def _scatter(self, items: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         self.comm.counters["messages"] += int(np.count_nonzero(ranks != self.comm.rank))
         # numpy sorts 16-bit keys by radix.
         return self.comm.scatter(items, ranks.astype(np.uint16) if self.comm.size <= 2**16 else ranks)

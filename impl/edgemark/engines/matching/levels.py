@@ -31,7 +31,7 @@ def has_hubs(level: Level) -> bool:
     return bool(np.diff(level.offsets).max(initial=0) * len(level.sizes) > _HUB * len(level.targets))
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def cut_of(level: Level, parts: np.ndarray) -> float:
     cut = 0.0
     for vertex in range(len(parts)):
@@ -60,7 +60,7 @@ def induced(level: Level, vertices: np.ndarray) -> Level:
     return contract(level, kept)
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _contract(
     level: Level, merged: np.ndarray, firsts: np.ndarray, nexts: np.ndarray, places: np.ndarray, coarse: Level
 ) -> None:

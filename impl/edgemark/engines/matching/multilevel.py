@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +12,13 @@ from edgemark.common.errors import InputError
 from edgemark.engines.matching.bisection import side_limit, split
 from edgemark.engines.matching.coarsening import Coarsener
 from edgemark.engines.matching.levels import Level, contract, cut_of, finest, has_hubs, induced
-from edgemark.engines.matching.packing import components, poured, repack
+from edgemark.engines.matching.packing import components, fill_in_turn, repack
 from edgemark.engines.matching.refinement import refine
-from edgemark.engines.matching.weights import summable
 from edgemark.graph.csr import VERTEX, Graph
+from edgemark.graph.weights import summable
 from edgemark.parallel.jit.hashing import uniform
-from edgemark.parallel.team import Team
+from edgemark.parallel.placement import placed
+from edgemark.parallel.pool import ThreadPool
 
 # Coarsening stops at this many vertices for each part, or at this many in all.
 _PER_PART, _FEWEST = 20, 100
@@ -49,6 +51,7 @@ class Partition:
 class _Method:
     coarsener: Coarsener
     seed: int
+    # Whether to keep only the maps between levels, and what coarsens the finest one in place of `coarsener`.
     forget: bool = False
     coarsening: Coarsening | None = None
 
@@ -58,37 +61,56 @@ class _Method:
         )
 
 
-def partition(
-    graph: Graph,
-    parts: int,
-    imbalance: float = 0.03,
-    *,
-    vertex_weights: np.ndarray | None = None,
-    matcher: str = "suitor",
-    clusters: bool = True,
-    seed: int = 1,
-    threads: int = 1,
-    constant_memory: bool = False,
-    coarsening: Coarsening | None = None,
-) -> Partition:
-    """A part for each vertex of an undirected graph, with little weight on the edges between parts.
+class Partitioner:
+    """Cuts an undirected graph into parts, with little weight on the edges between them, whatever the threads.
 
-    No part weighs more than (1 + imbalance) * ceil(total / parts), where a vertex weighs 1 or its whole number among
-    `vertex_weights`. Where some are too heavy for that, it is as balanced as dealing them out, heaviest first.
-    The threads do not change the answer.
-    With `constant_memory`, only the vertex maps are kept, and each level is contracted again on the way back.
-    `coarsening` makes the levels above `first_level` in place of the matcher here, as a GPU does.
+    A vertex weighs 1, or its whole number among `vertex_weights`. A GPU coarsens, and the host refines.
+    With `clusters`, the pairs of a graph with hubs grow into clusters. With `constant_memory`, only the vertex maps
+    are kept, and each level is contracted again on the way back.
     """
-    if parts < 1 or not 0 <= imbalance < math.inf:
-        raise InputError(f"parts must be at least 1 and imbalance at least 0, not {parts} and {imbalance}")
-    level = first_level(graph, vertex_weights)
-    method = _Method(Coarsener(matcher, Team(threads), clusters), seed, constant_memory, coarsening)
-    parts, total = min(parts, graph.vertices), int(level.sizes.sum())
+
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        comm: Any = None,
+        threads: int = 1,
+        device: str = "cpu",
+        vertex_weights: np.ndarray | None = None,
+        matcher: str = "suitor",
+        clusters: bool = True,
+        constant_memory: bool = False,
+    ) -> None:
+        _, threads, on_gpu = placed("partitioning", comm, threads, device, on_ranks=False)
+        self.level = first_level(graph, vertex_weights)
+        self.method = _Method(Coarsener(matcher, ThreadPool(threads), clusters), 0, constant_memory)
+        if on_gpu:
+            from edgemark.engines.matching.cuda import coarsening
+
+            self.method = replace(self.method, coarsening=coarsening.Coarsener(self.level, matcher).levels)
+
+    def run(self, parts: int, imbalance: float = 0.03, seed: int = 1) -> Partition:
+        """No part weighs more than (1 + imbalance) * ceil(total / parts).
+
+        Where some vertices are too heavy for that, it is as balanced as dealing them out, heaviest first.
+        """
+        if parts < 1 or not 0 <= imbalance < math.inf:
+            raise InputError(f"parts must be at least 1 and imbalance at least 0, not {parts} and {imbalance}")
+        return _within_limit(self.level, parts, imbalance, replace(self.method, seed=seed))
+
+
+def partition(graph: Graph, parts: int, imbalance: float = 0.03, *, seed: int = 1, **options: Any) -> Partition:
+    """One run of a `Partitioner`."""
+    return Partitioner(graph, **options).run(parts, imbalance, seed)
+
+
+def _within_limit(level: Level, parts: int, imbalance: float, method: _Method) -> Partition:
+    parts, total = min(parts, len(level.sizes)), int(level.sizes.sum())
     if parts <= 1:
-        return Partition(np.zeros(graph.vertices, VERTEX), 0)
+        return Partition(np.zeros(len(level.sizes), VERTEX), 0)
     share = -(-total // parts)
     limit = int(min((1 + imbalance) * share + 1e-9, total))
-    if coarsening is None and (firsts := components(level)).any():
+    if method.coarsening is None and (firsts := components(level)).any():
         found = _around_small_components(level, firsts, parts, limit, method)
     else:
         found = _multilevel(level, parts, limit, method)
@@ -97,10 +119,10 @@ def partition(
         return bool(np.bincount(found.parts, level.sizes).max() > limit)
 
     if is_over():
-        refine(level, found.parts, np.ones(graph.vertices, bool), np.full(parts, limit))
+        refine(level, found.parts, np.ones(len(level.sizes), bool), np.full(parts, limit))
     if is_over():
         limit = repack(level.sizes, found.parts, parts, limit)
-        refine(level, found.parts, np.ones(graph.vertices, bool), np.full(parts, limit))
+        refine(level, found.parts, np.ones(len(level.sizes), bool), np.full(parts, limit))
     return found
 
 
@@ -124,7 +146,7 @@ def _around_small_components(level: Level, firsts: np.ndarray, count: int, limit
     parts, rest = np.empty(len(firsts), VERTEX), induced(level, np.flatnonzero(~small))
     found = _multilevel(rest, count, limit, method)
     roots = np.flatnonzero(small & (firsts == np.arange(len(firsts))))
-    parts[roots] = poured(sizes[roots], np.bincount(found.parts, rest.sizes, count).astype(np.int64), share)
+    parts[roots] = fill_in_turn(sizes[roots], np.bincount(found.parts, rest.sizes, count).astype(np.int64), share)
     parts[small], parts[~small] = parts[firsts[small]], found.parts
     return Partition(parts, found.levels)
 
@@ -141,7 +163,7 @@ def _multilevel(level: Level, count: int, limit: int, method: _Method) -> Partit
         return Partition(levels.refined(parts, near, limits, hubs)[0], depth)
     density = (np.diff(level.offsets) + uniform(len(level.sizes), method.seed, 0)) / level.sizes.clip(min=1)
     order, cored = np.argsort(-density), np.empty(len(density), VERTEX)
-    cored[order] = poured(level.sizes[order], np.zeros_like(limits), limit)
+    cored[order] = fill_in_turn(level.sizes[order], np.zeros_like(limits), limit)
     cored_cut, choices = cut_of(level, cored), []
     if cored_cut >= _UNBEATABLE * cut:
         parts = levels.refined(parts, near, limits, hubs)[0]

@@ -12,11 +12,11 @@ from edgemark.parallel.jit.kernels import kernel, span
 def components(level: Level) -> np.ndarray:
     """For each vertex, the first of its component."""
     firsts = np.full(len(level.sizes), -1, VERTEX)
-    _flood(level, firsts, np.empty_like(firsts))
+    _label_components(level, firsts, np.empty_like(firsts))
     return firsts
 
 
-def poured(sizes: np.ndarray, loads: np.ndarray, share: int) -> np.ndarray:
+def fill_in_turn(sizes: np.ndarray, loads: np.ndarray, share: int) -> np.ndarray:
     """A part for each of `sizes`: they fill one part after another up to `share`, which the last in each may pass."""
     ends = (share - loads).clip(min=0).cumsum()
     return np.asarray(ends.searchsorted(sizes.cumsum() - sizes, "right").clip(max=len(loads) - 1), VERTEX)
@@ -28,14 +28,14 @@ def repack(sizes: np.ndarray, parts: np.ndarray, count: int, limit: int) -> int:
     order = np.argsort(-sizes, kind="stable")
     heavy, light = np.split(order, [np.count_nonzero(sizes > limit - share + 1)])
     for may_stay in True, False:
-        loads, homeless, places = [0] * count, [], parts.copy()
+        loads, unplaced, places = [0] * count, [], parts.copy()
         for vertex, size, part in zip(heavy.tolist(), sizes[heavy].tolist(), parts[heavy].tolist(), strict=True):
             if may_stay and loads[part] + size <= limit:
                 loads[part] += size
             else:
-                homeless.append((vertex, size))
+                unplaced.append((vertex, size))
         emptiest = sorted(zip(loads, range(count), strict=True))
-        for vertex, size in homeless:
+        for vertex, size in unplaced:
             places[vertex] = part = emptiest[0][1]
             loads[part] += size
             heapq.heapreplace(emptiest, (loads[part], part))
@@ -47,13 +47,13 @@ def repack(sizes: np.ndarray, parts: np.ndarray, count: int, limit: int) -> int:
     before = (filled - sizes[light])[own.searchsorted(own)]
     stays = np.array(loads)[own] + filled - before <= limit
     kept = np.array(loads) + np.bincount(own[stays], sizes[light[stays]], count).astype(np.int64)
-    places[light[~stays]] = poured(sizes[light[~stays]], kept, share)
+    places[light[~stays]] = fill_in_turn(sizes[light[~stays]], kept, share)
     parts[:] = places
     return max(limit, *loads)
 
 
-@kernel(_nrt=False)
-def _flood(level: Level, firsts: np.ndarray, queue: np.ndarray) -> None:
+@kernel(allocates=False)
+def _label_components(level: Level, firsts: np.ndarray, queue: np.ndarray) -> None:
     visited = queued = 0
     for first in range(len(firsts)):
         if firsts[first] < 0:

@@ -1,8 +1,8 @@
 """Improving a partition by many small searches, each from one boundary vertex (Sanders and Schulz, 2011).
 
 A search moves vertices in order of gain, through losses too, and then goes back to the best point that it reached
-(Fiduccia and Mattheyses, 1982). The best moves often lead into parts that are full. A swing lets parts overflow
-for a round, and then sheds what is cheapest (after Maas, Gottesbüren and Seemaier, ALENEX 2024).
+(Fiduccia and Mattheyses, 1982). The best moves often lead into parts that are full. So parts may overflow
+for a round, and are then rebalanced (after Maas, Gottesbüren and Seemaier, ALENEX 2024).
 """
 
 import numpy as np
@@ -23,8 +23,8 @@ _LEAST_PATIENCE, _MOST_PATIENCE, _PATIENCE_PER_VERTEX = 12, 200, 3
 _WASTED_ARCS, _READINGS = 20_000, 16
 # A part may lie below its limit by this many times the mean of all parts.
 _SHORTFALL = 4
-# How far parts may overflow in each swing. One that gains less than this share of the cut is the last.
-_SWINGS_AT_HUBS, _SWINGS, _WORTH_ANOTHER = (0.3, 0.2), (0.1, 0.05, 0.05), 0.005
+# How far parts may overflow in each such round. One that gains less than this share of the cut is the last.
+_OVERFLOWS_AT_HUBS, _OVERFLOWS, _WORTH_ANOTHER = (0.3, 0.2), (0.1, 0.05, 0.05), 0.005
 # Without hubs, full parts block each other only where they are small: this share of the vertices is on the boundary.
 _CROWDED = 0.15
 # The parts that a large vertex asks for room.
@@ -37,12 +37,12 @@ def refine(level: Level, parts: np.ndarray, near: np.ndarray, limits: np.ndarray
     `near` is true at least on the boundary, and so is the result on the new one.
     """
     refiner = _Refiner(level, parts, near, limits)
-    refiner.shed()
+    refiner.rebalance()
     crowded = len(limits) > 2 and np.count_nonzero(refiner.boundary) > _CROWDED * len(parts)
     cut = cut_of(level, parts) if hubs or crowded else 0
-    for overflow in (_SWINGS_AT_HUBS if hubs else _SWINGS) if cut else ():
+    for overflow in (_OVERFLOWS_AT_HUBS if hubs else _OVERFLOWS) if cut else ():
         before, old_cut = parts.copy(), cut
-        refiner.swing(overflow)
+        refiner.overflow_round(overflow)
         cut = cut_of(level, parts)
         if cut > old_cut or refiner.overflows():
             parts[:], near = before, refiner.touched()
@@ -72,14 +72,14 @@ class _Refiner:
     def overflows(self) -> bool:
         return bool((self.partition.loads > self.limits).any())
 
-    def shed(self) -> None:
-        _shed(self.level, self.partition, self.heap)
+    def rebalance(self) -> None:
+        _rebalance(self.level, self.partition, self.heap)
 
-    def swing(self, overflow: float) -> None:
+    def overflow_round(self, overflow: float) -> None:
         self.partition.limits[:] = self.limits * (1 + overflow)
         self.search(1, 1, np.ones_like(self.floors))
         self.partition.limits[:] = self.limits
-        self.shed()
+        self.rebalance()
         self.boundary = self.partition.states["links"] > 0
         self.search(1, 1, self.floors)
 
@@ -103,8 +103,8 @@ def _boundary(level: Level, partition: Linked, near: np.ndarray, found: np.ndarr
     return found
 
 
-@kernel(_nrt=False)
-def _shed(level: Level, partition: Linked, heap: np.ndarray) -> None:
+@kernel(allocates=False)
+def _rebalance(level: Level, partition: Linked, heap: np.ndarray) -> None:
     """Take vertices out of parts that are over their limit, those first that lose least for their size.
 
     They go to a neighbouring part, or else to any with room.
@@ -146,7 +146,7 @@ def _shed(level: Level, partition: Linked, heap: np.ndarray) -> None:
                     queued = push(heap, queued, best_move(level, partition, other)[1] / level.sizes[other], other)
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _search(
     level: Level,
     partition: Linked,
@@ -182,12 +182,12 @@ def _search(
             source, degree = parts[vertex], offsets[vertex + 1] - offsets[vertex]
             if states[vertex].search == search or partition.loads[source] - level.sizes[vertex] < floors[source]:
                 continue
-            too_dear = spent + degree > budget or waste <= 0
-            if too_dear and ahead + promised <= 0:
+            over_budget = spent + degree > budget or waste <= 0
+            if over_budget and ahead + promised <= 0:
                 continue
             target, gain = best_move(level, partition, vertex)
             unread -= states[vertex].links
-            if target == NOBODY or ahead + gain < deepest or (ahead + gain <= 0 and too_dear):
+            if target == NOBODY or ahead + gain < deepest or (ahead + gain <= 0 and over_budget):
                 continue
             if gain < promised:
                 queued = push(heap, queued, gain, vertex)

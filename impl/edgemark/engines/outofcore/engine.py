@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 from weakref import finalize
 
 import numpy as np
@@ -14,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from edgemark.common.digests import digest
 from edgemark.common.errors import InputError
-from edgemark.common.parameters import Parameter
 from edgemark.engines.outofcore.buckets import Buckets
 from edgemark.engines.outofcore.buffer import Buffer
 from edgemark.engines.outofcore.disk import Disk, aligned
@@ -23,7 +23,7 @@ from edgemark.engines.outofcore.orderings import fewest_swaps, plan
 from edgemark.engines.outofcore.pipeline import Pipeline, Stage
 from edgemark.engines.outofcore.settings import Layout, Training, lay_out
 from edgemark.engines.outofcore.stages import Batch, Device, Host
-from edgemark.parallel.cuda.devices import DEVICES, why_no_gpu
+from edgemark.parallel.placement import placed
 from edgemark.parallel.threads import in_threads, spans
 
 # The standard deviation of the entities' initial values.
@@ -45,12 +45,20 @@ class Trained:
 
 
 def train(
-    triples: np.ndarray, entities: int, relations: int, training: Training, threads: int = 1, device: str = "cpu"
+    triples: np.ndarray,
+    entities: int,
+    relations: int,
+    training: Training,
+    *,
+    comm: Any = None,
+    threads: int = 1,
+    device: str = "cpu",
 ) -> Trained:
     """`triples` has rows of head, relation and tail. It may be mapped from a file of any size."""
     if triples.ndim != 2 or triples.shape[1] != 3 or triples.dtype.kind not in "iu":
         raise InputError("triples must be rows of three whole numbers")
-    layout, kind = lay_out(training, entities, relations), device_kind(device)
+    _, threads, on_gpu = placed("out-of-core training", comm, threads, device, on_ranks=False)
+    layout, kind = lay_out(training, entities, relations), device_kind(on_gpu)
     with closing(Buckets(triples, layout, relations)) as buckets, ExitStack() as on_failure:
         disk = Disk(layout, _folder(training, layout, relations, buckets))
         on_failure.callback(disk.close)
@@ -79,11 +87,9 @@ def train(
         return trained
 
 
-def device_kind(device: str) -> type[Device]:
-    if Parameter(str, None, "", choices=DEVICES).parse("device", device) == "cpu":
+def device_kind(on_gpu: bool) -> type[Device]:
+    if not on_gpu:
         return Device
-    if reason := why_no_gpu():
-        raise InputError(reason)
     from edgemark.engines.outofcore.cuda import stages
 
     return stages.Device

@@ -15,7 +15,7 @@ _LINE, _AHEAD = 16, 4
 
 def vectorised(function: Kernel) -> Kernel:
     """A kernel that allocates nothing, so a view of a row costs nothing, and whose sums may be reordered."""
-    compiled: Kernel = kernel(function, fastmath=True, _nrt=False)
+    compiled: Kernel = kernel(function, fastmath=True, allocates=False)
     return compiled
 
 

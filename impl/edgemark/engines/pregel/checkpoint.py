@@ -19,7 +19,7 @@ class Snapshot(NamedTuple):
     values: np.ndarray
     awake: np.ndarray
     edges: np.ndarray
-    # The mail that has not left: a target, or the complement of a vertex that broadcast; and the message.
+    # The messages that have not left: a target, or the complement of a vertex that broadcast; and the message.
     to: np.ndarray
     messages: np.ndarray
     # Where messages are arrays, `messages` holds their lengths, and this their items.

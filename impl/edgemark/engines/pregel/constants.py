@@ -12,11 +12,11 @@ from hashlib import sha256
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-import numba
 import numpy as np
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
-from edgemark.engines.pregel.verbs import COMPILED, compiled
+from edgemark.engines.pregel.operations import COMPILED, compiled
+from edgemark.parallel.jit.internals import jit_like
 
 
 def is_ours(value: Any) -> bool:
@@ -68,8 +68,8 @@ def _copied(function: Any, copies: dict[int, Any]) -> Any:
     if id(function) not in copies:
         cells = tuple(CellType() for _ in plain.__closure__ or ())
         made = FunctionType(plain.__code__, dict(plain.__globals__), plain.__name__, plain.__defaults__, cells)
-        if isinstance(function, Dispatcher):
-            copies[id(function)] = numba.jit(made, locals=function.locals, **function.targetoptions)
+        if is_jitted(function):
+            copies[id(function)] = jit_like(made, function)
         else:
             copies[id(function)] = compiled(made, COMPILED[function]) if copies else made
         attributes = _names(plain.__code__)
@@ -95,7 +95,7 @@ def _held(value: Any, attributes: list[str], copies: dict[int, Any]) -> Any:
 
 
 def _is_helper(value: Any) -> bool:
-    return (isinstance(value, Dispatcher) or (inspect.isfunction(value) and value in COMPILED)) and not is_ours(value)
+    return (is_jitted(value) or (inspect.isfunction(value) and value in COMPILED)) and not is_ours(value)
 
 
 def _codes(code: CodeType) -> list[CodeType]:

@@ -1,4 +1,4 @@
-"""A program and a graph, laid out once and run any number of times."""
+"""The engine on the CPU: it picks a schedule, runs it, and saves and resumes checkpoints."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -9,19 +9,19 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba import NumbaError, UnsupportedBytecodeError
 
 from edgemark.common.digests import digest
 from edgemark.common.files import slug
 from edgemark.engines.pregel.checkpoint import Checkpoints
-from edgemark.engines.pregel.dense import DenseSchedule
 from edgemark.engines.pregel.diagnosis import explained
-from edgemark.engines.pregel.frontier import FrontierSchedule
-from edgemark.engines.pregel.general import GeneralSchedule
 from edgemark.engines.pregel.program import Program
+from edgemark.engines.pregel.schedules.dense import DenseSchedule
+from edgemark.engines.pregel.schedules.exchange import Transport
+from edgemark.engines.pregel.schedules.frontier import FrontierSchedule
+from edgemark.engines.pregel.schedules.general import GeneralSchedule
+from edgemark.engines.pregel.schedules.supersteps import Schedule
 from edgemark.engines.pregel.shard import take_shard
-from edgemark.engines.pregel.shipping import Transport
-from edgemark.engines.pregel.supersteps import Schedule
 from edgemark.graph.csr import Graph
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.mpi.comm import Comm
@@ -57,24 +57,19 @@ class Result:
         return self.by_slot[self.slots]
 
 
-class Pregel:
-    """Every rank of `comm` makes one, and calls `run` with the same arguments.
-
-    Rank r owns the vertices bounds[r]:bounds[r + 1], which by default have equal shares of the arcs.
-    """
-
+class HostPregel:
     def __init__(
         self,
         program: Program,
         graph: Graph,
-        comm: Comm | None = None,
-        threads: int = 1,
-        transport: Transport | None = None,
-        saving: Saving | None = None,
-        bounds: np.ndarray | None = None,
+        comm: Comm,
+        threads: int,
+        transport: Transport,
+        saving: Saving | None,
+        bounds: np.ndarray | None,
     ) -> None:
         program = program.current()
-        self.program, self.graph, self.saving, self.comm = program, graph, saving, comm or Comm()
+        self.program, self.graph, self.saving, self.comm = program, graph, saving, comm
         if not program.broadcasts:
             require_narrow(graph, "a program that addresses its messages")
         shard = take_shard(graph, self.comm, program, bounds)
@@ -87,14 +82,14 @@ class Pregel:
                 threads = 1
             self.schedule = schedule(program, shard, self.comm, threads, saving is not None)
         else:
-            self.schedule = GeneralSchedule(program, shard, self.comm, threads, transport or Transport())
+            self.schedule = GeneralSchedule(program, shard, self.comm, threads, transport)
 
     def run(self, start: Sequence[int] | None = None, **parameters: Any) -> Result:
         """Run to the end. Only the vertices `start` are awake at first, or all if it is None."""
         program, schedule, every = self.program, self.schedule, self.saving.every if self.saving else 0
         program.check_run(parameters, start, self.graph.vertices)
         checkpoints = self._checkpoints(start, parameters)
-        saved, step = checkpoints.load() if checkpoints else None, schedule.core.step
+        saved, step = checkpoints.load() if checkpoints else None, schedule.state.step
         fields = parameters | {"period": 1 if program.log else every}
         log: list[list[float]] = saved[0]["log"] if saved else []
         resumed = seen = saved[0]["number"] if saved else 0
@@ -108,13 +103,14 @@ class Pregel:
                 for _ in pauses:
                     if (program.log or checkpoints) and step["number"][0] > seen:
                         seen = int(step["number"][0])
-                        log += [schedule.totals()] * program.log
+                        if program.log:
+                            log.append(schedule.totals())
                         if checkpoints and seen % every == 0:
                             own = {name: step[name][0].tolist() for name in (*program.parameters, *program.variables)}
                             header = {"step": own, "totals": schedule.totals(), "log": log}
                             checkpoints.save(seen, schedule.snapshot(), header)
         except (NumbaError, UnsupportedBytecodeError, KeyError) as error:
-            raise explained(error, program, schedule.core.vertex.dtype, step.dtype) from None
+            raise explained(error, program, schedule.state.vertex.dtype, step.dtype) from None
         if checkpoints:
             checkpoints.clear()
         last = step.view(np.uint8).copy().view(step.dtype)[0]
@@ -143,7 +139,7 @@ class Pregel:
         # A checkpoint from before folders named the code goes to the first program of its name.
         if self.comm.rank == 0 and unsigned.is_dir() and not folder.exists():
             unsigned.rename(folder)
-        edges = self.comm.allgather(0 if program.edge is None else int(schedule.core.degrees.sum()))
+        edges = self.comm.allgather(0 if program.edge is None else int(schedule.state.degrees.sum()))
         first_edge = sum(edges[: self.comm.rank])
         return Checkpoints(
             folder,

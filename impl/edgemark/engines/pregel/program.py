@@ -12,7 +12,7 @@ import numpy as np
 from edgemark.common.digests import digest
 from edgemark.common.errors import InputError, unknown
 from edgemark.engines.pregel.constants import as_it_is, described, is_ours
-from edgemark.engines.pregel.verbs import Step, Vertex
+from edgemark.engines.pregel.operations import Step, Vertex
 from edgemark.parallel.jit.kernels import code_digest, inlined
 
 
@@ -51,7 +51,7 @@ def unchanged(value: Any, _: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """`compute(vertex, messages, step)` runs once a superstep on each vertex that is awake or has mail.
+    """`compute(vertex, messages, step)` runs once a superstep on each vertex that is awake or has messages.
 
     `messages` is an array of all that was sent to the vertex in the last superstep or, with a combiner, their
     combination. The run ends when all vertices have halted and no message is left. docs/pregel.md has the rest.

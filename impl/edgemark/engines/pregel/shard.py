@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.engines.pregel.ordering import busiest_first, cache_order
 from edgemark.engines.pregel.program import Program
 from edgemark.graph.csr import MOST_VERTICES, Graph, count_columns, frozen, transpose
+from edgemark.graph.ordering import busiest_first, cache_order
 from edgemark.graph.pieces import release
 from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.fetch import Fetch
 from edgemark.parallel.mpi.ghosts import Ghosts
 from edgemark.parallel.partition import balanced_bounds, offsets_of
 
@@ -44,11 +45,14 @@ class Shard:
     degrees: np.ndarray
     # The slot of every vertex that is owned here, or has an arc to one that is.
     slot_of: np.ndarray
-    slots: int
     ghosts: Ghosts
     symmetric: bool
     # Of the whole graph: what programs read from `step`.
     facts: dict[str, float]
+
+    @property
+    def slots(self) -> int:
+        return len(self.order) + len(self.ghosts.arriving_slots)
 
 
 def take_shard(graph: Graph, comm: Comm, program: Program, bounds: np.ndarray | None) -> Shard:
@@ -61,7 +65,7 @@ def take_shard(graph: Graph, comm: Comm, program: Program, bounds: np.ndarray | 
         raise InputError("this program reads weights, and the graph has none")
     weights = graph.weights if weighted and graph.weights is not None else NO_WEIGHTS
     outgoing = Rows(graph.offsets[first : last + 1], graph.targets, weights)
-    incoming = _deal_by_target(outgoing, comm, bounds) if graph.directed else outgoing
+    incoming = _send_to_targets(outgoing, comm, bounds) if graph.directed else outgoing
     incoming, one_way = Rows(*map(frozen, incoming)), graph.directed and not both_ways
     real: np.ndarray | slice = slice(None)
     if graph.directed and both_ways:
@@ -91,21 +95,7 @@ def take_shard(graph: Graph, comm: Comm, program: Program, bounds: np.ndarray | 
     }
     symmetric = not one_way and comm.size == 1
     own = 1.0 if graph.weights is None else graph.weights[graph.offsets[first] : graph.offsets[last]]
-    return Shard(
-        bounds,
-        first,
-        outgoing,
-        real,
-        own,
-        incoming,
-        order,
-        degrees[order],
-        slot_of,
-        len(order) + len(ghosts),
-        plan,
-        symmetric,
-        facts,
-    )
+    return Shard(bounds, first, outgoing, real, own, incoming, order, degrees[order], slot_of, plan, symmetric, facts)
 
 
 def _ghosts(incoming: Rows, own: range, vertices: int) -> np.ndarray:
@@ -128,7 +118,7 @@ def places_back(shard: Shard, comm: Comm) -> np.ndarray:
     offsets, columns, _ = shard.outgoing
     places = np.arange(offsets[0], offsets[-1], dtype=np.float64) - np.repeat(offsets[:-1], np.diff(offsets))
     own = Rows(*map(frozen, (offsets - offsets[0], columns[offsets[0] : offsets[-1]], places)))
-    return _deal_by_target(own, comm, shard.bounds).weights.astype(np.uint32)
+    return _send_to_targets(own, comm, shard.bounds).weights.astype(np.uint32)
 
 
 def neighbours_rows(shard: Shard, comm: Comm) -> Rows:
@@ -137,11 +127,10 @@ def neighbours_rows(shard: Shard, comm: Comm) -> Rows:
     if comm.size == 1:
         return own
     wanted = np.flatnonzero(count_columns(own.columns[own.offsets[0] : own.offsets[-1]], len(shard.slot_of)))
-    asked, counts = comm.alltoallv(wanted, np.diff(wanted.searchsorted(shard.bounds)))
-    answer = _chosen_rows(own, asked - shard.first)
-    lengths = np.zeros(len(shard.slot_of), np.int64)
-    lengths[wanted] = comm.alltoallv(np.diff(answer.offsets), counts)[0]
-    columns = comm.alltoallv(answer.columns, np.diff(answer.offsets[offsets_of(counts)]))[0]
+    fetch, lengths = Fetch(comm, shard.bounds, wanted), np.zeros(len(shard.slot_of), np.int64)
+    answer = _chosen_rows(own, fetch.wanted)
+    lengths[wanted] = fetch.reply(np.diff(answer.offsets))
+    columns = comm.alltoallv(answer.columns, np.diff(answer.offsets[offsets_of(fetch.leaving)]))[0]
     return Rows(offsets_of(lengths), columns, NO_WEIGHTS)
 
 
@@ -177,7 +166,7 @@ def _sample(rows: Rows) -> np.ndarray:
     return weights[:: len(weights) // _SAMPLED_WEIGHTS + 1].copy()
 
 
-def _deal_by_target(outgoing: Rows, comm: Comm, bounds: np.ndarray) -> Rows:
+def _send_to_targets(outgoing: Rows, comm: Comm, bounds: np.ndarray) -> Rows:
     """Collective. Send each arc to the owner of its target."""
     flipped = Rows(*transpose(*outgoing, columns=bounds[-1], first_row=int(bounds[comm.rank])))
     if comm.size == 1:

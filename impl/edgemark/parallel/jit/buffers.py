@@ -4,14 +4,11 @@ A buffer is three int64 cells. An address in it, and an array over it, hold only
 """
 
 import ctypes
-from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
+from edgemark.parallel.jit.intrinsics import array_at
 from edgemark.parallel.jit.kernels import inlined, kernel
 
 BUFFER = (np.int64, (3,))
@@ -52,23 +49,3 @@ def release(*tables: np.ndarray) -> None:
         for address in table[:, ADDRESS].tolist():
             _free(address)
         table.fill(0)
-
-
-def _array_maker(readonly: bool) -> Any:
-    def array_at(_: Any, address: Any, count: Any, like: Any) -> Any:
-        kind = types.Array(like, 1, "C", readonly=readonly)
-
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            array, item = context.make_array(kind)(context, builder), context.get_data_type(like)
-            size = cgutils.intp_t(context.get_abi_sizeof(item))
-            data = builder.inttoptr(arguments[0], item.as_pointer())
-            populate_array(array, data=data, shape=[arguments[1]], strides=[size], itemsize=size, meminfo=None)
-            return array._getvalue()
-
-        return kind(types.int64, types.intp, like), generate
-
-    return intrinsic(array_at)
-
-
-# array_at(address, count, like) is the array of `count` items, of the type that `like` has, at `address`.
-array_at, constant_array_at = _array_maker(False), _array_maker(True)

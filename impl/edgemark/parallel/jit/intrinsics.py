@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from edgemark.parallel.jit.internals import cgutils, emit_array, emit_prefetch, ir
 
 
 def _cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -62,11 +62,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading array[index] into the cache. Any index is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        cell = builder.bitcast(_cell(context, builder, signature, arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        for_reading_data_soon = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [cell, *for_reading_data_soon])
+        emit_prefetch(builder, _cell(context, builder, signature, arguments))
 
     return types.none(array, index), generate
 
@@ -118,3 +114,27 @@ def select(_: Any, condition: Any, one: Any, other: Any) -> Any:
         return chosen
 
     return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
+def size_of(_: Any, item: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(item)))
+
+    return types.intp(item), generate
+
+
+def _array_maker(readonly: bool) -> Any:
+    def array_at(_: Any, address: Any, count: Any, like: Any) -> Any:
+        kind = types.Array(like, 1, "C", readonly=readonly)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return emit_array(context, builder, kind, *arguments[:2])
+
+        return kind(types.int64, types.intp, like), generate
+
+    return intrinsic(array_at)
+
+
+# array_at(address, count, like) is the array of `count` items, of the type that `like` has, at `address`.
+array_at, constant_array_at = _array_maker(False), _array_maker(True)

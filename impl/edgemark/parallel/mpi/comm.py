@@ -27,6 +27,11 @@ class Comm:
         self.counters: Counter[str] = Counter()
 
     @classmethod
+    def of(cls, given: Any) -> "Comm":
+        """From what a user may give: an mpi4py communicator, a Comm, or None for a single rank."""
+        return given if isinstance(given, cls) else cls(given)
+
+    @classmethod
     def world(cls) -> "Comm":
         """All ranks that the launcher started."""
         from mpi4py import MPI

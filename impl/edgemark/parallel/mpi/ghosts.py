@@ -8,7 +8,8 @@ import numpy as np
 
 from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.partition import offsets_of
+from edgemark.parallel.mpi.fetch import Fetch
+from edgemark.parallel.partition import offsets_of, owners_of
 
 
 class Ghosts:
@@ -17,14 +18,12 @@ class Ghosts:
         self.comm = comm
         # Each owner's values travel in the order of their slots here, so both ends copy nearly in sequence.
         # A rank may have more ghosts than vertices of its own, so everything here is as narrow as it can be.
-        owners = np.searchsorted(bounds[1:].astype(ghosts.dtype), ghosts, "right").astype(np.min_scalar_type(comm.size))
-        self.arriving = np.bincount(owners, minlength=comm.size)
-        self.arriving_slots = np.argsort(owners, kind="stable").astype(np.uint32)
-        wanted, self.leaving = comm.alltoallv(ghosts[self.arriving_slots], self.arriving)
+        self.arriving_slots = np.argsort(owners_of(bounds, ghosts), kind="stable").astype(np.uint32)
+        fetch = Fetch(comm, bounds, ghosts[self.arriving_slots])
+        self.arriving, self.leaving, self.leaving_slots = fetch.arriving, fetch.leaving, own_slots[fetch.wanted]
         self.arriving_slots += len(own_slots)
-        self.leaving_slots = own_slots[wanted - int(bounds[comm.rank])]
         self.starts = offsets_of(self.leaving)[:-1]
-        self.most = max(comm.allgather(max(len(wanted), len(ghosts))))
+        self.most = max(comm.allgather(max(len(fetch.wanted), len(ghosts))))
 
     def subscriptions(self, owned: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Collective. For each own slot, as CSR: the ranks that have a ghost of it, and its slot there."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edgemark.common.parameters import Settings
-from edgemark.engines.force.options import epochs_of
+from edgemark.engines.force import epochs_of
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.hashing import below
 from edgemark.parallel.jit.kernels import kernel, span

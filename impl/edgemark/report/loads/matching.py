@@ -6,14 +6,12 @@ from math import isqrt
 import numpy as np
 
 from edgemark.common.parameters import Settings
-from edgemark.engines.matching.choice import NOBODY, whole
-from edgemark.engines.matching.dominant import locally_dominant
-from edgemark.engines.matching.exchanges import CANDIDATE, POINTER, Exchange
+from edgemark.engines.matching import CANDIDATE, NOBODY, POINTER, Exchange, locally_dominant, whole
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import VERTEX_COST
-from edgemark.parallel.team import Team
+from edgemark.parallel.pool import ThreadPool
 from edgemark.report.loads.load import Load, tree
 
 _COUNT_BYTES, _VERTEX_BYTES = 8, 4
@@ -26,7 +24,7 @@ class _Rounds(Exchange):
         super().__init__(whole(graph), Comm())
         self.rounds: list[list[np.ndarray]] = []
         self.matched_in = np.full(graph.vertices, np.iinfo(np.int32).max, np.int32)
-        locally_dominant(self, Team(1))
+        locally_dominant(self, ThreadPool(1))
 
     def pointers(self, queue: np.ndarray, of_rows: np.ndarray) -> np.ndarray:
         self.rounds.append([queue, of_rows[queue]])

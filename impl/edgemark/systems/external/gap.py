@@ -19,7 +19,7 @@ from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph, transpose
 from edgemark.systems.base import Answer, Declined, Evidence, System, Vouched
 from edgemark.systems.external.calling import call, printed_in, start_starter
-from edgemark.systems.reordering import renumbered, with_reorder
+from edgemark.systems.reordering import Renumbering, with_reorder
 from edgemark.workloads.base import Query, WrongAnswer
 
 _PROGRAMS = {"pagerank": "pr_spmv", "bfs": "bfs", "sssp": "sssp", "wcc": "cc"}
@@ -64,14 +64,12 @@ class GAP(System):
         return {cls.name: None if cls.missing() else _hash_of(*map(_program, _PROGRAMS.values()))}
 
     def prepare(self, graph: Graph) -> None:
-        self.graph, self.places = graph, None
-        if self.settings.get("reorder"):
-            self.graph, _, self.places = renumbered(graph, self.workload)
+        self.renumbering = Renumbering.for_cache(graph, self.workload) if self.settings.get("reorder") else None
+        self.graph = self.renumbering.graph if self.renumbering else graph
 
     def run(self, query: Query) -> Answer:
         """The first run is a process's first trial, and any other the mean of the trials after it."""
-        if "source" in query and self.places is not None:
-            query = query | {"source": int(self.places[query["source"]])}
+        query = self.renumbering.query(query) if self.renumbering else query
         if self.own_seconds is None:
             self._require_its_problem(query)
             with self.file.open("wb") as file:

@@ -2,8 +2,8 @@
 
 import math
 
-from edgemark.engines.matching.weights import without_gaps
 from edgemark.graph.csr import Graph
+from edgemark.graph.weights import without_gaps
 from edgemark.systems.base import Declined
 from edgemark.systems.libraries.weighted import scaled_weights
 

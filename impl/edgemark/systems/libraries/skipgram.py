@@ -32,8 +32,7 @@ class SkipGram(System):
 
     def walks(self, graph: Graph, samples: range, length: int, seed: int) -> np.ndarray:
         """A walk from every vertex for each sample, shuffled within it. A walk ends at a vertex without arcs."""
-        from edgemark.engines.force.block import Block
-        from edgemark.engines.force.walks import Walkers
+        from edgemark.engines.force import Block, Walkers
 
         walkers, stuck = Walkers(Block(graph, Comm()), self.threads), graph.degrees() == 0
         walks = np.empty((len(samples), graph.vertices, length), np.int32)

@@ -48,11 +48,10 @@ class Dynamic(InPlace):
     distributed, ours, precedence = True, True, 1
 
     def prepare(self, graph: Graph) -> None:
-        from edgemark.engines.dynamic.graph import DynamicGraph
+        from edgemark.engines.dynamic import DynamicGraph
 
         self.graph_class: Any = DynamicGraph
-        self.where: dict[str, Any] = {"threads": self.threads, "device": self.device, "comm": self.comm}
-        self.where |= {name: self.settings.get(name) for name in _TIERS}
+        self.where: dict[str, Any] = self.placement | {name: self.settings.get(name) for name in _TIERS}
         if self.workload == "stream":
             self.stream = _Replay(self, graph).run
         elif "grown" in self.settings:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import ClassVar
 
-from edgemark.engines.force.options import OPTIONS
+from edgemark.engines.force import OPTIONS, ForceEmbedding, Product
 from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import on_host
 from edgemark.systems.base import Answer, System
@@ -18,17 +18,10 @@ class Force(System):
     distributed = ours = True
 
     def prepare(self, graph: Graph) -> None:
-        from edgemark.engines.force.engine import ForceEmbedding
-        from edgemark.engines.force.product import Product
-
-        if self.device == "cuda":
-            from edgemark.engines.force.cuda.engine import ForceEmbedding
-            from edgemark.engines.force.cuda.product import Product
-
         if self.workload == "spmm":
-            self.product = Product(graph, graph.extras["dense"], self.comm, self.threads)
+            self.product = Product(graph, graph.extras["dense"], **self.placement)
         else:
-            self.engine = ForceEmbedding(graph, self.comm, self.threads, **self.settings)
+            self.engine = ForceEmbedding(graph, **self.placement, **self.settings)
 
     def embedding(self, dim: int, seed: int) -> Answer:
         return partial(on_host, self.engine.run(dim, seed))

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from edgemark.common.parameters import Parameter, Settings
+from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
 
@@ -22,17 +22,12 @@ class Multilevel(System):
     ours = True
 
     def prepare(self, graph: Graph) -> None:
-        self.graph, self.sizes, self.coarsening = graph, graph.extras.get("vertex_weights"), None
-        if self.device == "cuda":
-            from edgemark.engines.matching.cuda.coarsening import Coarsener
-            from edgemark.engines.matching.multilevel import first_level
+        from edgemark.engines.matching import Partitioner
 
-            self.coarsening = Coarsener(first_level(graph, self.sizes), self.settings["matcher"]).levels
+        sizes = graph.extras.get("vertex_weights")
+        self.engine = Partitioner(graph, vertex_weights=sizes, **self.placement, **self.settings)
 
     def partition(self, parts: int, imbalance: float, seed: int) -> Answer:
-        from edgemark.engines.matching.multilevel import partition
-
-        how: Settings = self.settings | {"threads": self.threads, "coarsening": self.coarsening}
-        found = partition(self.graph, parts, imbalance, vertex_weights=self.sizes, seed=seed, **how)
+        found = self.engine.run(parts, imbalance, seed)
         self.reported["levels"] = found.levels
         return lambda: found.parts

@@ -47,14 +47,13 @@ class OutOfCore(System):
         self.again: Settings = {}
 
     def kge(self, **problem: Any) -> Answer:
-        from edgemark.engines.outofcore.engine import device_kind, train
-        from edgemark.engines.outofcore.settings import Training
+        from edgemark.engines.outofcore import Training, device_kind, train
 
-        self.computing = device_kind(self.device).most_workers or self.threads
+        self.computing = device_kind(self.device == "cuda").most_workers or self.threads
         # Enough batches in flight to keep every thread at work.
         defaults: Settings = {"staleness": max(4, self.computing + 2)}
         training = Training(**defaults | self.settings | self.scheme() | self.again | problem)
-        trained = train(self.triples, self.entities, self.relations, training, self.threads, self.device)
+        trained = train(self.triples, self.entities, self.relations, training, **self.placement)
         self.comm.counters.update(trained.counters)
         # A later repeat must start from a clean state, so only the first has the checkpoints.
         self.reported, self.again = trained.metrics, {"checkpoint": None}

@@ -6,17 +6,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from edgemark.common.parameters import Parameter, settle
-from edgemark.engines.pregel import programs
-from edgemark.engines.pregel.engine import Pregel, Result, Saving
-from edgemark.engines.pregel.hyperanf import hyperanf
-from edgemark.engines.pregel.maxflow import MAXFLOW
-from edgemark.engines.pregel.program import Program
-from edgemark.engines.pregel.shipping import Transport
-from edgemark.graph.csr import Graph
+from edgemark.engines import pregel
+from edgemark.engines.pregel import Pregel, Program, Result, Saving, Transport
+from edgemark.graph.csr import VERTEX, Graph
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.capacities import Network
 from edgemark.systems.libraries.weighted import follows_weights, for_pagerank
+from edgemark.systems.reordering import Renumbering
 
 _SAVING = {
     "checkpoint": Parameter(str, None, "a folder to save the run in, and resume it from"),
@@ -58,18 +55,14 @@ class VertexSystem(System):
     def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
         self.engine = self.engine_for(graph, bounds)
 
-    def engine_for(self, graph: Graph, bounds: np.ndarray | None = None) -> Any:
-        if self.device == "cuda":
-            from edgemark.engines.pregel.cuda.engine import Pregel as OnGPUs
-
-            if "checkpoint" in self.settings:
-                raise Declined("a run on a GPU keeps no checkpoints")
-            return OnGPUs(self.program(), graph, self.comm, bounds)
+    def engine_for(self, graph: Graph, bounds: np.ndarray | None = None) -> Pregel:
+        if self.device == "cuda" and "checkpoint" in self.settings:
+            raise Declined("a run on a GPU keeps no checkpoints")
         # A subclass with options of its own may lack these.
         given = settle(_SAVING | _TRANSPORT, {}, self.name) | self.settings
         transport = Transport(given["packing"], int(given["budget"] * 2**20), given["buffers"] == "reused")
         saving = Saving(Path(given["checkpoint"]), given["every"]) if given.get("checkpoint") else None
-        return Pregel(self.program(), graph, self.comm, self.threads, transport, saving, bounds)
+        return Pregel(self.program(), graph, transport=transport, saving=saving, bounds=bounds, **self.placement)
 
     def run(self, query: dict[str, Any]) -> Answer:
         if hasattr(self, self.workload):
@@ -89,27 +82,25 @@ class PregelSystem(VertexSystem):
     ours = True
     wide = ("pagerank", "bfs", "sssp")
     programs: ClassVar = {
-        "pagerank": programs.PAGERANK,
-        "bfs": programs.BFS,
-        "sssp": programs.SSSP,
-        "wcc": programs.WCC,
-        "cdlp": programs.CDLP,
-        "lcc": programs.LCC,
-        "hyperanf": hyperanf(5),
-        "maxflow": MAXFLOW,
+        "pagerank": pregel.pagerank(),
+        "bfs": pregel.BFS,
+        "sssp": pregel.SSSP,
+        "wcc": pregel.WCC,
+        "cdlp": pregel.CDLP,
+        "lcc": pregel.LCC,
+        "hyperanf": pregel.hyperanf(5),
+        "maxflow": pregel.MAXFLOW,
     }
     options: ClassVar = {
         workload: _SAVING | (_PARTITION if program.broadcasts else _TRANSPORT) for workload, program in programs.items()
     }
-    # With `partition=multilevel`, the engine's number for each vertex.
-    renumbered: np.ndarray | None = None
+    # With `partition=multilevel`, which makes each part a range of vertices.
+    renumbering: Renumbering | None = None
 
     def program(self) -> Program:
-        if self.workload == "pagerank" and follows_weights(self.params):
-            return programs.WEIGHTED_PAGERANK_TO_TOLERANCE if "tolerance" in self.params else programs.WEIGHTED_PAGERANK
-        if "tolerance" in self.params:
-            return programs.PAGERANK_TO_TOLERANCE
-        return hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
+        if self.workload == "pagerank":
+            return pregel.pagerank(follows_weights(self.params), "tolerance" in self.params)
+        return pregel.hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
 
     def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
         if self.workload == "maxflow":
@@ -118,24 +109,22 @@ class PregelSystem(VertexSystem):
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         if self.settings.get("partition") == "multilevel" and 1 < self.comm.size <= graph.vertices:
             parts = _multilevel_parts(graph, self.comm.size, self.threads)
-            order, bounds = np.argsort(parts, kind="stable"), offsets_of(np.bincount(parts, minlength=self.comm.size))
-            graph, self.renumbered = graph.reordered(order), order.argsort()
+            self.renumbering = Renumbering(graph, np.argsort(parts, kind="stable").astype(VERTEX))
+            graph, bounds = self.renumbering.graph, offsets_of(np.bincount(parts, minlength=self.comm.size))
         super().prepare(graph, bounds)
 
     def run(self, query: dict[str, Any]) -> Answer:
-        if (renumbered := self.renumbered) is None:
+        if self.renumbering is None:
             return super().run(query)
-        answer = super().run(query | ({"source": renumbered[query["source"]]} if "source" in query else {}))
-        return lambda: np.array_split(np.concatenate(self.comm.allgather(answer()))[renumbered], self.comm.size)[
-            self.comm.rank
-        ]
+        answer, places, comm = super().run(self.renumbering.query(query)), self.renumbering.places, self.comm
+        return lambda: np.array_split(np.concatenate(comm.allgather(answer()))[places], comm.size)[comm.rank]
 
     def bfs(self, source: int) -> Answer:
         result = self.supersteps([source])
 
         def depths() -> np.ndarray:
             hops = result.values()
-            hops[hops == programs.UNREACHED] = -1
+            hops[hops == pregel.UNREACHED] = -1
             return hops
 
         return depths
@@ -147,12 +136,12 @@ class PregelSystem(VertexSystem):
     def maxflow(self, source: int, sink: int) -> Answer:
         self.engine = engine = self.network.between(source, sink)
         result = self.supersteps([source, sink], source=source, sink=sink, arcs=engine.graph.arcs)
-        return lambda: np.maximum(engine.weights - result.edges()["weight"], 0)
+        return lambda: np.maximum(engine.backend.weights - result.edges()["weight"], 0)
 
 
 def _multilevel_parts(graph: Graph, parts: int, threads: int) -> np.ndarray:
     """Every rank computes the same ones."""
-    from edgemark.engines.matching.multilevel import partition
+    from edgemark.engines.matching import partition
     from edgemark.graph.entries import Entries
     from edgemark.graph.views import View, simple_graph
 

@@ -21,10 +21,12 @@ class RPTrees(System):
     distributed = ours = True
 
     def prepare(self, graph: Graph) -> None:
-        from edgemark.engines.knn.engine import NeighbourSearch
+        from edgemark.engines.knn import NeighbourSearch
 
         assert graph.vectors is not None
-        self.engine = NeighbourSearch(graph.vectors, self.comm, self.threads, self.params.get("distance", "euclidean"))
+        self.engine = NeighbourSearch(
+            graph.vectors, distance=self.params.get("distance", "euclidean"), **self.placement
+        )
 
     def knn(self, k: int, recall: float, seed: int, distance: str = "euclidean") -> Answer:
         found = self.engine.run(k, self.settings.get("aim", recall), seed, self.settings["trees"])

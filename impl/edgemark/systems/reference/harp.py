@@ -24,7 +24,7 @@ class HarpStyle(SkipGram):
             self.undirected = Graph(offsets, targets, weights, False, graph.ids)
 
     def embedding(self, dim: int, seed: int) -> Answer:
-        from edgemark.engines.matching.coarsening import coarsen
+        from edgemark.engines.matching import coarsen
 
         # The rehearsal's graph has to be coarsened too, or the timed run would compile.
         levels = coarsen(self.undirected, min(100, self.graph.vertices // 2 + 1), seed=seed, threads=self.threads)

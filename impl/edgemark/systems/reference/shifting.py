@@ -28,7 +28,7 @@ class DenseShifting(System):
     precedence = 1
 
     def prepare(self, graph: Graph) -> None:
-        from edgemark.engines.force.forces import AHEAD
+        from edgemark.engines.force import AHEAD
         from edgemark.parallel.jit.aligned import empty_rows
 
         rank, ranks, dense = self.comm.rank, self.comm.size, graph.extras["dense"]
@@ -51,7 +51,7 @@ class DenseShifting(System):
         self.spare = [empty_rows(np.diff(bounds).max(), dense.shape[1]) for _ in self.blocks[1:3]]
 
     def spmm(self) -> Answer:
-        from edgemark.engines.force.product import multiply
+        from edgemark.engines.force import multiply
         from edgemark.parallel.jit.aligned import empty_rows
 
         comm, transfers, held = self.comm, Transfers(self.comm), self.own

@@ -12,6 +12,6 @@ class StaticCSR(InPlace):
     ours, precedence, optional = True, 2, True
 
     def prepare(self, graph: Graph) -> None:
-        from edgemark.engines.dynamic.static import StaticGraph
+        from edgemark.engines.dynamic import StaticGraph
 
-        self.searched = StaticGraph(graph, self.threads, self.device)
+        self.searched = StaticGraph(graph, threads=self.threads, device=self.device)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from edgemark.engines.dynamic.backend import Backend, Labels, Readable
-from edgemark.engines.dynamic.blocks import Columns, Sieve
+from edgemark.engines.dynamic.blocks import Columns, Mask
 from edgemark.engines.dynamic.cuda import sweeps
 from edgemark.engines.dynamic.cuda.balance import launch_evenly
 from edgemark.engines.dynamic.cuda.lists import DeviceLists, PinnedLists
@@ -26,23 +26,23 @@ class CudaBackend(Backend):
     def tier(self, vertices: int, columns: Columns, far: bool = False, folder: Path | None = None) -> DeviceLists:
         return (PinnedLists if far else DeviceLists)(vertices, columns)
 
-    def frontier(self, lists: Readable, sieve: Sieve, labels: Labels, share: float) -> "_Frontier":
+    def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> "_Frontier":
         return _Frontier(labels, share)
 
-    def sweep(self, step: int, lists: Readable, sieve: Sieve, labels: Labels, vertices: Array, level: float) -> Array:
+    def sweep(self, step: int, lists: Readable, mask: Mask, labels: Labels, vertices: Array, level: float) -> Array:
         found, count = xp.empty(len(labels.marks), VERTEX), xp.zeros(1, np.int32)
         for blocks, some in lists.visit(xp.ascontiguousarray(vertices)):
             offsets = device_offsets(lists.degrees[some])
-            launch_evenly(sweeps.sweep, offsets, step, blocks, sieve, labels, level, some, found, count)
+            launch_evenly(sweeps.sweep, offsets, step, blocks, mask, labels, level, some, found, count)
         found = found[: int(count[0])].copy()
         labels.marks[found] = 0
         return found
 
-    def spread(self, pulling: bool, lists: Readable, sieve: Sieve, shares: Array, vertices: Array) -> Array:
+    def spread(self, pulling: bool, lists: Readable, mask: Mask, shares: Array, vertices: Array) -> Array:
         sums = xp.zeros(len(shares), np.float64)
         for blocks, some in lists.visit(vertices):
             offsets = device_offsets(lists.degrees[some])
-            launch_evenly(sweeps.spread, offsets, int(pulling), blocks, sieve, shares, some, sums)
+            launch_evenly(sweeps.spread, offsets, int(pulling), blocks, mask, shares, some, sums)
         return sums
 
     def lower(self, distances: Array, vertices: Array, offers: Array) -> Array:

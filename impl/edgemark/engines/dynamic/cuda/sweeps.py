@@ -7,8 +7,8 @@ import math
 
 from numba import cuda
 
-from edgemark.engines.dynamic.backend import CLIMB, DEPENDANTS, PULL, PUSH, Labels
-from edgemark.engines.dynamic.blocks import Blocks, Sieve, column_at, is_seen, list_of
+from edgemark.engines.dynamic.backend import BOTTOM_UP, DEPENDANTS, PULL, PUSH, Labels
+from edgemark.engines.dynamic.blocks import Blocks, Mask, column_at, is_seen, list_of
 from edgemark.engines.dynamic.cuda.balance import each_piece, items_of, owner
 from edgemark.parallel.cuda.gpu import Array, device_function, device_kernel, each_thread
 
@@ -31,7 +31,7 @@ def sweep(
     offsets: Array,
     step: int,
     blocks: Blocks,
-    sieve: Sieve,
+    mask: Mask,
     labels: Labels,
     level: float,
     vertices: Array,
@@ -45,7 +45,7 @@ def sweep(
             vertex, place = vertices[turn], item - offsets[turn]
             start, _, capacity = list_of(blocks, vertex)
             own = labels.distances[vertex]
-            if (step == CLIMB and own <= level + 1) or not is_seen(blocks, sieve, start, capacity, place):
+            if (step == BOTTOM_UP and own <= level + 1) or not is_seen(blocks, mask, start, capacity, place):
                 continue
             other = blocks.words[start + place]
             length = blocks.reals[column_at(blocks, start, capacity, 0) + place] if labels.weighted else 1.0
@@ -56,7 +56,7 @@ def sweep(
                     _offer(labels, other, own + length, found, count)
             elif step == PULL:
                 _offer(labels, vertex, labels.distances[other] + length, found, count)
-            elif step == CLIMB:
+            elif step == BOTTOM_UP:
                 if labels.distances[other] <= level:
                     _offer(labels, vertex, level + 1, found, count)
             elif step == DEPENDANTS:
@@ -68,7 +68,7 @@ def sweep(
 
 @device_kernel
 def spread(
-    offsets: Array, pulling: int, blocks: Blocks, sieve: Sieve, shares: Array, vertices: Array, sums: Array
+    offsets: Array, pulling: int, blocks: Blocks, mask: Mask, shares: Array, vertices: Array, sums: Array
 ) -> None:
     """When pulling, a lane adds up what it meets in one list before it needs an atomic."""
     for piece in each_piece(offsets):
@@ -80,7 +80,7 @@ def spread(
                 total = 0.0
             start, _, capacity = list_of(blocks, vertices[turn])
             place = item - offsets[turn]
-            if is_seen(blocks, sieve, start, capacity, place):
+            if is_seen(blocks, mask, start, capacity, place):
                 if pulling:
                     total += shares[blocks.words[start + place]]
                 else:

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba import NumbaError, UnsupportedBytecodeError
 
 from edgemark.engines.pregel.cuda.kernels import (
     ARCS,
@@ -28,7 +28,7 @@ from edgemark.engines.pregel.cuda.kernels import (
 from edgemark.engines.pregel.cuda.layout import lay_out
 from edgemark.engines.pregel.diagnosis import explained
 from edgemark.engines.pregel.program import Combiner, Program, ProgramError
-from edgemark.engines.pregel.supersteps import record_type
+from edgemark.engines.pregel.schedules.supersteps import record_type
 from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.gpu import Array, allgatherv, launch, to_device, to_host, xp
 from edgemark.parallel.mpi.comm import Comm

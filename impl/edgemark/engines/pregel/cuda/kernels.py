@@ -11,9 +11,9 @@ import numpy as np
 from numba import cuda
 
 from edgemark.engines.pregel.cuda.layout import Jagged
+from edgemark.engines.pregel.operations import Step
 from edgemark.engines.pregel.program import Combiner, Program, combine
-from edgemark.engines.pregel.supersteps import record_type
-from edgemark.engines.pregel.verbs import Step
+from edgemark.engines.pregel.schedules.supersteps import record_type
 from edgemark.parallel.cuda.gpu import (
     SIMULATED,
     Array,

@@ -3,39 +3,39 @@ from threading import Event
 import numpy as np
 import pytest
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.parallel.team import Team, claim, finish, next_job, post
+from edgemark.parallel.pool import ThreadPool, claim, finish, next_job, post
 
 
 @kernel
-def count_visits(board, visits, piece, thread):
+def count_visits(jobs, visits, piece, thread):
     """Job j adds to row j what the row before it holds, so a job that began too early shows."""
     job = 0
     while True:
-        job = next_job(board, thread) if thread else job + 1
+        job = next_job(jobs, thread) if thread else job + 1
         if job < 0 or job == len(visits):
             return
         if thread == 0:
-            post(board, job, visits.shape[1], piece, True)
+            post(jobs, job, visits.shape[1], piece, True)
         while True:
-            start, stop = claim(board, thread)
+            start, stop = claim(jobs, thread)
             if start == stop:
                 break
             for item in range(start, stop):
                 visits[job, item] += visits[job - 1, -1 - item] + 1
-        finish(board, thread)
+        finish(jobs, thread)
 
 
 @pytest.mark.parametrize("piece", [1, 64])
 @pytest.mark.parametrize("threads", [2, 5])
 @pytest.mark.parametrize("late", [False, True])
 def test_every_item_of_every_job_is_done_once_even_if_the_helpers_never_get_a_core(threads, piece, late):
-    team, visits, through = Team(threads), np.zeros((20_000, 64), np.int64), Event()
+    pool, visits, through = ThreadPool(threads), np.zeros((20_000, 64), np.int64), Event()
 
     def helper(thread):
         assert not late or through.wait(120)
-        count_visits(team.board, visits, piece, thread)
+        count_visits(pool.jobs, visits, piece, thread)
 
-    with team.helping(helper):
-        count_visits(team.board, visits, piece, 0)
+    with pool.running(helper):
+        count_visits(pool.jobs, visits, piece, 0)
         through.set()
     assert (visits == np.arange(len(visits))[:, None]).all()

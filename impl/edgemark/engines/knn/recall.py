@@ -12,12 +12,12 @@ _PROBES = 192
 _STANDARD_ERRORS = 2.5
 
 
-class Gauge:
+class RecallEstimator:
     def __init__(self, points: Points, k: int, seed: int) -> None:
         """Collective."""
         self.points, self.k = points, k
         self.probes = np.unique(below(points.count, _PROBES, seed + 1, 0)).astype(np.int32)
-        self.rows_of = points.borrow(self.probes)
+        self.rows_of = points.fetch(self.probes)
         vectors, nearest = self.rows_of(points.vectors), empty_lists(len(self.probes), k)
 
         def scan(rows: slice) -> None:

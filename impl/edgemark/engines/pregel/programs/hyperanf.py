@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
+from edgemark.engines.pregel.operations import Step, Vertex, array_of, broadcast, items, vote_to_halt
 from edgemark.engines.pregel.program import Combiner, Program
-from edgemark.engines.pregel.verbs import Step, Vertex, array_of, broadcast, items, vote_to_halt
 from edgemark.parallel.jit.hashing import random_bits
 from edgemark.parallel.jit.kernels import inlined
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.checkpoint import Snapshot
+from edgemark.engines.pregel.operations import Step, Vertex, compiled, put
 from edgemark.engines.pregel.program import Combiner, Program, ProgramError, combine
 from edgemark.engines.pregel.shard import Shard
-from edgemark.engines.pregel.verbs import Step, Vertex, compiled, put
 from edgemark.parallel.jit.intrinsics import write_back
 from edgemark.parallel.jit.kernels import inlined
 from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.team import LINE, Team
+from edgemark.parallel.pool import LINE, ThreadPool
 
 # What the leader's kernel returns.
 FINISHED, EXCHANGE = -2, -3
@@ -31,13 +31,13 @@ _STEP |= dict.fromkeys(["mean_degree", "mean_weight", "horizon"], np.float64)
 _STEP |= {"begin": np.int64, "period": np.int64, "directed": np.bool_, "halted": np.bool_, "replaying": np.bool_}
 
 
-class Core(NamedTuple):
+class RunState(NamedTuple):
     """The arrays of a run that every schedule has."""
 
-    board: np.ndarray
+    jobs: np.ndarray
     step: np.ndarray
     vertex: np.ndarray
-    # One for each lane, and a blank one last.
+    # One for each chunk, and a blank one last.
     tallies: np.ndarray
     status: np.ndarray
     statuses: np.ndarray
@@ -60,17 +60,17 @@ def record_type(fields: dict[str, Any], declared: dict[str, Any], aggregators: l
 
 
 class Schedule:
-    """Runs a program over a shard. A subclass holds the arcs, the mail and the kernel that moves it."""
+    """Runs a program over a shard. A subclass holds the arcs, the messages and the kernel that moves them."""
 
     kernel: Callable[..., int]
     arrays: tuple[Any, ...]
 
     def __init__(
-        self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool, lanes: int = 0
+        self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool, chunks: int = 0
     ) -> None:
-        """Work is done in `lanes`, each with a vertex record and a tally. By default a thread is one."""
-        lanes = lanes or threads
-        self.program, self.comm, self.ghosts, self.team = program, comm, shard.ghosts, Team(threads)
+        """Work is done in `chunks`, each with a vertex record and a tally. By default a thread is one."""
+        chunks = chunks or threads
+        self.program, self.comm, self.ghosts, self.pool = program, comm, shard.ghosts, ThreadPool(threads)
         self.first, self.slots = shard.first, shard.slot_of[shard.first : shard.first + len(shard.order)].copy()
         names = list(program.aggregators)
         vertex = {"value": program.value, "id": np.int64, "degree": np.int64, "message": program.message}
@@ -80,13 +80,13 @@ class Schedule:
         extremes = {"least": Combiner.MIN, "greatest": Combiner.MAX} if program.broadcasts else {}
         tally |= dict.fromkeys(extremes, program.message) | {"least_held": np.float64}
         tally["apart"] = (np.int64, (LINE,))  # Threads' tallies share no cache line.
-        step, lane = self.own_fields()
+        step, chunk = self.own_fields()
         entry = [("value", program.value), ("message", program.message), ("sent_in", np.int64), ("awake", np.bool_)]
-        self.core = Core(
-            board=self.team.board,
+        self.state = RunState(
+            jobs=self.pool.jobs,
             step=np.zeros(1, record_type(_STEP | step, {**program.parameters, **program.variables}, names)),
-            vertex=np.zeros(lanes + 1, record_type(vertex | lane, {}, names)),
-            tallies=np.zeros(lanes + 1, record_type(tally, {}, list(blanks))),
+            vertex=np.zeros(chunks + 1, record_type(vertex | chunk, {}, names)),
+            tallies=np.zeros(chunks + 1, record_type(tally, {}, list(blanks))),
             status=np.zeros((comm.size, TOTALS + len(names))),
             statuses=np.zeros((comm.size, TOTALS + len(names))),
             order=shard.order,
@@ -94,12 +94,12 @@ class Schedule:
             states=np.zeros(len(shard.order), np.uint8),
             journal=np.zeros(len(shard.order), entry) if journalled else np.empty(0, np.uint8),
         )
-        self.core.statuses[:] = [0, 0, 1, np.inf, *blanks.values()]
-        fill(self.core.step, shard.facts | {"first": shard.first})
+        self.state.statuses[:] = [0, 0, 1, np.inf, *blanks.values()]
+        fill(self.state.step, shard.facts | {"first": shard.first})
         blanks |= {name: combiner.identity(program.message) for name, combiner in extremes.items()}
-        fill(self.core.tallies, blanks | {"least_held": np.inf})
+        fill(self.state.tallies, blanks | {"least_held": np.inf})
         # As bytes, which numpy copies ten times faster than records.
-        small = (array.view(np.uint8) for array in (self.core.step, self.core.tallies, self.core.statuses))
+        small = (array.view(np.uint8) for array in (self.state.step, self.state.tallies, self.state.statuses))
         self.blanks = [(array, array.copy()) for array in small]
 
     def own_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -110,42 +110,42 @@ class Schedule:
         """Start with the slots `awake`, or all, and these fields of `step`."""
         for array, at_first in self.blanks:
             array[:] = at_first
-        fill(self.core.step, fields)
-        if self.core.journal.dtype.names:
-            self.core.journal["sent_in"], self.core.journal["awake"] = -1, False
+        fill(self.state.step, fields)
+        if self.state.journal.dtype.names:
+            self.state.journal["sent_in"], self.state.journal["awake"] = -1, False
         self.values = self.reset(awake)
 
     def supersteps(self) -> Generator[None, None, None]:
-        """Collective. Run to the end, and yield at least after each `period`, before the mail has left."""
-        core = self.core
-        with self.helpers():
+        """Collective. Run to the end, and yield at least after each `period`, before the messages have left."""
+        run = self.state
+        with self.workers():
             while self.advance() == EXCHANGE:
-                core.statuses[:] = self.comm.alltoall(core.status)
+                run.statuses[:] = self.comm.alltoall(run.status)
                 yield
-                if core.statuses[:, SENDERS].any():
+                if run.statuses[:, SENDERS].any():
                     self.exchange()
         counters = self.comm.counters
-        counters["supersteps"] += int(core.step["number"][0])
-        counters["rounds"] += int(core.step["rounds"][0])
-        counters["work"] += sum(core.tallies["work"].tolist())
+        counters["supersteps"] += int(run.step["number"][0])
+        counters["rounds"] += int(run.step["rounds"][0])
+        counters["work"] += sum(run.tallies["work"].tolist())
 
-    def helpers(self) -> AbstractContextManager[Any]:
-        def take_part(thread: int) -> None:
+    def workers(self) -> AbstractContextManager[Any]:
+        def thread_main(thread: int) -> None:
             try:
-                self.kernel(self.core, *self.arrays, self.values, thread)
+                self.kernel(self.state, *self.arrays, self.values, thread)
             except BaseException:
-                self.core.step["halted"] = True
+                self.state.step["halted"] = True
                 raise
 
-        return self.team.helping(take_part)
+        return self.pool.running(thread_main)
 
     def advance(self) -> int:
-        return self.kernel(self.core, *self.arrays, self.values, 0)
+        return self.kernel(self.state, *self.arrays, self.values, 0)
 
     def totals(self) -> list[float]:
         """The aggregators of the superstep that has just ended."""
         reductions = {Combiner.SUM: sum, Combiner.MIN: min, Combiner.MAX: max}
-        columns = zip(self.program.aggregators.values(), self.core.statuses[:, TOTALS:].T.tolist(), strict=True)
+        columns = zip(self.program.aggregators.values(), self.state.statuses[:, TOTALS:].T.tolist(), strict=True)
         return [reductions[combiner](column) for combiner, column in columns]  # type: ignore[operator]
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
@@ -164,7 +164,7 @@ class Schedule:
 
     def snapshot(self) -> Snapshot:
         """A broadcast that a horizon holds back may be old. All are kept then, since repeating one is harmless."""
-        journal, last = self.core.journal[self.slots], self.core.step["number"][0] - 1
+        journal, last = self.state.journal[self.slots], self.state.step["number"][0] - 1
         pending = journal["sent_in"] >= (0 if self.program.horizon else last)
         senders, nothing = self.first + np.flatnonzero(pending), np.empty(0)
         return Snapshot(
@@ -173,13 +173,13 @@ class Schedule:
 
     def restore(self, snapshot: Snapshot, totals: list[float]) -> None:
         """After `begin` with all awake: the first superstep then reads its outcome from the journal."""
-        journal, step, senders = self.core.journal, self.core.step, self.slots[~snapshot.to - self.first]
+        journal, step, senders = self.state.journal, self.state.step, self.slots[~snapshot.to - self.first]
         journal["value"][self.slots], journal["awake"][self.slots] = snapshot.values, snapshot.awake
         step["begin"] = step["number"] = step["number"] - 1
         journal["message"][senders], journal["sent_in"][senders] = snapshot.messages, step["number"]
         step["replaying"] = True
         if self.comm.rank == 0:
-            self.core.tallies["totals"][0, : len(totals)] = totals
+            self.state.tallies["totals"][0, : len(totals)] = totals
 
 
 def fill(records: np.ndarray, fields: dict[str, Any]) -> None:
@@ -205,16 +205,16 @@ def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., N
     def load_struct(vertex: Vertex, value: Any) -> None:
         write_back(vertex.value, value)
 
-    def just_compute(core: Core, slot: int, mail: Any, vertex: Vertex, step: Step) -> None:
-        compute(vertex, mail, step)
+    def just_compute(run: RunState, slot: int, received: Any, vertex: Vertex, step: Step) -> None:
+        compute(vertex, received, step)
 
-    def compute_or_replay(core: Core, slot: int, mail: Any, vertex: Vertex, step: Step) -> None:
-        entry = core.journal[slot]
+    def compute_or_replay(run: RunState, slot: int, received: Any, vertex: Vertex, step: Step) -> None:
+        entry = run.journal[slot]
         if step.replaying:
             vertex.value, vertex.message, vertex.halted = entry.value, entry.message, not entry.awake
             vertex.sending = entry.sent_in >= 0
             return
-        compute(vertex, mail, step)
+        compute(vertex, received, step)
         entry.awake = not vertex.halted
         if vertex.sending:
             entry.message, entry.sent_in = vertex.message, step.number
@@ -224,14 +224,14 @@ def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., N
 
     @inlined
     def run_vertex(
-        core: Core, values: np.ndarray, slot: int, mail: Any, vertex: Vertex, step: Step, tally: Tally
+        run: RunState, values: np.ndarray, slot: int, received: Any, vertex: Vertex, step: Step, tally: Tally
     ) -> None:
-        vertex.id, vertex.degree = step.first + core.order[slot], core.degrees[slot]
+        vertex.id, vertex.degree = step.first + run.order[slot], run.degrees[slot]
         load(vertex, values[slot])
         vertex.sending = vertex.halted = False
         for i in range(aggregators):
             vertex.totals[i] = blanks[i]
-        act(core, slot, mail, vertex, step)
+        act(run, slot, received, vertex, step)
         for i in range(aggregators):
             tally.totals[i] = combine(combiners[i], tally.totals[i], vertex.totals[i])
         put(values, slot, vertex.value)
@@ -246,23 +246,23 @@ def _aggregation(program: Program) -> tuple[tuple[int, ...], tuple[float, ...]]:
     return tuple(map(int, combiners)), tuple(float(combiner.identity(np.float64)) for combiner in combiners)
 
 
-def bookkeepers(program: Program) -> tuple[Callable[..., bool], Callable[..., Any]]:
+def status_functions(program: Program) -> tuple[Callable[..., bool], Callable[..., Any]]:
     """The functions `write_status` and `read_statuses`, for this program's kernel."""
     aggregators, master = len(program.aggregators), compiled(program.master or _nothing, program.checked)
     combiners, blanks = _aggregation(program)
 
     @inlined
-    def write_status(core: Core, computed: bool) -> bool:
+    def write_status(run: RunState, computed: bool) -> bool:
         """Sum up the threads' tallies, and return whether Python must have a turn.
 
         Unless vertices have just `computed`, the aggregators stand.
         """
-        status, step = core.status[0], core.step[0]
+        status, step = run.status[0], run.step[0]
         status[SENDERS], status[STAYING], status[LEAST_HELD] = 0, 0, np.inf
         for i in range(aggregators * computed):
             status[TOTALS + i] = blanks[i]
-        for thread in range(len(core.tallies)):
-            tally = core.tallies[thread]
+        for thread in range(len(run.tallies)):
+            tally = run.tallies[thread]
             status[SENDERS] += tally.senders
             status[STAYING] += tally.staying
             status[LEAST_HELD] = min(status[LEAST_HELD], tally.least_held)
@@ -272,23 +272,23 @@ def bookkeepers(program: Program) -> tuple[Callable[..., bool], Callable[..., An
                 tally.totals[i] = blanks[i]
         step.number += computed
         step.replaying = False
-        for rank in range(len(core.status)):
+        for rank in range(len(run.status)):
             for column in range(SENDERS, len(status)):
-                core.status[rank, column] = core.statuses[rank, column] = status[column]
-        return bool(len(core.statuses) > 1 or (step.period > 0 and step.number % step.period == 0))
+                run.status[rank, column] = run.statuses[rank, column] = status[column]
+        return bool(len(run.statuses) > 1 or (step.period > 0 and step.number % step.period == 0))
 
     @inlined
-    def read_statuses(core: Core) -> tuple[bool, bool, float]:
+    def read_statuses(run: RunState) -> tuple[bool, bool, float]:
         """Publish the aggregators, and run the master.
 
         Return whether any vertex sent, whether any is awake, and the least message held.
         """
-        step, awake, least_held = core.step[0], False, np.inf
+        step, awake, least_held = run.step[0], False, np.inf
         step.sent = 0
         for i in range(aggregators):
             step.totals[i] = blanks[i]
-        for rank in range(len(core.statuses)):
-            status = core.statuses[rank]
+        for rank in range(len(run.statuses)):
+            status = run.statuses[rank]
             step.sent += np.int64(status[SENDERS])
             awake, least_held = awake or status[STAYING] > 0, min(least_held, status[LEAST_HELD])
             for i in range(aggregators):

@@ -1,11 +1,11 @@
 """The six kernels of LDBC Graphalytics."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from edgemark.engines.pregel.program import Combiner, Program
-from edgemark.engines.pregel.verbs import (
+from edgemark.engines.pregel.operations import (
     Step,
     Vertex,
     array_of,
@@ -17,6 +17,7 @@ from edgemark.engines.pregel.verbs import (
     vote_to_halt,
     workspace,
 )
+from edgemark.engines.pregel.program import Combiner, Program
 from edgemark.parallel.jit.kernels import inlined, span
 
 UNREACHED = np.iinfo(np.int32).max
@@ -76,12 +77,13 @@ def _times_weight(share: float, weight: float) -> float:
     return share * weight
 
 
-def _following_weights(program: Program) -> Program:
-    """Either PageRank, for a graph in which the weights of a vertex's arcs have a mean of 1."""
-    return replace(program, message=np.float64, dense=False, broadcast_only=True, along=_times_weight)
-
-
-WEIGHTED_PAGERANK, WEIGHTED_PAGERANK_TO_TOLERANCE = map(_following_weights, (PAGERANK, PAGERANK_TO_TOLERANCE))
+@cache
+def pagerank(weighted: bool = False, to_tolerance: bool = False) -> Program:
+    """`weighted` is for a graph in which the weights of a vertex's arcs have a mean of 1."""
+    program = PAGERANK_TO_TOLERANCE if to_tolerance else PAGERANK
+    if weighted:
+        return replace(program, message=np.float64, dense=False, broadcast_only=True, along=_times_weight)
+    return program
 
 
 def _count_hops(vertex: Vertex, hops: int, step: Step) -> None:

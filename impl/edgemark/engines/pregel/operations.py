@@ -1,22 +1,22 @@
-"""What a vertex program may call. They exist only in compiled code."""
+"""The operations that a vertex program may call. They exist only in compiled code."""
 
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numba import types
-from numba.core.errors import TypingError
+from numba import TypingError, types
 from numba.extending import intrinsic, overload, register_jitable
 
-from edgemark.parallel.jit.buffers import USED, array_at, constant_array_at, extend
-from edgemark.parallel.jit.intrinsics import write_back
+from edgemark.parallel.jit.buffers import USED, extend
+from edgemark.parallel.jit.internals import counting_references
+from edgemark.parallel.jit.intrinsics import array_at, constant_array_at, size_of, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined
 
 # Records, whose fields are attributes in compiled code. `Program` lists them.
 Vertex = Any
 Step = Any
 
-_INLINED = {"forceinline": True, "_nrt": True}
+_INLINED = {"forceinline": True} | counting_references(True)
 _ARRAY_FIELDS = ("_length", "_address", "_item")
 # The functions that `compiled` has seen, and whether each checks its indices.
 COMPILED: WeakKeyDictionary[Kernel, bool] = WeakKeyDictionary()
@@ -99,28 +99,28 @@ def wake_all(step: Step) -> None:
     _outside("wake_all")
 
 
-def _require(record: Any, field: str, verb: str, remedy: str = "no promise, such as `broadcast_only`") -> None:
+def _require(record: Any, field: str, operation: str, remedy: str = "no promise, such as `broadcast_only`") -> None:
     if field not in getattr(record, "fields", ()):
-        raise TypingError(f"`{verb}` needs a program with {remedy}")
+        raise TypingError(f"`{operation}` needs a program with {remedy}")
 
 
 @overload(send, jit_options=_INLINED, strict=False)
 def _send(vertex: Any, target: Any, message: Any) -> Any:
-    _require(vertex, "letters", "send")
+    _require(vertex, "packets", "send")
     if not isinstance(target, types.Integer):
         raise TypingError(f"`send` needs a whole number for its target, not {target}")
 
     def implementation(vertex: Vertex, target: int, message: Any) -> None:
         if not 0 <= target < vertex.vertices:
             raise IndexError("a message was sent to a vertex that does not exist")
-        _write(vertex, new_letter(vertex, target), message)
+        _write(vertex, new_packet(vertex, target), message)
 
     return implementation
 
 
 @overload(neighbours, jit_options=_INLINED, strict=False)
 def _neighbours(vertex: Any) -> Any:
-    _require(vertex, "letters", "neighbours")
+    _require(vertex, "packets", "neighbours")
     return lambda vertex: constant_array_at(vertex.targets_at + 4 * vertex.first_arc, vertex.degree, np.int32(0))
 
 
@@ -165,25 +165,17 @@ def _wake_all(step: Any) -> Any:
 
 
 @inlined
-def lane_of(vertex: Vertex) -> Vertex:
+def chunk_of(vertex: Vertex) -> Vertex:
     """The record that `vertex` is a `local_copy` of. Buffers grow there, so that a fault loses no address."""
-    return array_at(vertex.lane_at, 1, vertex)[0]
+    return array_at(vertex.chunk_at, 1, vertex)[0]
 
 
 @inlined
-def new_letter(vertex: Vertex, to: int) -> Any:
+def new_packet(vertex: Vertex, to: int) -> Any:
     vertex.written += 1
-    letter = array_at(extend(lane_of(vertex).letters, size_of(vertex.letter)), 1, vertex.letter)[0]
-    letter.to = to
-    return letter
-
-
-@intrinsic
-def size_of(_: Any, item: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(item)))
-
-    return types.intp(item), generate
+    packet = array_at(extend(chunk_of(vertex).packets, size_of(vertex.packet)), 1, vertex.packet)[0]
+    packet.to = to
+    return packet
 
 
 def put(array: np.ndarray, index: Any, item: Any) -> None:
@@ -216,7 +208,7 @@ def _write_message(vertex: Any, holder: Any, message: Any) -> Any:
         holder.message = message
 
     def array(vertex: Vertex, holder: Any, message: Any) -> None:
-        written, count, pool = holder.message, len(message), lane_of(vertex).pool
+        written, count, pool = holder.message, len(message), chunk_of(vertex).pool
         written._length, written._address = count, pool[USED]
         copy = array_at(extend(pool, count * size_of(written._item)), count, written._item)
         for place in range(count):

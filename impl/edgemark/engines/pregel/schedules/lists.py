@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.program import Program
+from edgemark.engines.pregel.schedules.supersteps import FOLLOWING, RunState, Tally
 from edgemark.engines.pregel.shard import Rows
-from edgemark.engines.pregel.supersteps import FOLLOWING, Core, Tally
 from edgemark.parallel.jit.intrinsics import copy_items, fetch_add, prefetch
 from edgemark.parallel.jit.kernels import inlined, span
-from edgemark.parallel.team import LINE
+from edgemark.parallel.pool import LINE
 
 # Jobs. A superstep is PUSH, or SPREAD, PULL and perhaps CLEAR; then COMPUTE.
 NONE, RESET, PUSH, SPREAD, PULL, CLEAR, COMPUTE, RELEASE = range(8)
@@ -21,7 +21,7 @@ BATCH = 1024
 SENT, DUE, HELD = 0, LINE, 2 * LINE
 # Then the leader's own: which of the two `due` and `held` lists is being filled, whether the first superstep
 # is for every slot, the length of the frontier without ghosts, and the arcs that no message has left along.
-DUE_SIDE, HELD_SIDE, EVERYONE, SURVEYED, FRESH_ARCS = range(3 * LINE, 3 * LINE + 5)
+DUE_SIDE, HELD_SIDE, EVERYONE, MEASURED, FRESH_ARCS = range(3 * LINE, 3 * LINE + 5)
 # Set while a monotone program's messages are all equal and no vertex is awake. A slot then takes one message
 # at most, so it cannot fall due twice, and `states` is left alone.
 ALIKE = FRESH_ARCS + 1
@@ -30,7 +30,7 @@ ALIKE = FRESH_ARCS + 1
 LISTED, STANDING = 1, 2
 
 
-class Mail(NamedTuple):
+class Lists(NamedTuple):
     counts: np.ndarray
     # (slot, message) for each own vertex and ghost that sends in this superstep.
     frontier: np.ndarray
@@ -51,25 +51,25 @@ class Mail(NamedTuple):
     held_batch: np.ndarray
 
 
-class Post(NamedTuple):
-    """Who has a ghost of each own slot, as CSR, and the buffer that holds rank r's letters from starts[r]."""
+class Subscribers(NamedTuple):
+    """Who has a ghost of each own slot, as CSR, and the buffer that holds rank r's packets from starts[r]."""
 
     offsets: np.ndarray
     ranks: np.ndarray
     slots: np.ndarray
     starts: np.ndarray
-    letters: np.ndarray
+    packets: np.ndarray
 
 
-def letter(program: Program) -> np.dtype:
+def packet(program: Program) -> np.dtype:
     return np.dtype([("slot", np.uint32), ("message", program.message)])
 
 
-def new_mail(program: Program, owned: int, slots: int, threads: int) -> Mail:
+def new_lists(program: Program, owned: int, slots: int, threads: int) -> Lists:
     holdable = owned if program.horizon else 0
-    return Mail(
+    return Lists(
         counts=np.zeros(4 * LINE, np.int64),
-        frontier=np.empty(slots, letter(program)),
+        frontier=np.empty(slots, packet(program)),
         outbox=np.empty(slots, program.message),
         floor=np.empty(1, program.message),
         inbox=np.empty(owned, program.inbox),
@@ -77,38 +77,38 @@ def new_mail(program: Program, owned: int, slots: int, threads: int) -> Mail:
         held=np.empty((2, holdable), np.uint32),
         held_flags=np.zeros(holdable, np.uint8),
         held_message=np.empty(holdable, program.message),
-        sent_batch=np.empty((threads, BATCH), letter(program)),
+        sent_batch=np.empty((threads, BATCH), packet(program)),
         due_batch=np.empty((threads, BATCH), np.uint32),
         held_batch=np.empty((threads, BATCH), np.uint32),
     )
 
 
 @inlined
-def append(mail: Mail, length: int, shared: np.ndarray, batch: np.ndarray, count: int) -> None:
+def append(lists: Lists, length: int, shared: np.ndarray, batch: np.ndarray, count: int) -> None:
     """Move `count` items from a thread's batch to the end of the list whose length is counts[length]."""
     if count:
-        copy_items(shared[fetch_add(mail.counts, length, count) :], batch, count)
+        copy_items(shared[fetch_add(lists.counts, length, count) :], batch, count)
 
 
 @inlined
-def survey(letters: np.ndarray, outgoing: Rows, tally: Tally) -> None:
+def measure(packets: np.ndarray, outgoing: Rows, tally: Tally) -> None:
     """Note what the choice between push and pull depends on, and have the arcs on their way."""
-    for i in span(0, len(letters)):
-        slot, message = letters[i].slot, letters[i].message
+    for i in span(0, len(packets)):
+        slot, message = packets[i].slot, packets[i].message
         prefetch(outgoing.columns, outgoing.offsets[slot])
         tally.arcs += outgoing.offsets[slot + np.uint64(1)] - outgoing.offsets[slot]
         tally.least, tally.greatest = min(tally.least, message), max(tally.greatest, message)
 
 
 @inlined
-def address(core: Core, mail: Mail, post: Post) -> None:
-    """Write a letter for each ghost of each sender, and put their numbers in the status."""
-    for rank in range(len(core.status)):
-        core.status[rank, FOLLOWING] = 0
-    for i in span(0, mail.counts[SENT]):
-        sender = mail.frontier[i]
-        for ghost in span(post.offsets[sender.slot], post.offsets[sender.slot + 1]):
-            rank = post.ranks[ghost]
-            written = post.letters[post.starts[rank] + np.int64(core.status[rank, FOLLOWING])]
-            written.slot, written.message = post.slots[ghost], sender.message
-            core.status[rank, FOLLOWING] += 1
+def address_ghosts(run: RunState, lists: Lists, ghosts: Subscribers) -> None:
+    """Write a packet for each ghost of each sender, and put their numbers in the status."""
+    for rank in range(len(run.status)):
+        run.status[rank, FOLLOWING] = 0
+    for i in span(0, lists.counts[SENT]):
+        sender = lists.frontier[i]
+        for ghost in span(ghosts.offsets[sender.slot], ghosts.offsets[sender.slot + 1]):
+            rank = ghosts.ranks[ghost]
+            written = ghosts.packets[ghosts.starts[rank] + np.int64(run.status[rank, FOLLOWING])]
+            written.slot, written.message = ghosts.slots[ghost], sender.message
+            run.status[rank, FOLLOWING] += 1

@@ -1,7 +1,7 @@
 """The schedule for programs in which nearly every vertex sends in every superstep.
 
-It keeps no lists of vertices. A thread takes a block, pulls its mail through the tiles, and runs its
-vertices while that mail is still in the cache.
+It keeps no lists of vertices. A thread takes a block, pulls its messages through the tiles, and runs its
+vertices while they are still in the cache.
 """
 
 from functools import cache
@@ -10,27 +10,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.program import Program, combine
-from edgemark.engines.pregel.shard import Shard
-from edgemark.engines.pregel.supersteps import (
+from edgemark.engines.pregel.schedules.supersteps import (
     ASLEEP,
     AWAKE,
     EXCHANGE,
     FINISHED,
-    Core,
+    RunState,
     Schedule,
-    bookkeepers,
+    status_functions,
     vertex_runner,
 )
-from edgemark.engines.pregel.tiles import BLOCK_ROWS, Tiles, cut_tiles
+from edgemark.engines.pregel.schedules.tiles import BLOCK_ROWS, Tiles, cut_tiles
+from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.intrinsics import local_copy, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.team import claim, finish, next_job, post
+from edgemark.parallel.pool import claim, finish, next_job, post
 
 _COMPUTE, _PULL_AND_COMPUTE = range(2)
 
 
-class Mail(NamedTuple):
+class Boxes(NamedTuple):
     # Superstep s writes outboxes[s % 2], a message for each slot, and reads the other.
     outboxes: np.ndarray
     # A block's worth for each thread.
@@ -42,34 +42,34 @@ class DenseSchedule(Schedule):
         super().__init__(program, shard, comm, threads, journalled)
         tiles = cut_tiles(shard, threads)
         inboxes = np.full((threads, BLOCK_ROWS), program.identity(program.inbox))
-        self.mail = Mail(np.empty((2, shard.slots), program.message), inboxes)
+        self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes)
         self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
         self.incoming = np.empty(self.ghosts.arriving.sum(), program.message)
-        self.kernel, self.arrays = _compile(program, journalled), (tiles, self.mail)
+        self.kernel, self.arrays = _compile(program, journalled), (tiles, self.boxes)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
-        """The mail needs nothing: every superstep rewrites a whole outbox, and leaves the inboxes empty."""
-        states = self.core.states
+        """The boxes need nothing: every superstep rewrites a whole outbox, and leaves the inboxes empty."""
+        states = self.state.states
         states.fill(ASLEEP)
         states[slice(None) if awake is None else awake] = AWAKE
         return np.full(len(states), self.program.initial, self.program.value)
 
     def exchange(self) -> None:
-        written = self.mail.outboxes[(self.core.step["number"][0] - 1) % 2]
+        written = self.boxes.outboxes[(self.state.step["number"][0] - 1) % 2]
         if self.comm.size > 1:
             self.ghosts.refresh(written, self.outgoing, self.incoming)
 
 
 @cache
 def _compile(program: Program, journalled: bool) -> Kernel:
-    run_vertex, (write_status, read_statuses) = vertex_runner(program, journalled), bookkeepers(program)
+    run_vertex, (write_status, read_statuses) = vertex_runner(program, journalled), status_functions(program)
     combiner, widen = int(program.combiner or 0), program.inbox.type
-    nothing, silence = program.identity(program.inbox), program.identity(program.message)
+    nothing, no_message = program.identity(program.inbox), program.identity(program.message)
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
 
     @inlined
-    def merge(mail: Any, message: Any) -> Any:
-        return widen(combine(combiner, mail, widen(message)))
+    def merge(total: Any, message: Any) -> Any:
+        return widen(combine(combiner, total, widen(message)))
 
     @inlined
     def pull_tile(stream: np.ndarray, outbox: np.ndarray, inbox: np.ndarray) -> int:
@@ -93,12 +93,16 @@ def _compile(program: Program, journalled: bool) -> Kernel:
         return len(stream) - 2 * rows
 
     @inlined
-    def work(core: Core, tiles: Tiles, mail: Mail, values: np.ndarray, thread: int, pulling: bool) -> None:
-        step, vertex = local_copy(core.step[0]), local_copy(core.vertex[0])
-        tally = local_copy(core.tallies[thread])
-        inbox, read, written = (mail.inboxes[thread], mail.outboxes[~step.number & 1], mail.outboxes[step.number & 1])
+    def work(run: RunState, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int, pulling: bool) -> None:
+        step, vertex = local_copy(run.step[0]), local_copy(run.vertex[0])
+        tally = local_copy(run.tallies[thread])
+        inbox, read, written = (
+            boxes.inboxes[thread],
+            boxes.outboxes[~step.number & 1],
+            boxes.outboxes[step.number & 1],
+        )
         while True:
-            block, end = claim(core.board, thread)
+            block, end = claim(run.jobs, thread)
             if block >= end:
                 break
             if pulling:
@@ -109,28 +113,28 @@ def _compile(program: Program, journalled: bool) -> Kernel:
             for slot in span(low, tiles.bounds[block + 1]):
                 received, inbox[slot - low] = inbox[slot - low], nothing
                 vertex.sending = False
-                if core.states[slot] == AWAKE or received != nothing:
-                    run_vertex(core, values, slot, received, vertex, step, tally)
-                    core.states[slot] = ASLEEP if vertex.halted else AWAKE
+                if run.states[slot] == AWAKE or received != nothing:
+                    run_vertex(run, values, slot, received, vertex, step, tally)
+                    run.states[slot] = ASLEEP if vertex.halted else AWAKE
                     vertex.sending &= vertex.degree > 0
-                written[slot] = vertex.message if vertex.sending else silence
+                written[slot] = vertex.message if vertex.sending else no_message
                 tally.senders += vertex.sending
-        write_back(core.tallies[thread], tally)
+        write_back(run.tallies[thread], tally)
 
-    def take_part(core: Core, tiles: Tiles, mail: Mail, values: np.ndarray, thread: int) -> int:
+    def thread_main(run: RunState, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int) -> int:
         while True:
             if thread == 0:
-                sent, awake, _ = read_statuses(core)
+                sent, awake, _ = read_statuses(run)
                 if not (sent or awake):
                     return FINISHED
-                job = post(core.board, _PULL_AND_COMPUTE if sent else _COMPUTE, len(tiles.bounds) - 1, 1, True)
+                job = post(run.jobs, _PULL_AND_COMPUTE if sent else _COMPUTE, len(tiles.bounds) - 1, 1, True)
             else:
-                job = next_job(core.board, thread)
+                job = next_job(run.jobs, thread)
             if job < 0:
                 return job
-            work(core, tiles, mail, values, thread, job == _PULL_AND_COMPUTE)
-            finish(core.board, thread)
-            if thread == 0 and write_status(core, True):
+            work(run, tiles, boxes, values, thread, job == _PULL_AND_COMPUTE)
+            finish(run.jobs, thread)
+            if thread == 0 and write_status(run, True):
                 return EXCHANGE
 
-    return kernel(take_part, key=f"{program.key}{journalled}", _nrt=False)
+    return kernel(thread_main, key=f"{program.key}{journalled}", allocates=False)

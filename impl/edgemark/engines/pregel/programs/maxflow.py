@@ -8,8 +8,7 @@ and the second returns the rest to the source.
 
 import numpy as np
 
-from edgemark.engines.pregel.program import Combiner, Program
-from edgemark.engines.pregel.verbs import (
+from edgemark.engines.pregel.operations import (
     Step,
     Vertex,
     edges,
@@ -20,6 +19,7 @@ from edgemark.engines.pregel.verbs import (
     wake_all,
     workspace,
 )
+from edgemark.engines.pregel.program import Combiner, Program
 from edgemark.parallel.jit.intrinsics import select
 from edgemark.parallel.jit.kernels import inlined, span
 

@@ -48,9 +48,7 @@ def cut_tiles(shard: Shard, threads: int) -> Tiles:
     # Only what is written of it takes memory. Joining the blocks' streams at the end would hold them all twice.
     stream = np.empty(offsets[-1] + 2 * min(offsets[-1], len(shard.order) * segments), np.uint16)
     bases, lengths, written = [np.empty(0, np.int64)], [np.empty(0, np.int64)], 0
-    # Another thread would keep its scratch memory in a heap of its own.
-    blocks = range(len(bounds) - 1)
-    for own_bases, own_lengths, own in in_threads(cut, blocks, threads) if threads > 1 else map(cut, blocks):
+    for own_bases, own_lengths, own in in_threads(cut, range(len(bounds) - 1), threads):
         bases.append(own_bases.copy())
         lengths.append(own_lengths.copy())
         stream[written : written + len(own)], written = own, written + len(own)

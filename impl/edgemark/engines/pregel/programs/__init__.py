@@ -1,0 +1,1 @@
+"""The vertex programs that come with the engine."""

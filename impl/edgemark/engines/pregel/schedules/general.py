@@ -1,0 +1,276 @@
+"""The schedule for programs that promise nothing: any messages, to any vertex.
+
+The vertices that are due are cut into chunks, which threads take in any order. A chunk writes its packets into its own
+buffer, and chunks are delivered in their order, so no thread count changes the order of a vertex's messages.
+"""
+
+import weakref
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from edgemark.engines.pregel.checkpoint import Snapshot
+from edgemark.engines.pregel.operations import Vertex, new_packet
+from edgemark.engines.pregel.program import Program, combine
+from edgemark.engines.pregel.schedules.adjacency import by_slot
+from edgemark.engines.pregel.schedules.delivery import BOX, CHUNK, ROUND, Boxes, deliver, gather
+from edgemark.engines.pregel.schedules.exchange import Exchanger, Transport
+from edgemark.engines.pregel.schedules.supersteps import (
+    EXCHANGE,
+    FINISHED,
+    SENDERS,
+    STAYING,
+    TOTALS,
+    RunState,
+    Schedule,
+    fill,
+    status_functions,
+    vertex_runner,
+)
+from edgemark.engines.pregel.shard import Rows, Shard, neighbours_rows, places_back
+from edgemark.parallel.jit.buffers import USED, release
+from edgemark.parallel.jit.intrinsics import array_at, local_copy, prefetch, write_back
+from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.partition import VERTEX_COST, offsets_of
+from edgemark.parallel.pool import claim, finish, next_job, post
+
+_CHUNKS_PER_THREAD = 8
+# A vertex's value and arcs start loading this many turns before its own.
+_AHEAD = 4
+# A superstep with fewer vertices and messages is done before a sleeping thread has woken up.
+_WORTH_SHARING = 30_000
+# The leader's kernel returns this to have the workers called or dismissed.
+_SWITCH_THREADS = -4
+
+
+class GeneralSchedule(Schedule):
+    def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int, transport: Transport) -> None:
+        self.packet = np.dtype([("to", np.int32), ("message", program.message)])
+        super().__init__(program, shard, comm, threads, False, _CHUNKS_PER_THREAD * threads if threads > 1 else 1)
+        self.shard, chunks = shard, self.state.vertex
+        incoming, outgoing = by_slot(shard, threads)
+        owned, arcs = len(shard.order), shard.outgoing.offsets
+        before = offsets_of(np.diff(incoming.offsets) + shard.degrees + VERTEX_COST)
+        self.boxes = Boxes(
+            round=np.zeros(1, ROUND),
+            slots=np.zeros(owned, BOX),
+            due=np.empty(owned + 1, np.uint32),
+            stayed=np.empty(owned, np.uint32),
+            broadcasts=np.empty(shard.slots, self.packet),
+            slot_of=shard.slot_of,
+            cuts=before.searchsorted(np.linspace(0, before[-1], len(chunks))),
+        )
+        self.boxes.slots["first_arc"] = arcs[shard.order] - arcs[0]
+        self.workspaces = np.zeros((threads, 0 if program.workspace is None else len(shard.slot_of)), program.workspace)
+        fill(self.boxes.round, {"workspace_bytes": self.workspaces[0].nbytes, "worth_sharing": _WORTH_SHARING})
+        fill(chunks, {"vertices": len(shard.slot_of), "targets_at": shard.outgoing.columns[arcs[0] :].ctypes.data})
+        chunks["chunk_at"] = chunks.ctypes.data + chunks.itemsize * np.arange(len(chunks))
+        self.back = places_back(shard, comm) if "back" in program.edge_fields else None
+        self.is_clean = False
+        self.exchanger = Exchanger(chunks, shard, comm, transport, program.combiner, threads)
+        self.kernel, self.arrays = _compile(program), (incoming, outgoing, self.boxes)
+        weakref.finalize(
+            self, release, chunks["packets"], chunks["pool"], chunks["gathered"], self.boxes.round["inbox"]
+        )
+
+    def own_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """`packet`, `edge` and `work_item` hold nothing: they tell compiled code their types."""
+        kinds = {"packet": self.packet, "edge": self.program.edge, "work_item": self.program.workspace}
+        kinds |= dict.fromkeys(["second_offsets_at", "second_targets_at"] * self.program.two_hops, np.int64)
+        return {"waking": np.bool_}, {name: kind for name, kind in kinds.items() if kind is not None} | CHUNK
+
+    def reset(self, awake: np.ndarray | None) -> np.ndarray:
+        boxes, chunks, program = self.boxes, self.state.vertex, self.program
+        if not self.is_clean:
+            boxes.broadcasts["to"], self.workspaces[:] = -1, 0
+            boxes.slots["count"] = boxes.slots["awake"] = chunks["packets"][:, USED] = 0
+        self.is_clean, self.state.step["waking"] = False, awake is None
+        self._keep_awake(self.slots[:0] if awake is None else np.sort(awake))
+        self.exchanger.seconds_packing = 0
+        if not self.exchanger.is_needless:
+            self.state.step["period"] = 1
+        if program.two_hops:
+            # These are messages in all but name, so every run pays for them.
+            self.second = neighbours_rows(self.shard, self.comm)
+            chunks["second_offsets_at"] = self.second.offsets.ctypes.data
+            chunks["second_targets_at"] = self.second.columns.ctypes.data
+        self.edges = self._first_edges()
+        chunks["edges_at"], chunks["workspace_at"] = self.edges.ctypes.data, self.workspaces.ctypes.data
+        values = np.empty(len(self.slots), program.value)
+        values[:] = program.initial
+        return values
+
+    def _first_edges(self) -> np.ndarray:
+        kind, fields = self.program.edge, self.program.edge_fields
+        edges = np.zeros(0 if kind is None else self.state.degrees.sum(), kind)
+        if kind is not None and (not fields or "weight" in fields):
+            (edges["weight"] if fields else edges)[self.shard.real] = self.shard.weights
+        if self.back is not None:
+            edges["back"] = self.back
+        return edges
+
+    def _keep_awake(self, slots: np.ndarray) -> None:
+        chunks = self.state.vertex
+        chunks["stayed"] = chunks["low"] = 0
+        self.boxes.slots["awake"][slots], self.boxes.stayed[: len(slots)], chunks["stayed"][0] = True, slots, len(slots)
+
+    def workers(self) -> AbstractContextManager[Any]:
+        """`advance` calls them for large supersteps only. Spinning in between, they would hinder packing."""
+        return nullcontext()
+
+    def advance(self) -> int:
+        current, outcome = self.boxes.round, _SWITCH_THREADS
+        current["shared"] = current["delivered"] = False
+        while outcome == _SWITCH_THREADS:
+            with super().workers() if current["shared"][0] else nullcontext():
+                outcome = super().advance()
+        # A run that ends by itself leaves no message and no vertex awake.
+        self.is_clean = outcome == FINISHED and not self.state.step["halted"][0]
+        return outcome
+
+    def exchange(self) -> None:
+        if not self.exchanger.is_needless:
+            self.exchanger.exchange()
+
+    def edge_values(self) -> Callable[[], np.ndarray]:
+        edges, real = self.edges, slice(None) if self.program.edge is None else self.shard.real
+        return lambda: edges[real]
+
+    def seconds_packing(self) -> float | None:
+        return None if self.exchanger.item is None else self.exchanger.seconds_packing
+
+    def snapshot(self) -> Snapshot:
+        to, messages, items = self.exchanger.unsent()
+        to[to < 0] = ~(self.first + self.state.order[~to[to < 0]])
+        return Snapshot(self.values[self.slots], self.boxes.slots["awake"][self.slots], self.edges, to, messages, items)
+
+    def restore(self, snapshot: Snapshot, totals: list[float]) -> None:
+        """Become as after the superstep that was saved, and send its messages."""
+        self.values[self.slots], self.edges[:], self.boxes.slots["awake"] = snapshot.values, snapshot.edges, False
+        self._keep_awake(np.sort(self.slots[snapshot.awake]))
+        self.state.step["waking"] = False
+        to, status = snapshot.to.copy(), self.state.status
+        to[to < 0] = ~self.slots[~to[to < 0] - self.first].astype(np.int32)
+        self.exchanger.write(to, snapshot.messages, snapshot.items)
+        status[:] = self.state.statuses
+        status[:, SENDERS], status[:, STAYING] = len(to), snapshot.awake.sum()
+        if self.comm.rank == 0:
+            status[:, TOTALS:] = totals
+        self.state.statuses[:] = self.comm.alltoall(status)
+        self.exchange()
+
+
+@cache
+def _compile(program: Program) -> Kernel:
+    run_chunk, (write_status, read_statuses) = _chunk_runner(program), status_functions(program)
+
+    @inlined
+    def lead(run: RunState, outgoing: Rows, boxes: Boxes) -> int:
+        """Deliver the messages and post the chunks, or return FINISHED or _SWITCH_THREADS."""
+        step, current, chunks = run.step[0], boxes.round[0], len(run.vertex) - 1
+        if not current.delivered:
+            sent, awake, _ = read_statuses(run)
+            if step.halted or not (sent or awake or step.waking):
+                return FINISHED
+            messages = deliver(run.vertex, boxes, outgoing)
+            current.waking, step.waking = step.waking, False
+            current.everyone = current.pulling or current.waking
+            current.due = len(boxes.slots) if current.everyone else current.due
+            if current.shared != (chunks > 1 and messages + current.due > current.worth_sharing):
+                current.shared, current.delivered = not current.shared, True
+                return _SWITCH_THREADS
+        current.delivered = False
+        return post(run.jobs, 0, chunks if current.shared else 1, 1, current.shared)
+
+    def thread_main(
+        run: RunState, incoming: Rows, outgoing: Rows, boxes: Boxes, values: np.ndarray, thread: int
+    ) -> int:
+        while True:
+            job = next_job(run.jobs, thread) if thread else lead(run, outgoing, boxes)
+            if job < 0:
+                return job
+            while True:
+                chunk, end = claim(run.jobs, thread)
+                if chunk == end:
+                    break
+                run_chunk(run, incoming, boxes, values, chunk, thread)
+            finish(run.jobs, thread)
+            if thread == 0 and write_status(run, True):
+                return EXCHANGE
+
+    return kernel(thread_main, key=program.key, allocates=False)
+
+
+@inlined
+def _cut(boxes: Boxes, current: Any, chunk: int) -> int:
+    """The place among the slots that are due where a chunk begins."""
+    if not current.shared:
+        return int(chunk * current.due)
+    return int(boxes.cuts[chunk] if current.everyone else chunk * current.due // (len(boxes.cuts) - 1))
+
+
+def _chunk_runner(program: Program) -> Kernel:
+    run_vertex = vertex_runner(program)
+    combiner, widen = int(program.combiner or 0), program.inbox.type
+    nothing = None if program.combiner is None else program.identity(program.inbox)
+
+    def as_they_are(messages: np.ndarray) -> Any:
+        return messages
+
+    def combined(messages: np.ndarray) -> Any:
+        total = nothing
+        for message in messages:
+            total = widen(combine(combiner, total, widen(message)))
+        return total
+
+    def copy_number(packet: Any, message: Any) -> None:
+        packet.message = message
+
+    def copy_struct(packet: Any, message: Any) -> None:
+        write_back(packet.message, message)
+
+    def prefetch_edges(vertex: Vertex, arc: int) -> None:
+        prefetch(array_at(vertex.targets_at, 0, np.int32(0)), arc)
+        prefetch(array_at(vertex.edges_at, 0, vertex.edge), arc)
+        prefetch(array_at(vertex.edges_at + 64, 0, vertex.edge), arc)
+
+    def prefetch_nothing(vertex: Vertex, arc: int) -> None:
+        pass
+
+    prefetch_arcs = inlined(prefetch_nothing if program.edge is None else prefetch_edges)
+    received = inlined(as_they_are if program.combiner is None else combined)
+    copy = inlined(copy_struct if program.message.names else copy_number)
+
+    @inlined
+    def run_chunk(run: RunState, incoming: Rows, boxes: Boxes, values: np.ndarray, job: int, thread: int) -> None:
+        chunk, step, current = run.vertex[job], local_copy(run.step[0]), local_copy(boxes.round[0])
+        chunk.pool[USED], chunk.low, high = 0, _cut(boxes, current, job), _cut(boxes, current, job + 1)
+        vertex, tally = local_copy(chunk), local_copy(run.tallies[job])
+        vertex.workspace_at += thread * current.workspace_bytes
+        for place in span(vertex.low, high):
+            slot = np.uint32(place) if current.everyone else boxes.due[place]
+            if not current.everyone and np.int64(place) + _AHEAD < high:
+                later = boxes.due[np.int64(place) + _AHEAD]
+                prefetch(values, later)
+                prefetch_arcs(vertex, boxes.slots[later].first_arc)
+            address, count = gather(chunk, boxes, current, incoming, slot)
+            box, messages = boxes.slots[slot], array_at(address, count, vertex.packet.message)
+            if len(messages) or box.awake or current.waking:
+                vertex.first_arc = box.first_arc
+                run_vertex(run, values, slot, received(messages), vertex, step, tally)
+                tally.work += len(messages)
+                box.awake = not vertex.halted
+                if box.awake:
+                    boxes.stayed[vertex.low + vertex.stayed] = slot
+                    vertex.stayed += 1
+                if vertex.sending and vertex.degree:
+                    copy(new_packet(vertex, ~np.int64(slot)), vertex.message)
+        tally.senders += vertex.written
+        chunk.stayed = vertex.stayed
+        write_back(run.tallies[job], tally)
+
+    return run_chunk
