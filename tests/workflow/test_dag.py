@@ -11,7 +11,7 @@ import pytest
 from edgemark.common.files import BUNDLED
 from support import BIN, FAULTY_SYSTEMS, command, write
 
-DAG = ["--snakefile", BUNDLED / "Snakefile", "--cores", "all", "report", "--config", "suite=s.yaml"]
+DAG = ["--snakefile", BUNDLED / "Snakefile", "--cores", "all", "--config", "suite=s.yaml"]
 
 
 def suite(systems, datasets="grid:side=5", top=""):
@@ -64,15 +64,6 @@ def test_records_are_reused_until_something_they_depend_on_changes():
     assert systems_run() == ["trusty", "scipy"]
 
 
-def test_forceall_measures_again_overwrites_nothing_and_redraws():
-    suite("trusty")
-    (first,), drawn = invoke()[0], Path("report/s.html").stat().st_mtime_ns
-    (second,) = invoke("--forceall")[0]
-    assert first["sitting"] != second["sitting"] and Path("report/s.html").stat().st_mtime_ns > drawn
-    assert [json.loads(path.read_text()) for path in sorted(Path("results/runs").iterdir())] == [first, second]
-    assert json.loads(Path("results/s/records.jsonl").read_text())["sitting"] == second["sitting"]
-
-
 def test_launches_are_added_while_a_speed_up_is_open_and_then_reused():
     suite("trusty, twin", top="ours: [trusty, waits] / rounds: [1, 2]")
     records, said = invoke()
@@ -99,6 +90,7 @@ def test_faults_are_marked_the_report_is_written_and_they_are_retried_on_request
     top, _, rest = Path("report/s.html").read_text().partition("<main>")
     assert "answered wrongly" in top
     assert all(record["message"] in rest for record in records)
+    assert records[2]["message"] in next(Path("logs/measure").glob("*crashes*")).read_text()
     assert "liar" not in Path("results/s/tables/wcc-comparison.csv").read_text()
 
     suite("trusty, crashes", top="timeout: 50")

@@ -5,14 +5,17 @@ from edgemark.common.startup import collect_seldom
 collect_seldom()
 
 from edgemark.common.errors import clear_errors
+from edgemark.common.progress import say
 from edgemark.harness.dag import jobs
-from edgemark.harness.dag.study import NOTES, RUNS, STAMP, Study, as_job
+from edgemark.harness.dag.study import NOTES, RUNS, STAMP, Study, as_job, page_of
 
 with clear_errors():
     study = Study(config, workflow.configfiles)
 
 # A job has the machine to itself. On a cluster, its resources say so.
 ALL_CORES = 1 if study.cluster else workflow.cores
+# By its number, the files that a round has to make. Snakemake may ask again after they are made.
+ROUNDS = {}
 
 
 wildcard_constraints:
@@ -43,16 +46,14 @@ def asked_of_cluster(resources_of):
 
 
 def download_if_public(wildcards):
-    return rules.download.output if study.is_public(wildcards.dataset) else []
+    return rules.download.output if study.datasets[wildcards.dataset].public else []
 
 
-# By its number, the files that a round has to make. Snakemake may ask again after they are made.
-ROUNDS = {}
-
-
-def is_forced(rule):
-    """Snakemake sets these only after it has read the rules."""
-    return workflow.dag_settings.forceall or rule in workflow.dag_settings.forcerun
+def missing_data(wildcards):
+    """Every target asks this first. Snakemake says what is forced only after it has read the rules."""
+    forced = workflow.dag_settings
+    study.force({"store", "measure"} if forced.forceall else set(map(str, forced.forcerun)))
+    return study.missing_data
 
 
 def records_of_round(wildcards):
@@ -61,9 +62,7 @@ def records_of_round(wildcards):
 
 def records(wildcards):
     """Which records can be reused is known only once the data is there, and each round only after the last."""
-    if is_forced("measure"):
-        study.start_afresh()
-    if study.missing_data:
+    if missing_data(wildcards):
         checkpoints.gather.get(stamp=study.stamp)
     for number in ROUNDS:
         checkpoints.round.get(stamp=study.stamp, number=number)
@@ -72,5 +71,24 @@ def records(wildcards):
     if due:
         ROUNDS[len(ROUNDS)] = due
         checkpoints.round.get(stamp=study.stamp, number=len(ROUNDS) - 1)
-    # Not the files themselves: Snakemake would remove one that it is told to make again.
-    return []
+    return study.record_files()
+
+
+def list_inputs(input, log):
+    Path(log[0]).write_text("".join(f"{file}\n" for file in input))
+
+
+def collect_results(log):
+    from edgemark.harness.dag.collect import collect
+
+    with as_job(log[0]):
+        collect(study)
+        say(f"collected {len(study.record_files()):,} records in {study.folder}")
+
+
+def draw_report(page, log):
+    from edgemark.report.publish import publish
+
+    with as_job(log[0]):
+        publish(study.folder, Path(page), forced=True)
+        study.end_sitting()

@@ -4,16 +4,19 @@
 rule data:
     """Download, generate and store a suite's datasets."""
     input:
-        study.missing_data,
+        missing_data,
     localrule: True
 
 
 rule download:
     output:
         note=NOTES / "{stamp}/{dataset}.downloaded",
+    log:
+        "logs/download/{dataset}_{stamp}.log",
     localrule: True
     run:
-        study.download(wildcards.dataset, output.note)
+        with as_job(log[0]):
+            study.download(wildcards.dataset, output.note)
 
 
 rule store:
@@ -22,17 +25,24 @@ rule store:
         download_if_public,
     output:
         note=NOTES / "{stamp}/{dataset}.stored",
+    log:
+        "logs/store/{dataset}_{stamp}.log",
     threads: ALL_CORES
     resources:
         **asked_of_cluster(lambda w, attempt: study.store_resources(w.dataset, w.stamp, attempt)),
     run:
-        with as_job():
+        with as_job(log[0]):
             study.build_store(wildcards.dataset, input, output.note, resources.attempt)
 
 
 checkpoint gather:
+    """The stores decide which records can be reused."""
     input:
-        study.missing_data,
+        missing_data,
     output:
         touch(NOTES / "{stamp}/gathered"),
+    log:
+        "logs/gather/{stamp}.log",
     localrule: True
+    run:
+        list_inputs(input, log)

@@ -1,15 +1,35 @@
-rule report:
-    """Write report/SUITE.html and results/SUITE/. With no declared output, the last page survives a kill."""
-    default_target: True
+# An output with `update` stays in place while its job runs, so the last good one survives a kill or a failure.
+
+
+rule collect:
+    """Write the result set: all that a report is drawn from."""
     input:
-        records,
+        records=records,
+        suite=study.suite.files,
+    output:
+        records=update(study.folder / "records.jsonl"),
+        study=update(study.folder / "study.json"),
+    log:
+        f"logs/collect/{study.suite.name}.log",
+    params:
+        state=lambda wildcards: study.state(),
     localrule: True
     run:
-        from edgemark.harness.dag.collect import collect
-        from edgemark.harness.dag.study import page_of
-        from edgemark.report.publish import publish
+        collect_results(log)
 
-        with as_job():
-            collect(study)
-            publish(study.folder, page_of(study.suite), forced=is_forced("report"))
-            study.end_sitting()
+
+rule report:
+    """Draw the page, its figures and its tables from the result set alone."""
+    input:
+        rules.collect.output,
+    output:
+        page=report(update(page_of(study.suite)), category="Report"),
+        speedups=report(update(study.folder / "speedups.csv"), category="Report"),
+        runs=report(update(study.folder / "runs.csv"), category="Report"),
+        figures=report(directory(study.folder / "figures"), patterns=["{name}.svg"], category="Figures"),
+        tables=report(directory(study.folder / "tables"), patterns=["{name}.csv"], category="Tables"),
+    log:
+        f"logs/report/{study.suite.name}.log",
+    localrule: True
+    run:
+        draw_report(output.page, log)

@@ -6,15 +6,18 @@ rule runs:
 
 
 rule measure:
-    """Run one spec, alone on the machine. A crash or a time-out is a record like any other."""
+    """Launch one run, alone on the machine. A crash or a time-out is a record like any other."""
     output:
-        record=RUNS / "{spec}_{stamp}.json",
+        # Without `update`, Snakemake would remove a record that it is told to make again.
+        record=update(RUNS / "{spec}_{stamp}.json"),
+    log:
+        "logs/measure/{spec}_{stamp}.log",
     threads: ALL_CORES
     resources:
         **asked_of_cluster(lambda w, attempt: study.run_resources(w.spec, w.stamp, attempt)),
     priority: lambda wildcards, input, attempt: study.priority(wildcards.spec)
     run:
-        with as_job():
+        with as_job(log[0]):
             study.measure(Path(output.record), resources.attempt)
 
 
@@ -24,4 +27,8 @@ checkpoint round:
         records_of_round,
     output:
         touch(NOTES / "{stamp}/round-{number}"),
+    log:
+        "logs/round/{number}_{stamp}.log",
     localrule: True
+    run:
+        list_inputs(input, log)

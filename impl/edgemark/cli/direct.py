@@ -16,9 +16,9 @@ def run_directly(suite: str) -> bool:
     study.begin()
     for note in study.missing_data:
         label, downloaded = Path(note).stem, str(Path(note).with_suffix(".downloaded"))
-        if study.is_public(label):
+        if public := study.datasets[label].public:
             study.download(label, downloaded)
-        study.build_store(label, [downloaded] * study.is_public(label), note)
+        study.build_store(label, [downloaded] if public else [], note)
     while due := study.due():
         for path in due:
             study.measure(path)

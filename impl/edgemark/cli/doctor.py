@@ -22,7 +22,7 @@ def doctor(addresses: bool, site_file: Path | None) -> bool:
     """Print a line for each check, and return whether all that is not optional passed."""
     systems, site = registry().systems, load_site(site_file) if site_file else here()
     faults = {name: system.missing() for name, system in systems.items()} | {"MPI": _mpi_fault(site)}
-    optional = {name for name, system in systems.items() if system.optional} | {"CUDA"}
+    optional = {name for name, system in systems.items() if system.kind != "engine"} | {"CUDA"}
     faults |= {name: faults[name] or why_no_gpu() for name, system in systems.items() if not system.on_cpu}
     faults[f"CUDA ({found['name']})" if (found := gpu_facts()) else "CUDA"] = why_no_gpu()
     if addresses:

@@ -1,14 +1,20 @@
 """Progress of long work on standard error: a bar on a terminal, an occasional line in a log."""
 
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
+from typing import TextIO
 
 QUIET_SECONDS = 0.5
 LOG_SECONDS = 10
+# The log of the job that this thread is doing, if any.
+_JOB_LOG: ContextVar[TextIO | None] = ContextVar("JOB_LOG", default=None)
 
 
 @dataclass
@@ -26,6 +32,26 @@ class Progress:
 
 def say(message: str) -> None:
     print(f"edgemark: {message}", file=sys.stderr, flush=True)
+    log(message)
+
+
+@contextmanager
+def logging_to(path: Path) -> Iterator[None]:
+    """Keep what this thread says and logs in the block, and how the block failed."""
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        token = _JOB_LOG.set(file)
+        try:
+            yield
+        except Exception:
+            traceback.print_exc(file=file)
+            raise
+        finally:
+            _JOB_LOG.reset(token)
+
+
+def log(text: str) -> None:
+    if text and (file := _JOB_LOG.get()):
+        print(text, file=file, flush=True)
 
 
 @contextmanager

@@ -112,6 +112,11 @@ class Dataset:
         with self.building():
             return self._intact(network) or self._build(network)
 
+    def rebuild(self, network: Network) -> Store:
+        """The old store stays until the new one is whole."""
+        with self.building():
+            return self._build(network)
+
     def _intact(self, network: Network) -> Store | None:
         store = self.stored(network)
         return store if store and store.is_intact() else None

@@ -8,7 +8,7 @@ import os
 import re
 import signal
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -17,11 +17,12 @@ from statistics import median
 from threading import Timer
 from types import FrameType
 
+from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError, clear_errors, unknown
-from edgemark.common.files import lock, remove, slug, write_text
+from edgemark.common.files import BUNDLED, PACKAGE, lock, remove, slug, write_text
 from edgemark.common.parameters import flag
-from edgemark.common.progress import say
+from edgemark.common.progress import log, logging_to, say
 from edgemark.data.dataset import Dataset
 from edgemark.data.download import Network
 from edgemark.graph.store import Store
@@ -51,10 +52,13 @@ def page_of(suite: Suite) -> Path:
 
 
 @contextmanager
-def as_job() -> Iterator[None]:
-    """End Snakemake with one line for a fault that is not a bug. It would add a traceback, or hang on a SystemExit."""
+def as_job(log_file: str = os.devnull) -> Iterator[None]:
+    """Log what the job says, and end Snakemake with one line for a fault that is not a bug.
+
+    Snakemake itself would add a traceback, or hang on a SystemExit.
+    """
     try:
-        with clear_errors(), writing_in(Path()):
+        with clear_errors(), writing_in(Path()), logging_to(Path(log_file)):
             yield
     except SystemExit:
         os._exit(2)
@@ -92,15 +96,16 @@ class Study:
         # The specs of the rounds that have been added to the suite's own, and whether any more will be.
         self._added: list[RunSpec] = []
         self._settled = False
+        self._forced: set[str] = set()
         self._files: dict[str, Path] = {}
         self._records: dict[Path, Record] = {}
-        self._datasets = {
-            slug(name) + f"-{i}": dataset for i, (name, dataset) in enumerate(self.suite.datasets.items())
-        }
+        self.datasets = {slug(name) + f"-{i}": dataset for i, (name, dataset) in enumerate(self.suite.datasets.items())}
 
-    def start_afresh(self) -> None:
-        """Reuse no record, not even of an interrupted sitting. Call it before asking for any."""
-        self.fresh, self.sitting = True, self.stamp
+    def force(self, forced: set[str]) -> None:
+        """`forced` has the rules and records that are to be made again. Call it before asking for any file."""
+        self._forced = forced
+        if "measure" in forced:  # Not even the records of an interrupted sitting are reused.
+            self.fresh, self.sitting = True, self.stamp
 
     def begin(self) -> None:
         try:
@@ -109,6 +114,8 @@ class Study:
             raise InputError("another DAG is running in this folder, and would share its cores") from None
         remove(NOTES)
         remove(SCRATCH)
+        if self._rebuilds:
+            write_text(NOTES / "rebuild", "")  # For the jobs on other nodes too.
         write_text(self._sitting_file, self.sitting)
         signal.signal(signal.SIGINT, self._interrupt)
         for name in (name for name in self.suite.ours if ("all", name) in self.suite.declined):
@@ -145,41 +152,48 @@ class Study:
     def _wanted(self) -> dict[str, Dataset]:
         """By label, the datasets on which something will run."""
         names = {spec.dataset.name for spec in self.plan.specs}
-        return {label: dataset for label, dataset in self._datasets.items() if dataset.name in names}
+        return {label: dataset for label, dataset in self.datasets.items() if dataset.name in names}
+
+    @property
+    def _rebuilds(self) -> bool:
+        return not self._forced.isdisjoint({"data", "download", "store"})
 
     @cached_property
     def missing_data(self) -> list[str]:
         """The notes that the `store` rule will leave."""
-        missing = (label for label, dataset in self._wanted.items() if not dataset.stored(self.network))
+        missing = (label for label, data in self._wanted.items() if self._rebuilds or not data.stored(self.network))
         return [str(NOTES / self.stamp / f"{label}.stored") for label in missing]
 
-    def is_public(self, label: str) -> bool:
-        return self._datasets[label].public
-
     def download(self, label: str, note: str) -> None:
-        dataset, fault = self._datasets[label], ""
-        try:
-            dataset.download(self.network)
-        except (InputError, OSError) as error:
-            fault = str(error)
-        write_text(Path(note), fault)
+        self._attempt(lambda: self.datasets[label].download(self.network), label, note)
 
     def store_resources(self, label: str, stamp: str, attempt: int) -> jobs.Resources:
         assert self.cluster
         ended = ending("store", f"{stamp}_{label}", attempt)
-        return jobs.for_note(self.cluster) if ended else jobs.for_store(self._datasets[label], self.cluster)
+        return jobs.for_note(self.cluster) if ended else jobs.for_store(self.datasets[label], self.cluster)
 
     def build_store(self, label: str, earlier_notes: Iterable[str], note: str, attempt: int = 1) -> None:
-        fault = "".join(Path(earlier).read_text(encoding="utf-8") for earlier in earlier_notes)
-        if ended := self.cluster and ending("store", f"{Path(note).parent.name}_{label}", attempt):
-            fault = ended[1].partition(";")[0]
+        def build() -> None:
+            dataset = self.datasets[label]
+            if ended := self.cluster and ending("store", f"{Path(note).parent.name}_{label}", attempt):
+                raise InputError(ended[1].partition(";")[0])
+            if fault := "".join(Path(earlier).read_text(encoding="utf-8") for earlier in earlier_notes):
+                raise InputError(fault)
+            if (NOTES / "rebuild").exists() and dataset.stored(self.network):
+                dataset.rebuild(self.network)
+            elif self.cluster:
+                jobs.generate_together(dataset, self.cluster)
+            dataset.store(self.network)
+
+        self._attempt(build, label, note)
+
+    def _attempt(self, work: Callable[[], None], label: str, note: str) -> None:
+        fault = ""
         try:
-            if self.cluster and not fault:
-                jobs.generate_together(self._datasets[label], self.cluster)
-            if not fault:
-                self._datasets[label].store(self.network)
+            work()
         except (InputError, OSError) as error:
-            fault = str(error).removeprefix(f"{self._datasets[label].name}: ")
+            fault = str(error).removeprefix(f"{self.datasets[label].name}: ")
+        log(f"{self.datasets[label].name}: {fault or 'done'}")
         write_text(Path(note), fault)
 
     @cached_property
@@ -234,7 +248,7 @@ class Study:
 
     def _is_reusable(self, path: Path, spec: RunSpec) -> bool:
         record = self._read(path)
-        if record is None or (self.fresh and record["sitting"] != self.sitting):
+        if record is None or str(path) in self._forced or (self.fresh and record["sitting"] != self.sitting):
             return False
         return bool(record["status"] == "ok" or (not self.retry and record["limits"] == asdict(spec.limits)))
 
@@ -249,6 +263,14 @@ class Study:
             self._added += further
             self._settled = not further
         return [] if self._settled else missing
+
+    def state(self) -> str:
+        """Once all is settled, a hash of all that the result set and the page are made from."""
+        if not self._settled:
+            return ""
+        ours = [*PACKAGE.rglob("*.py"), BUNDLED / "report/claims.yaml", *BUNDLED.glob("report/templates/*")]
+        texts = [file.read_bytes() for file in (*sorted(ours), *self.suite.files, *self.suite.plugins)]
+        return digest(self.record_files(), sorted(self.plan.left_out), self.absent(), texts)
 
     def priority(self, name: str) -> int:
         """Keeps the suite's order, in which systems alternate."""
@@ -266,6 +288,9 @@ class Study:
             self._compiled = True
 
     def measure(self, path: Path, attempt: int = 1) -> None:
+        """A record that is there already stays as it is."""
+        if path.exists():
+            return
         spec, place = self._spec(path.stem.partition("_")[0])
         ended = self.cluster and ending("measure", path.stem, attempt)
         if self.cluster and "SLURM_JOB_ID" not in os.environ:

@@ -13,7 +13,7 @@ import psutil
 
 from edgemark.common.disk import DiskFull, is_full, says_full
 from edgemark.common.files import read_json
-from edgemark.common.progress import Progress
+from edgemark.common.progress import Progress, log
 from edgemark.harness.runner.segments import mapped_segments, unlink
 from edgemark.harness.sites.site import Placement, here
 from edgemark.harness.suites.spec import Limits, RunSpec
@@ -61,14 +61,14 @@ def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
     command = [*python, "-P", "-m", "edgemark.harness.runner.worker", str(folder)]
     tree: list[psutil.Process] = []
     with (
-        (folder / "log").open("wb") as log,
+        (folder / "log").open("wb") as output,
         subprocess.Popen(
             command,
             # Whatever a system writes there goes with the folder, even if it is killed.
             env=environment(spec.threads) | spec.site.environment() | {"TMPDIR": str(folder)},
             stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
+            stdout=output,
+            stderr=output,
             start_new_session=True,
         ) as child,
     ):
@@ -83,17 +83,18 @@ def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
             unlink(segments)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
+            log(printed := (folder / "log").read_text(errors="replace"))
     error = read_json(folder / "error.json") if (folder / "error.json").exists() else None
     if not (error or child.returncode) and (folder / "figures.json").exists():
         return
-    if is_full(folder) or says_full(error) or says_full(_log(folder)):
+    if is_full(folder) or says_full(error) or says_full(printed):
         raise DiskFull(folder.parent)
     if error:
         raise RunEnded(**error)
-    if fault := spec.site.memory_fault(_log(folder)):
+    if fault := spec.site.memory_fault(printed):
         raise RunEnded("out-of-memory", f"while {_phase(folder)}, {fault}")
     how = signal.strsignal(-child.returncode) if child.returncode < 0 else f"exit status {child.returncode}"
-    raise RunEnded("failed", f"crashed while {_phase(folder)} ({how}){_last_words(folder)}")
+    raise RunEnded("failed", f"crashed while {_phase(folder)} ({how}){_last_words(printed)}")
 
 
 def _watch(
@@ -142,11 +143,7 @@ def _phase(folder: Path) -> str:
     return (phase.read_text() if phase.exists() else "") or "starting"
 
 
-def _log(folder: Path) -> str:
-    return (folder / "log").read_text(errors="replace")
-
-
-def _last_words(folder: Path) -> str:
-    lines = re.findall(r"^.*[a-z].*$", _log(folder)[-4000:], re.MULTILINE)
+def _last_words(printed: str) -> str:
+    lines = re.findall(r"^.*[a-z].*$", printed[-4000:], re.MULTILINE)
     telling = [line for line in lines if not _BOILERPLATE.match(line)]
     return f": {telling[-1].strip()}" if telling else ""

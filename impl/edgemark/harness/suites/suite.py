@@ -25,7 +25,7 @@ from edgemark.workloads.base import Workload
 SUITES = BUNDLED / "workflow" / "suites"
 SCHEMA = BUNDLED / "workflow" / "schemas" / "suite.yaml"
 MOST_CELLS = 100_000
-# Folders under results/ that belong to no suite.
+# Folders under results/ that belong to no suite. Nor can a name have a brace, which Snakemake takes for a wildcard.
 _RESERVED = ("runs", "reference")
 _INHERITED = ("repeats", "rounds", "timeout", "memory")
 
@@ -34,6 +34,8 @@ _INHERITED = ("repeats", "rounds", "timeout", "memory")
 class Suite:
     name: str
     path: Path
+    # It, and those that it includes.
+    files: list[Path]
     # What to give as `suite=` to run it again.
     reference: str
     title: str
@@ -87,7 +89,7 @@ def plugin_files(document: Document) -> list[Path]:
 
 def load_suite(reference: str, site: Site | None = None) -> Suite:
     path = suite_file(reference)
-    if path.stem in _RESERVED or path.stem.startswith("."):
+    if path.stem in _RESERVED or path.stem.startswith(".") or "{" in path.stem:
         raise InputError(f"a suite cannot be called '{path.stem}'; rename {path}")
     documents = suite_documents(path)
     top = documents[0].content
@@ -102,6 +104,7 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
     suite = Suite(
         name=path.stem,
         path=path,
+        files=[document.path for document in documents],
         reference=path.name if path.is_absolute() and reference not in bundled_suites() else reference,
         title=top.get("title", path.stem),
         description=top.get("description", ""),
