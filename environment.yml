@@ -2,7 +2,6 @@
 name: edgemark
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python>=3.11,<3.14
   - backports.zstd>=1.0

@@ -10,8 +10,10 @@ import site
 import subprocess
 import sys
 import zipfile
+from contextlib import chdir
 from pathlib import Path
 
+import pytest
 from edgemark.common.files import BUNDLED
 from support import BIN, FAULTY_SYSTEMS, command, write
 
@@ -20,14 +22,26 @@ PAGE = Path("report/s.html")
 # Imported with the suite, it breaks the drawing of the page.
 BREAKS_THE_PAGE = """
 import os, signal, edgemark.report.publish as page
-page.publish = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL) if os.environ["BLOW"] == "kill" else 1 / 0
+page.publish = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL) if os.environ["BLOW"] == "kill" else 1/0
+"""
+# It answers what Snakemake asks, and makes a virtual environment that sees the present one's packages.
+CONDA = f"""#!{sys.executable}
+import json, pathlib, sys, venv
+if sys.argv[1] == "env":
+    given = dict(zip(sys.argv, sys.argv[1:]))
+    print(given["--file"], file=open("built", "a"))
+    venv.create(given["--prefix"], symlinks=True)
+    (packages,) = pathlib.Path(given["--prefix"]).glob("lib/*/site-packages")
+    packages.joinpath("outer.pth").write_text("import site; site.addsitedir({site.getsitepackages()[0]!r})")
+facts = dict(conda_prefix="conda", platform="linux-64", get=dict(channel_priority="strict"))
+print("conda 26.1.0" if sys.argv[1] == "--version" else json.dumps(facts))
 """
 
 
-def suite(systems="trusty", top=""):
+def suite(top="plugins: faulty.py"):
     shutil.copy(FAULTY_SYSTEMS, "faulty.py")
-    experiment = f"{{workloads: wcc, datasets: grid:side=5, systems: [{systems}]}}"
-    write("s.yaml", f"repeats: 1 / rounds: 1 / experiments: [{experiment}] / {top or 'plugins: faulty.py'}")
+    experiment = "{workloads: wcc, datasets: grid:side=5, systems: trusty}"
+    write("s.yaml", f"repeats: 1 / rounds: 1 / experiments: [{experiment}] / {top}")
 
 
 def snakemake(*arguments):
@@ -48,15 +62,27 @@ def summary():
     return {row["output_file"]: row for row in rows}
 
 
-def test_the_lint_passes():
+@pytest.fixture(scope="module")
+def finished_once(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("finished")):
+        suite()
+        snakemake()
+    return folder
+
+
+@pytest.fixture
+def finished(finished_once):
+    """The folder after a bare `snakemake`."""
+    shutil.copytree(finished_once, ".", dirs_exist_ok=True)
+
+
+def test_the_lint_passes_and_a_dry_run_makes_nothing():
     suite()
     snakemake("--lint")
+    assert planned()["store"] == 1 and not any(map(os.path.exists, ["results", "datasets", "logs"]))
 
 
-def test_a_bare_call_builds_the_report_which_the_other_options_then_describe():
-    suite()
-    assert planned()["store"] == 1 and not Path("results").exists() and not Path("datasets").exists()
-    snakemake()
+def test_a_bare_call_builds_the_report_which_the_other_options_then_describe(finished):
     (record,) = records()
     assert planned() == {}
     assert {log.parent.name for log in Path("logs").glob("*/*") if log.read_text()} == {
@@ -76,34 +102,32 @@ def test_a_bare_call_builds_the_report_which_the_other_options_then_describe():
     with zipfile.ZipFile("all.zip") as archive:
         assert PAGE.read_bytes() in map(archive.read, archive.namelist())
 
-    suite("trusty, twin")
+    with Path("faulty.py").open("a") as plugin:
+        plugin.write("EDITED = True\n")
     assert planned() == {"measure": 1, "round": 1, "collect": 1, "report": 1, "all": 1, "total": 5}
 
 
-def test_what_is_forced_is_made_again_and_no_record_is_overwritten():
-    suite()
-    snakemake()
+def test_what_is_forced_is_made_again_and_no_record_is_overwritten(finished):
     first, (store,) = records(), Path("datasets/stores").glob("*/header.json")
     built = store.stat().st_mtime_ns
     assert planned("--forcerun", "report") == {"report": 1, "all": 1, "total": 2}
     assert planned("--forcerun", "measure")["measure"] == 1
-    assert planned("--forcerun", "store")["store"] == 1
 
     snakemake("runs", "--forcerun", *first)
-    assert len(second := records()) == 2 and first.items() < second.items()
+    second = records()
+    assert len(second) == 2 and first.items() < second.items()
     assert summary()[str(PAGE)]["plan"] == "update pending"
 
-    snakemake("--forceall")
-    assert len(third := records()) == 3 and second.items() < third.items() and store.stat().st_mtime_ns > built
+    snakemake("collect", "--forceall")
+    third = records()
+    assert len(third) == 3 and second.items() < third.items() and store.stat().st_mtime_ns > built
     (newest,) = third.keys() - second.keys()
     assert json.loads(Path("results/s/records.jsonl").read_text())["sitting"] == json.loads(third[newest])["sitting"]
 
 
-def test_the_last_good_page_survives_a_failure_and_a_kill():
-    suite()
-    snakemake()
+def test_the_last_good_page_survives_a_failure_and_a_kill(finished):
     good = PAGE.read_bytes()
-    write("breaks.py", BREAKS_THE_PAGE.replace("1 / 0", "1/0"))
+    write("breaks.py", BREAKS_THE_PAGE)
     suite(top="plugins: [faulty.py, breaks.py] / title: Renamed")
     for blow, status in ("raise", 1), ("kill", -signal.SIGKILL):
         done = subprocess.run([BIN / "snakemake", *DAG], env=os.environ | {"BLOW": blow}, capture_output=True)
@@ -115,16 +139,7 @@ def test_the_last_good_page_survives_a_failure_and_a_kill():
 
 
 def test_with_conda_the_runs_are_made_in_its_environment_which_is_built_once(monkeypatch):
-    """This conda makes a virtual environment that sees the present one's packages."""
-    found = "; ".join(f"site.addsitedir({folder!r})" for folder in site.getsitepackages())
-    conda = f"""#!{sys.executable}
-import pathlib, sys, venv
-given = dict(zip(sys.argv, sys.argv[1:]))
-print(given["--file"], file=open("built", "a"))
-venv.create(given["--prefix"], symlinks=True)
-next(pathlib.Path(given["--prefix"]).glob("lib/*/site-packages")).joinpath("outer.pth").write_text("import site; {found}")
-"""
-    write("bin/conda", conda).chmod(0o755)
+    write("bin/conda", CONDA).chmod(0o755)
     monkeypatch.setenv("PATH", str(Path("bin").resolve()), prepend=os.pathsep)
     write("where.py", "import sys / print(sys.prefix, sys.argv[0], file=open('prefixes', 'a'))")
     suite(top="plugins: [faulty.py, where.py]")

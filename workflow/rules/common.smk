@@ -60,17 +60,23 @@ def records_of_round(wildcards):
     return ROUNDS[int(wildcards.number)]
 
 
+def wait_for(step, **wildcards):
+    """Unless it is forced, Snakemake passes over a checkpoint whose later files, such as the page, are all there."""
+    workflow.dag.forcefiles.update(expand(step.rule.output, stamp=study.stamp, **wildcards))
+    step.get(stamp=study.stamp, **wildcards)
+
+
 def records(wildcards):
     """Which records can be reused is known only once the data is there, and each round only after the last."""
     if missing_data(wildcards):
-        checkpoints.gather.get(stamp=study.stamp)
+        wait_for(checkpoints.gather)
     for number in ROUNDS:
-        checkpoints.round.get(stamp=study.stamp, number=number)
+        wait_for(checkpoints.round, number=number)
     with as_job():
         due = study.due()
     if due:
         ROUNDS[len(ROUNDS)] = due
-        checkpoints.round.get(stamp=study.stamp, number=len(ROUNDS) - 1)
+        wait_for(checkpoints.round, number=len(ROUNDS) - 1)
     return study.record_files()
 
 
