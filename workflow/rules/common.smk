@@ -62,7 +62,7 @@ def records_of_round(wildcards):
 
 def wait_for(step, **wildcards):
     """Unless it is forced, Snakemake passes over a checkpoint whose later files, such as the page, are all there."""
-    workflow.dag.forcefiles.update(expand(step.rule.output, stamp=study.stamp, **wildcards))
+    workflow.dag.forcefiles.update(step.rule.expand_output({"stamp": study.stamp, **wildcards})[0])
     step.get(stamp=study.stamp, **wildcards)
 
 
