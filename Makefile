@@ -1,19 +1,32 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-PYTEST = .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+INSTALL ?= .venv/bin/pip install --quiet
+PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+TESTS ?= --ignore tests/cluster
 
-.PHONY: report test test-cluster lint gpu
+.PHONY: report test test-cluster test-lowest lint lock gpu
 
-report: .venv/installed
+report: .venv/with-rivals
 	.venv/bin/snakemake --cores all report
 
-test: .venv/installed
-	$(PYTEST) --ignore tests/cluster
+test: .venv/with-test
+	.venv/bin/$(PYTEST) $(TESTS)
 
 # It needs root and Slurm, and starts clusters of its own.
-test-cluster: .venv/installed
-	$(PYTEST) tests/cluster
+test-cluster: .venv/with-test
+	.venv/bin/$(PYTEST) tests/cluster
+
+# The oldest release that pyproject.toml allows of each dependency. Some have wheels only for Python 3.11 and 3.12.
+test-lowest: .venv/bin/uv
+	.venv/bin/uv venv --clear --seed --python $(PYTHON) .venv/lowest
+	.venv/bin/uv pip install --python .venv/lowest --resolution lowest-direct --compile-bytecode --editable '.[test]'
+	.venv/lowest/bin/$(PYTEST) $(TESTS)
+
+# Pins stay while they satisfy pyproject.toml. Remove the file first for the newest releases.
+lock: .venv/bin/uv
+	.venv/bin/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
+		--extra test --extra lint --extra mkl --extra spark --custom-compile-command 'make lock' -o requirements.lock
 
 # It installs nothing, since a machine with a GPU may have no network. The suite runs even if a test fails.
 gpu: export PYTHONPATH := $(CURDIR)/impl$(if $(PYTHONPATH),:$(PYTHONPATH))
@@ -23,19 +36,21 @@ gpu:
 	$(PYTHON) -m pytest -m gpu $(shell grep -rl needs_gpu tests --include 'test_*.py'); tested=$$?; \
 		$(PYTHON) -m edgemark.cli.direct gpu && exit $$tested
 
-lint: .venv/installed-lint
+lint: .venv/with-test .venv/with-lint
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-.venv/installed: pyproject.toml
-	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --editable '.[test]'
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/bin/uv: | .venv/bin/pip
+	.venv/bin/pip install --quiet uv
+
+# edgemark with one of its extras, at the versions of the lock file.
+.venv/with-%: pyproject.toml requirements.lock | .venv/bin/pip
+	$(INSTALL) --constraint requirements.lock --editable '.[$*]'
 	@# As for an installed package. With PYTHONDONTWRITEBYTECODE set, every rank would compile it again.
 	.venv/bin/python -m compileall -q impl
-	touch $@
-
-.venv/installed-lint: .venv/installed
-	.venv/bin/pip install --quiet --editable '.[lint]'
 	touch $@
