@@ -18,17 +18,17 @@ from support import graph_of, prepared
 EMBEDDING, KGE, SPMM = (WORKLOADS[name] for name in ("embedding", "kge", "spmm"))
 
 
-def posed(workload, dataset, **given):
+def problem_of(workload, dataset, **given):
     store = resolve(dataset).store(Network.configured())
     params = workload.complete(settle(workload.parameters, given, workload.name), store.summary)
-    graph = workload.posed(store, params)
+    graph = workload.graph_for(store, params)
     return graph, workload.queries(graph, params)[0]
 
 
 @pytest.mark.parametrize("dim", [2, 128])
 @pytest.mark.parametrize("dataset", ["communities:vertices=300", "rmat:scale=8,directed=true", "grid:side=12"])
 def test_vectors_that_ignore_the_edges(dataset, dim):
-    (graph, query), rng = posed(EMBEDDING, dataset, holdout=0, dim=dim), np.random.default_rng(0)
+    (graph, query), rng = problem_of(EMBEDDING, dataset, holdout=0, dim=dim), np.random.default_rng(0)
     honest = prepared("force", "embedding", graph).run(query)()
     EMBEDDING.validate(graph, query, [honest])
     for cheat in rng.normal(size=honest.shape), 100 + rng.random(honest.shape), rng.permutation(honest):
@@ -47,7 +47,7 @@ def test_the_control_is_invalid():
 @pytest.mark.parametrize("shape", [(200, 3, 400), (40, 1, 600), (300, 4, 6000)])
 def test_a_knowledge_graph_that_was_not_trained_on(shape):
     (entities, relations, count), rng = shape, np.random.default_rng(0)
-    graph, query = posed(KGE, "kg:entities=300,relations=4,triples=6000", dim=32, negatives=20)
+    graph, query = problem_of(KGE, "kg:entities=300,relations=4,triples=6000", dim=32, negatives=20)
     triples = np.unique(rng.integers(0, [entities, relations, entities], (count, 3)), axis=0).astype(np.int32)
     graph = kge._holding(triples, np.arange(entities), np.arange(relations))
     honest = prepared("outofcore", "kge", graph, options={"batch": 100}).run(query)()
@@ -63,7 +63,7 @@ def test_a_product_that_is_right_only_on_the_probes_of_an_earlier_check():
             seen.append(probes)
             return np.asarray(self) @ probes
 
-    (graph, query), seen = posed(SPMM, "rmat:scale=8"), []
+    (graph, query), seen = problem_of(SPMM, "rmat:scale=8"), []
     right = graph.matrix() @ graph.extras["dense"]
     SPMM.validate(graph, query, [right.view(Spy)])
     cheat = right @ seen[0] @ np.linalg.pinv(seen[0])

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from edgemark.analysis.compare.changes import agree
 from edgemark.common.files import BUNDLED
 from edgemark.data.download import Network
-from edgemark.harness.record import read_records
 from edgemark.harness.runner.measure import measure
-from edgemark.harness.runner.sketch import agree
 from edgemark.harness.suites.suite import load_suite
+from edgemark.records.record import read_records
 from edgemark.systems.registry import SYSTEMS
 from support import BIN, write
 

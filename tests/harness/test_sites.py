@@ -8,7 +8,7 @@ from edgemark.harness.dag.plan import Plan
 from edgemark.harness.dag.study import Study
 from edgemark.harness.sites.slurm import LOGS, ending, load_site
 from edgemark.harness.suites.suite import load_suite
-from edgemark.report.publish import publish
+from report.studies import published
 from support import command, edgemark, write
 
 SITE = "site: {cores: 32, memory: 64, nodes: 100, gpus: 4, account: lab, partition: big, %s}"
@@ -66,7 +66,7 @@ def test_what_cannot_fit_is_skipped_with_the_reason_and_its_data_is_never_made()
     write("s.yaml", f"experiments: [{', '.join(experiments)}]")
     study = Study({"suite": "s.yaml"})
     assert study.missing_data == [] and study.record_files() == []
-    publish(study)
+    published(study)
     causes = Path("results/s/tables/failures.csv").read_text()
     assert "GiB of memory, and this machine has" in causes and "100000 ranks of 1 threads are more than" in causes
 

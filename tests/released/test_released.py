@@ -17,11 +17,11 @@ from edgemark.data.download import Network
 from edgemark.dynamic import DynamicGraph
 from edgemark.graph.store import Store, open_view
 from edgemark.graph.views import View
-from edgemark.harness.record import read_record, read_records
 from edgemark.harness.runner.measure import measure
 from edgemark.harness.suites.suite import load_suite
 from edgemark.outofcore import Training, train
 from edgemark.pregel import Combiner, Program, broadcast, run, vote_to_halt
+from edgemark.records.record import read_record, read_records
 from support import edgemark, examples, listed, write
 
 HERE = Path(__file__).parent

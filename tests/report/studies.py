@@ -3,9 +3,13 @@
 import csv
 from pathlib import Path
 
+from edgemark.analysis.results import problems_of
+from edgemark.harness.dag.collect import collect
 from edgemark.harness.dag.study import Study
-from edgemark.harness.record import write_record
 from edgemark.harness.runner.measure import blank_record
+from edgemark.records.record import write_record
+from edgemark.records.result_set import ResultSet
+from edgemark.report.publish import publish
 
 
 def study_of(record_of):
@@ -25,6 +29,21 @@ def made_up_study(fill):
         return record
 
     return study_of(record_of)
+
+
+def results(study):
+    collect(study)
+    return ResultSet.read(study.folder)
+
+
+def problems(study):
+    return problems_of(results(study))
+
+
+def published(study):
+    collect(study)
+    publish(study.folder, page := Path("report/s.html"))
+    return page.read_text()
 
 
 def rows(name):

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from edgemark.harness.dag.results import Run, result_set
 from edgemark.harness.dag.study import Study
-from edgemark.harness.results import Run
 from edgemark.harness.runner.measure import blank_record
 from edgemark.report.page import write_report
 from playwright.sync_api import sync_playwright
@@ -28,18 +28,18 @@ def page_of_2000_runs():
     Path("s.yaml").write_text(yaml.safe_dump(content))
     study, rng, runs = Study({"suite": "s.yaml"}), np.random.default_rng(1), []
     store = study.suite.datasets[HOSTILE].store(study.network)
-    for cell in study.suite.cells:
-        record, seconds = blank_record(cell, store, "20260101T000000.0000", "ok"), rng.uniform(0.01, 9) / cell.ranks
+    for spec in study.suite.specs:
+        record, seconds = blank_record(spec, store, "20260101T000000.0000", "ok"), rng.uniform(0.01, 9) / spec.ranks
         record["seconds"] |= {"prepare": 1.0, "run": (seconds * rng.uniform(0.8, 1.25, 6)).tolist()}
         record |= {"metrics": {"edges": 10**6}, "peak_bytes": int(rng.integers(2**21, 2**30)), "idle_bytes": 2**20}
         record["dataset"]["bytes"], record["provenance"]["oversubscribed"] = 2**22, False
         record["provenance"]["contention"] = 1.0
-        if cell.ranks > 1:
-            record["counters"] = {"bytes_sent": 10**5 * cell.ranks, "rounds": 9, "work": 9, "work_imbalance": 1.1}
+        if spec.ranks > 1:
+            record["counters"] = {"bytes_sent": 10**5 * spec.ranks, "rounds": 9, "work": 9, "work_imbalance": 1.1}
             record["shares"] = {"compute": 0.7, "communication": 0.2, "waiting": 0.1}
-        runs.append(Run(cell, record))
+        runs.append(Run(spec, record))
     assert len(runs) == 2000
-    write_report(study, runs, Path("page.html"))
+    write_report(result_set(study.suite, runs, study.stores), Path("drawn"), Path("page.html"))
     return Path("page.html").resolve()
 
 

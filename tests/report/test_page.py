@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from edgemark.common import units
 from edgemark.harness.dag.study import Study
-from edgemark.report import units
-from edgemark.report.publish import publish
-from report.studies import made_up_study, rows
+from edgemark.report.render.figures import Figure
+from report.studies import made_up_study, published, rows
 from support import write
 
 NAME = "=<script>$x_1&"
@@ -39,8 +39,7 @@ def report(change=lambda record: None, rounds=3):
         record["provenance"]["oversubscribed"] = spec.ranks == 4
         change(record)
 
-    publish(made_up_study(fill))
-    return Path("report/s.html").read_text()
+    return published(made_up_study(fill))
 
 
 @pytest.fixture(scope="module")
@@ -115,8 +114,10 @@ def test_ratios_across_sittings_are_marked_and_decide_no_target():
 
 
 def test_a_damaged_stamp_only_has_the_page_drawn_again(page, capsys):
+    published(Study({"suite": "s.yaml"}))
+    assert "report/s.html is up to date" in capsys.readouterr().err
     Path("results/s/.page").write_bytes(b"\xff\xfe")
-    publish(Study({"suite": "s.yaml"}))
+    published(Study({"suite": "s.yaml"}))
     assert "wrote report/s.html" in capsys.readouterr().err
 
 
@@ -129,7 +130,7 @@ def test_each_measure_has_its_own_rival_and_its_own_verdict():
         record["seconds"] |= {"prepare": 0, "first": first, "run": [run]}
         record["provenance"]["oversubscribed"] = False
 
-    publish(made_up_study(fill))
+    published(made_up_study(fill))
     found = rows("speedups")
     assert list(found[0]) == ["workload", "dataset", "system", "rival", "measure", "ratio", "low", "high", "verdict"]
     assert [(r["measure"], r["rival"], float(r["ratio"]), r["verdict"]) for r in found] == [
@@ -145,7 +146,7 @@ def test_nothing_is_ranked_that_a_trivial_answer_matches():
         record["seconds"] |= {"prepare": 0, "run": [1 if spec.ours else 2]}
         record["metrics"] = {"edges": 1, "cut": 100 if spec.ours else 99, "trivial_cut": 100}
 
-    publish(made_up_study(fill))
+    published(made_up_study(fill))
     assert [row["System"] for row in rows("tables/partition-comparison")] == ["metis"]
     assert {row["Trivial"] for row in rows("tables/partition-quality")} == {"100.0"}
 
@@ -153,6 +154,55 @@ def test_nothing_is_ranked_that_a_trivial_answer_matches():
 def test_one_launch_decides_no_target_and_no_winner():
     assert "undecided on 1" in report(rounds=1)
     assert rows("tables/targets")[0]["Verdict"] == "inconclusive"
+
+
+PLUG_IN = """
+from edgemark.systems.base import System
+from edgemark.workloads.base import Workload
+from edgemark.workloads.matching import Matching
+
+class Mine(Workload):
+    name, title, definition, validation, unit = "mine", "Mine", "d", "v", "wedges"
+
+    def least_bytes(self, vertices, arcs, params):
+        return 560 * vertices
+
+class Pairing(Matching):
+    name, title = "pairing", "Pairing"
+
+class Spread(System):
+    name, workloads, distributed, ours = "spread", ("mine", "pairing", "pagerank", "matching"), True, True
+    threaded, kind = workloads, "engine"
+
+class Alone(System):
+    name, workloads = "alone", Spread.workloads
+"""
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("mine", "pagerank"), ("pairing", "matching")])
+def test_a_plug_ins_workload_gets_the_same_sections_as_ours(theirs, ours, monkeypatch):
+    monkeypatch.setattr(Figure, "files", lambda figure: {"csv": b"", "svg": b"<svg/>"})
+    write("plug.py", PLUG_IN)
+    runs = f"workloads: [{theirs}, {ours}], datasets: grid:side=3, systems: [spread, alone]"
+    write("s.yaml", f"plugins: plug.py / experiments: [{{{runs}, ranks: [1, 2], threads: [1, 2]}}]")
+
+    def fill(spec, record):
+        record["seconds"] |= {"prepare": 0, "run": [2 / spec.ranks if spec.ours else 4]}
+        record["dataset"]["bytes"] = 176
+        record["provenance"] |= {"oversubscribed": False, "cache_bytes": 100, "bandwidth": 20_160}
+        record["metrics"] = {"edges": 8, "over_greedy": 1, "weight": 3, "upper_bound": 4}
+        record["shares"] = dict.fromkeys(["compute", "communication", "waiting"], 1 / 3)
+
+    names = re.findall(r'id="((?:figure|table)-[^"]+)"', published(made_up_study(fill)))
+    own = {name.replace(theirs, ours) for name in names if theirs in name}
+    assert own == {name for name in names if ours in name} and len(own) >= 6
+    for table in "overview", "winners", "scaling", "cost", "communication", "time-shares", "memory", "bandwidth":
+        assert len({next(iter(row.values())) for row in rows(f"tables/{table}")}) == 2
+    assert [row["Value"].split(":")[0] for row in rows("tables/provenance")[-2:]] == ["engine", "library"]
+    if theirs == "mine":
+        assert rows("tables/mine-comparison")[0]["Wedges/s"] == "8.0"
+        # Thirty iterations of PageRank over 24 arcs and 9 vertices move 30 * (96 + 72) = 5,040 bytes, as this does.
+        assert [float(row["Used [share]"]) for row in rows("tables/bandwidth")] == pytest.approx([1 / 4, 1 / 16] * 2)
 
 
 @pytest.mark.parametrize(
@@ -182,6 +232,6 @@ def test_a_faster_setting_below_the_stated_recall_wins_nothing():
         record["metrics"] = {"edges": 1, "recall": recall}
         record["seconds"] |= {"prepare": 0, "run": [seconds] * 2}
 
-    publish(made_up_study(fill))
+    published(made_up_study(fill))
     assert [row["Run [s]"] for row in rows("tables/knn-comparison")] == ["2.0", "3.0"]
     assert sorted(row["recall"] for row in rows("figures/knn-quality-1-digits")) == ["0.94", "0.96", "0.99"]

@@ -26,7 +26,7 @@ def reproduce(comm, folder):
         given = {key: value for theirs, key in KEYS.items() if (value := properties.get(f"{kernel.lower()}.{theirs}"))}
         store = resolve(f"{stem}.e").store(Network(offline=True))
         params = workload.complete(settle(workload.parameters, given, name), store.summary)
-        graph = workload.posed(store, params)
+        graph = workload.graph_for(store, params)
         (query,) = workload.queries(graph, params)
         answers = [solver("pregel", name, graph, comm)(query)]
         workload.validate(graph, query, answers)

@@ -44,7 +44,7 @@ def test_link_prediction_rewards_either_similarity_and_not_noise():
     store = stored("communities:vertices=600,degree=12,communities=12,mixing=0")
     params = EMBEDDING.complete({"dim": 12, "seed": 1, "holdout": 0.3}, store.summary)
     query, classes = EMBEDDING.withheld(store, params), store.entries().classes
-    assert not np.isin(query["links"][2], accuracy.hold_out(EMBEDDING.posed(store, params), 1, 1)[1]).any()
+    assert not np.isin(query["links"][2], accuracy.hold_out(EMBEDDING.graph_for(store, params), 1, 1)[1]).any()
     assert accuracy.link_prediction(np.eye(12)[classes], query["links"]) > 0.93
     assert accuracy.link_prediction(1e-4 * classes[:, np.newaxis], query["links"]) > 0.93
     assert accuracy.link_prediction(np.random.default_rng(0).normal(size=(600, 12)), query["links"]) < 0.57
@@ -53,7 +53,7 @@ def test_link_prediction_rewards_either_similarity_and_not_noise():
 def test_the_default_predicts_links_better_than_degrees_do():
     store = stored("communities:vertices=2000,degree=16,mixing=0.4")
     params = EMBEDDING.complete({"dim": 128, "seed": 1, "holdout": 0.1}, store.summary)
-    graph, query = EMBEDDING.posed(store, params), params | EMBEDDING.withheld(store, params)
+    graph, query = EMBEDDING.graph_for(store, params), params | EMBEDDING.withheld(store, params)
     found = EMBEDDING.metrics(graph, query, ForceEmbedding(graph).run(128))
     joined, absent = (
         [graph.degrees()[u] * graph.degrees()[v] for u, v in pairs(np.concatenate(query["links"][side::2]))]
@@ -134,7 +134,7 @@ def test_a_problem_that_cannot_be_posed_says_why(edges, holdout, fault):
     store = stored(write("edges.txt", edges))
     params = EMBEDDING.complete({"dim": 2, "seed": 1, "holdout": holdout}, store.summary)
     with pytest.raises(InputError, match=fault):
-        EMBEDDING.posed(store, params), EMBEDDING.withheld(store, params)
+        EMBEDDING.graph_for(store, params), EMBEDDING.withheld(store, params)
 
 
 def test_a_product_with_one_fault_is_refused():

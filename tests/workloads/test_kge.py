@@ -56,10 +56,10 @@ def test_equal_vectors_all_take_the_middle_rank():
     assert Ranker("complex", vectors, 101).ranks(triples, np.arange(101), triples).tolist() == [[51], [51]]
 
 
-def posed(**given):
+def problem_of(**given):
     store = Store.create(Path("store"), knowledge_graph(300, 4, 6000, 10, seed=1))
     params = KGE.complete(settle(KGE.parameters, {"dim": 300, "model": "dot"} | given, "kge"), store.summary)
-    graph = KGE.posed(store, params)
+    graph = KGE.graph_for(store, params)
     return graph, KGE.queries(graph, params)[0], KGE.withheld(store, params), params
 
 
@@ -71,14 +71,14 @@ def memorised(graph):
 
 
 def test_no_system_sees_a_ranked_triple():
-    graph, query, withheld, _ = posed()
+    graph, query, withheld, _ = problem_of()
     assert not set(map(tuple, graph.extras["triples"].tolist())) & set(map(tuple, withheld["ranked"].tolist()))
     assert not graph.arcs
     assert not query.keys() & withheld.keys()
 
 
 def test_the_validator_refuses_vectors_that_are_not_finite_or_not_trained():
-    graph, query, withheld, _ = posed()
+    graph, query, withheld, _ = problem_of()
     right, rng = memorised(graph), np.random.default_rng(0)
     KGE.validate(graph, query | withheld, [right])
     holed = right.copy()
@@ -96,7 +96,7 @@ def test_the_validator_refuses_vectors_that_are_not_finite_or_not_trained():
 def test_sampled_ranking_is_labelled_and_chance_wins_nothing(monkeypatch):
     monkeypatch.setattr(kge, "MOST_RANKED_IN_FULL", 200)
     monkeypatch.setattr(kge, "SAMPLE", 50)
-    graph, query, withheld, params = posed()
+    graph, query, withheld, params = problem_of()
     metrics, quality = KGE.metrics(graph, query | withheld, memorised(graph)), KGE.quality(params)
     assert len(withheld["candidates"]) == len(withheld["ranked"]) == 50
     assert quality.metric == "sampled_mrr" in metrics

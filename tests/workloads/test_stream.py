@@ -1,4 +1,4 @@
-"""The `stream` workload: how it is posed, what its validator refuses, and every system on every pattern."""
+"""The `stream` workload: its graph and batches, what its validator refuses, and every system on every pattern."""
 
 import json
 from itertools import product
@@ -22,10 +22,10 @@ PATTERNS = ("insert", "delete", "mixed", "window")
 TINY = "source,target,weight,time,type / 1,2,5,10,a / 2,3,1,11,a / 3,3,9,12,a / 1,2,2,13,a / 1,3,9,14,b / 3,4,1,15,b"
 
 
-def posed(dataset, directed=None, **given):
+def problem_of(dataset, directed=None, **given):
     store = resolve(str(dataset), directed).store(Network(offline=True))
     params = STREAM.complete(settle(STREAM.parameters, given, "stream"), store.summary)
-    graph = STREAM.posed(store, params)
+    graph = STREAM.graph_for(store, params)
     return graph, STREAM.queries(graph, params)[0], params
 
 
@@ -41,7 +41,7 @@ def batches(graph):
 
 def test_the_patterns_make_these_batches():
     def made(**given):
-        return batches(posed(write("tiny.csv", TINY), batch=2, **given)[0])
+        return batches(problem_of(write("tiny.csv", TINY), batch=2, **given)[0])
 
     assert made() == [[], [12, 23], [12, 13], [34]]
     assert made(batches=1) == [[12, 23, 12], [13, 34]]
@@ -55,7 +55,7 @@ def test_the_patterns_make_these_batches():
 
 
 def test_the_validator_refuses_each_fault():
-    graph, query, _ = posed(write("tiny.csv", TINY), batch=3, query="sssp", merge="sum", types="a", since=11)
+    graph, query, _ = problem_of(write("tiny.csv", TINY), batch=3, query="sssp", merge="sum", types="a", since=11)
     edges = [[0, 1, 0, 7, 10, 13], [1, 2, 0, 1, 11, 11], [0, 2, 1, 9, 14, 14], [2, 3, 1, 1, 15, 15]]
     replies = [[-1 - turn, distance, 0, 0, 0, 0] for turn in range(2) for distance in (0, 7, 8, np.inf)]
     right = np.array(edges + replies)
@@ -88,14 +88,16 @@ def test_every_system_replays_every_pattern(system):
         ("stream:scale=6,edge_factor=4", "rmat:scale=6,edge_factor=4"), PATTERNS, ("bfs", "sssp", "pagerank")
     )
     for number, (dataset, pattern, asked) in enumerate(cases):
-        problem = posed(dataset, batch=30, pattern=pattern, query=asked, **{"batches": 5} if number % 5 == 0 else {})
+        problem = problem_of(
+            dataset, batch=30, pattern=pattern, query=asked, **{"batches": 5} if number % 5 == 0 else {}
+        )
         for options in {}, *settings.get(system, []):
             STREAM.validate(*problem[:2], [replayed(system, *problem, **options)])
 
 
 @pytest.mark.parametrize("merge", ["sum", "min", "max", "first"])
 def test_a_system_merges_by_the_rule_or_declines(merge):
-    problem = posed("rmat:scale=4", batch=50, pattern="mixed", weights="random", merge=merge)
+    problem = problem_of("rmat:scale=4", batch=50, pattern="mixed", weights="random", merge=merge)
     for system in "dynamic", "graphblas":
         STREAM.validate(*problem[:2], [replayed(system, *problem)])
     with pytest.raises(Declined, match="last weight"):
@@ -109,11 +111,11 @@ def test_queries_are_filtered_by_time_and_type():
     file = write("typed.csv", "source,target,weight,time,type / " + " / ".join(",".join(map(str, r)) for r in rows))
     for directed, asked in product((True, False), ("bfs", "sssp", "pagerank")):
         given = {"batch": 40, "pattern": "window", "query": asked}
-        problem = posed(file, directed, **given, since=30, until=60, types="0,2")
+        problem = problem_of(file, directed, **given, since=30, until=60, types="0,2")
         STREAM.validate(*problem[:2], [replayed("dynamic", *problem)])
         for lax in {"times": True, "types": "0,2"}, {"since": 30, "until": 60, "types": "all"}:
             with pytest.raises(WrongAnswer, match="after batch"):
-                STREAM.validate(*problem[:2], [replayed("dynamic", *posed(file, directed, **given, **lax))])
+                STREAM.validate(*problem[:2], [replayed("dynamic", *problem_of(file, directed, **given, **lax))])
         with pytest.raises(Declined, match="keep no t"):
             replayed("graphblas", *problem)
 
@@ -134,12 +136,12 @@ def test_queries_are_filtered_by_time_and_type():
 )
 def test_a_problem_that_cannot_be_posed_says_why(text, given, message):
     with pytest.raises(InputError, match=message):
-        posed(write("edges.txt", text), **given)
+        problem_of(write("edges.txt", text), **given)
 
 
 def test_every_run_starts_afresh_and_none_counts_that(monkeypatch):
     """A first run that was much shorter than the others would make the harness loop them."""
-    (graph, query, params), starts = posed("rmat:scale=5", batch=9, batches=2, merge="sum", queries=0), []
+    (graph, query, params), starts = problem_of("rmat:scale=5", batch=9, batches=2, merge="sum", queries=0), []
     system = SYSTEMS["dynamic"]("stream", {"incremental": True}, Comm(), 1)
     system.params = params
     system.prepare(graph)
@@ -150,7 +152,7 @@ def test_every_run_starts_afresh_and_none_counts_that(monkeypatch):
 
 
 def test_counts_add_up_over_looped_runs():
-    (graph, query, params), comm = posed("stream:scale=7", batch=100, batches=2, queries=0), Comm()
+    (graph, query, params), comm = problem_of("stream:scale=7", batch=100, batches=2, queries=0), Comm()
     solve = solver("dynamic", "stream", graph, comm, 1, {"resident": 50}, params)
     comm.counters.clear()
     solve(query)

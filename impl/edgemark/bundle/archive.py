@@ -16,9 +16,9 @@ from edgemark.common.shapes import has_shape
 from edgemark.graph.formats.text import decoding
 from edgemark.graph.size import amount
 from edgemark.harness.dag.study import RESULTS, page_of, records_by_key
-from edgemark.harness.record import NOT_RUN, Record, made_records, read_record, read_records
 from edgemark.harness.suites.suite import Suite
-from edgemark.report.templates import render
+from edgemark.records.record import NOT_RUN, Record, made_records, read_record, read_records
+from edgemark.report.render.templates import render
 
 FORMAT = 1
 INDEX = "bundle.json"
@@ -51,13 +51,8 @@ def write_bundle(suite: Suite, output: Path, with_data: bool) -> Index:
     }
     members = {STUDY / place: file for place, file in (sources.code | (sources.data if with_data else {})).items()}
     members |= {Path("report.html"): page_of(suite)}
-    results = [
-        folder / "records.jsonl",
-        *folder.glob("*.csv"),
-        *folder.glob("figures/[!.]*"),
-        *folder.glob("tables/[!.]*"),
-    ]
-    members |= {RESULTS / file.relative_to(folder): file for file in results}
+    patterns = "records.jsonl", "study.json", "*.csv", "figures/[!.]*", "tables/[!.]*"
+    members |= {RESULTS / file.relative_to(folder): file for pattern in patterns for file in folder.glob(pattern)}
     pinned = (f"{name}=={version}\n" for name, version in index["packages"].items() if name != "edgemark")
     members |= {Path(INDEX): json.dumps(index, indent=1), Path("requirements.txt"): "".join(pinned)}
     members[Path("ARTIFACT.md")] = _description(suite, index, records, list(sources.code), with_data, output.name)
@@ -110,7 +105,7 @@ def _description(
         statuses=Counter(record["status"] for record in records),
         systems={record["system"]: record["provenance"] for record in made},
         workloads=dict.fromkeys(spec.workload for spec in suite.specs),
-        most={key: max(record[key] for record in made) for key in ("nodes", "ranks", "threads", "peak_bytes")},
+        made=made,
         minutes=max(round(seconds / 60), 1),
     )
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from edgemark.bundle.archive import Index
 from edgemark.common.digests import imported_files
 from edgemark.common.files import PACKAGE
-from edgemark.harness.record import Record
-from edgemark.harness.suites.document import Document, as_list
+from edgemark.common.shapes import as_list
+from edgemark.harness.suites.document import Document
 from edgemark.harness.suites.manifest import SCHEMA, SHIPPED, commands_of
 from edgemark.harness.suites.plugins import is_manifest
 from edgemark.harness.suites.suite import plugin_files, suite_documents
+from edgemark.records.record import Record
 from edgemark.systems.base import installed_version
 from edgemark.systems.external.recipe import executable
 

@@ -13,8 +13,9 @@ import yaml
 
 from edgemark.common.digests import imported_files
 from edgemark.common.files import PACKAGE
+from edgemark.common.shapes import as_list
 from edgemark.data.datasets import LocalFile, resolve
-from edgemark.harness.suites.document import Document, as_list
+from edgemark.harness.suites.document import Document
 from edgemark.harness.suites.manifest import SCHEMA as MANIFEST
 from edgemark.harness.suites.plugins import is_manifest
 from edgemark.harness.suites.suite import Suite, included_files, plugin_files, suite_documents

@@ -7,10 +7,10 @@ import yaml
 
 from edgemark.common.errors import InputError
 from edgemark.common.files import slug, write_text
+from edgemark.common.shapes import as_list
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.harness.dag.study import RESULTS
-from edgemark.harness.suites.document import as_list
 from edgemark.harness.suites.suite import load_suite
 
 

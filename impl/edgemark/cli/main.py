@@ -124,13 +124,14 @@ def report(
 
 @app.command()
 def redraw(
-    suite: Annotated[str, Argument(help="A bundled suite's name, or a YAML file.")],
-    folder: Annotated[Path, Argument(file_okay=False, help="It has that suite's records.jsonl.")],
+    places: Annotated[list[str], Argument(metavar="[SUITE] FOLDER", help="A suite is for records without study.json.")],
 ) -> None:
-    """Write a page, its tables and its figures into a folder of stored records. Nothing is run."""
+    """Write a page, its tables and its figures into a copy of results/SUITE. Nothing is run."""
     from edgemark.cli.redraw import redraw as command
 
-    command(suite, folder)
+    if len(places) > 2:
+        raise typer.BadParameter("give a folder, or a suite and a folder")
+    command(Path(places[-1]), *places[:-1])
 
 
 @app.command()

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from edgemark.common import units
 from edgemark.harness.dag.plan import Plan
 from edgemark.harness.sites.slurm import load_site
 from edgemark.harness.suites.suite import load_suite
-from edgemark.report import units
-from edgemark.report.tables import Field, Table
+from edgemark.report.render.tables import Field, Table
 
 
 def plan(reference: str, site_file: Path | None) -> None:
@@ -30,7 +30,7 @@ def plan(reference: str, site_file: Path | None) -> None:
 
 
 def _datasets(found: Plan) -> Table:
-    table = Table("datasets", "Datasets", "", ["Dataset", "Vertices []", "Entries []", "Download []", "Disk []"])
+    table = Table("datasets", "Datasets", "", "Dataset | Vertices [] | Entries [] | Download [] | Disk []")
     for name, size in found.sizes.items():
         counts = ("?" if count is None else units.count(count) for count in (size.vertices, size.entries))
         download = (
@@ -43,17 +43,8 @@ def _datasets(found: Plan) -> Table:
 
 def _runs(found: Plan) -> tuple[Table, Counter[bool]]:
     """And the core-hours, by whether their runs will be tried. A run holds its nodes whole."""
-    columns = [
-        "Workload",
-        "Dataset",
-        "System",
-        "Ranks × threads",
-        "Runs []",
-        "Memory a rank []",
-        "Core-hours []",
-        "Fits",
-    ]
-    table, groups = Table("runs", "Runs", "", columns), defaultdict(list)
+    header = "Workload | Dataset | System | Ranks × threads | Runs [] | Memory a rank [] | Core-hours [] | Fits"
+    table, groups = Table("runs", "Runs", "", header), defaultdict(list)
     for spec in found.suite.specs:
         shape = f"{spec.ranks}×{spec.threads}" + f", {spec.device}" * (spec.device != "cpu")
         reason = found.left_out.get(spec.identity, ("", ""))[1]

@@ -11,14 +11,14 @@ from edgemark.bundle.archive import open_bundle, write_bundle
 from edgemark.bundle.review import absences, outside_code
 from edgemark.cli.compare import compare
 from edgemark.cli.dag import dag_command
+from edgemark.common import units
 from edgemark.common.errors import InputError
 from edgemark.common.progress import say
 from edgemark.harness.dag.study import RESULTS
-from edgemark.harness.record import NOT_RUN, read_records
 from edgemark.harness.sites.slurm import load_site
 from edgemark.harness.suites.suite import load_suite
-from edgemark.report import units
-from edgemark.report.tables import printable
+from edgemark.records.record import NOT_RUN, read_records
+from edgemark.report.render.tables import printable
 
 
 def bundle(reference: str, output: Path | None, with_data: bool, site: Path | None) -> None:
@@ -57,5 +57,5 @@ def reproduce(path: Path, into: Path | None, agreed: bool, tolerance: float, sit
 
 def _list(title: str, lines: Iterable[str]) -> bool:
     listed = [f"  {printable(line)}" for line in lines]
-    print(f"{title}:" + " nothing" * (not listed), *listed, sep="\n", flush=True)
+    print(f"{title}:" if listed else f"{title}: nothing", *listed, sep="\n", flush=True)
     return bool(listed)

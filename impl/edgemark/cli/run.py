@@ -5,19 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
+from edgemark.analysis.statistics import Estimate
+from edgemark.common import units
 from edgemark.common.errors import InputError, look_up
 from edgemark.common.parameters import Parameter, assignments, memory_bytes
 from edgemark.common.progress import say
 from edgemark.data.dataset import Dataset
 from edgemark.data.download import Network
 from edgemark.graph.store import Header
-from edgemark.harness.record import Record
 from edgemark.harness.runner.measure import blank_record, measure, new_stamp
-from edgemark.harness.statistics import Estimate
 from edgemark.harness.suites.plugins import is_manifest, registry
 from edgemark.harness.suites.spec import DEFAULT_REPEATS, Limits, RunSpec, require_support, split_settings, threads_for
 from edgemark.parallel.cuda.devices import DEVICES, SIMULATOR
-from edgemark.report import units
+from edgemark.records.record import Record
 from edgemark.systems.base import System
 from edgemark.systems.external.program import Program
 
@@ -88,7 +88,8 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
     if record["status"] != "ok":
         say(f"{spec}: {record['status']}: {record['message']}")
     elif not as_json:
-        print(f"{spec}: ok", *(f"  {name:<12}{value}" for name, value in _summary(record).items() if value), sep="\n")
+        summary = _summary(record, spec.workload.unit)
+        print(f"{spec}: ok", *(f"  {name:<12}{value}" for name, value in summary.items() if value), sep="\n")
     for note in notes if record["status"] == "ok" else ():
         (say if as_json else print)(note if as_json else f"  {'note':<12}{note}")
     return bool(record["status"] == "ok")
@@ -100,10 +101,11 @@ def _notes(spec: RunSpec, summary: Header) -> list[str]:
     return [*summary["notes"], *filter(None, ["; ".join(left_out)])]
 
 
-def _summary(record: Record) -> dict[str, str]:
+def _summary(record: Record, unit: str) -> dict[str, str]:
     run, counters = Estimate.of(record["seconds"]["run"]), record["counters"]
     walls = record["seconds"].get("wall")
-    spread = f" ({units.spread(run, units.seconds)} in {run.samples} repeats of one launch)" if run.samples > 1 else ""
+    ends = units.spread(run.low, run.high, units.seconds)
+    spread = f" ({ends} in {run.samples} repeats of one launch)" if run.samples > 1 else ""
     crowded, gpu = record["provenance"]["oversubscribed"], record["provenance"]["card"]
     excess = "more threads than cores" + ", or ranks than GPUs" * bool(gpu)
     excess = "simulated" if gpu and gpu["name"] == SIMULATOR else excess
@@ -116,7 +118,7 @@ def _summary(record: Record) -> dict[str, str]:
         "checked by": record["vouched"],
         "wall": units.seconds(median(walls)) if walls else "",
         "": f"{excess}: the counters hold, the times do not" if crowded else "",
-        "rate": f"{units.count(record['metrics']['edges'] / run.median)} edges/s",
+        "rate": f"{units.count(record['metrics']['edges'] / run.median)} {unit}/s",
         "prepare": units.seconds(record["seconds"]["prepare"]),
         "peak memory": units.size(record["peak_bytes"]),
         "sent": f"{units.size(counters['bytes_sent'])} in {counters['rounds']:,} rounds" if record["ranks"] > 1 else "",

@@ -3,6 +3,10 @@
 from typing import Any
 
 
+def as_list(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given]
+
+
 def has_shape(value: Any, shape: Any) -> bool:
     """A shape is a type, a test, a list of the one shape of all items, or a dict of shapes.
 

@@ -1,88 +1,119 @@
-"""Putting the page together, and saving every figure and table beside it."""
+"""Putting the page together from a result set, and saving every figure and table as files."""
 
 import shlex
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib as mpl
+import yaml
 
-from edgemark.common.files import atomically, write_text
+from edgemark.analysis.claims import Claim, judge_claim
+from edgemark.analysis.results import Problem, alarms, grouped, problems_of, results_of
+from edgemark.analysis.targets import judge_targets
+from edgemark.common.files import BUNDLED, atomically, write_text
 from edgemark.common.progress import progress
-from edgemark.harness.dag.study import Study
-from edgemark.harness.record import made_records
-from edgemark.harness.results import Problem, Run, alarms, problems_of
-from edgemark.harness.suites.suite import Suite
-from edgemark.report import comparison, costs, evidence, overview, quality, scaling, speedups
-from edgemark.report.bandwidth import bandwidth_table
-from edgemark.report.claims import claims_table, published_claims
-from edgemark.report.families import workloads_in_order
-from edgemark.report.figures import STYLE, Figure, Looks, inlined
-from edgemark.report.findings import findings
-from edgemark.report.measures import Stores
-from edgemark.report.tables import Table
-from edgemark.report.targets import targets_table
-from edgemark.report.templates import render
+from edgemark.records.record import made_records
+from edgemark.records.result_set import ResultSet, StudyFacts
+from edgemark.report.render.figures import STYLE, Figure, Looks, inlined
+from edgemark.report.render.tables import Table
+from edgemark.report.render.templates import render
+from edgemark.report.sections import comparison, costs, evidence, options, overview, projection, quality, scaling
+from edgemark.report.sections.findings import findings
+from edgemark.report.sections.verdicts import claims_table, targets_table
+from edgemark.report.topics import TOPICS
 
 # In a section, and on the whole page. The rest are only saved as files.
 MOST_FIGURES, FIGURE_BYTES = 12, 4 * 10**6
 
 
-@dataclass
 class Section:
-    name: str
-    title: str
-    introduction: str = ""
-    figures: list[Figure] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    # Shown when there is nothing else.
-    otherwise: str = ""
+    def __init__(
+        self, name: str, title: str, exhibits: Sequence[Figure | Table], otherwise: str = "", introduction: str = ""
+    ) -> None:
+        """`otherwise` is shown when there is nothing else."""
+        self.name, self.title, self.otherwise, self.introduction = name, title, otherwise, introduction
+        self.figures = [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]
+        self.tables = [exhibit for exhibit in exhibits if isinstance(exhibit, Table) and exhibit.rows]
 
 
-def write_report(study: Study, runs: list[Run], page: Path) -> None:
-    suite, problems, absent = study.suite, problems_of(runs), study.absent()
-    looks, targets = Looks(suite.systems), targets_table(suite, problems, study.stores)
-    claims = claims_table([*suite.claims, *published_claims()], problems, study.stores)
+def published_claims() -> list[Claim]:
+    return list(yaml.safe_load((BUNDLED / "report" / "claims.yaml").read_bytes())["claims"])
+
+
+def write_report(results: ResultSet, folder: Path, page: Path) -> None:
+    study, records, problems, looks = results.study, results.records, problems_of(results), Looks(results.study.systems)
+    claims = [judge_claim(claim, problems) for claim in study.claims + published_claims()]
+    targets = list(judge_targets(study.targets, problems))
     with mpl.rc_context(STYLE), warnings.catch_warnings(), progress(f"Drawing {page}"):
         # The browser draws the text, so a glyph that the PDF's font lacks is no reason for noise.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        sections = [_overview(problems, looks), Section("claims", "Published claims", tables=[claims])]
-        sections += [Section("targets", "Targets", tables=[targets])] if targets.rows else []
-        sections += [*_measurements(problems, looks, suite), *_costs(problems, looks, study.stores)]
-        sections += [
-            Section("validation", "Validation", tables=[evidence.validation_table(runs)]),
-            Section("datasets", "Datasets", tables=[evidence.dataset_table(suite, study.stores, absent)]),
-            Section("failures", "Failures", tables=[evidence.failure_table(suite, runs, absent)], otherwise="None."),
+        sections = [
+            Section("overview", "Overview", overview.exhibits(problems, looks), "No two systems solved one problem."),
+            Section("claims", "Published claims", [claims_table(claims)]),
+            *([Section("targets", "Targets", [targets_table(targets, study)])] if targets else []),
+            *(_workload_section(own, looks, study) for own in grouped(problems, lambda p: p.workload).values()),
+            *_resource_sections(problems, looks),
+            Section("validation", "Validation", [evidence.validation_table(results)]),
+            Section("datasets", "Datasets", [evidence.dataset_table(study)]),
+            Section("failures", "Failures", [evidence.failure_table(problems, study)], "None."),
         ]
         drawn = {figure.name: figure.files() for section in sections for figure in section.figures}
-    headline, provenance = speedups.summary_table(problems), evidence.provenance_table(runs)
-    for section in sections:
-        section.tables = [table for table in section.tables if table.rows]
-
+    headline, provenance = overview.summary_table(problems), evidence.provenance_table(results)
     tables = [headline, provenance, *(table for section in sections for table in section.tables)]
-    _save(study.folder / "figures", drawn)
-    _save(study.folder / "tables", {t.name: {"csv": t.csv().encode(), "tex": t.latex().encode()} for t in tables})
-    write_text(study.folder / "runs.csv", evidence.runs_csv(runs))
-    write_text(study.folder / "speedups.csv", speedups.speed_ups_csv(problems))
+    _save(folder / "figures", drawn)
+    _save(folder / "tables", {t.name: {"csv": t.csv().encode(), "tex": t.latex().encode()} for t in tables})
+    write_text(folder / "runs.csv", evidence.runs_csv(records))
+    write_text(folder / "speedups.csv", overview.speed_ups_csv(problems))
 
     timed = [result for problem in problems for result in problem.best_of_each_system()]
-    options = " --profile workflow/profiles/slurm" * bool(study.cluster)
+    snakemake = "snakemake --cores all" + (" --profile workflow/profiles/slurm" if study.on_cluster else "")
     html = render(
         "report.html",
-        suite=suite,
-        machine=made_records([run.record for run in runs])[0]["provenance"],
-        alarms=alarms(runs),
-        absent=absent,
+        suite=study,
+        machine=made_records(records)[0]["provenance"],
+        alarms=alarms(results_of(problems)),
+        absent=[name for name, dataset in study.datasets.items() if dataset.absent],
         noisy=(sum(bool(result.noise) for result in timed), len(timed)),
-        findings=findings(runs, problems, claims, targets),
+        findings=findings(records, problems, claims, targets),
         headline=headline,
         sections=sections,
         provenance=provenance,
         shown=_shown(sections, drawn),
         looks=looks,
-        command=f"snakemake --cores all{options} report --config {shlex.quote(f'suite={suite.reference}')} fresh=true",
+        command=f"{snakemake} report --config {shlex.quote(f'suite={study.reference}')} fresh=true",
     )
     write_text(page, html)
+
+
+def _workload_section(problems: list[Problem], looks: Looks, study: StudyFacts) -> Section:
+    workload, solved = problems[0].workload, [problem for problem in problems if problem.valid]
+    exhibits = comparison.exhibits(problems, looks) + quality.exhibits(problems, looks)
+    if solved and workload.topic in TOPICS:
+        exhibits += TOPICS[workload.topic](solved, looks, study)
+    exhibits += options.exhibits(problems, looks) + scaling.workload_exhibits(problems, looks)
+    exhibits += projection.exhibits(problems, looks, study)
+    return Section(workload.name, workload.title, exhibits, "No run gave a valid time.", workload.definition)
+
+
+def _resource_sections(problems: list[Problem], looks: Looks) -> list[Section]:
+    strong = Section(
+        "scaling",
+        "Strong scaling",
+        scaling.strong_exhibits(problems, looks),
+        "This suite timed no distributed system both on one core and on several.",
+        "The same problem on more cores, as MPI ranks or as threads.",
+    )
+    counted = Section(
+        "communication",
+        "Communication",
+        scaling.counted_exhibits(problems, looks),
+        "This suite has no valid runs both on one rank and on several.",
+        "These runs may have more ranks than the machine has cores. Their counts are exact; their times are not used.",
+    )
+    time = Section("time", "Where the time goes", costs.time_exhibits(problems), "No run on several ranks was timed.")
+    memory = Section("memory", "Memory", costs.memory_exhibits(problems, looks), "No run gave a valid time.")
+    return [strong, counted, time, memory]
 
 
 def _shown(sections: list[Section], drawn: dict[str, dict[str, bytes]]) -> dict[str, tuple[str, str]]:
@@ -96,69 +127,10 @@ def _shown(sections: list[Section], drawn: dict[str, dict[str, bytes]]) -> dict[
     return shown
 
 
-def _overview(problems: list[Problem], looks: Looks) -> Section:
-    figures, tables = (
-        overview.profiles(problems, looks),
-        [speedups.speed_up_table(problems), overview.winners(problems)],
-    )
-    return Section("overview", "Overview", "", figures, tables, "No problem was solved by two systems.")
-
-
-def _costs(problems: list[Problem], looks: Looks, stores: Stores) -> list[Section]:
-    times, memory = costs.time_figures(problems), costs.memory_figures(problems, looks)
-    tables = [costs.memory_table(problems), bandwidth_table(problems, stores)]
-    return [
-        Section(
-            "time", "Where the time goes", "", times, [costs.time_table(problems)], "No run on several ranks was timed."
-        ),
-        Section("memory", "Memory", "", memory, tables, "No run gave a valid time."),
-    ]
-
-
-def _measurements(problems: list[Problem], looks: Looks, suite: Suite) -> list[Section]:
-    sections, turns = [], []
-    strong = Section(
-        "scaling",
-        "Strong scaling",
-        "The same problem on more cores, as MPI ranks or as threads.",
-        tables=[scaling.scaling_table(problems), costs.cores_table(problems)],
-        otherwise="This suite timed no distributed system both on one core and on several.",
-    )
-    counted = Section(
-        "communication",
-        "Communication",
-        "These runs may have more ranks than the machine has cores. Their counts are exact; their times are not used.",
-        tables=[scaling.counter_table(problems)],
-        otherwise="This suite has no valid runs both on one rank and on several.",
-    )
-    for workload, families in workloads_in_order(suite.workloads):
-        own = [problem for problem in problems if problem.workload is workload]
-        if not own:
-            continue
-        section = Section(workload.name, workload.title, workload.definition, otherwise="No run gave a valid time.")
-        if timed := [problem for problem in own if problem.timed]:
-            section.figures.append(comparison.time_figure(timed, looks))
-            if any(result.rate.median for problem in timed for result in problem.timed):
-                section.figures.append(comparison.rate_figure(timed, looks))
-        section.tables.append(comparison.comparison_table(own))
-        if inexact := [problem for problem in own if problem.quality]:
-            section.figures += quality.quality_figures(inexact, looks)
-            section.tables.append(quality.quality_table(inexact))
-        exhibits = [exhibit for family in families for exhibit in family.exhibits(own, looks, suite)]
-        section.figures += [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]
-        section.tables += [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
-        sections.append(section)
-        scaled = sorted(enumerate(filter(scaling.timed_curves, own), 1), key=lambda pair: -pair[1].timed[0].run.median)
-        turns += [(turn, scaling.scaling_figure(p, number, looks)) for turn, (number, p) in enumerate(scaled)]
-        counted.figures += scaling.counter_figures(own, looks)
-    # Each workload's longest problem comes before any workload's second.
-    strong.figures = [figure for _, figure in sorted(turns, key=lambda turn: turn[0])]
-    return [*sections, strong, counted]
-
-
 def _save(folder: Path, items: dict[str, dict[str, bytes]]) -> None:
     with atomically(folder) as draft:
         draft.mkdir()
         for name, files in items.items():
             for suffix, content in files.items():
-                (draft / f"{name}.{suffix}").write_bytes(content)
+                # A name starts with a workload's, and the result set may be anyone's.
+                (draft / f"{name.replace('/', '-')}.{suffix}").write_bytes(content)

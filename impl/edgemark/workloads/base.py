@@ -43,12 +43,28 @@ class Quality:
     higher_is_better: bool = True
 
 
+@dataclass(frozen=True)
+class Demand:
+    """What an engine of ours takes, for planning. The figures are rounded from results/reference."""
+
+    # Resident bytes for each of the graph's own, and a core's nanoseconds for an edge in one pass.
+    copies: float = 2
+    nanoseconds: float = 100
+    # Of the graph: 4, or 12 with a weight or a relation.
+    arc_bytes: int = 4
+
+
 class Workload:
     name: ClassVar[str]
     title: ClassVar[str]
     definition: ClassVar[str]
     validation: ClassVar[str]
     parameters: ClassVar[dict[str, Parameter]] = {}
+    # What the metric `edges` counts, and so what rates are in.
+    unit: ClassVar[str] = "edges"
+    # Those of `report/topics` have tables of their own, which read the metrics of our workloads.
+    topic: ClassVar[str] = "analytics"
+    demand: ClassVar[Demand] = Demand()
     # The keys of a query that hold a vertex.
     vertex_keys: ClassVar[tuple[str, ...]] = ()
     # Whether an untimed run on the real graph comes first. Training is too long to gain from one.
@@ -61,7 +77,7 @@ class Workload:
     takes_infinity: ClassVar[bool] = False
 
     def refusal(self, dataset: str, summary: Header) -> str:
-        """Why the problem cannot be posed on this kind of dataset, as a whole message, or nothing."""
+        """Why the problem is not defined on this kind of dataset, as a whole message, or nothing."""
         return (
             f"{dataset} is a set of vectors; its graph is knn:vectors={dataset},k=10" if summary["dimensions"] else ""
         )
@@ -82,16 +98,16 @@ class Workload:
             "max": ", keeping the greatest weight",
             "sum": ", adding weights",
         }
-        advice = " (weights=file uses them)" * ("weights" in self.parameters)
+        advice = " (weights=file uses them)" if "weights" in self.parameters else ""
         repeated = f"{repeats:,} repeated {'edge was' if repeats == 1 else 'edges were'} merged"
         said = {
             f"{loops:,} {'loop was' if loops == 1 else 'loops were'} dropped": loops,
-            repeated + merged[view.merge] * weighs: repeats,
+            repeated + (merged[view.merge] if weighs else ""): repeats,
             f"the weights are unused{advice}": summary["weighted"] and not weighs,
         }
         return [text for text, holds in said.items() if holds]
 
-    def posed(self, store: Store, params: Settings) -> Graph:
+    def graph_for(self, store: Store, params: Settings) -> Graph:
         """What every system is given to prepare."""
         self.check_weights(store.summary, self.view(params).weights)
         folder = store.view(self.view(params)).resolve()
@@ -142,6 +158,14 @@ class Workload:
     def quality(self, params: Settings) -> Quality | None:
         """For an inexact workload, given its completed parameters."""
         return None
+
+    def least_bytes(self, vertices: int, arcs: int, params: Settings) -> int | None:
+        """The least traffic with memory in one run. There is none where a system may skip most arcs."""
+        return None
+
+    def tables(self, settings: Settings) -> float:
+        """For planning: how many tables of `dim` numbers for each vertex are in memory."""
+        return 1
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         """The answer as it is written out, in the same form whichever system gave it."""

@@ -7,12 +7,13 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
-from edgemark.workloads.base import Query, Workload, require_close
+from edgemark.workloads.base import Demand, Query, Workload, require_close
 
 
 class LabelPropagation(Workload):
     name = "cdlp"
     title = "Label propagation"
+    demand = Demand(copies=3, nanoseconds=20)
     definition = (
         "Every vertex starts with its own label. In each iteration, all at once take their neighbours' commonest "
         "label, the least on a tie. Arcs count in both directions, so a mutual neighbour counts twice."

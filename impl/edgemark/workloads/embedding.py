@@ -19,6 +19,7 @@ from edgemark.parallel.threads import spans
 from edgemark.workloads import accuracy
 from edgemark.workloads.base import (
     WEIGHTS_OR_UNIT,
+    Demand,
     Quality,
     Query,
     Workload,
@@ -37,7 +38,7 @@ LARGEST = 1e6
 # In standard errors. Random vectors reach it once in 150,000 runs, and trained ones reach tens or hundreds.
 LEAST_CONTRAST = 4.5
 _FEWEST_LABELLED, _MOST_DRAWN = 10, 2000
-# `posed` makes the split, and `withheld` takes it over. It is as large as the graph, so it is kept no longer.
+# `graph_for` makes the split, and `withheld` takes it over. It is as large as the graph, so it is kept no longer.
 _hold_out = lru_cache(1)(accuracy.hold_out)
 
 
@@ -56,8 +57,8 @@ class RowsOfNumbers(Workload):
     def view(self, params: Settings) -> View:
         return View() if params["weights"] == "unit" else View(False, params["weights"], "sum", params["seed"])
 
-    def posed(self, store: Store, params: Settings) -> Graph:
-        graph, dim = super().posed(store, params), params["dim"]
+    def graph_for(self, store: Store, params: Settings) -> Graph:
+        graph, dim = super().graph_for(store, params), params["dim"]
         check_memory(8 * graph.vertices * dim, f"{graph.vertices:,} rows of {dim:,} numbers")
         total = 0 if graph.weights is None else sum(np.abs(some).sum() for (some,) in pieces(graph.weights))
         if total > np.finfo(np.float32).max:
@@ -88,6 +89,8 @@ class RowsOfNumbers(Workload):
 class Embedding(RowsOfNumbers):
     name = "embedding"
     title = "Node embedding"
+    topic = "embedding"
+    demand = Demand(copies=2, nanoseconds=10)
     definition = (
         "A vector for every vertex, learnt from the edges alone. One evaluator scores all systems: on predicting "
         "classes from a share of the labels, and on telling held-out edges from pairs that are not joined. "
@@ -110,8 +113,8 @@ class Embedding(RowsOfNumbers):
         defaults = {"holdout": 0.1 if testable and not labelled else 0.0}
         return defaults | super().complete(params, summary) | {"labelled": labelled}
 
-    def posed(self, store: Store, params: Settings) -> Graph:
-        graph = super().posed(store, params)
+    def graph_for(self, store: Store, params: Settings) -> Graph:
+        graph = super().graph_for(store, params)
         require_no_negative_weight(graph.weights, "an embedding")
         return _hold_out(graph, params["holdout"], params["seed"])[0] if params["holdout"] else graph
 
@@ -125,7 +128,7 @@ class Embedding(RowsOfNumbers):
             assert entries.labelled is not None and entries.classes is not None
             withheld["labels"] = accuracy.Labels.of(entries.labelled, entries.classes)
         if share := params["holdout"]:
-            split = _hold_out(super().posed(store, params), share, params["seed"])
+            split = _hold_out(super().graph_for(store, params), share, params["seed"])
             _hold_out.cache_clear()
             withheld["links"] = accuracy.link_examples(*split, params["seed"])
             if not all(map(len, withheld["links"])):
@@ -143,6 +146,9 @@ class Embedding(RowsOfNumbers):
                 raise WrongAnswer("all vertices have the same vector")
             if accuracy.contrast(answer, graph) < LEAST_CONTRAST:
                 raise WrongAnswer("the ends of an edge are no more alike than any two vertices: nothing was learnt")
+
+    def tables(self, settings: Settings) -> float:
+        return 2 if settings.get("form") == "spectral" else 1
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         found: dict[str, float] = {"edges": graph.edges}

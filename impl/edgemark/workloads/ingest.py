@@ -20,6 +20,7 @@ REPEATED = 64
 class Ingest(Workload):
     name = "ingest"
     title = "Reading an edge list"
+    topic = "datasets"
     definition = (
         "From a tab-separated file in the page cache to the system's own graph. The file has every entry of the "
         f"dataset, with vertices numbered from 0, and then one in {REPEATED} of them again. Ours also hashes the graph "
@@ -30,14 +31,14 @@ class Ingest(Workload):
         "no arc but those of the file, and cannot tell the repeated ones by counting lines."
     )
 
-    def posed(self, store: Store, params: Settings) -> Graph:
-        whole = super().posed(store, params)
+    def graph_for(self, store: Store, params: Settings) -> Graph:
+        whole = super().graph_for(store, params)
         return Graph(
             np.zeros(whole.vertices + 1, np.int64), np.empty(0, whole.targets.dtype), None, whole.directed, whole.ids
         )
 
     def withheld(self, store: Store, params: Settings) -> Query:
-        whole = super().posed(store, params)
+        whole = super().graph_for(store, params)
         return {"degrees": whole.degrees(), "edges": whole.edges}
 
     def inputs(self, store: Store) -> Query:

@@ -17,7 +17,7 @@ from edgemark.graph.entries import SPLITS, Entries
 from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store
 from edgemark.parallel.threads import spans
-from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.base import Demand, Quality, Query, Workload, WrongAnswer, write_columns
 from edgemark.workloads.ranking import Ranker, popularity_ranks, share_outscored
 
 # Above this many entities, ranking is sampled unless it is asked to be full.
@@ -35,6 +35,9 @@ _FOR_SYSTEMS = ("model", "dim", "epochs", "negatives", "loss", "margin", "seed")
 class KnowledgeGraphEmbedding(Workload):
     name = "kge"
     title = "Knowledge-graph embedding"
+    topic = "knowledge graphs"
+    unit = "triples"
+    demand = Demand(copies=1.5, nanoseconds=8000, arc_bytes=12)
     definition = (
         "Vectors for entities and relations, trained on triples with a stated model, loss, number of epochs and "
         "number of negatives. Each test triple's tail, and then its head, is ranked among all entities that do not "
@@ -73,7 +76,7 @@ class KnowledgeGraphEmbedding(Workload):
     def left_out(self, summary: Header, params: Settings) -> list[str]:
         return super().left_out(summary | {"duplicates": 0, "self_loops": 0}, params)
 
-    def posed(self, store: Store, params: Settings) -> Graph:
+    def graph_for(self, store: Store, params: Settings) -> Graph:
         """No arcs: the training triples are an extra, since one pair may be in many relations."""
         entries = store.entries()
         return _holding(_triples(entries, "train"), entries.ids, np.asarray(entries.type_names))
@@ -123,6 +126,9 @@ class KnowledgeGraphEmbedding(Workload):
                     raise WrongAnswer(f"the vector of {owner} is not finite")
             if (fit := _fit(graph, query["model"], answer, seed=None)) < least:
                 raise WrongAnswer(f"training triples outscore only {fit:.0%} of their replacements: little was learnt")
+
+    def tables(self, settings: Settings) -> float:
+        return min((settings.get("buffer") or 2) / (settings.get("partitions") or 1), 1)
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         triples, asked = graph.extras["triples"], (query["ranked"], query["candidates"], query["known"])

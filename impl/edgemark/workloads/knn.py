@@ -27,6 +27,8 @@ _BLIND = 0.05
 class NearestNeighbours(Workload):
     name = "knn"
     title = "Nearest neighbours"
+    topic = "datasets"
+    unit = "neighbours"
     definition = (
         "The k nearest other vectors of every vector, by Euclidean or cosine distance or by inner product. "
         "Recall is the share of the answers that are no farther than "

@@ -15,6 +15,7 @@ from edgemark.graph.views import View
 from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.workloads.base import (
     WEIGHTS_OR_RANDOM,
+    Demand,
     Quality,
     Query,
     Workload,
@@ -34,6 +35,8 @@ _ROUNDING = 1e-9
 class Matching(Workload):
     name = "matching"
     title = "Weighted matching"
+    topic = "matching"
+    demand = Demand(copies=1.1, nanoseconds=30, arc_bytes=12)
     definition = (
         "Edges that share no vertex, of the greatest total weight. Direction is ignored, the heaviest of parallel "
         "edges counts, and an edge of weight zero or less is never matched."
@@ -71,6 +74,9 @@ class Matching(Workload):
             require((mates < 0) | (weights > 0), "has no edge of positive weight to its mate")
             if (share := _over_greedy(graph, _total(weights))) < 0.5 - _ROUNDING:
                 raise WrongAnswer(f"the matching weighs {share:.1%} of the greedy one, below the floor of half")
+
+    def least_bytes(self, vertices: int, arcs: int, params: Settings) -> int | None:
+        return 8 * arcs + 4 * vertices
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         weight = _total(_matched_weights(graph, answer.astype(np.int64)))

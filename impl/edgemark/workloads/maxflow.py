@@ -14,6 +14,7 @@ from edgemark.graph.store import Header
 from edgemark.graph.views import View
 from edgemark.workloads.base import (
     WEIGHTS_OR_RANDOM,
+    Demand,
     Query,
     Workload,
     WrongAnswer,
@@ -34,6 +35,7 @@ _UNBOUNDED = 1e290
 class MaximumFlow(Workload):
     name = "maxflow"
     title = "Maximum flow"
+    demand = Demand(copies=3, nanoseconds=900, arc_bytes=12)
     definition = (
         "The greatest flow from a source to a sink, with weights as capacities. Parallel edges add up, and an "
         "undirected edge carries its capacity either way. A capacity may be infinite."

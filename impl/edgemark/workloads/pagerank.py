@@ -14,7 +14,7 @@ from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import TOLERANCE, Query, Workload, WrongAnswer, require_close, require_finite_sum
+from edgemark.workloads.base import TOLERANCE, Demand, Query, Workload, WrongAnswer, require_close, require_finite_sum
 
 _NO_WEIGHTS = frozen(np.empty(0))
 
@@ -22,6 +22,7 @@ _NO_WEIGHTS = frozen(np.empty(0))
 class PageRank(Workload):
     name = "pagerank"
     title = "PageRank"
+    demand = Demand(copies=2, nanoseconds=2)
     definition = (
         "Ranks start at 1/n and are updated a fixed number of times, or until they settle. The rank of a vertex "
         "with no outgoing arc is spread over all vertices. Weights are ignored, unless `weights` asks "
@@ -79,6 +80,9 @@ class PageRank(Workload):
                 raise WrongAnswer(
                     f"one more iteration changes the ranks by {residual:.3g}, which is past the tolerance"
                 )
+
+    def least_bytes(self, vertices: int, arcs: int, params: Settings) -> int | None:
+        return None if params.get("tolerance") else params["iterations"] * (4 * arcs + 8 * vertices)
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         return {"edges": graph.edges * (1 if "tolerance" in query else query["iterations"])}

@@ -17,6 +17,7 @@ from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
 from edgemark.workloads.base import (
     WEIGHTS_OR_UNIT,
+    Demand,
     Quality,
     Query,
     Workload,
@@ -33,6 +34,8 @@ _RANKED_WITHIN = 0.2
 class Partitioning(Workload):
     name = "partition"
     title = "Partitioning"
+    topic = "partitioning"
+    demand = Demand(copies=6, nanoseconds=400, arc_bytes=12)
     definition = (
         "Split the vertices into parts of nearly equal size, so that the edges between parts weigh little. That "
         "weight is the cut. Direction is ignored, and parallel edges add their weights. A part's size is the sum of "
@@ -56,8 +59,8 @@ class Partitioning(Workload):
         weights = None if params["weights"] == "unit" else params["weights"]
         return View(ignore_direction=True, weights=weights, merge="sum", seed=params["seed"])
 
-    def posed(self, store: Store, params: Settings) -> Graph:
-        graph, sizes = super().posed(store, params), store.vertex_weights()
+    def graph_for(self, store: Store, params: Settings) -> Graph:
+        graph, sizes = super().graph_for(store, params), store.vertex_weights()
         return graph if sizes is None else replace(graph, extras={"vertex_weights": sizes})
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:

@@ -21,6 +21,7 @@ _PROBES = 4
 class SparseDenseProduct(RowsOfNumbers):
     name = "spmm"
     title = "Sparse-dense product"
+    topic = "products"
     definition = (
         "The adjacency matrix times a seeded dense matrix in single precision: the step that force-directed "
         "embedding and graph neural networks spend their time in."
@@ -30,8 +31,8 @@ class SparseDenseProduct(RowsOfNumbers):
         "acts as the two factors do, up to rounding."
     )
 
-    def posed(self, store: Store, params: Settings) -> Graph:
-        return _with_dense(super().posed(store, params), params["dim"], params["seed"])
+    def graph_for(self, store: Store, params: Settings) -> Graph:
+        return _with_dense(super().graph_for(store, params), params["dim"], params["seed"])
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         return [{}]
@@ -41,6 +42,12 @@ class SparseDenseProduct(RowsOfNumbers):
 
     def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
         return graph.extras["dense"].shape
+
+    def least_bytes(self, vertices: int, arcs: int, params: Settings) -> int | None:
+        return 4 * arcs + 8 * vertices * params["dim"]
+
+    def tables(self, settings: Settings) -> float:
+        return 3
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         from scipy.sparse import csr_array

@@ -10,13 +10,21 @@ from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import WEIGHTS_OR_RANDOM, Query, require_close, require_no_negative_weight, with_weights
+from edgemark.workloads.base import (
+    WEIGHTS_OR_RANDOM,
+    Demand,
+    Query,
+    require_close,
+    require_no_negative_weight,
+    with_weights,
+)
 from edgemark.workloads.traversal import Traversal
 
 
 class ShortestPaths(Traversal):
     name = "sssp"
     title = "Shortest paths"
+    demand = Demand(copies=2, nanoseconds=20, arc_bytes=12)
     definition = "The least total weight from a source to every vertex. Of parallel edges, the lightest counts."
     validation = (
         "A certificate: no arc shortens a distance, and tight arcs lead from the source to every vertex reached. "

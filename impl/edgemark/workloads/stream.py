@@ -19,6 +19,7 @@ from edgemark.graph.views import HEAVIEST_RANDOM, WEIGHT_CHOICES
 from edgemark.parallel.jit.hashing import below
 from edgemark.workloads.base import (
     ANY_LENGTH,
+    Demand,
     Query,
     Workload,
     named_vertex,
@@ -34,6 +35,9 @@ PAGERANK = {"iterations": 100, "damping": 0.85, "tolerance": 1e-6}
 class Stream(Workload):
     name = "stream"
     title = "Stream of updates"
+    topic = "streams"
+    unit = "updates"
+    demand = Demand(copies=4, nanoseconds=250)
     definition = (
         "The dataset's entries arrive in order, in batches, and are inserted or deleted. A repeated edge is merged, "
         "and a loop is dropped. Queries between batches see the graph as it then is."
@@ -76,7 +80,7 @@ class Stream(Workload):
         weighs = params.get("weights") in ("file", "abs")
         return super().left_out(summary | {"duplicates": 0, "weighted": summary["weighted"] and not weighs}, params)
 
-    def posed(self, store: Store, params: Settings) -> Graph:
+    def graph_for(self, store: Store, params: Settings) -> Graph:
         """No edges, and in `extras` the columns of all updates.
 
         Batch b is their rows bounds[b] to bounds[b + 1], and deletes if deleting[b]. Batch 0 is the starting graph.

@@ -26,7 +26,7 @@ def replays(comm, scale, batch):
     for name, queries in ("dynamic", 2), ("csr-sort", 0):
         params = settle(stream.parameters, {"pattern": "window", "batch": batch, "queries": queries}, "stream")
         params = stream.complete(params, store.summary)
-        graph = stream.posed(store, params)
+        graph = stream.graph_for(store, params)
         (query,) = stream.queries(graph, params)
         system = prepared(name, "stream", graph, comm, params=params, device="cuda")
         stream.validate(graph, query, [system.run(query)()])

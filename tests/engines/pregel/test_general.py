@@ -171,7 +171,7 @@ def test_flows_in_real_networks_equal_those_of_igraph(file, public_data):
     from edgemark.data.download import Network
 
     workload, store = WORKLOADS["maxflow"], resolve(str(public_data / file)).store(Network(offline=True))
-    graph = workload.posed(store, workload.complete({"seed": 1}, store.summary))
+    graph = workload.graph_for(store, workload.complete({"seed": 1}, store.summary))
     (query,) = workload.queries(graph, {})
     answers = [solver(name, "maxflow", graph, Comm())(query) for name in ("pregel", "igraph")]
     workload.validate(graph, query, answers)

@@ -1,15 +1,11 @@
 """Writing a study's result set: all that its report is drawn from."""
 
-import json
-
-from edgemark.common.files import write_json, write_text
+from edgemark.harness.costs.counting import with_costs
+from edgemark.harness.dag.results import result_set
 from edgemark.harness.dag.study import Study
-
-COLLECTED: dict[object, Study] = {}
 
 
 def collect(study: Study) -> None:
     """Write records.jsonl and study.json into the study's folder."""
-    write_text(study.folder / "records.jsonl", "".join(json.dumps(run.record) + "\n" for run in study.runs()))
-    write_json(study.folder / "study.json", {"suite": str(study.suite.path)})
-    COLLECTED[study.folder] = study
+    results = result_set(study.suite, study.runs(), study.stores, study.absent())
+    with_costs(results, study.suite, study.stores).write(study.folder)

@@ -29,14 +29,14 @@ from edgemark.graph.store import Store
 from edgemark.harness.dag import jobs
 from edgemark.harness.dag.compiling import compile_ahead
 from edgemark.harness.dag.plan import Plan
-from edgemark.harness.record import Record, read_record, write_record
-from edgemark.harness.results import Run, further_launches
+from edgemark.harness.dag.results import Run, next_round
 from edgemark.harness.runner.launch import INTERRUPTED
 from edgemark.harness.runner.measure import blank_record, measure, new_stamp
 from edgemark.harness.sites.bandwidth import read_bandwidth
 from edgemark.harness.sites.slurm import SCRATCH, ending, is_being_ended, load_site
 from edgemark.harness.suites.spec import RunSpec
 from edgemark.harness.suites.suite import Suite, load_suite
+from edgemark.records.record import Record, read_record, write_record
 
 RESULTS = Path("results")
 RUNS = RESULTS / "runs"
@@ -259,7 +259,7 @@ class Study:
     def due(self) -> list[Path]:
         """The files to make next, or none when all is settled. Once a round has its records, they decide the next."""
         while not (self._settled or (missing := [file for file in self.record_files() if not file.exists()])):
-            further = further_launches(self.runs(), self.suite.targets)
+            further = next_round(self.suite, self.runs())
             self._added += further
             self._settled = not further
         return [] if self._settled else missing

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 import numpy as np
@@ -20,13 +20,13 @@ from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
 from edgemark.graph.pieces import spilling, stacked
 from edgemark.graph.store import Store
-from edgemark.harness.record import FORMAT, Record, was_disturbed
 from edgemark.harness.runner.handover import hand_over
 from edgemark.harness.runner.launch import RunEnded, check_memory, launch
 from edgemark.harness.runner.sketch import sketch
 from edgemark.harness.sites.machine import Contention, load_average, machine
 from edgemark.harness.sites.site import here
 from edgemark.harness.suites.spec import RunSpec
+from edgemark.records.record import FORMAT, Record, was_disturbed
 from edgemark.systems.base import Declined, installed_version
 from edgemark.systems.external.program import Program
 from edgemark.systems.registry import SYSTEMS
@@ -152,7 +152,7 @@ def pose(spec: RunSpec, store: Store, params: Settings) -> tuple[Graph, list[Que
         raise InputError(f"{spec.dataset.name} is empty: it has no vertices")
     if refusal := workload.refusal(spec.dataset.name, store.summary):
         raise InputError(refusal)
-    graph = workload.posed(store, params)
+    graph = workload.graph_for(store, params)
     return graph, [query | workload.inputs(store) for query in workload.queries(graph, params)]
 
 
@@ -194,7 +194,7 @@ def _take_figures(record: Record, figures: dict[str, Any]) -> dict[str, float]:
     squeezed = any(_squeezed(binding, record["threads"]) for binding in bindings)
     # Ranks that share a GPU, or simulate one, are no more a timing than ranks that share a core.
     provenance["oversubscribed"] |= figures.pop("short_of_gpus") or squeezed
-    record |= figures | ({"nodes": len(set(hosts))} if len(hosts) > 1 else {})
+    record |= cast(Record, figures | ({"nodes": len(set(hosts))} if len(hosts) > 1 else {}))
     return dict(reported)
 
 

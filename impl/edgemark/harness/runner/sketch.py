@@ -8,7 +8,7 @@ import numpy as np
 from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.parallel.threads import spans
-from edgemark.workloads.base import TOLERANCE, Workload
+from edgemark.workloads.base import Workload
 
 _STRIDES = (1, 2, 3, 5)
 _VALUES_AT_ONCE = 2**20
@@ -31,10 +31,3 @@ def sketch(workload: Workload, graph: Graph, answers: list[np.ndarray], params: 
     found: dict[str, Any] = {"hash": hashed.hexdigest()[:16], "unique": workload.unique and not quality}
     found |= {} if whole else {"sums": sums.tolist()}
     return found | ({"quality": quality.metric, "higher_is_better": quality.higher_is_better} if quality else {})
-
-
-def agree(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    """Each of two valid answers may be off by the tolerance."""
-    if "sums" in one and len(one["sums"]) == len(other.get("sums", ())):
-        return bool(np.allclose(one["sums"], other["sums"], rtol=2 * TOLERANCE, atol=0))
-    return bool(one["hash"] == other["hash"])

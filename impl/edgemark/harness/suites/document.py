@@ -17,10 +17,6 @@ MOST_BYTES, MOST_VALUES, DEEPEST = 2**20, 100_000, 32
 _LONGEST_NUMBER = len(f"{2**64:_}")
 
 
-def as_list(given: Any) -> list[Any]:
-    return given if isinstance(given, list) else [given]
-
-
 @cache
 def _validator(schema: Path) -> Draft202012Validator:
     return Draft202012Validator(yaml.safe_load(schema.read_bytes()))

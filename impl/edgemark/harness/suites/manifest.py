@@ -9,7 +9,8 @@ from typing import Any
 from edgemark.common.errors import InputError, look_up, unknown
 from edgemark.common.files import BUNDLED
 from edgemark.common.parameters import Parameter
-from edgemark.harness.suites.document import Document, as_list
+from edgemark.common.shapes import as_list
+from edgemark.harness.suites.document import Document
 from edgemark.systems.external.exports import FORMATS
 from edgemark.systems.external.program import Program
 from edgemark.systems.external.recipe import COUNTS, PLACES, Recipe, placeholders

@@ -76,6 +76,10 @@ class RunSpec:
         return digest(str(self), self.params)
 
     @property
+    def problem(self) -> tuple[str, str, str]:
+        return self.workload.name, self.dataset.name, repr(self.params)
+
+    @property
     def tuning(self) -> list[str]:
         """The system's options that are not at their defaults."""
         known = self.system.options.get(self.workload.name, {})
@@ -121,7 +125,7 @@ class RunSpec:
         return self.dataset.expected()
 
     def needs(self, size: Size | None = None) -> Needs:
-        what = self.workload.name, self.system.name, self.system.ours, size or self.size
+        what = self.workload, self.system.name, self.system.ours, size or self.size
         runs = self.repeats + self.workload.warm_up
         return estimate(*what, self.params | self.options, self.ranks, self.ranks * self.threads, runs)
 

@@ -12,11 +12,12 @@ from edgemark.common.discovery import loaded_file
 from edgemark.common.errors import InputError, look_up, unknown
 from edgemark.common.files import BUNDLED
 from edgemark.common.parameters import memory_bytes
+from edgemark.common.shapes import as_list
 from edgemark.data.absent import Absent
 from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import NoSuchFile, resolve
 from edgemark.harness.sites.site import Site, here
-from edgemark.harness.suites.document import Document, as_list
+from edgemark.harness.suites.document import Document
 from edgemark.harness.suites.plugins import is_manifest, registry
 from edgemark.harness.suites.spec import DEFAULT_REPEATS, DEFAULT_ROUNDS, Limits, RunSpec, split_settings, threads_for
 from edgemark.systems.base import System
@@ -128,8 +129,8 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
         raise InputError(f"{path}: none of the systems can run any of the workloads")
     for name in set(suite.ours) - {spec.system.name for spec in specs.values()}:
         suite.declined["all", name] = "it is in `ours`, but no experiment has both it and a workload that it solves"
-    problems = {problem: place for place, problem in enumerate(dict.fromkeys(map(_problem, specs.values())))}
-    suite.specs = sorted(specs.values(), key=lambda spec: (problems[_problem(spec)], spec.round))
+    problems = {problem: place for place, problem in enumerate(dict.fromkeys(s.problem for s in specs.values()))}
+    suite.specs = sorted(specs.values(), key=lambda spec: (problems[spec.problem], spec.round))
     for document in documents:
         for number, target in enumerate(document.content.get("targets", [])):
             with document.at("targets", number):
@@ -198,10 +199,6 @@ def _checked(measure: dict[str, Any], suite: Suite) -> dict[str, Any]:
     for name in (name for names in (measure.get("rival", []), *sides) for name in as_list(names)):
         look_up("system", str(name), suite.systems)
     return measure
-
-
-def _problem(spec: RunSpec) -> tuple[str, str, str]:
-    return spec.workload.name, spec.dataset.name, repr(spec.params)
 
 
 class _Experiment:

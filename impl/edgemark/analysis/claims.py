@@ -1,0 +1,80 @@
+"""A verdict on a claim's own words: its size, its quantifier and its direction."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from edgemark.analysis.measures import BY_NAME
+from edgemark.analysis.readings import Measure, Reading
+from edgemark.analysis.results import Problem
+from edgemark.analysis.statistics import MARGIN
+from edgemark.common.shapes import as_list
+
+Claim = dict[str, Any]
+Verdict = Literal["reproduced", "same direction", "not reproduced", "inconclusive", "not testable here"]
+# A published ratio is met by one within this factor of it.
+_NEAR = 2
+# Fewer graphs cannot show what holds on most.
+_FEWEST_FOR_MOST = 3
+
+
+@dataclass(frozen=True)
+class JudgedClaim:
+    claim: Claim
+    measure: Measure
+    verdict: Verdict
+    readings: list[Reading]
+    # For each case, whether the claim holds, or None where the interval allows either.
+    outcomes: list[bool | None]
+    # Whether times were set aside because their graphs fit in the cache.
+    cached: bool
+
+
+def judge_claim(claim: Claim, problems: list[Problem]) -> JudgedClaim:
+    test = claim.get("test", {"measure": "ratio", "workloads": []})
+    measure = BY_NAME[test["measure"]]
+    found = measure.readings(as_list(test["workloads"]), problems, test)
+    readings = [r for r in found if not (r.of_times and any(result.fits_cache for result in r.results))]
+    cases = [Reading.mean(readings)] if readings and claim.get("holds") == "on-average" else readings
+    outcomes = [_outcome(claim, reading) for reading in cases]
+    verdict = _verdict(claim, readings, outcomes) if readings else "not testable here"
+    return JudgedClaim(claim, measure, verdict, readings, outcomes, len(found) > len(readings))
+
+
+def _verdict(claim: Claim, readings: list[Reading], outcomes: list[bool | None]) -> Verdict:
+    mostly = claim.get("holds") == "mostly"
+    needed = len(outcomes) // 2 + 1 if mostly else len(outcomes)
+    graphs = len({reading.results[0].problem.dataset.name for reading in readings})
+    enough = graphs >= claim.get("graphs", _FEWEST_FOR_MOST if mostly else 1)
+    # One graph refutes a claim about all.
+    if len(outcomes) - outcomes.count(False) < needed and (enough or not mostly):
+        return "not reproduced"
+    if outcomes.count(True) < needed or not enough:
+        return "inconclusive"
+    mean = Reading.mean(readings)
+    near = 1 / _NEAR <= mean.value.median / claim["published"] <= _NEAR if "published" in claim else True
+    return "reproduced" if claim.get("expect") == "exact" or (near and _as_published(claim, mean)) else "same direction"
+
+
+def _outcome(claim: Claim, reading: Reading) -> bool | None:
+    if reading.mixes_sittings or (reading.of_times and reading.value.samples == 1):
+        return None
+    low, high, within = reading.value.low, reading.value.high, claim.get("within", 0.05)
+    expect, published = claim.get("expect", "above"), claim.get("published", 1)
+    size = claim.get("by", (1 / published if expect == "below" else published) / _NEAR)
+    size = max(size, MARGIN if reading.of_times else 1)
+    holds, fails = {
+        "above": (low > size, high <= size),
+        "below": (high < 1 / size, low >= 1 / size),
+        "at-least": (low >= 1 - within, high < 1 - within),
+        "at-most": (high <= 1 + within, low > 1 + within),
+        "same": (low >= 1 - within and high <= 1 + within, high < 1 - within or low > 1 + within),
+        "exact": (low == high == published, True),
+    }[expect]
+    return True if holds else False if fails else None
+
+
+def _as_published(claim: Claim, reading: Reading) -> bool:
+    """A claim has this key only if its test uses the published rival."""
+    published = claim.get("as_published", {"datasets": []})
+    same_data = all(result.problem.dataset.name in as_list(published["datasets"]) for result in reading.results)
+    return same_data and max(result.ranks for result in reading.results) >= published.get("ranks", 1)

@@ -1,0 +1,89 @@
+"""What more cores and ranks do, and what a run takes of the machine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
+
+from edgemark.analysis.results import MEASURES, Problem, Result, differing, fastest, grouped
+from edgemark.analysis.speedups import SpeedUp
+from edgemark.analysis.statistics import Estimate
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One system's results from one rank of one thread upwards, along `axis`: ranks or threads."""
+
+    problem: Problem
+    axis: str
+    results: list[Result]
+
+    @property
+    def solver(self) -> str:
+        """The system, with the options in which it differs from its other runs on the problem."""
+        first = self.results[0]
+        others = [result.options for result in self.problem.results if result.system == first.system]
+        return " ".join([first.system, *differing(first.options, others).values()])
+
+    def speed_ups(self) -> list[SpeedUp]:
+        """Of each result after the first."""
+        return [SpeedUp(result, self.results[0]) for result in self.results[1:]]
+
+
+def _curves(problem: Problem, axis: str, results: list[Result]) -> list[Curve]:
+    along = sorted((r for r in results if r.cores == getattr(r, axis)), key=lambda result: result.cores)
+    series = grouped(along, lambda result: (result.method, result.device)).values()
+    return [Curve(problem, axis, found) for found in series if len(found) > 1 and found[0].cores == 1]
+
+
+def timed_curves(problem: Problem) -> list[Curve]:
+    """Of the distributed systems, which are the ones that claim to scale."""
+    timed = [result for result in problem.timed if result.facts.distributed]
+    return _curves(problem, "ranks", timed) + _curves(problem, "threads", timed)
+
+
+def counted_curves(problems: list[Problem]) -> list[Curve]:
+    return [curve for problem in problems for curve in _curves(problem, "ranks", problem.valid)]
+
+
+def weak_curves(problems: list[Problem]) -> list[list[Result]]:
+    """Timed results that differ only in ranks and RMAT's scale, with the same vertices a rank, by rising ranks."""
+
+    def likeness(result: Result) -> str:
+        rmat = result.problem.dataset.generated or {}
+        share = rmat | {"scale": 2 ** rmat["scale"] / result.ranks}
+        return repr((result.method, result.problem.params, result.threads, result.device, share))
+
+    on_rmat = (r for p in problems if (p.dataset.generated or {}).get("generator") == "rmat" for r in p.timed)
+    curves = [sorted(results, key=lambda result: result.ranks) for results in grouped(on_rmat, likeness).values()]
+    return [curve for curve in curves if curve[0].ranks < curve[-1].ranks]
+
+
+def against_threads(problem: Problem) -> list[SpeedUp]:
+    """Each result on several ranks, over the same cores as the threads of one."""
+    threaded = {(result.method, result.cores): result for result in problem.timed if result.ranks == 1}
+    return [SpeedUp(r, base) for r in problem.timed if r.ranks > 1 and (base := threaded.get((r.method, r.cores)))]
+
+
+def cores_needed(problem: Problem) -> Iterator[tuple[SpeedUp, int]]:
+    """McSherry, Isard and Murray's COST, for each system and measure, with the most cores that were tried.
+
+    The speed-up is over the best other single thread: on the fewest cores that are clearly faster, or else the best.
+    """
+    on_cpu = [result for result in problem.timed if result.device == "cpu"]
+    for system in dict.fromkeys(result.system for result in on_cpu if result.cores > 1):
+        for measure in MEASURES:
+            if single := fastest((r for r in on_cpu if r.cores == 1 and r.system != system), measure):
+                tried = [SpeedUp(result, single, measure) for result in on_cpu if result.system == system]
+                tried.sort(key=lambda speed_up: -speed_up.ratio.median)
+                ahead = (speed_up for speed_up in tried if speed_up.verdict == "faster")
+                yield min(ahead, key=lambda s: s.ours.cores, default=tried[0]), max(s.ours.cores for s in tried)
+
+
+def bandwidths(problem: Problem) -> Iterator[tuple[Result, Estimate, float]]:
+    """For our fastest result and the rivals', off the cache: the least traffic a second, and what memory can give."""
+    on_cpu = [result for result in problem.timed if result.device == "cpu"]
+    for result in filter(None, (fastest(r for r in on_cpu if r.ours is ours) for ours in (True, False))):
+        measured = [record["provenance"].get("bandwidth", 0) for record in result.records]
+        if problem.least_bytes and all(measured) and not result.fits_cache:
+            achieved = result.run.inverse().scaled(problem.least_bytes)
+            yield result, achieved, result.records[0]["nodes"] * median(measured)

@@ -1,0 +1,1 @@
+"""What only the workloads of one topic have, with the measures that read it."""

@@ -1,0 +1,133 @@
+"""Systems side by side: each workload's figures and table."""
+
+from dataclasses import replace
+from typing import Any
+
+from matplotlib.lines import Line2D
+
+from edgemark.analysis.results import Problem, Result, timing
+from edgemark.analysis.speedups import SpeedUp
+from edgemark.analysis.statistics import Estimate
+from edgemark.common import units
+from edgemark.report.render.figures import INK, RULE, Figure, Looks, log_ticks, shortened
+from edgemark.report.render.tables import Field, Table, ratio
+
+_ROW_INCHES, _MOST_ROWS = 0.135, 72
+
+
+def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
+    timed = [problem for problem in problems if problem.timed]
+    figures = [_time_figure(timed, looks)] if timed else []
+    if any(result.rate.median for problem in timed for result in problem.timed):
+        figures.append(_rate_figure(timed, looks))
+    return [*figures, _table(problems)]
+
+
+def _table(problems: list[Problem]) -> Table:
+    workload = problems[0].workload
+    table = Table(
+        f"{workload.name}-comparison",
+        f"{workload.title}: every system at its fastest setting",
+        "Medians over launches, with the interval or range below. A setting is ranks × threads, then any option that "
+        "is not at its default; where another is faster to the first answer, it is named there. † marks a ratio of "
+        "times from different sittings. A self-reported time has the wall time of the whole program beside it.",
+        "Dataset | System | Setting | Run [s] | Over the fastest [ratio] | First [s] | Over the best first [ratio] | "
+        f"{workload.unit.capitalize()}/s [] | Peak memory [bytes] | Spread",
+    )
+    for problem in problems:
+        results, firsts = problem.best_of_each_system(), problem.best_of_each_system("first")
+        for result in results + [result for result in problem.results if result.unvalidated]:
+            run = Field.of(result.run, units.seconds)
+            times: list[Field | str] = [replace(run, tone="muted"), Field.muted("unvalidated"), "", "", ""]
+            if result.valid:
+                first = next(first for first in firsts if first.system == result.system)
+                answer = Field.of(first.first, units.seconds, "" if first is result else first.setting)
+                behind = ratio(SpeedUp(results[0], result)), ratio(SpeedUp(firsts[0], first, "first"))
+                by_run, by_first = (replace(found, detail="", tone="") for found in behind)
+                times = [run, by_run, answer, by_first, Field.of(result.rate, units.count)]
+            peak = Field.of(result.peak_bytes, units.size)
+            table.add(problem.label, Field.naming(result.system), _setting(result), *times, peak, _spread(result))
+    return table
+
+
+def _setting(result: Result) -> Field:
+    notes = [f"wall {units.seconds(timing(result.records, 'wall').median)}"] if result.self_timed else []
+    notes += ["its own verifier's word"] if result.records[0].get("vouched") else []
+    return Field(result.setting, detail="; ".join(notes))
+
+
+def _spread(result: Result) -> Field:
+    text = f"{result.run.kind} of {result.run.samples} launches" if result.run.samples > 1 else "one launch"
+    return Field(f"noisy: {result.noise}", detail=text, tone="warning") if result.noise else Field.muted(text)
+
+
+def _time_figure(problems: list[Problem], looks: Looks) -> Figure:
+    workload = problems[0].workload
+    figure = Figure(
+        f"{workload.name}-time",
+        f"{workload.title}: time",
+        "Further left is faster. A filled mark is the median run, with its interval as a bar. The hollow mark is "
+        "the time to the first answer, which includes preparing the system's own structure.",
+        ["dataset", "system", "setting", "run_s", "run_low_s", "run_high_s", "first_s"],
+    )
+    for result, y in dot_plot(figure, problems, looks, "Time (log scale)").items():
+        look, run = looks.of(result.system), result.run
+        first = min(r.first.median for r in result.problem.timed if r.system == result.system)
+        _mark(figure, run, y, look)
+        figure.axes.plot([run.median, first], [y, y], color=look["color"], linewidth=0.6, alpha=0.45)
+        figure.axes.plot(first, y, markerfacecolor="none", markeredgewidth=0.9, **look)
+        figure.rows.append([result.problem.label, result.system, result.setting, run.median, run.low, run.high, first])
+    log_ticks(figure.axes.xaxis, units.seconds)
+    return figure
+
+
+def _rate_figure(problems: list[Problem], looks: Looks) -> Figure:
+    workload = problems[0].workload
+    figure = Figure(
+        f"{workload.name}-rate",
+        f"{workload.title}: {workload.unit} per second",
+        f"Further right is faster, and rates compare across datasets. They count the problem's {workload.unit}: each "
+        "once for every iteration, or those that a search reaches, however few a system really reads.",
+        ["dataset", "system", "setting", f"{workload.unit}_per_s", "low", "high"],
+    )
+    for result, y in dot_plot(figure, problems, looks, f"{workload.unit.capitalize()} per second (log scale)").items():
+        if (rate := result.rate).median:
+            _mark(figure, rate, y, looks.of(result.system))
+        figure.rows.append([result.problem.label, result.system, result.setting, rate.median, rate.low, rate.high])
+    log_ticks(figure.axes.xaxis, units.count)
+    return figure
+
+
+def dot_plot(
+    figure: Figure, problems: list[Problem], looks: Looks, axis: str, by_workload: bool = False
+) -> dict[Result, float]:
+    """Draw a band for each problem, and return the height of each system in it. Bands `by_workload` get no legend."""
+    order, rows, bands = list(looks), 0, {}
+    for problem in sorted(problems, key=lambda problem: -problem.best_of_each_system()[0].run.median):
+        if rows < _MOST_ROWS:
+            bands[problem] = sorted(problem.best_of_each_system(), key=lambda result: order.index(result.system))
+            rows += max(len(bands[problem]), 2) + 1
+    if len(bands) < len(problems):
+        figure.caption += f" These are the {len(bands)} longest of {len(problems)} problems; the table has all."
+    figure.canvas.set_figheight(0.85 + _ROW_INCHES * rows)
+    axes, drawn, heights, middles, top = figure.axes, [p for p in problems if p in bands], dict[Result, float](), [], 0
+    for band in (bands[problem] for problem in drawn):
+        height = max(len(band), 2) + 1
+        middles.append(top + height / 2)
+        heights |= {result: middles[-1] + i - (len(band) - 1) / 2 for i, result in enumerate(band)}
+        axes.axhline(top, color=RULE, linewidth=0.8)
+        top += height
+    figure.label(axis, grid="x", xscale="log", ylim=(top, 0))
+    axes.set_yticks(middles, [shortened(problem.workload.name if by_workload else problem.label) for problem in drawn])
+    axes.tick_params(axis="y", length=0, labelcolor=INK)
+    axes.spines["left"].set_visible(False)
+    if not by_workload:
+        shown = sorted({result.system for result in heights}, key=order.index)
+        handles = [Line2D([], [], linestyle="", **looks.of(name)) for name in shown]
+        figure.legend(5 if len(shown) <= 5 else 4, handles=handles, labels=list(map(shortened, shown)))
+    return heights
+
+
+def _mark(figure: Figure, estimate: Estimate, y: float, look: dict[str, Any]) -> None:
+    figure.axes.plot([estimate.low, estimate.high], [y, y], color=look["color"], linewidth=2.2, solid_capstyle="butt")
+    figure.axes.plot(estimate.median, y, **look)

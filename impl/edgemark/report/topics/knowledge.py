@@ -1,0 +1,136 @@
+"""Knowledge-graph embedding: accuracy, what the pipeline and the buffer did, and the cost of an epoch."""
+
+from math import floor, log10
+
+from edgemark.analysis.results import Problem, results_of
+from edgemark.analysis.topics.knowledge import buffer_of, orderings, per_epoch, swapping
+from edgemark.common import units
+from edgemark.records.result_set import StudyFacts
+from edgemark.report.render.figures import INK, MUTED, Figure, Looks, count_ticks, log_ticks
+from edgemark.report.render.tables import Field, Table, who
+
+_STAGES = "load", "transfer", "compute", "transfer_back", "update"
+_ACCURACY = "mrr", "tail_mrr", "head_mrr", "hits_1", "hits_3", "hits_10"
+_RIVAL_ORDERINGS = {"hilbert": (INK, "s", "-"), "rows": (MUTED, "^", "-"), "random": (MUTED, "x", ":")}
+# Seconds and dollars for an epoch of Freebase86m, from Venkataraman's lecture on Marius (CS 744, 2024).
+_PUBLISHED = {
+    "Marius": {"1 GPU": (727, 0.61)},
+    "DGL-KE": {"2 GPUs": (1068, 1.81), "4 GPUs": (542, 1.84), "8 GPUs": (277, 1.88), "distributed": (1622, 2.22)},
+    "PyTorch-BigGraph": {
+        "1 GPU": (3060, 2.60),
+        "2 GPUs": (1400, 2.38),
+        "4 GPUs": (515, 1.75),
+        "8 GPUs": (419, 2.84),
+        "distributed": (1474, 2.02),
+    },
+}
+
+
+def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
+    figures = [_swaps_figure(problems, count, looks) for count in sorted({count for count, _ in orderings(problems)})]
+    costs = [_costs(problems, study.price), _published_costs(problems)] if study.price else []
+    return [*figures, _accuracy(problems), _pipeline(problems), _buffer(problems), *costs]
+
+
+def _table(problems: list[Problem], name: str, title: str, caption: str, header: str) -> Table:
+    workload, header = problems[0].workload, f"Dataset | System | Setting | {header}"
+    return Table(f"{workload.name}-{name}", f"{workload.title}: {title}", caption, header)
+
+
+def _accuracy(problems: list[Problem]) -> Table:
+    caption = (
+        "Filtered ranks, from one evaluator, as medians over the rounds. Tails and Heads are the MRR of each end "
+        "alone. Sampled ranks are among fewer entities, and so are higher than full ones would be."
+    )
+    header = "Ranking | MRR [] | Tails [] | Heads [] | Hits@1 [] | Hits@3 [] | Hits@10 [] | Trivial MRR []"
+    table = _table(problems, "accuracy", "link prediction", caption, header)
+    for result in (result for result in results_of(problems) if result.figure("fit")):
+        params = result.records[0]["params"]
+        prefix = "sampled_" if params["ranking"] == "sampled" else ""
+        names = [*(prefix + name for name in _ACCURACY), f"trivial_{prefix}mrr"]
+        found = (Field.of(result.median(name), "{:.3f}".format) for name in names)
+        table.add(result.problem.label, *who(result), Field(params["ranking"], detail=params["split"]), *found)
+    return table
+
+
+def _pipeline(problems: list[Problem]) -> Table:
+    caption = (
+        "The share of the epochs' time in which a stage worked; for compute, the mean over its workers. Staleness is "
+        "the most updates of earlier batches that any batch missed."
+    )
+    header = "Load [share] | Transfer [share] | Compute [share] | Back [share] | Update [share] | Staleness []"
+    table = _table(problems, "pipeline", "how busy each stage was", caption, header)
+    for result in (result for result in results_of(problems) if result.timed and result.figure("busy_compute")):
+        shares = (Field.of(result.median(f"busy_{stage}"), "{:.0%}".format) for stage in _STAGES)
+        staleness = max(int(record["metrics"]["largest_staleness"]) for record in result.records)
+        table.add(result.problem.label, *who(result), *shares, staleness)
+    return table
+
+
+def _buffer(problems: list[Problem]) -> Table:
+    caption = (
+        "No ordering makes fewer swaps than the bound; neither counts the first fill. Moved is bytes read and "
+        "written. Waiting is the time for which training needed a partition, or the last ones were being written."
+    )
+    header = "Resident | Swaps [] | Bound [] | Moved [B] | Waiting [s] | Epoch [s] | Peak above idle [B]"
+    table = _table(problems, "buffer", "an epoch's traffic with the disk", caption, header)
+    for result in swapping(problems):
+        swaps = "{1} of {0}".format(*buffer_of(result)), per_epoch(result, "swaps"), per_epoch(result, "swaps_bound")
+        cached = "" if result.metric("direct_io") else "through the page cache"
+        moved = Field.of(per_epoch(result, "bytes_read") + per_epoch(result, "bytes_written"), units.size, cached)
+        waiting = (result.median("waiting_seconds") or 0) / result.problem.params["epochs"]
+        times = (Field.of(seconds, units.seconds) for seconds in (waiting, result.median("epoch_seconds")))
+        peak = Field.of(result.median("above_idle"), units.size)
+        table.add(result.problem.label, *who(result), *swaps, moved, *times, peak)
+    return table
+
+
+def _costs(problems: list[Problem], price: float) -> Table:
+    caption = (
+        f"At the suite's price of ${price:g} for an hour of this machine. The time leaves out sorting the edges and "
+        "creating the table. The published costs that follow are of other data on other machines."
+    )
+    header = "Epoch [s] | Edges a second [] | Epoch's cost [$] | A billion edges [$]"
+    table = _table(problems, "costs", "time and cost of an epoch", caption, header)
+    for result in results_of(problems):
+        if epoch := result.figure("epoch_seconds"):
+            edges, cost = result.metric("edges") / result.problem.params["epochs"], epoch.median * price / 3600
+            speed = Field.of(epoch, units.seconds), Field.of(edges / epoch.median, units.count)
+            costs = (Field(f"${x:.{max(2, 1 - floor(log10(x)))}f}", x) for x in (cost, cost / edges * 1e9))
+            table.add(result.problem.label, *who(result), *speed, *costs)
+    return table
+
+
+def _published_costs(problems: list[Problem]) -> Table:
+    table = Table(
+        f"{problems[0].workload.name}-published-costs",
+        f"{problems[0].workload.title}: an epoch of Freebase86m, as published",
+        "Not measured here. From Venkataraman's lecture on Marius (CS 744, 2024), at about $3.06 for an hour of a GPU.",
+        "System | Deployment | Epoch [s] | Epoch's cost [$]",
+    )
+    for system, deployments in _PUBLISHED.items():
+        for deployment, (seconds, dollars) in deployments.items():
+            table.add(system, deployment, Field(f"{seconds:,} s", seconds), Field(f"${dollars:.2f}", dollars))
+    return table
+
+
+def _swaps_figure(problems: list[Problem], partitions: int, looks: Looks) -> Figure:
+    figure = Figure(
+        f"{problems[0].workload.name}-swaps-{partitions}",
+        f"{problems[0].workload.title}: swaps in an epoch of {partitions} partitions",
+        "Lower is better, and no ordering can go below the dashed line. The other orderings evict the partition that "
+        "is needed last, which is the best rule for them. These are exact counts from training runs.",
+        ["ordering", "buffer", "swaps"],
+    )
+    sizes = {buffer: found for (count, buffer), found in orderings(problems).items() if count == partitions}
+    styles = {"beta": (*looks["outofcore"], "-"), **_RIVAL_ORDERINGS, "bound": (INK, "", "--")}
+    for name, (colour, marker, line) in styles.items():
+        ordering, counter = ("beta", "swaps_bound") if name == "bound" else (name, "swaps")
+        if swaps := {size: per_epoch(found[ordering], counter) for size, found in sizes.items() if ordering in found}:
+            figure.axes.plot(list(swaps), list(swaps.values()), color=colour, marker=marker, ls=line, lw=1, label=name)
+            figure.rows += [[name, *point] for point in swaps.items()]
+    figure.label("Partitions in the buffer", "Swaps (log scale)", grid="y", yscale="log")
+    count_ticks(figure.axes, sizes)
+    log_ticks(figure.axes.yaxis, units.digits)
+    figure.legend(5)
+    return figure
