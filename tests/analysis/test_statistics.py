@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from edgemark.analysis.results import problems_of
-from edgemark.analysis.speedups import speed_ups
+from edgemark.analysis.results import Problem, Result
+from edgemark.analysis.speedups import further_launches, speed_ups
 from edgemark.analysis.statistics import Estimate
-from edgemark.harness.dag.results import Run, next_round, result_set
-from edgemark.harness.suites.suite import load_suite
+from edgemark.harness.suites.spec import DEFAULT_ROUNDS
+from edgemark.records.result_set import SystemFacts
 from scipy.stats import binom, ttest_ind
-from support import write
 
 
 @pytest.mark.parametrize("count", [6, 8, 9, 12, 25, 100])
@@ -43,20 +42,22 @@ NOISES = {
 
 def verdicts(noise, rivals_work, trials=400):
     """Of speed-ups with a suite's defaults, as the DAG adds their launches. Repeats within a launch agree exactly."""
-    write("s.yaml", "experiments: [{workloads: wcc, datasets: grid:side=3, systems: [pregel, scipy]}]")
-    suite, rng = load_suite("s.yaml"), np.random.default_rng(7)
+    rng = np.random.default_rng(7)
 
-    def launch(spec):
-        seconds = NOISES[noise](rng) * (1 if spec.ours else rivals_work)
-        record = {"status": "ok", "sitting": "s", "params": {}, "options": {}, "provenance": {"oversubscribed": False}}
-        return Run(spec, record | {"seconds": {"first": 3 * seconds, "run": [seconds] * 6}})
+    def result(system, launches):
+        facts = SystemFacts("library", "", False, True, system == "ours")
+        return Result(system, 1, 1, "cpu", {}, [], DEFAULT_ROUNDS[1], [], None, facts, launches)
 
     for _ in range(trials):
-        runs, due = [], suite.specs
+        due = launches = {"ours": [], "rival": []}
         while due:
-            runs += map(launch, due)
-            due = next_round(suite, runs)
-        yield speed_ups(problems_of(result_set(suite, runs, {}))[0], "run")[0].verdict, len(runs) // 2
+            for system in due:
+                seconds = NOISES[noise](rng) * (1 if system == "ours" else rivals_work)
+                record = {"status": "ok", "sitting": "s", "provenance": {"oversubscribed": False}}
+                launches[system].append(record | {"seconds": {"first": 3 * seconds, "run": [seconds] * 6}})
+            problem = Problem(None, None, {}, {}, None, None, [result(*item) for item in launches.items()])
+            due = [result.system for result in further_launches(problem)]
+        yield speed_ups(problem, "run")[0].verdict, len(launches["ours"])
 
 
 @pytest.mark.parametrize("noise", NOISES)

@@ -8,6 +8,7 @@ import pytest
 from edgemark.cli.direct import run_directly
 from edgemark.common.files import BUNDLED
 from edgemark.records.result_set import ResultSet
+from report.studies import skip_drawing
 from support import edgemark, write
 
 SUITE = """
@@ -48,6 +49,7 @@ def test_a_copied_folder_gives_the_same_page_alone_and_its_records_do_with_their
     assert Path("elsewhere/copy/report.html").read_text() == Path("report/s.html").read_text()
     assert "edgemark redraw SUITE kept" in edgemark("redraw", "kept", status=2).stderr
     shutil.rmtree("results/runs")
+    skip_drawing(monkeypatch)
     edgemark("redraw", "s.yaml", "kept")
     assert tables("results/s") == tables("elsewhere/copy") == tables("kept")
     assert "source=5" in tables("kept")["targets.csv"]

@@ -46,6 +46,12 @@ def published(study):
     return page.read_text()
 
 
+def skip_drawing(monkeypatch):
+    """For a test that reads only the figures' data."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda canvas, buffer, **_: buffer.write(b"<svg/>"))
+    monkeypatch.setattr("matplotlib.figure.Figure.get_layout_engine", lambda canvas: None)
+
+
 def rows(name):
     with Path("results/s", f"{name}.csv").open() as file:
         return list(csv.DictReader(file))

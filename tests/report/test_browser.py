@@ -9,6 +9,7 @@ from edgemark.harness.dag.results import Run, result_set
 from edgemark.harness.dag.study import Study
 from edgemark.harness.runner.measure import blank_record
 from edgemark.report.page import write_report
+from edgemark.report.render.figures import MOST_DRAWN
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -47,6 +48,7 @@ def page_of_2000_runs():
 def test_a_page_of_2000_runs_is_small_quiet_narrow_and_sorts_and_filters():
     path, complaints, requests = page_of_2000_runs(), [], []
     assert path.stat().st_size < 10**7
+    assert len(list(Path("drawn/figures").glob("*-scaling-*.pdf"))) == MOST_DRAWN
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 360, "height": 740})
         for event in "console", "pageerror", "dialog":

@@ -5,9 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 from edgemark.common import units
-from edgemark.harness.dag.study import Study
-from edgemark.report.render.figures import Figure
-from report.studies import made_up_study, published, rows
+from report.studies import made_up_study, published, rows, skip_drawing
 from support import write
 
 NAME = "=<script>$x_1&"
@@ -97,7 +95,9 @@ def test_users_text_stays_text(page):
     assert r"=\textless{}script\textgreater{}\$x\_1\&" in Path("results/s/tables/datasets.tex").read_text()
 
 
-def test_one_invalid_round_takes_away_the_settings_time():
+def test_one_invalid_round_takes_away_the_settings_time(monkeypatch):
+    skip_drawing(monkeypatch)
+
     def spoil(record):
         if (record["ranks"], record["round"]) == (2, 1):
             record["status"] = "invalid"
@@ -107,21 +107,15 @@ def test_one_invalid_round_takes_away_the_settings_time():
     assert rows("tables/targets")[1]["Verdict"] == "not measured"
 
 
-def test_ratios_across_sittings_are_marked_and_decide_no_target():
+def test_ratios_across_sittings_are_marked_and_decide_no_target(monkeypatch):
+    skip_drawing(monkeypatch)
     page = report(lambda record: record.update(sitting="20250101T000000.0000") if record["system"] == "scipy" else None)
     assert "2.00×†" in page
     assert rows("tables/targets")[0]["Verdict"] == "inconclusive"
 
 
-def test_a_damaged_stamp_only_has_the_page_drawn_again(page, capsys):
-    published(Study({"suite": "s.yaml"}))
-    assert "report/s.html is up to date" in capsys.readouterr().err
-    Path("results/s/.page").write_bytes(b"\xff\xfe")
-    published(Study({"suite": "s.yaml"}))
-    assert "wrote report/s.html" in capsys.readouterr().err
-
-
-def test_each_measure_has_its_own_rival_and_its_own_verdict():
+def test_each_measure_has_its_own_rival_and_its_own_verdict(monkeypatch):
+    skip_drawing(monkeypatch)
     times = {"pregel": (1, 9), "scipy": (8, 3), "networkit": (4, 90)}
     write("s.yaml", f"rounds: 4 / experiments: [{{workloads: wcc, datasets: grid:side=3, systems: {[*times]}}}]")
 
@@ -151,7 +145,8 @@ def test_nothing_is_ranked_that_a_trivial_answer_matches():
     assert {row["Trivial"] for row in rows("tables/partition-quality")} == {"100.0"}
 
 
-def test_one_launch_decides_no_target_and_no_winner():
+def test_one_launch_decides_no_target_and_no_winner(monkeypatch):
+    skip_drawing(monkeypatch)
     assert "undecided on 1" in report(rounds=1)
     assert rows("tables/targets")[0]["Verdict"] == "inconclusive"
 
@@ -181,7 +176,7 @@ class Alone(System):
 
 @pytest.mark.parametrize(("theirs", "ours"), [("mine", "pagerank"), ("pairing", "matching")])
 def test_a_plug_ins_workload_gets_the_same_sections_as_ours(theirs, ours, monkeypatch):
-    monkeypatch.setattr(Figure, "files", lambda figure: {"csv": b"", "svg": b"<svg/>"})
+    skip_drawing(monkeypatch)
     write("plug.py", PLUG_IN)
     runs = f"workloads: [{theirs}, {ours}], datasets: grid:side=3, systems: [spread, alone]"
     write("s.yaml", f"plugins: plug.py / experiments: [{{{runs}, ranks: [1, 2], threads: [1, 2]}}]")

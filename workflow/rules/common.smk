@@ -96,5 +96,5 @@ def draw_report(page, log):
     from edgemark.report.publish import publish
 
     with as_job(log[0]):
-        publish(study.folder, Path(page), forced=True)
+        publish(study.folder, Path(page))
         study.end_sitting()

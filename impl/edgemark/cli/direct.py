@@ -3,11 +3,9 @@
 import sys
 from pathlib import Path
 
-from edgemark.analysis.results import alarms, problems_of, results_of
 from edgemark.common.errors import InputError
 from edgemark.harness.dag.collect import collect
 from edgemark.harness.dag.study import Study, as_job, page_of
-from edgemark.records.result_set import ResultSet
 from edgemark.report.publish import publish
 
 
@@ -24,9 +22,8 @@ def run_directly(suite: str) -> bool:
         for path in due:
             study.measure(path)
     collect(study)
-    publish(study.folder, page_of(study.suite))
+    sound = publish(study.folder, page_of(study.suite))
     study.end_sitting()
-    sound = not alarms(results_of(problems_of(ResultSet.read(study.folder))))
     study.end()
     return sound
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from edgemark.common.files import write_text
-from edgemark.common.progress import say
 from edgemark.records.result_set import RECORDS, STUDY, ResultSet
 from edgemark.report.page import write_report
 
@@ -19,4 +18,3 @@ def redraw(folder: Path, suite: str | None = None) -> None:
         if not (folder / STUDY).exists():
             write_text(folder / STUDY, results.study_text())
     write_report(results, folder, folder / "report.html")
-    say(f"wrote {folder / 'report.html'}")

@@ -12,7 +12,7 @@ from edgemark.analysis.claims import Claim, judge_claim
 from edgemark.analysis.results import Problem, alarms, grouped, problems_of, results_of
 from edgemark.analysis.targets import judge_targets
 from edgemark.common.files import BUNDLED, atomically, write_text
-from edgemark.common.progress import progress
+from edgemark.common.progress import progress, say
 from edgemark.records.record import made_records
 from edgemark.records.result_set import ResultSet, StudyFacts
 from edgemark.report.render.figures import STYLE, Figure, Looks, inlined
@@ -84,6 +84,7 @@ def write_report(results: ResultSet, folder: Path, page: Path) -> None:
         command=f"{snakemake} report --config {shlex.quote(f'suite={study.reference}')} fresh=true",
     )
     write_text(page, html)
+    say(f"wrote {page}")
 
 
 def _workload_section(problems: list[Problem], looks: Looks, study: StudyFacts) -> Section:

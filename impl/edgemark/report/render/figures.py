@@ -24,6 +24,8 @@ INK, MUTED, RULE = "#1c2128", "#5b6570", "#dfe3e8"
 GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": "--"}
 _ON_THE_PAGE = {INK: "var(--ink)", MUTED: "var(--muted)", RULE: "var(--rule)"}
 WIDTH = 5.0
+# Drawing takes a quarter of a second, so only so many of a workload's problems get a figure of each kind.
+MOST_DRAWN = 24
 DASHES = ("-", "--", ":", "-.")
 STYLE: dict[Any, Any] = {
     "font.size": 9.5,
@@ -104,11 +106,14 @@ class Figure:
 
     def files(self) -> dict[str, bytes]:
         saved = {"csv": to_csv(self.columns, self.rows).encode()}
+        # Laid out once. With an engine, each file would take two passes.
+        if engine := self.canvas.get_layout_engine():
+            engine.execute(self.canvas)
+        self.canvas.set_layout_engine(None)
         for kind, no_date in ("svg", "Date"), ("pdf", "CreationDate"):
             buffer = io.BytesIO()
             with mpl.rc_context({"svg.hashsalt": self.name}):
                 self.canvas.savefig(buffer, format=kind, transparent=True, metadata={no_date: None})
-            self.canvas.set_layout_engine("none")
             saved[kind] = buffer.getvalue()
         return saved
 

@@ -5,13 +5,13 @@ from functools import partial
 
 from edgemark.analysis.results import Problem, Result, results_of
 from edgemark.common import units
-from edgemark.report.render.figures import GUIDE, Figure, Looks, log_ticks, numbered
+from edgemark.report.render.figures import GUIDE, MOST_DRAWN, Figure, Looks, log_ticks, numbered
 from edgemark.report.render.tables import Field, Table, run_time, who
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     inexact = [problem for problem in problems if problem.quality]
-    compared = (problem for problem in inexact if len(_timed(problem)) > 1)
+    compared = [problem for problem in inexact if len(_timed(problem)) > 1][:MOST_DRAWN]
     return [*(_figure(p, number, looks) for number, p in enumerate(compared, 1)), _table(inexact)] if inexact else []
 
 
@@ -55,7 +55,8 @@ def _table(problems: list[Problem]) -> Table:
     table = Table(
         f"{workload.name}-quality",
         f"{workload.title}: {titles} at every setting",
-        f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is not ranked.",
+        f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is not ranked. "
+        f"At most {MOST_DRAWN} problems have a figure.",
         f"Dataset | System | Setting | {heading} [] | Trivial [] | Run [s] | First [s]",
     )
     for result in (result for result in results_of(problems) if result.valid):

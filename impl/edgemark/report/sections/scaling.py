@@ -7,6 +7,7 @@ from edgemark.analysis.scaling import Curve, against_threads, cores_needed, coun
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
+from edgemark.report.render import figures
 from edgemark.report.render.figures import DASHES, GUIDE, Figure, Looks, count_ticks, interval_bars, numbered, shortened
 from edgemark.report.render.tables import Field, Table, ratio, run_time, who
 
@@ -17,10 +18,10 @@ def strong_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Tabl
     """Each workload's longest problem comes before any workload's second."""
     turns = []
     for own in grouped(filter(timed_curves, problems), lambda problem: problem.workload).values():
-        longest_first = sorted(enumerate(own, 1), key=lambda pair: -pair[1].timed[0].run.median)
+        longest_first = sorted(enumerate(own, 1), key=lambda pair: -pair[1].timed[0].run.median)[: figures.MOST_DRAWN]
         turns += [(turn, _strong_figure(p, number, looks)) for turn, (number, p) in enumerate(longest_first)]
-    figures = [figure for _, figure in sorted(turns, key=lambda turn: turn[0])]
-    return [*figures, _strong_table(problems), _cores_table(problems)]
+    drawn = [figure for _, figure in sorted(turns, key=lambda turn: turn[0])]
+    return [*drawn, _strong_table(problems), _cores_table(problems)]
 
 
 def _strong_figure(problem: Problem, number: int, looks: Looks) -> Figure:
@@ -67,7 +68,8 @@ def _strong_table(problems: list[Problem]) -> Table:
         "scaling",
         "Strong scaling",
         "Speed-up is over the same system on one rank of one thread. The last columns are against the best one-thread "
-        "time of any system under each measure, which is the harder test.",
+        "time of any system under each measure, which is the harder test. "
+        f"At most {figures.MOST_DRAWN} problems of a workload, the longest, have a figure.",
         "Problem | System | Setting | Run [s] | Speed-up [ratio] | Of first [ratio] | Against one thread [ratio] | "
         "Its first [ratio]",
     )
