@@ -12,8 +12,8 @@ dependencies:
   - matplotlib-base>=3.9
   - networkx>=3.4
   - numba>=0.64,<0.69
-  - numpy>=2.0
-  - pandas>=2.2
+  - numpy>=2.4.5
+  - pandas>=2.3.3
   - psutil>=6.0
   - pyarrow>=18
   - pyyaml>=6.0

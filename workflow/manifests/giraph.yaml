@@ -1,5 +1,5 @@
 # Untried: written from Giraph's examples, for Hadoop's local mode. Its times are wall times, start-up included.
-# Of those examples only this one solves a workload as posed here.
+# Of those examples only this one solves a workload as it is defined here.
 summary: Apache Giraph's connected components, with hadoop on the path and its examples in GIRAPH_JAR
 only: {directed: false}
 reads: adjacency
