@@ -26,7 +26,7 @@ dependencies:
   - urllib3>=2
   # Rivals
   - gensim>=4.4
-  - networkit>=11.1
+  - networkit>=11.2
   - pymetis>=2025.2.1
   - pynndescent>=0.5.13
   - python-graphblas>=2025.2
