@@ -103,7 +103,7 @@ def test_the_quantifier_counts_graphs(holds, won, verdict):
 
     def fill(spec, record):
         record["seconds"] |= {"prepare": 0, "run": [1]}
-        record["counters"] = {"work": 10 if spec.ours else 1000 if spec.dataset.name in graphs[:won] else 9}
+        record["counters"] = {"work": 10 if spec.system.ours else 1000 if spec.dataset.name in graphs[:won] else 9}
 
     study = made_up_study(fill)
     assert judge_claim(claim, problems(study)).verdict == verdict

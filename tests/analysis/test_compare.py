@@ -8,7 +8,7 @@ from edgemark.analysis.compare.changes import agree, changes
 from edgemark.analysis.compare.pairs import paired
 from edgemark.cli.compare import compare
 from edgemark.common.errors import InputError
-from edgemark.harness.runner.sketch import sketch
+from edgemark.harness.runner.answers import answer_digest
 from edgemark.workloads.builtin import WORKLOADS
 from support import graph_of, write
 
@@ -116,7 +116,7 @@ def test_answers_agree_up_to_rounding_and_naming_and_no_further():
     graph = graph_of([(0, 1)], 3)
 
     def of(workload, *values):
-        return sketch(WORKLOADS[workload], graph, [np.array(values)], {})
+        return answer_digest(WORKLOADS[workload], graph, [np.array(values)], {})
 
     assert agree(of("wcc", 5, 5, 7), of("wcc", 1.0, 1.0, 0.0)) and not agree(of("wcc", 5, 5, 7), of("wcc", 5, 7, 7))
     assert agree(of("pagerank", 0.2, 0.5, 0.3), of("pagerank", 0.200001, 0.5, 0.3))

@@ -26,9 +26,8 @@ def test_a_grid_expands_only_where_a_system_can_follow_it():
 
 
 def test_an_optional_system_runs_where_ours_names_it():
-    systems = {
-        spec.system.name: spec.ours for spec in load_suite(str(write("s.yaml", f"ours: static-csr / {BASE}"))).specs
-    }
+    suite = load_suite(str(write("s.yaml", f"ours: static-csr / {BASE}")))
+    systems = {spec.system.name: suite.sides_with(spec.system) for spec in suite.specs}
     assert systems["static-csr"] and not systems["pregel"]
 
 

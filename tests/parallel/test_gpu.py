@@ -141,7 +141,7 @@ def test_a_system_enters_an_experiment_only_on_its_devices():
     assert entered(systems=["carded", "scipy"], device=["cpu", "cuda"]) == {("carded", "cuda"), ("scipy", "cpu")}
     assert "carded" not in dict(entered())
     assert "scipy" not in dict(entered(device="cuda"))
-    assert [spec.obstacle() for spec in specs_of({"systems": "carded"})] == ["carded has no cpu back end for wcc"]
+    assert specs_of({"systems": "carded"})[0].skip_reason() == ("unavailable", "carded has no cpu back end for wcc")
 
 
 def test_the_gpu_is_part_of_a_key_and_no_part_of_a_cpu_key(monkeypatch):

@@ -137,8 +137,8 @@ def test_nothing_is_ranked_that_a_trivial_answer_matches():
     write("s.yaml", "experiments: [{workloads: partition, datasets: grid:side=9, systems: [multilevel, metis]}]")
 
     def fill(spec, record):
-        record["seconds"] |= {"prepare": 0, "run": [1 if spec.ours else 2]}
-        record["metrics"] = {"edges": 1, "cut": 100 if spec.ours else 99, "trivial_cut": 100}
+        record["seconds"] |= {"prepare": 0, "run": [1 if spec.system.ours else 2]}
+        record["metrics"] = {"edges": 1, "cut": 100 if spec.system.ours else 99, "trivial_cut": 100}
 
     published(made_up_study(fill))
     assert [row["System"] for row in rows("tables/partition-comparison")] == ["metis"]
@@ -182,7 +182,7 @@ def test_a_plug_ins_workload_gets_the_same_sections_as_ours(theirs, ours, monkey
     write("s.yaml", f"plugins: plug.py / experiments: [{{{runs}, ranks: [1, 2], threads: [1, 2]}}]")
 
     def fill(spec, record):
-        record["seconds"] |= {"prepare": 0, "run": [2 / spec.ranks if spec.ours else 4]}
+        record["seconds"] |= {"prepare": 0, "run": [2 / spec.ranks if spec.system.ours else 4]}
         record["dataset"]["bytes"] = 176
         record["provenance"] |= {"oversubscribed": False, "cache_bytes": 100, "bandwidth": 20_160}
         record["metrics"] = {"edges": 8, "over_greedy": 1, "weight": 3, "upper_bound": 4}

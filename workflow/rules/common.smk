@@ -35,11 +35,11 @@ onsuccess:
         study.end()
 
 
-def asked_of_cluster(resources_of):
+def asked_of_cluster(rule):
     """A rule's resources, each as the function that Snakemake wants."""
 
     def one(key):
-        return lambda wildcards, attempt: resources_of(wildcards, attempt)[key]
+        return lambda wildcards, attempt: study.resources(rule, dict(wildcards.items()), attempt)[key]
 
     keys = jobs.for_note(study.cluster) if study.cluster else ()
     return {key: one(key) for key in keys} | {"attempt": lambda wildcards, attempt: attempt}

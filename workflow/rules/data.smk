@@ -29,7 +29,7 @@ rule store:
         "logs/store/{dataset}_{stamp}.log",
     threads: ALL_CORES
     resources:
-        **asked_of_cluster(lambda w, attempt: study.store_resources(w.dataset, w.stamp, attempt)),
+        **asked_of_cluster("store"),
     run:
         with as_job(log[0]):
             study.build_store(wildcards.dataset, input, output.note, resources.attempt)

@@ -14,7 +14,7 @@ rule measure:
         "logs/measure/{spec}_{stamp}.log",
     threads: ALL_CORES
     resources:
-        **asked_of_cluster(lambda w, attempt: study.run_resources(w.spec, w.stamp, attempt)),
+        **asked_of_cluster("measure"),
     priority: lambda wildcards, input, attempt: study.priority(wildcards.spec)
     run:
         with as_job(log[0]):

@@ -14,27 +14,23 @@ from edgemark.harness.dag.study import RESULTS
 from edgemark.harness.suites.suite import load_suite
 
 
-def suite_for_graphs(
-    suite: str, graphs: list[str], directed: bool | None, columns: list[str] | None, labels: str | None, **hints: Any
-) -> str:
+def suite_for_graphs(suite: str, graphs: list[str], reading: dict[str, Any]) -> str:
     """Write a suite that has the experiments of `suite` and these graphs, and return its path."""
     original = load_suite(suite)
     datasets: dict[str, dict[str, object]] = {}
     summaries = {}
     for graph in graphs:
-        dataset = resolve(graph, directed, columns, labels, **hints)
+        dataset = resolve(graph, **reading)
         summary = dataset.store(Network.configured()).summary
         if not summary["vertices"]:
             raise InputError(f"{graph} is empty: it has no vertices")
-        spec = {"from": graph, "directed": directed, "columns": columns, "labels": labels, **hints}
         name = dataset.name if dataset.name not in datasets else f"{dataset.name} ({len(datasets) + 1})"
-        datasets[name] = {key: value for key, value in spec.items() if value is not None}
+        datasets[name] = {"from": graph} | {key: value for key, value in reading.items() if value is not None}
         summaries[name] = summary
 
     content = {"title": ", ".join(datasets), "fresh": original.fresh, "datasets": datasets}
     content["plugins"] = list(map(str, original.plugins))
-    if ours := sorted({cell.system.name for cell in original.specs if cell.featured}):
-        content["ours"] = ours
+    content |= {"ours": original.ours} if original.ours else {}
     content["experiments"] = [
         experiment | {"datasets": name}
         for experiment in original.experiments

@@ -17,5 +17,5 @@ def init(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for file in files:
         shutil.copyfile(file, folder / file.name)
-    moving = f"cd {shlex.quote(str(folder))} && " * (folder != Path())
+    moving = f"cd {shlex.quote(str(folder))} && " if folder != Path() else ""
     print(f"Wrote {', '.join(file.name for file in files)}. Now run:\n  {moving}edgemark report study.yaml")

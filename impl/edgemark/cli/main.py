@@ -1,7 +1,9 @@
 """The `edgemark` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -19,16 +21,6 @@ app = typer.Typer(
 )
 
 DatasetName = Annotated[str, Argument(help="A catalogue name, a generator spec such as rmat:scale=16, or a file.")]
-Directed = Annotated[bool | None, Option("--directed/--undirected", help="For a file that does not say.")]
-Columns = Annotated[str | None, Option(help="What an edge list's columns are, such as source,target,time.")]
-Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row is names or counts.")]
-Format = Annotated[str | None, Option(metavar="edges|adjacency|matrix|vectors", help="What a table's rows are.")]
-Ids = Annotated[
-    str | None, Option(metavar="text|shared|separate", help="Ids are words; or the two columns share theirs, or not.")
-]
-Labels = Annotated[
-    str | None, Option(metavar="FILE", help="Classes of the vertices: an id and its classes on each line.")
-]
 SiteFile = Annotated[Path | None, Option(metavar="FILE", help="A site file: use that Slurm partition.")]
 SuiteName = Annotated[str, Argument(help="A bundled suite's name, or a YAML file.")]
 Results = Annotated[Path, Argument(help="A results folder, such as results/smoke, or a file of records.")]
@@ -37,7 +29,30 @@ TOLERANCE = 1.5
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 
 
-@app.command()
+def _split(text: str | None) -> list[str] | None:
+    return text.split(",") if text else None
+
+
+# How a file is read. The names are those of `resolve`.
+_READING = {
+    "directed": Annotated[bool | None, Option("--directed/--undirected", help="For a file that does not say.")],
+    "columns": Annotated[str | None, Option(callback=_split, help="An edge list's, such as source,target,time.")],
+    "header": Annotated[bool | None, Option("--header/--no-header", help="Whether the first row is names or counts.")],
+    "format": Annotated[str | None, Option(metavar="edges|adjacency|matrix|vectors", help="What a table's rows are.")],
+    "ids": Annotated[str | None, Option(metavar="text|shared|separate", help="Words; or shared by both ends, or not.")],
+    "labels": Annotated[str | None, Option(metavar="FILE", help="A vertex's id and its classes on each line.")],
+}
+
+
+def _reading_command(function: Callable[..., None]) -> Callable[..., None]:
+    """A command that has the options of `_READING` too, and gets them as its `**reading`."""
+    *own, rest = inspect.signature(function).parameters.values()
+    added = (rest.replace(name=n, kind=rest.KEYWORD_ONLY, default=None, annotation=a) for n, a in _READING.items())
+    function.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    return app.command()(function)
+
+
+@_reading_command
 def run(
     workload: Annotated[str, Argument(help="See `edgemark list`.")],
     dataset: DatasetName,
@@ -48,67 +63,38 @@ def run(
     settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter.")] = None,
     repeats: Annotated[int | None, Option(min=1, max=1000, help="Timed repeats; 6 unless given.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run; an hour unless given.")] = None,
-    memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="Resident limit, in GiB or as in 512MiB; 90% of the machine's unless given."),
-    ] = None,
+    memory: Annotated[str | None, Option(metavar="SIZE", help="GiB, or as in 512MiB; 90% unless given.")] = None,
     output: Annotated[Path | None, Option(dir_okay=False, help="Write the answer here, by the input's ids.")] = None,
-    plugins: Annotated[
-        list[Path] | None, Option("--plugin", metavar="FILE", help="A Python file of systems or workloads.")
-    ] = None,
-    directed: Directed = None,
-    columns: Columns = None,
-    header: Header = None,
-    format: Format = None,
-    ids: Ids = None,
-    labels: Labels = None,
+    plugins: Annotated[list[Path] | None, Option("--plugin", metavar="FILE", help="Systems or workloads.")] = None,
     as_json: AsJson = False,
+    **reading: Any,
 ) -> None:
     """Time one system on one problem, and validate its answer."""
     from edgemark.cli import run as command
     from edgemark.data.datasets import resolve
 
-    graph = resolve(dataset, directed, _listed(columns), labels, header=header, format=format, ids=ids)
-    limits = command.limits(timeout, memory)
+    graph, limits = resolve(dataset, **reading), command.limits(timeout, memory)
     spec = command.spec(workload, graph, system, ranks, threads, device, settings or [], repeats, limits, plugins or [])
     raise typer.Exit(0 if command.run(spec, output, as_json) else 1)
 
 
-@app.command()
-def info(
-    dataset: DatasetName,
-    directed: Directed = None,
-    columns: Columns = None,
-    header: Header = None,
-    format: Format = None,
-    ids: Ids = None,
-    labels: Labels = None,
-    as_json: AsJson = False,
-) -> None:
+@_reading_command
+def info(dataset: DatasetName, as_json: AsJson = False, **reading: Any) -> None:
     """Count a dataset's vertices and edges, and say what was dropped or merged."""
     from edgemark.cli.describe import describe_dataset
     from edgemark.data.datasets import resolve
 
-    describe_dataset(
-        resolve(dataset, directed, _listed(columns), labels, header=header, format=format, ids=ids), as_json
-    )
+    describe_dataset(resolve(dataset, **reading), as_json)
 
 
-@app.command()
+@_reading_command
 def report(
     suite: SuiteName = "default",
-    graphs: Annotated[
-        list[str] | None, Option("--graph", metavar="FILE", help="Run the suite on this instead.")
-    ] = None,
-    directed: Directed = None,
-    columns: Columns = None,
-    header: Header = None,
-    format: Format = None,
-    ids: Ids = None,
-    labels: Labels = None,
+    graphs: Annotated[list[str] | None, Option("--graph", metavar="FILE", help="Run it on this instead.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Reuse no record from an earlier sitting.")] = False,
     retry: Annotated[bool, Option("--retry", help="Run again whatever was not ok.")] = False,
     site: SiteFile = None,
+    **reading: Any,
 ) -> None:
     """Run a suite and write report/SUITE.html, under the present folder."""
     from edgemark.cli.dag import run_dag
@@ -116,9 +102,7 @@ def report(
     if graphs:
         from edgemark.cli.graphs import suite_for_graphs
 
-        suite = suite_for_graphs(
-            suite, graphs, directed, _listed(columns), labels, header=header, format=format, ids=ids
-        )
+        suite = suite_for_graphs(suite, graphs, reading)
     run_dag(suite, [name for name, wanted in (("fresh", fresh), ("retry", retry)) if wanted], site)
 
 
@@ -190,22 +174,18 @@ def reproduce(
     raise typer.Exit(0 if command(bundle, into, yes, tolerance, site) else 1)
 
 
-@app.command()
+@_reading_command
 def convert(
     dataset: DatasetName,
     output: Annotated[Path, Argument(dir_okay=False, help="Its suffix names the format: .txt, .csv, .mtx or .graph.")],
     weights: Annotated[str | None, Option(metavar="file|abs|unit|random", help="For .mtx and .graph.")] = None,
-    directed: Directed = None,
-    columns: Columns = None,
-    header: Header = None,
-    format: Format = None,
-    ids: Ids = None,
+    **reading: Any,
 ) -> None:
     """Write a dataset as an edge list, Matrix Market or METIS."""
     from edgemark.cli.convert import convert as command
     from edgemark.data.datasets import resolve
 
-    command(resolve(dataset, directed, _listed(columns), header=header, format=format, ids=ids), output, weights)
+    command(resolve(dataset, **reading), output, weights)
 
 
 @app.command("list")
@@ -225,10 +205,6 @@ def doctor(
     from edgemark.cli.doctor import doctor as command
 
     raise typer.Exit(0 if command(addresses, site) else 1)
-
-
-def _listed(text: str | None) -> list[str] | None:
-    return text.split(",") if text else None
 
 
 def main() -> None:

@@ -46,9 +46,8 @@ def _runs(found: Plan) -> tuple[Table, Counter[bool]]:
     header = "Workload | Dataset | System | Ranks × threads | Runs [] | Memory a rank [] | Core-hours [] | Fits"
     table, groups = Table("runs", "Runs", "", header), defaultdict(list)
     for spec in found.suite.specs:
-        shape = f"{spec.ranks}×{spec.threads}" + f", {spec.device}" * (spec.device != "cpu")
         reason = found.left_out.get(spec.identity, ("", ""))[1]
-        groups[spec.workload.name, spec.dataset.name, spec.system.name, shape, reason].append(spec)
+        groups[spec.workload.name, spec.dataset.name, spec.system.name, spec.shape, reason].append(spec)
     total: Counter[bool] = Counter()
     for (workload, dataset, system, shape, reason), specs in groups.items():
         size, first = found.sizes[dataset], specs[0]

@@ -15,11 +15,9 @@ from edgemark.data.download import Network
 from edgemark.graph.store import Header
 from edgemark.harness.runner.measure import blank_record, measure, new_stamp
 from edgemark.harness.suites.plugins import is_manifest, registry
-from edgemark.harness.suites.spec import DEFAULT_REPEATS, Limits, RunSpec, require_support, split_settings, threads_for
+from edgemark.harness.suites.spec import DEFAULT_REPEATS, Limits, RunSpec, split_settings, threads_for
 from edgemark.parallel.cuda.devices import DEVICES, SIMULATOR
 from edgemark.records.record import Record
-from edgemark.systems.base import System
-from edgemark.systems.external.program import Program
 
 _DEVICE = Parameter(str, "cpu", "", choices=DEVICES)
 _LIMIT = Parameter(float, None, "", least=0.001, below=1e9)
@@ -49,16 +47,18 @@ def spec(
     workload = look_up("workload", workload_name, known.workloads)
     device = _DEVICE.parse("--device", device)
     if manifest:
-        system: type[System] = next(
-            s for s in known.systems.values() if issubclass(s, Program) and s.manifest == manifest
-        )
+        system = next(s for s in known.systems.values() if getattr(s, "manifest", None) == manifest)
     elif system_name:
         system = look_up("system", system_name, known.systems)
     elif solvers := [system for system in known.systems.values() if workload.name in system.workloads]:
         system = min(solvers, key=lambda system: (not system.ours, not system.runs_on(device, workload.name)))
     else:
         raise InputError(f"no system solves {workload.name}")
-    require_support(workload, system, ranks)
+    if workload.name not in system.workloads:
+        reason = system.declines.get(workload.name, f"it solves {', '.join(system.workloads)}")
+        raise InputError(f"{system.name} cannot run {workload.name}: {reason}")
+    if ranks > 1 and not system.distributed:
+        raise InputError(f"{system.name} is not distributed, so it runs on one rank only")
     params, options = split_settings(workload, system, assignments(settings))
     shape = ranks, threads_for(workload, system, ranks, threads), device
     return RunSpec(workload, system, dataset, params, options, *shape, repeats or DEFAULT_REPEATS, 0, limits, files)
@@ -77,8 +77,8 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
         check_output(output, spec.dataset)
     notes = []
     # Asked before the dataset is fetched or built, which may take hours.
-    if misfit := spec.misfit(spec.dataset.expected()):
-        record = blank_record(spec, spec.dataset.stored(), new_stamp(), "skipped", misfit)
+    if reason := spec.skip_reason(spec.dataset.expected()):
+        record = blank_record(spec, spec.dataset.stored(), new_stamp(), *reason)
     else:
         store = spec.dataset.store(Network.configured())
         record = measure(spec, store, new_stamp(), output)
@@ -88,10 +88,11 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
     if record["status"] != "ok":
         say(f"{spec}: {record['status']}: {record['message']}")
     elif not as_json:
-        summary = _summary(record, spec.workload.unit)
-        print(f"{spec}: ok", *(f"  {name:<12}{value}" for name, value in summary.items() if value), sep="\n")
-    for note in notes if record["status"] == "ok" else ():
-        (say if as_json else print)(note if as_json else f"  {'note':<12}{note}")
+        lines = [*_summary(record, spec.workload.unit).items(), *(("note", note) for note in notes)]
+        print(f"{spec}: ok", *(f"  {name:<12}{value}" for name, value in lines if value), sep="\n")
+    else:
+        for note in notes:
+            say(note)
     return bool(record["status"] == "ok")
 
 
@@ -107,13 +108,13 @@ def _summary(record: Record, unit: str) -> dict[str, str]:
     ends = units.spread(run.low, run.high, units.seconds)
     spread = f" ({ends} in {run.samples} repeats of one launch)" if run.samples > 1 else ""
     crowded, gpu = record["provenance"]["oversubscribed"], record["provenance"]["card"]
-    excess = "more threads than cores" + ", or ranks than GPUs" * bool(gpu)
+    excess = "more threads than cores, or ranks than GPUs" if gpu else "more threads than cores"
     excess = "simulated" if gpu and gpu["name"] == SIMULATOR else excess
     return {
         "problem": ", ".join(f"{name}={value}" for name, value in record["params"].items()),
         "GPU": gpu["name"] if gpu else "",
         "first": units.seconds(record["seconds"]["first"]),
-        "run": f"{units.seconds(run.median)}{spread}" + ", self-reported" * bool(walls),
+        "run": f"{units.seconds(run.median)}{spread}" + (", self-reported" if walls else ""),
         "kept": "its answer from the first run, so every run is charged that one's time" if record["remembers"] else "",
         "checked by": record["vouched"],
         "wall": units.seconds(median(walls)) if walls else "",

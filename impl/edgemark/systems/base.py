@@ -63,6 +63,8 @@ class System:
     declines: ClassVar[dict[str, str]] = {}
     # The distributions that it needs. Their versions are recorded, and a new one reruns its runs.
     packages: ClassVar[tuple[str, ...]] = ()
+    # What installs them, if plain pip does not.
+    installer: ClassVar[str] = ""
     # By workload, the settings that tune it. They never change the problem.
     options: ClassVar[dict[str, dict[str, Parameter]]] = {}
     # The workloads in which it uses more than one thread.
@@ -141,7 +143,7 @@ class System:
     def missing(cls) -> str:
         """Why it cannot run here, or nothing."""
         absent = [package for package, version in cls.versions().items() if version is None]
-        return f"not installed; run: pip install {' '.join(absent)}" if absent else ""
+        return f"not installed; run: {cls.installer or 'pip install ' + ' '.join(absent)}" if absent else ""
 
     @classmethod
     @cache

@@ -57,8 +57,8 @@ class Replay:
     def __init__(self, system: System, graph: Graph) -> None:
         self.system, self.graph, self.merge = system, graph, str(system.params.get("merge", "last"))
         updates = Updates(*map(graph.extras.get, Updates._fields))  # type: ignore[arg-type]
-        for name in sorted({"weights", "times", "types"} & graph.extras.keys() - set(self.keeps)):
-            raise Declined(f"its edges keep no {name}")
+        if lacking := {"weights", "times", "types"} & graph.extras.keys() - set(self.keeps):
+            raise Declined(f"its edges keep no {min(lacking)}")
         if self.merge not in self.merges:
             raise Declined(f"a repeated edge always takes the last weight, not the {self.merge}")
         self.weighted = updates.weights is not None
@@ -133,10 +133,8 @@ class Replay:
             system.own_seconds = updating + asking
         system.reported = {"updates_per_second": self.sizes.sum() / updating, "update_seconds": updating}
         system.reported["query_seconds"] = asking
-        for share, latency in zip(
-            (50, 95, 99), np.percentile(np.compress(self.sizes, latencies), (50, 95, 99)), strict=True
-        ):
-            system.reported[f"p{share}_batch_seconds"] = latency
+        for share in 50, 95, 99:
+            system.reported[f"p{share}_batch_seconds"] = np.percentile(np.compress(self.sizes, latencies), share)
         if (size := self.size()) and size[1]:
             system.reported["bytes_per_arc"] = size[0] / size[1]
             system.reported["bytes_per_edge"] = size[0] / size[1] * (1 if self.graph.directed else 2)

@@ -13,21 +13,21 @@ from edgemark.common.errors import InputError
 from edgemark.common.progress import Progress, progress
 from edgemark.graph.store import Store
 from edgemark.harness.runner.launch import RunEnded, launch
-from edgemark.harness.runner.measure import pose, write_job
+from edgemark.harness.runner.measure import graph_and_queries, write_job
 from edgemark.harness.suites.spec import RunSpec
 from edgemark.parallel.threads import usable_cores
 
 
 def compile_ahead(specs: Iterable[RunSpec], stores: Mapping[str, Store]) -> None:
     """A fault here is left for the run to meet, and to record."""
-    chosen, posing = one_of_each_kind(specs, stores), Lock()
+    chosen, building = one_of_each_kind(specs, stores), Lock()
 
     def rehearse(spec: RunSpec) -> None:
         store = stores[spec.dataset.name]
         with spec.site.scratch() as scratch, suppress(InputError, RunEnded):
-            with posing:
+            with building:
                 params = spec.completed(store.summary)
-                write_job(spec, *pose(spec, store, params), params, Path(scratch))
+                write_job(spec, *graph_and_queries(spec, store, params), params, Path(scratch))
             launch(spec, Path(scratch), Progress(""))
 
     if min(len(chosen), usable_cores()) > 1:
@@ -45,7 +45,7 @@ def one_of_each_kind(specs: Iterable[RunSpec], stores: Mapping[str, Store]) -> l
     kinds: dict[str, dict[object, RunSpec]] = defaultdict(dict)
     compiled = (spec for spec in specs if "numba" in spec.system.packages and spec.device == "cpu")
     for spec in sorted(compiled, key=lambda spec: stores[spec.dataset.name].summary["edges"]):
-        if not (spec.misfit() or spec.obstacle()):
+        if not spec.skip_reason():
             small = replace(spec, ranks=min(spec.ranks, 2), threads=min(spec.threads, 2), repeats=0)
             kinds[spec.system.name].setdefault((spec.workload.name, small.ranks), small)
     turns = zip_longest(*(own.values() for own in kinds.values()))

@@ -32,7 +32,8 @@ class Plan:
     @cached_property
     def left_out(self) -> dict[str, tuple[str, str]]:
         """By the spec's identity, the status and reason of each that needs neither data nor a job to be settled."""
-        reasons = {spec.identity: reason for spec in self.suite.specs if (reason := self._obstacle(spec))}
+        asked = ((spec, spec.skip_reason(self.sizes[spec.dataset.name], on_node=False)) for spec in self.suite.specs)
+        reasons = {spec.identity: reason for spec, reason in asked if reason}
         wanted = {spec.dataset.name for spec in self.suite.specs if spec.identity not in reasons}
         room, too_large = self.free_disk, {}
         for name in sorted(wanted & self.disk.keys(), key=lambda name: (self.disk[name], name)):
@@ -48,8 +49,3 @@ class Plan:
     def specs(self) -> list[RunSpec]:
         """Those that will be tried."""
         return [spec for spec in self.suite.specs if spec.identity not in self.left_out]
-
-    def _obstacle(self, spec: RunSpec) -> tuple[str, str] | None:
-        if misfit := spec.misfit(self.sizes[spec.dataset.name]):
-            return "skipped", misfit
-        return ("unavailable", obstacle) if (obstacle := spec.obstacle(on_node=False)) else None

@@ -45,8 +45,7 @@ def _spec_of(record: Record, params: Settings | None, suite: Suite) -> RunSpec:
         params |= {"seed": params["seed"] - record["round"]} if workload.reseeds and "seed" in params else {}
     dataset = suite.datasets.get(name) or Absent(name, None, None, None)
     made = record["options"], record["ranks"], record["threads"], record["device"]
-    featured = system.name in suite.ours if suite.ours else None
-    return RunSpec(workload, system, dataset, params, *made, round=record["round"], featured=featured)
+    return RunSpec(workload, system, dataset, params, *made, round=record["round"])
 
 
 def _same_problem(spec: RunSpec, record: Record, summary: Header) -> bool:

@@ -28,7 +28,7 @@ def result_set(
 ) -> stored.ResultSet:
     """Without the costs that projections need. `absent` names the datasets that could not be had."""
     datasets = {name: _dataset(dataset, stores.get(name), name in absent) for name, dataset in suite.datasets.items()}
-    sides = {run.spec.system.name: run.spec.ours for run in runs}
+    sides = {run.spec.system.name: suite.sides_with(run.spec.system) for run in runs}
     problems = grouped(enumerate(runs), lambda numbered: numbered[1].spec.problem).values()
     study = stored.StudyFacts(
         **{key: getattr(suite, key) for key in ("name", "title", "description", "reference", "targets", "claims")},

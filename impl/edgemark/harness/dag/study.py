@@ -11,7 +11,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from threading import Timer
@@ -19,7 +20,7 @@ from types import FrameType
 
 from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
-from edgemark.common.errors import InputError, clear_errors, unknown
+from edgemark.common.errors import InputError, clear_errors, look_up
 from edgemark.common.files import BUNDLED, PACKAGE, lock, remove, slug, write_text
 from edgemark.common.parameters import flag
 from edgemark.common.progress import log, logging_to, say
@@ -77,8 +78,8 @@ def records_by_key() -> defaultdict[str, list[Path]]:
 class Study:
     def __init__(self, config: Mapping[str, object], config_files: Sequence[str | Path] = ()) -> None:
         """`site` comes from the last of the `config_files`, as it does with the Slurm profile."""
-        for key in config.keys() - CONFIG_KEYS:
-            raise unknown("config key", key, CONFIG_KEYS)
+        for key in config:
+            look_up("config key", key, dict.fromkeys(CONFIG_KEYS))
         if isinstance(config.get("site"), str):
             raise InputError("give the site file as --configfile FILE, with --profile workflow/profiles/slurm")
         self.cluster = load_site(Path(config_files[-1])) if "site" in config else None
@@ -93,11 +94,11 @@ class Study:
         self._sitting_file = self.folder / ".sitting"
         kept = self._sitting_file.read_text(errors="replace") if self._sitting_file.exists() else ""
         self.sitting = kept if re.fullmatch(STAMP, kept) else self.stamp
-        # The specs of the rounds that have been added to the suite's own, and whether any more will be.
-        self._added: list[RunSpec] = []
-        self._settled = False
+        # The rounds that have been added to the suite's own specs. An empty one is the last.
+        self._added: list[list[RunSpec]] = []
         self._forced: set[str] = set()
         self._files: dict[str, Path] = {}
+        self._by_key = cache(records_by_key)
         self._records: dict[Path, Record] = {}
         self.datasets = {slug(name) + f"-{i}": dataset for i, (name, dataset) in enumerate(self.suite.datasets.items())}
 
@@ -167,11 +168,6 @@ class Study:
     def download(self, label: str, note: str) -> None:
         self._attempt(lambda: self.datasets[label].download(self.network), label, note)
 
-    def store_resources(self, label: str, stamp: str, attempt: int) -> jobs.Resources:
-        assert self.cluster
-        ended = ending("store", f"{stamp}_{label}", attempt)
-        return jobs.for_note(self.cluster) if ended else jobs.for_store(self.datasets[label], self.cluster)
-
     def build_store(self, label: str, earlier_notes: Iterable[str], note: str, attempt: int = 1) -> None:
         def build() -> None:
             dataset = self.datasets[label]
@@ -213,17 +209,11 @@ class Study:
     def _recorded(self) -> list[RunSpec]:
         """The suite's specs that get a file. One that is unavailable is not worth a job on a cluster."""
         unrecorded = {name for name, (status, _) in self.plan.left_out.items() if self.cluster or status == "skipped"}
-        return [
-            spec for spec in self.suite.specs if spec.identity not in unrecorded and spec.dataset.name in self.stores
-        ]
+        return [s for s in self.suite.specs if s.identity not in unrecorded and s.dataset.name in self.stores]
 
     @cached_property
     def _places(self) -> dict[str, int]:
         return {spec.identity: place for place, spec in enumerate(self.suite.specs)}
-
-    @cached_property
-    def _by_key(self) -> defaultdict[str, list[Path]]:
-        return records_by_key()
 
     def _spec(self, name: str) -> tuple[RunSpec, int]:
         """And its place in its round. By identity alone, so that a job on another node need not find the same key."""
@@ -237,7 +227,7 @@ class Study:
             key = spec.key(self.stores[spec.dataset.name])
             label = slug(f"{spec.workload.name}-{spec.system.name}-{spec.dataset.name}")
             new = RUNS / f"{label}-{spec.ranks}x{spec.threads}-{spec.identity}-{key}_{self.stamp}.json"
-            latest = self._by_key[key][:1]
+            latest = self._by_key()[key][:1]
             self._files[spec.identity] = latest[0] if latest and self._is_reusable(latest[0], spec) else new
         return self._files[spec.identity]
 
@@ -254,19 +244,23 @@ class Study:
 
     def record_files(self) -> list[Path]:
         """Of the suite's specs, and of the rounds that have been added so far."""
-        return list(map(self._file, self._recorded + self._added))
+        return list(map(self._file, chain(self._recorded, *self._added)))
 
     def due(self) -> list[Path]:
         """The files to make next, or none when all is settled. Once a round has its records, they decide the next."""
-        while not (self._settled or (missing := [file for file in self.record_files() if not file.exists()])):
-            further = next_round(self.suite, self.runs())
-            self._added += further
-            self._settled = not further
-        return [] if self._settled else missing
+        while [] not in self._added:
+            latest = self._added[-1] if self._added else self._recorded
+            if missing := [file for file in map(self._file, latest) if not file.exists()]:
+                return missing
+            # A problem that had no launch in the last round is settled.
+            unsettled = {spec.problem for spec in latest}
+            specs = (spec for spec in chain(self._recorded, *self._added) if spec.problem in unsettled)
+            self._added.append(next_round(self.suite, list(map(self._run, specs))))
+        return []
 
     def state(self) -> str:
         """Once all is settled, a hash of all that the result set and the page are made from."""
-        if not self._settled:
+        if [] not in self._added:
             return ""
         ours = [*PACKAGE.rglob("*.py"), BUNDLED / "report/claims.yaml", *BUNDLED.glob("report/templates/*")]
         texts = [file.read_bytes() for file in (*sorted(ours), *self.suite.files, *self.suite.plugins)]
@@ -276,16 +270,14 @@ class Study:
         """Keeps the suite's order, in which systems alternate."""
         return len(self._places) - self._spec(name)[1]
 
-    def run_resources(self, name: str, stamp: str, attempt: int) -> jobs.Resources:
+    def resources(self, rule: str, wildcards: Mapping[str, str], attempt: int) -> jobs.Resources:
+        """What a job of `store` or `measure` asks of the cluster."""
         assert self.cluster
-        ended = ending("measure", f"{name}_{stamp}", attempt)
-        return jobs.for_note(self.cluster) if ended else jobs.for_run(self._spec(name)[0], self.cluster)
-
-    def _compile_once(self) -> None:
-        """On a cluster each job is a process of its own, and compiles what it needs."""
-        if not (self._compiled or self.cluster):
-            compile_ahead((spec for spec in self._recorded if not self._file(spec).exists()), self.stores)
-            self._compiled = True
+        if ending(rule, "_".join(wildcards.values()), attempt):
+            return jobs.for_note(self.cluster)
+        if rule == "store":
+            return jobs.for_store(self.datasets[wildcards["dataset"]], self.cluster)
+        return jobs.for_run(self._spec(wildcards["spec"])[0], self.cluster)
 
     def measure(self, path: Path, attempt: int = 1) -> None:
         """A record that is there already stays as it is."""
@@ -296,7 +288,9 @@ class Study:
         if self.cluster and "SLURM_JOB_ID" not in os.environ:
             raise InputError("a site file needs --profile workflow/profiles/slurm")
         store = self.stores[spec.dataset.name] if ended else spec.dataset.store(self.network)
-        self._compile_once()
+        if not (self._compiled or self.cluster):  # There each job is a process of its own, and compiles what it needs.
+            compile_ahead((spec for spec in self._recorded if not self._file(spec).exists()), self.stores)
+            self._compiled = True
         try:
             record = blank_record(spec, store, self.sitting, *ended) if ended else measure(spec, store, self.sitting)
         except InputError as error:
@@ -314,14 +308,16 @@ class Study:
 
     def runs(self) -> list[Run]:
         """Every spec with its record. Those that were left out, or whose dataset is absent, have no file."""
-        absent, recorded = self.absent(), {spec.identity for spec in self._recorded + self._added}
-        runs = []
-        for spec in self.suite.specs + self._added:
-            if spec.identity in recorded:
-                if not (record := self._read(self._file(spec))):
-                    raise InputError(f"{self._file(spec)} is damaged; the same command makes its run again")
-            else:
-                reason = self.plan.left_out.get(spec.identity) or ("skipped", absent[spec.dataset.name])
-                record = blank_record(spec, self.stores.get(spec.dataset.name), self.sitting, *reason)
-            runs.append(Run(spec, record))
-        return runs
+        absent, recorded = self.absent(), {spec.identity for spec in chain(self._recorded, *self._added)}
+
+        def not_run(spec: RunSpec) -> Run:
+            reason = self.plan.left_out.get(spec.identity) or ("skipped", absent[spec.dataset.name])
+            return Run(spec, blank_record(spec, self.stores.get(spec.dataset.name), self.sitting, *reason))
+
+        specs = chain(self.suite.specs, *self._added)
+        return [self._run(spec) if spec.identity in recorded else not_run(spec) for spec in specs]
+
+    def _run(self, spec: RunSpec) -> Run:
+        if not (record := self._read(self._file(spec))):
+            raise InputError(f"{self._file(spec)} is damaged; the same command makes its run again")
+        return Run(spec, record)

@@ -83,10 +83,8 @@ class Clock:
         """Collective: the mean rank's shares of the slowest rank's seconds. One that ends early waits."""
         from mpi4py import MPI
 
-        inside, moving = (
-            self.log.posting + self.log.blocked,
-            self.log.posting + min(self.comm.allgather(self.log.blocked)),
-        )
+        inside = self.log.posting + self.log.blocked
+        moving = self.log.posting + min(self.comm.allgather(self.log.blocked))
         for mpi, spent in self.log.collectives.values():
             least = np.array(spent)
             if mpi != MPI.COMM_NULL:

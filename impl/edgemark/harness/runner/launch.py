@@ -101,7 +101,10 @@ def _watch(
     child: subprocess.Popen[bytes], tree: list[psutil.Process], limits: Limits, folder: Path, shown: Progress
 ) -> None:
     deadline = monotonic() + limits.seconds
-    while not _ends_soon(child):
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_WATCH_SECONDS)
+            return
         if INTERRUPTED.is_set():
             raise KeyboardInterrupt
         shown.detail = _phase(folder)
@@ -111,17 +114,10 @@ def _watch(
         check_memory(sum(map(_resident, tree)), limits)
 
 
-def _ends_soon(child: subprocess.Popen[bytes]) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(_WATCH_SECONDS)
-    return child.returncode is not None
-
-
 def check_memory(resident: int, limits: Limits) -> None:
     if resident > limits.bytes:
-        raise RunEnded(
-            "out-of-memory", f"{resident >> 20:,} MiB resident, past the limit of {limits.bytes >> 20:,} MiB"
-        )
+        message = f"{resident >> 20:,} MiB resident, past the limit of {limits.bytes >> 20:,} MiB"
+        raise RunEnded("out-of-memory", message)
 
 
 def _survey(child: subprocess.Popen[bytes], tree: list[psutil.Process]) -> None:

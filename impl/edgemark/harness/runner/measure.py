@@ -1,4 +1,4 @@
-"""From a spec to its record: pose the problem, launch the system, validate what it answered."""
+"""From a spec to its record: build the problem, launch the system, validate what it answered."""
 
 import re
 import socket
@@ -20,12 +20,13 @@ from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
 from edgemark.graph.pieces import spilling, stacked
 from edgemark.graph.store import Store
+from edgemark.harness.runner.answers import answer_digest
 from edgemark.harness.runner.handover import hand_over
 from edgemark.harness.runner.launch import RunEnded, check_memory, launch
-from edgemark.harness.runner.sketch import sketch
 from edgemark.harness.sites.machine import Contention, load_average, machine
 from edgemark.harness.sites.site import here
 from edgemark.harness.suites.spec import RunSpec
+from edgemark.parallel.cuda.devices import gpu_facts
 from edgemark.records.record import FORMAT, Record, was_disturbed
 from edgemark.systems.base import Declined, installed_version
 from edgemark.systems.external.program import Program
@@ -79,27 +80,23 @@ def blank_record(spec: RunSpec, store: Store | None, sitting: str, status: str, 
             "code": spec.system.code_digest(),
             "libraries": {name: version and anonymous(version) for name, version in spec.system.versions().items()},
             "device": spec.device,
-            "card": spec.gpu,
+            "card": gpu_facts() if spec.device == "cuda" else None,
             "load": load_average(),
             "contention": 0,
             "disturbed": False,
-            "bandwidth": None,
-            "binding": None,
-            "mpi": None,
+            **dict.fromkeys(("bandwidth", "binding", "mpi")),
             "oversubscribed": placement.ranks_per_node * spec.threads > spec.site.cores,
         },
     }
 
 
 def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = None) -> Record:
-    """Raises InputError if the problem cannot be posed. Whatever the system does becomes the status."""
+    """Raises InputError if the problem has no answer. Whatever the system does becomes the status."""
     start = perf_counter()
-    if misfit := spec.misfit():
-        return blank_record(spec, store, sitting, "skipped", misfit)
-    if obstacle := spec.obstacle():
-        return blank_record(spec, store, sitting, "unavailable", obstacle)
+    if reason := spec.skip_reason():
+        return blank_record(spec, store, sitting, *reason)
     workload, record = spec.workload, blank_record(spec, store, sitting, "ok")
-    graph, queries = pose(spec, store, record["params"])
+    graph, queries = graph_and_queries(spec, store, record["params"])
     withheld, record["dataset"]["bytes"] = workload.withheld(store, record["params"]), graph.bytes
     for key in workload.vertex_keys:
         ids = [graph.ids[query[key]].item() for query in queries]
@@ -112,8 +109,8 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
             write_job(spec, graph, queries, record["params"], folder)
             contention = Contention()
             launch(spec, folder, shown)
-            # A cluster's nodes are taken whole, and its ranks are not children of this process.
-            record["provenance"]["contention"] = contention.cores(spec.ranks * spec.threads) * (spec.site is here())
+            if spec.site is here():  # A cluster's nodes are taken whole, and its ranks are not this one's children.
+                record["provenance"]["contention"] = contention.cores(spec.ranks * spec.threads)
             record["provenance"]["disturbed"] = was_disturbed(record)
             figures = read_json(folder / "figures.json")
             check_memory(figures["peak_bytes"], spec.limits)
@@ -136,7 +133,7 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
         facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
         means = facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
         record["metrics"] = reported | means
-        record["answer"] = sketch(workload, graph, answers, record["params"])
+        record["answer"] = answer_digest(workload, graph, answers, record["params"])
         record["details"] = workload.details(graph, queries[0], answers[0], facts[0])
         record["seconds"]["harness"] = perf_counter() - start - measured
         if output:
@@ -145,7 +142,7 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
     return record
 
 
-def pose(spec: RunSpec, store: Store, params: Settings) -> tuple[Graph, list[Query]]:
+def graph_and_queries(spec: RunSpec, store: Store, params: Settings) -> tuple[Graph, list[Query]]:
     """What the system is given. Raises InputError if the problem has no answer."""
     workload = spec.workload
     if not store.summary["vertices"]:
@@ -174,13 +171,12 @@ def write_job(spec: RunSpec, graph: Graph, queries: list[Query], params: Setting
         "module": spec.system in SYSTEMS.values() and spec.system.__module__,
         # Whether its adapter is ours, and may read an answer back off the clock.
         "trusted": spec.system in SYSTEMS.values() or Program in spec.system.__bases__,
-        "options": spec.options,
         "plugins": list(map(str, spec.plugins)),
         "exported": exported and str(exported),
         "launcher": spec.site.launcher(spec.placement()) if spec.ranks > 1 else [],
         "seconds": spec.limits.seconds,
     }
-    job |= {key: getattr(spec, key) for key in ("workers", "ranks", "threads", "device", "repeats")}
+    job |= {key: getattr(spec, key) for key in ("options", "workers", "ranks", "threads", "device", "repeats")}
     write_json(folder / "job.json", job)
     hand_over(graph, folder / "graph")
     hand_over(workload.rehearsal_graph(graph), folder / "rehearsal")

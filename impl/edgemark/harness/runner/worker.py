@@ -57,9 +57,7 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
 
 def _system(job: Job) -> type[System]:
     if job["module"]:
-        return next(
-            kind for kind in named_subclasses(import_module(job["module"]), System) if kind.name == job["system"]
-        )
+        return next(s for s in named_subclasses(import_module(job["module"]), System) if s.name == job["system"])
     from edgemark.harness.suites.plugins import registry
 
     return registry(map(Path, job["plugins"])).systems[job["system"]]
@@ -82,6 +80,14 @@ def _end_with_supervisor(folder: Path) -> None:
     os._exit(1)
 
 
+def _outcome(error: BaseException, rank: str) -> tuple[str, str]:
+    if isinstance(error, Vouched):
+        return "invalid", "it gives no answer, and a plug-in cannot vouch for itself"
+    if isinstance(error, Declined | InputError | WrongAnswer):
+        return "invalid" if isinstance(error, WrongAnswer) else "skipped", str(error)
+    return "out-of-memory" if isinstance(error, MemoryError) else "failed", f"{rank}{type(error).__name__}: {error}"
+
+
 def main(folder: Path) -> None:
     job = read_json(folder / "job.json")
     # In case the supervisor is gone, and a library that hangs holds the GIL.
@@ -98,14 +104,7 @@ def main(folder: Path) -> None:
         measure(folder, job, comm)
     except BaseException as error:
         traceback.print_exc()
-        status = "out-of-memory" if isinstance(error, MemoryError) else "failed"
-        message = f"rank {comm.rank}: " * (comm.size > 1) + f"{type(error).__name__}: {error}"
-        if isinstance(error, Declined | InputError):
-            status, message = "skipped", str(error)
-        if isinstance(error, WrongAnswer):
-            status, message = "invalid", str(error)
-        if isinstance(error, Vouched):
-            status, message = "invalid", "it gives no answer, and a plug-in cannot vouch for itself"
+        status, message = _outcome(error, f"rank {comm.rank}: " if comm.size > 1 else "")
         write_json(folder / "error.json", {"status": status, "message": message})
         if comm.size > 1:
             comm.mpi.Abort(1)

@@ -59,7 +59,7 @@ class Cluster(Site):
         return digest(self.cluster, self.partition), self.cores, how, ranks > 1 and mpi_identity()
 
     def launcher(self, placement: Placement) -> list[str]:
-        ranks, crowded = str(placement.ranks), self._is_crowded(placement)
+        ranks, crowded = str(placement.ranks), placement.ranks_per_node * placement.threads > self.cores
         if self.program == "mpiexec":
             # MPICH and Open MPI both know these words.
             bound = "none" if crowded or self.binding == "none" or placement.threads > 1 else "core"
@@ -71,39 +71,30 @@ class Cluster(Site):
 
     def allocation(self, placement: Placement) -> list[str]:
         named = [f"--{key}={name}" for key in ("account", "partition") if (name := getattr(self, key))]
-        return [
-            "salloc",
-            "--quiet",
-            "--time=5",
-            f"--nodes={placement.nodes}",
-            f"--ntasks={placement.ranks}",
-            *named,
-            *self.sbatch,
-        ]
+        shape = [f"--nodes={placement.nodes}", f"--ntasks={placement.ranks}"]
+        return ["salloc", "--quiet", "--time=5", *shape, *named, *self.sbatch]
 
     def environment(self) -> dict[str, str]:
         """The executor plugin removes the variables from which mpiexec learns the job's nodes."""
-        job = os.environ.get("SLURM_JOB_ID")
         defaults = _WHEEL_UNDER_SRUN if self.program == "srun" and installed_version("mpich") else {}
         defaults = {name: os.environ.get(name, value) for name, value in defaults.items()}
-        if not job:
+        if "SLURM_JOB_ID" not in os.environ:
             return defaults
-        hosts, nodes, tasks = _ask(
-            "squeue", "--noheader", f"--jobs={job}", "--Format=NodeList:0|,NumNodes:0|,NumTasks:0"
-        ).split("|")
+        hosts, nodes, tasks = _ask_of_job("--Format=NodeList:0|,NumNodes:0|,NumTasks:0").split("|")
         each = f"{-(-int(tasks) // int(nodes))}(x{nodes})"
         described = {"NODELIST": hosts, "JOB_NODELIST": hosts, "NNODES": nodes, "JOB_NUM_NODES": nodes}
         described |= {"TASKS_PER_NODE": each, "JOB_CPUS_PER_NODE": f"{self.cores}(x{nodes})"}
         return defaults | {f"SLURM_{name}": value for name, value in described.items()}
 
     def memory_fault(self, log: str) -> str:
-        return "Slurm ended its ranks at their memory limit; `memory` asks for more" * bool(_OUT_OF_MEMORY.search(log))
+        fault = "Slurm ended its ranks at their memory limit; `memory` asks for more"
+        return fault if _OUT_OF_MEMORY.search(log) else ""
 
     def resources(self, placement: Placement, memory: int, seconds: float, gpus: int, alone: bool) -> dict[str, Any]:
         """In the executor plugin's words. `memory` and `gpus` are for each node, and `alone` takes whole nodes."""
         per_node = min(placement.ranks_per_node, max(self.cores // placement.threads, 1))
         tasks = min(placement.ranks, placement.nodes * per_node)
-        extra = ["--threads-per-core=1", *["--exclusive"] * alone, *[f"--ntasks-per-node={per_node}"] * (tasks > 1)]
+        wanted = {"--threads-per-core=1": True, "--exclusive": alone, f"--ntasks-per-node={per_node}": tasks > 1}
         return {
             "nodes": placement.nodes,
             "tasks": tasks,
@@ -116,35 +107,21 @@ class Cluster(Site):
             "runtime": int(min(math.ceil(seconds / 60), self.longest_minutes)),
             "slurm_account": self.account or None,
             "slurm_partition": self.partition or None,
-            "slurm_extra": shlex.join([*extra, *self.sbatch]),
+            "slurm_extra": shlex.join([*(flag for flag in wanted if wanted[flag]), *self.sbatch]),
         }
-
-    def _is_crowded(self, placement: Placement) -> bool:
-        return placement.ranks_per_node * placement.threads > self.cores
 
 
 def load_site(path: Path) -> Cluster:
     """What the file leaves out of the partition's size is asked of Slurm."""
     document = Document(path, SCHEMA)
     given = {key: value for key, value in (document.content["site"] or {}).items() if value is not None}
-    given |= {key: int(given[key]) for key in given.keys() & _COUNTS}
     with document.at("site", "partition"):
         found = {} if all(key in given for key in _SIZES) else _partition(str(given.get("partition", "")))
-    return Cluster(
-        cores=given.get("cores") or found["cores"],
-        memory=memory_bytes("memory", given["memory"]) if "memory" in given else found["memory"],
-        nodes=given.get("nodes") or found["nodes"],
-        gpus=given.get("gpus", found.get("gpus", 0)),
-        ranks_per_node=given.get("ranks_per_node"),
-        cluster=found.get("cluster", ""),
-        partition=found.get("partition", str(given.get("partition", ""))),
-        account=str(given.get("account", "")),
-        program=given.get("launcher", "srun"),
-        binding=given.get("binding", "cores"),
-        longest_minutes=found.get("minutes", math.inf),
-        sbatch=tuple(given.get("sbatch", ())),
-        launch=tuple(given.get("launch", ())),
-    )
+    given |= {key: int(given[key]) for key in given.keys() & _COUNTS}
+    given |= {key: tuple(given[key]) for key in given.keys() & {"sbatch", "launch"}}
+    given |= {key: str(given[key]) for key in given.keys() & {"account", "partition"}}
+    given |= {"memory": memory_bytes("memory", given["memory"])} if "memory" in given else {}
+    return Cluster(program=given.pop("launcher", "srun"), **found | given)
 
 
 def _partition(name: str) -> dict[str, Any]:
@@ -161,7 +138,7 @@ def _partition(name: str) -> dict[str, Any]:
         "memory": min(int(row[3]) for row in own) << 20,
         "nodes": len(own),
         "gpus": min(filter(None, gpus), default=0),
-        "minutes": _minutes(own[0][5]),
+        "longest_minutes": _minutes(own[0][5]),
         "cluster": re.findall(r"^ClusterName *= *(.*)", _ask("scontrol", "show", "config"), re.MULTILINE)[0],
     }
 
@@ -176,16 +153,18 @@ def _ask(*command: str) -> str:
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout.strip()
     except FileNotFoundError:
-        raise InputError(
-            f"there is no {command[0]} here; on a machine without Slurm, give {', '.join(_SIZES)}"
-        ) from None
+        raise InputError(f"there is no {command[0]} here; without Slurm, give {', '.join(_SIZES)}") from None
     except subprocess.SubprocessError as error:
         raise InputError(f"{command[0]} failed: {str(getattr(error, 'stderr', '') or error).strip()}") from error
 
 
+def _ask_of_job(fields: str) -> str:
+    return _ask("squeue", "--noheader", f"--jobs={os.environ['SLURM_JOB_ID']}", fields)
+
+
 def is_being_ended() -> bool:
     """Whether Slurm is stopping this process's job."""
-    return _ask("squeue", "--noheader", f"--jobs={os.environ['SLURM_JOB_ID']}", "--format=%T") != "RUNNING"
+    return _ask_of_job("--format=%T") != "RUNNING"
 
 
 def ending(rule: str, wildcards: str, attempt: int) -> tuple[str, str] | None:

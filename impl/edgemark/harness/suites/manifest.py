@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from edgemark.common.errors import InputError, look_up, unknown
+from edgemark.common.errors import InputError, look_up
 from edgemark.common.files import BUNDLED
 from edgemark.common.parameters import Parameter
 from edgemark.common.shapes import as_list
@@ -39,8 +39,8 @@ def load_manifest(path: Path, workloads: Mapping[str, Workload]) -> type[Program
     for name, own in top["workloads"].items():
         with document.at("workloads", name):
             workload = look_up("workload", name, workloads)
-            for key in sorted(options.keys() & {*workload.parameters, *PLACES, *COUNTS}):
-                raise InputError(f"`{key}` cannot be an option, since it has a meaning in {name} already")
+            if taken := options.keys() & {*workload.parameters, *PLACES, *COUNTS}:
+                raise InputError(f"`{min(taken)}` cannot be an option, since it has a meaning in {name} already")
         recipes[name] = _recipe(document, path.parent, workload, own, [*options])
     version = top.get("version", "not stated")
     facts = {
@@ -76,31 +76,24 @@ def _recipe(document: Document, here: Path, workload: Workload, own: Any, option
     def place(key: str) -> tuple[str, ...]:
         return ("workloads", workload.name, key) if key in own or key not in given else (key,)
 
-    for key in {"command", "reads"} - given.keys():
-        with document.at(*place(key)):
-            raise InputError(f"{workload.name} needs `{key}`")
+    if absent := {"command", "reads"} - given.keys():
+        with document.at(*place(min(absent))):
+            raise InputError(f"{workload.name} needs `{min(absent)}`")
     commands = {key: _words(given.get(key, [])) for key in _COMMANDS}
     answer = [] if given.get("answer") == "none" else _words(as_list(given.get("answer", "{answer}")))
-    known = [*PLACES, *COUNTS, *workload.parameters, *workload.vertex_keys, *options]
+    known = dict.fromkeys([*PLACES, *COUNTS, *workload.parameters, *workload.vertex_keys, *options])
     for key, texts in (commands | {"answer": answer, "files": list(given.get("files", {}).values())}).items():
-        for name in (name for text in texts for name in placeholders(text) if name not in known):
-            with document.at(*place(key)):
-                raise unknown("placeholder", name, known)
+        with document.at(*place(key)):
+            for name in placeholders(" ".join(texts)):
+                look_up("placeholder", name, known)
     with document.at(*place("seconds")):
         seconds = list(map(_pattern, as_list(given.get("seconds", []))))
     with document.at(*place("only")):
         limitable = workload.parameters | {"directed": Parameter(bool, None, "")}
         only = {k: look_up("parameter", k, limitable).parse(k, v) for k, v in given.get("only", {}).items()}
     plain: dict[str, Any] = {key: given[key] for key in _PLAIN if key in given} | commands
-    return Recipe(
-        here,
-        reads=given["reads"],
-        first_id=given.get("first_id", FORMATS[given["reads"]].first_id),
-        answer=answer,
-        seconds=seconds,
-        only=only,
-        **plain,
-    )
+    first_id = given.get("first_id", FORMATS[given["reads"]].first_id)
+    return Recipe(here, reads=given["reads"], first_id=first_id, answer=answer, seconds=seconds, only=only, **plain)
 
 
 def _words(listed: list[Any]) -> list[str]:

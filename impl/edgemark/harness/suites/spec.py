@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 from edgemark.common.digests import digest, imported_files
-from edgemark.common.errors import InputError, unknown
+from edgemark.common.errors import look_up
 from edgemark.common.files import PACKAGE
 from edgemark.common.parameters import Settings, settle
 from edgemark.common.syntax import file_syntax, syntax_digest
@@ -19,7 +18,7 @@ from edgemark.graph.store import Header, Store
 from edgemark.harness.sites.machine import mpiexec
 from edgemark.harness.sites.needs import Needs, estimate
 from edgemark.harness.sites.site import Placement, Site, here
-from edgemark.parallel.cuda.devices import gpu_facts, why_no_gpu
+from edgemark.parallel.cuda.devices import why_no_gpu
 from edgemark.systems.base import System, installed_version
 from edgemark.workloads.base import Workload
 
@@ -57,13 +56,7 @@ class RunSpec:
     limits: Limits = field(default_factory=Limits)
     plugins: tuple[Path, ...] = ()
     site: Site = field(default_factory=here)
-    # Whether the report speaks of it as ours, where a suite says.
-    featured: bool | None = None
     most_rounds: int = 1
-
-    @property
-    def ours(self) -> bool:
-        return self.system.ours if self.featured is None else self.featured
 
     @cached_property
     def identity(self) -> str:
@@ -90,17 +83,17 @@ class RunSpec:
         ]
 
     @property
+    def shape(self) -> str:
+        return f"{self.ranks}×{self.threads}" + ("" if self.device == "cpu" else f", {self.device}")
+
+    @property
     def setting(self) -> str:
-        return ", ".join([f"{self.ranks}×{self.threads}", *[self.device] * (self.device != "cpu"), *self.tuning])
+        return ", ".join([self.shape, *self.tuning])
 
     @property
     def workers(self) -> int:
         """The processes that the harness starts."""
         return 1 if self.system.starts_ranks else self.ranks
-
-    @property
-    def gpu(self) -> dict[str, Any] | None:
-        return gpu_facts() if self.device == "cuda" else None
 
     def completed(self, summary: Header) -> Settings:
         """The problem's parameters on a dataset, in this round."""
@@ -132,9 +125,13 @@ class RunSpec:
     def placement(self, size: Size | None = None) -> Placement:
         return self.site.place(self.ranks, self.threads, self.needs(size).bytes_per_rank, self.device)
 
-    def misfit(self, size: Size | None = None) -> str:
-        """Why it is too large for the site or the system, or nothing."""
-        size = size or self.size
+    def skip_reason(self, size: Size | None = None, on_node: bool = True) -> tuple[str, str] | None:
+        """The status and message of a run that cannot be tried. A cluster's installations are judged only `on_node`."""
+        if reason := self._why_too_large(size or self.size):
+            return "skipped", reason
+        return ("unavailable", reason) if (reason := self._why_unavailable(on_node)) else None
+
+    def _why_too_large(self, size: Size) -> str:
         site, per_node = self.site, self.placement(size).ranks_per_node
         if (size.vertices or 0) > MOST_VERTICES and self.workload.name not in self.system.wide:
             return f"{self.system.name} takes at most {MOST_VERTICES:,} vertices"
@@ -142,12 +139,11 @@ class RunSpec:
             most = MOST_THREADS_PER_CORE * site.cores * site.nodes
             return f"{self.ranks} ranks of {self.threads} threads are more than {site.name}'s limit of {most} in all"
         if (needed := per_node * self.needs(size).bytes_per_rank) > site.memory:
-            has = f"{site.name} has {amount(site.memory)}" + " on each node" * (site.nodes > 1)
-            return f"it needs about {amount(needed)} of memory, and {has}"
+            where = " on each node" if site.nodes > 1 else ""
+            return f"it needs about {amount(needed)} of memory, and {site.name} has {amount(site.memory)}{where}"
         return ""
 
-    def obstacle(self, on_node: bool = True) -> str:
-        """Why the spec cannot run at all, or nothing. A cluster's installations are judged only `on_node`."""
+    def _why_unavailable(self, on_node: bool) -> str:
         if not self.system.runs_on(self.device, self.workload.name):
             return f"{self.system.name} has no {self.device} back end for {self.workload.name}"
         if self.site is not here():
@@ -164,13 +160,9 @@ class RunSpec:
 
 @cache
 def _referee_digest(workload_file: str) -> str:
-    """Of all that poses the problem, launches and times a run, and judges its answer."""
-    reached = imported_files(
-        *(
-            PACKAGE / "harness" / f"{name}.py"
-            for name in ("runner/measure", "runner/worker", "sites/slurm", "sites/bandwidth")
-        )
-    )
+    """Of all that builds the problem, launches and times a run, and judges its answer."""
+    roots = "runner/measure.py", "runner/worker.py", "sites/slurm.py", "sites/bandwidth.py"
+    reached = imported_files(*(PACKAGE / "harness" / root for root in roots))
     files = (file for file in reached if not any(file.is_relative_to(PACKAGE / part) for part in _NOT_THE_REFEREES))
     versions = list(map(installed_version, _REFEREES_LIBRARIES))
     return digest(sorted(map(file_syntax, files)), syntax_digest(Path(workload_file)), versions)
@@ -179,8 +171,8 @@ def _referee_digest(workload_file: str) -> str:
 def split_settings(workload: Workload, system: type[System], given: Mapping[str, object]) -> tuple[Settings, Settings]:
     """The parameters of the problem and the options of the system, with their defaults."""
     tuning = system.options.get(workload.name, {})
-    for name in given.keys() - workload.parameters.keys() - tuning.keys():
-        raise unknown(f"{workload.name} parameter", name, [*workload.parameters, *tuning])
+    for name in given:
+        look_up(f"{workload.name} parameter", name, {**workload.parameters, **tuning})
     params = settle(workload.parameters, {k: v for k, v in given.items() if k not in tuning}, workload.name)
     return params, settle(tuning, {k: v for k, v in given.items() if k in tuning}, system.name)
 
@@ -188,11 +180,3 @@ def split_settings(workload: Workload, system: type[System], given: Mapping[str,
 def threads_for(workload: Workload, system: type[System], ranks: int, wanted: int | None) -> int:
     """A system that is not threaded has one. Otherwise None shares all cores among the ranks."""
     return wanted or here().cores_per_rank(ranks) if workload.name in system.threaded else 1
-
-
-def require_support(workload: Workload, system: type[System], ranks: int) -> None:
-    if workload.name not in system.workloads:
-        reason = system.declines.get(workload.name, f"it solves {', '.join(system.workloads)}")
-        raise InputError(f"{system.name} cannot run {workload.name}: {reason}")
-    if ranks > 1 and not system.distributed:
-        raise InputError(f"{system.name} is not distributed, so it runs on one rank only")

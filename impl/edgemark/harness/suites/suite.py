@@ -25,7 +25,7 @@ from edgemark.workloads.base import Workload
 
 SUITES = BUNDLED / "workflow" / "suites"
 SCHEMA = BUNDLED / "workflow" / "schemas" / "suite.yaml"
-MOST_CELLS = 100_000
+MOST_RUNS = 100_000
 # Folders under results/ that belong to no suite. Nor can a name have a brace, which Snakemake takes for a wildcard.
 _RESERVED = ("runs", "reference")
 _INHERITED = ("repeats", "rounds", "timeout", "memory")
@@ -64,16 +64,18 @@ class Suite:
     # (workload, system) pairs that were asked for and left out, with the reason.
     declined: dict[tuple[str, str], str] = field(default_factory=dict)
 
+    def sides_with(self, system: type[System]) -> bool:
+        """Whether the report speaks of it as ours."""
+        return system.name in self.ours if self.ours else system.ours
+
 
 def bundled_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SUITES.glob("*.yaml"))}
 
 
 def suite_file(reference: str) -> Path:
-    if reference in bundled_suites():
-        return bundled_suites()[reference]
-    if Path(reference).is_file():
-        return Path(reference)
+    if (path := bundled_suites().get(reference, Path(reference))).is_file():
+        return path
     if Path(reference).suffix or "/" in reference:
         raise InputError(f"there is no suite file '{reference}'")
     raise unknown("suite", reference, bundled_suites())
@@ -101,7 +103,7 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
                 loaded_file(file)
     known = registry(plugins)
     with documents[0].at("ours"):
-        ours = [look_up("system", name, known.systems) for name in as_list(top.get("ours", []))]
+        ours = [look_up("system", name, known.systems).name for name in as_list(top.get("ours", []))]
     suite = Suite(
         name=path.stem,
         path=path,
@@ -117,14 +119,13 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
         site=site or here(),
         workloads=known.workloads,
         systems=known.systems,
-        ours=[system.name for system in ours],
+        ours=ours,
     )
     specs: dict[str, RunSpec] = {}
     for spec in (spec for document in documents for spec in _specs(document, suite)):
-        featured = spec.system in ours if ours else None
-        specs.setdefault(spec.identity, replace(spec, plugins=plugins, site=suite.site, featured=featured))
-        if len(specs) > MOST_CELLS:
-            raise InputError(f"{path}: the suite has more than the limit of {MOST_CELLS:,} runs")
+        specs.setdefault(spec.identity, spec)
+        if len(specs) > MOST_RUNS:
+            raise InputError(f"{path}: the suite has more than the limit of {MOST_RUNS:,} runs")
     if not specs:
         raise InputError(f"{path}: none of the systems can run any of the workloads")
     for name in set(suite.ours) - {spec.system.name for spec in specs.values()}:
@@ -220,29 +221,25 @@ class _Experiment:
         return as_list(self.given.get(key, default))
 
     def specs(self) -> Iterator[RunSpec]:
-        limits = Limits(float(self.given.get("timeout", Limits.seconds)), self.suite.site.usual_limit)
-        if "memory" in self.given:
-            limits = replace(limits, bytes=memory_bytes("memory", self.given["memory"]))
-        repeats, rounds = (
-            int(self.given.get("repeats", DEFAULT_REPEATS)),
-            sorted(self.listed("rounds", [*DEFAULT_ROUNDS])),
-        )
-        self._check_keys()
+        given, site = self.given, self.suite.site
+        memory = memory_bytes("memory", given["memory"]) if "memory" in given else site.usual_limit
+        rounds = sorted(map(int, self.listed("rounds", [*DEFAULT_ROUNDS])))
+        alike: dict[str, Any] = {"site": site, "plugins": self.suite.plugins, "most_rounds": rounds[-1]}
+        alike["repeats"] = int(given.get("repeats", DEFAULT_REPEATS))
+        alike["limits"] = Limits(float(given.get("timeout", Limits.seconds)), memory)
+        known = {key: None for w in self.workloads for system in self.systems for key in _keys(w, system)}
+        for key in given.get("set", {}):
+            with self.document.at(*self.place, "set", key):
+                look_up("parameter", key, known)
         for dataset, workload, system in product(self.datasets, self.workloads, self.systems):
             if workload.name not in system.workloads:
                 if workload.name in system.declines or "systems" in self.given:
                     reason = system.declines.get(workload.name, "it does not solve this workload")
                     self.suite.declined[workload.name, system.name] = reason
                 continue
-            grid = product(
-                self._settings(workload, system),
-                self._shapes(workload, system),
-                self._devices(workload, system),
-                range(int(rounds[0])),
-            )
-            for (params, options), (ranks, threads), device, round_ in grid:
-                asked = params, options, ranks, threads, device, repeats, round_, limits
-                yield RunSpec(workload, system, dataset, *asked, most_rounds=int(rounds[-1]))
+            ways = self._settings(workload, system), self._shapes(workload, system), self._devices(workload, system)
+            for (params, options), (ranks, threads), device, round_ in product(*ways, range(rounds[0])):
+                yield RunSpec(workload, system, dataset, params, options, ranks, threads, device, round=round_, **alike)
 
     def _dataset(self, name: str, named: dict[str, Dataset]) -> Dataset:
         dataset = named.get(name) or _resolved(self.suite, name, None, None, None, self.document.path.parent, named)
@@ -250,19 +247,13 @@ class _Experiment:
             raise InputError(f"two datasets are called '{dataset.name}'; name them under the suite's `datasets`")
         return dataset
 
-    def _check_keys(self) -> None:
-        known = {key for workload in self.workloads for system in self.systems for key in _keys(workload, system)}
-        for key in self.given.get("set", {}).keys() - known:
-            with self.document.at(*self.place, "set", key):
-                raise unknown("parameter", key, known)
-
     def _settings(self, workload: Workload, system: type[System]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """A key applies wherever it is known, and a list of values makes a spec of each."""
         known = _keys(workload, system)
         choices = {key: as_list(values) for key, values in self.given.get("set", {}).items() if key in known}
         with self.document.at(*self.place, "set"):
-            if math.prod(map(len, choices.values())) > MOST_CELLS:
-                raise InputError(f"these values make more than the limit of {MOST_CELLS:,} runs")
+            if math.prod(map(len, choices.values())) > MOST_RUNS:
+                raise InputError(f"these values make more than the limit of {MOST_RUNS:,} runs")
             combinations = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
             return [split_settings(workload, system, given) for given in combinations]
 

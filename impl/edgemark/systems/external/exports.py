@@ -26,7 +26,7 @@ class Format:
 
 
 def exported(graph: Graph, name: str) -> Path:
-    """The file's name comes from its content, since a workload may pose a graph that is in no store."""
+    """The file's name comes from its content, since a workload may build a graph that is in no store."""
     hashes = {key: sha256(np.ascontiguousarray(a).view(np.uint8).data).hexdigest() for key, a in _arrays(graph).items()}
     path = data_folder().resolve() / "exports" / f"{digest(name, graph.directed, hashes)}{FORMATS[name].suffix}"
 

@@ -168,6 +168,5 @@ def _serialise(file: IO[bytes], graph: Graph) -> None:
     rows = graph.offsets, graph.targets, np.empty(0) if graph.weights is None else graph.weights
     for offsets, targets, weights in [rows, transpose(*rows, graph.vertices)] if graph.directed else [rows]:
         file.write(np.ascontiguousarray(offsets, np.int64).data)
-        file.write(
-            np.ascontiguousarray(np.column_stack([targets, weights]) if len(weights) else targets, np.int32).data
-        )
+        arcs = np.column_stack([targets, weights]) if len(weights) else targets
+        file.write(np.ascontiguousarray(arcs, np.int32).data)

@@ -46,18 +46,17 @@ class Program(System):
         commands = [command for recipe in cls.recipes.values() for command in recipe.commands]
         words = [*cls.depends, *(word for command in commands for word in command)]
         words += cls.version if isinstance(cls.version, list) else []
-        found = [named_file(word, cls.manifest.parent) for word in words] + [
-            executable(c[0], cls.manifest.parent) for c in commands
-        ]
+        found = [named_file(word, cls.manifest.parent) for word in words]
+        found += [executable(command[0], cls.manifest.parent) for command in commands]
         return sorted(set(filter(None, found)))
 
     @classmethod
     def missing(cls) -> str:
-        for absent in (name for name in cls.depends if not named_file(name, cls.manifest.parent)):
-            return f"not found: {absent}"
+        if absent := [name for name in cls.depends if not named_file(name, cls.manifest.parent)]:
+            return f"not found: {absent[0]}"
         for recipe in cls.recipes.values():
-            for variable in sorted(recipe.mentions("variable") - os.environ.keys()):
-                return f"not found; set {variable} to where it is installed"
+            if unset := recipe.mentions("variable") - os.environ.keys():
+                return f"not found; set {min(unset)} to where it is installed"
             for command in recipe.commands:
                 found = executable(command[0], cls.manifest.parent)
                 if not (found and os.access(found, os.X_OK)):

@@ -36,10 +36,8 @@ class CuGraph(System):
         unit = graph.weights is None and self.settings.get("precision") == 64
         weights = np.ones(graph.arcs) if unit else graph.weights
         arcs = cupy.asarray(graph.sources()), cupy.asarray(graph.targets)
-        vertices, weights = (
-            cupy.arange(graph.vertices, dtype=np.int32),
-            None if weights is None else cupy.asarray(weights),
-        )
+        vertices = cupy.arange(graph.vertices, dtype=np.int32)
+        weights = None if weights is None else cupy.asarray(weights)
         # It works in a stream of its own.
         cupy.cuda.runtime.deviceSynchronize()
         self.handle = pylibcugraph.ResourceHandle()

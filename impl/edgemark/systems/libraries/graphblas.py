@@ -142,10 +142,8 @@ class GraphBLAS(Reordering):
     def cdlp(self, iterations: int) -> Answer:
         """A product with the labels' indicator matrix counts each vertex's neighbours by label, here times -2³²."""
         gb, rows = self.library, np.arange(self.vertices + 1, dtype=np.uint64)
-        labels, shape = (
-            self.first_labels(self.vertices).astype(np.uint64),
-            {"nrows": self.vertices, "ncols": self.vertices},
-        )
+        labels = self.first_labels(self.vertices).astype(np.uint64)
+        shape = {"nrows": self.vertices, "ncols": self.vertices}
         every_label = gb.Vector.from_dense(np.arange(self.vertices))
         for _ in range(iterations):
             held = gb.Matrix.ss.import_csr(

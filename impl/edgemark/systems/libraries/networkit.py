@@ -50,9 +50,11 @@ class NetworKit(Reordering):
         directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())
         if directed and not graph.directed:
             sources, targets = graph.sources(), graph.targets
-        ends = sources.astype(np.uint64), targets.astype(np.uint64)
-        edges = ends if weights is None else (weights.copy(), ends)
-        self.graph = networkit.GraphFromCoo(edges, graph.vertices, weights is not None, directed)
+        self.build(sources, targets, None if weights is None else weights.copy(), graph.vertices, directed)
+
+    def build(self, sources: np.ndarray, targets: np.ndarray, weights: Any, vertices: int, directed: bool) -> None:
+        ends, weighted = (sources.astype(np.uint64), targets.astype(np.uint64)), weights is not None
+        self.graph = self.library.GraphFromCoo((weights, ends) if weighted else ends, vertices, weighted, directed)
 
     def pagerank(self, iterations: int, damping: float, tolerance: float = 0) -> Answer:
         centrality = self.library.centrality
@@ -120,11 +122,7 @@ class _Updating(Replay):
     def begin(self, start: Updates) -> None:
         self.system.graph = None
         sources, targets, weights = start.distinct(self.graph.directed)[:3]
-        ends = sources.astype(np.uint64), targets.astype(np.uint64)
-        edges = ends if weights is None else (weights, ends)
-        self.system.graph = self.system.library.GraphFromCoo(
-            edges, self.graph.vertices, self.weighted, self.graph.directed
-        )
+        self.system.build(sources, targets, weights, self.graph.vertices, self.graph.directed)
 
     def converted(self, batch: Updates) -> tuple[Any, Any]:
         columns = (column.tolist() for column in batch[:3] if column is not None)

@@ -30,13 +30,7 @@ _OPTIONS = {
     "relation_rate": Parameter(float, None, "the relations' learning rate, if it differs", least=0),
     "max_norm": Parameter(float, None, "the greatest length of an entity's vector", least=0),
     "batch": Parameter(int, 1000, "edges in a batch", least=1, below=2**20),
-    "partitions": Parameter(
-        int,
-        1,
-        "pieces of the table on disk, of which two are in memory; at least two a rank, on several",
-        least=1,
-        below=513,
-    ),
+    "partitions": Parameter(int, 1, "pieces of the table; with several ranks, two each at least", least=1, below=513),
 }
 # Each model's operator, and the parts of that which make up a relation's vector.
 _OPERATORS = {
@@ -54,10 +48,7 @@ class BigGraph(System):
     packages = ("torchbiggraph", "torch")
     options: ClassVar = {"kge": _OPTIONS, "embedding": _OPTIONS | PLAIN_GRAPH}
     distributed = optional = starts_afresh = True
-
-    @classmethod
-    def missing(cls) -> str:
-        return super().missing() and "not installed; run: pip install torch torchbiggraph 'setuptools<81'"
+    installer = "pip install torch torchbiggraph 'setuptools<81'"
 
     def prepare(self, graph: Graph) -> None:
         self.scratch, self.folder = self._shared_folder(None)

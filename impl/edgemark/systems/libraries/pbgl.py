@@ -23,15 +23,11 @@ class ParallelBGL(System):
     summary = "The Parallel Boost Graph Library, on MPI ranks"
     workloads = ("pagerank",)
     distributed = starts_ranks = optional = True
+    installer = "apt install g++ libboost-graph-parallel-dev libboost-mpi-dev"
 
     @classmethod
     def versions(cls) -> dict[str, str | None]:
         return {"boost": _boost_version()}
-
-    @classmethod
-    def missing(cls) -> str:
-        remedy = "not installed; on Debian or Ubuntu run: apt install g++ libboost-graph-parallel-dev libboost-mpi-dev"
-        return "" if _boost_version() else remedy
 
     def prepare(self, graph: Graph) -> None:
         require_no_weights(self.params)

@@ -13,10 +13,7 @@ class PETSc(System):
     workloads = ("spmm",)
     packages = ("petsc4py",)
     distributed = optional = True
-
-    @classmethod
-    def missing(cls) -> str:
-        return super().missing() and "not installed; in a conda environment, run: conda install -c conda-forge petsc4py"
+    installer = "conda install -c conda-forge petsc4py"
 
     def prepare(self, graph: Graph) -> None:
         from petsc4py import PETSc as library

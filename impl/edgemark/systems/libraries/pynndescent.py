@@ -24,12 +24,6 @@ class PyNNDescent(NeighbourLibrary):
         if distance == "inner-product":
             raise Declined("its descent needs a distance that is never negative")
         kept = min(k + 1 + self.settings["spare"], len(self.vectors))
-        index = NNDescent(
-            self.vectors,
-            "sqeuclidean",
-            n_neighbors=kept,
-            delta=self.settings["delta"],
-            random_state=seed % 2**32,
-            n_jobs=self.threads,
-        )
+        how = {"delta": self.settings["delta"], "random_state": seed % 2**32, "n_jobs": self.threads}
+        index = NNDescent(self.vectors, "sqeuclidean", n_neighbors=kept, **how)
         return lambda: without_self(index.neighbor_graph[0][:, : k + 1])

@@ -143,9 +143,7 @@ class _Rebuilding(Replay):
         return [column[once] for column in (arcs.row, arcs.col, arcs.data)[: 2 + self.weighted]]
 
     def size(self) -> tuple[int, int]:
-        return sum(
-            array.nbytes for array in (self.matrix.data, self.matrix.indices, self.matrix.indptr)
-        ), self.matrix.nnz
+        return self.matrix.data.nbytes + self.matrix.indices.nbytes + self.matrix.indptr.nbytes, self.matrix.nnz
 
     def _matrix(self, batch: Updates) -> Any:
         from scipy.sparse import csr_array

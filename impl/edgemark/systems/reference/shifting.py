@@ -1,7 +1,7 @@
 """Our reimplementation of 1.5D dense shifting (Bharadwaj, Buluç and Demmel, IPDPS 2022).
 
-The ranks form teams of c. A team shares its members' rows of the sparse matrix, and member j takes the columns of
-every team's member j. Those members pass their dense blocks round a ring, whatever the sparsity, and a team then
+The ranks form groups of c. A group shares its members' rows of the sparse matrix, and member j takes the columns of
+every group's member j. Those members pass their dense blocks round a ring, whatever the sparsity, and a group then
 adds up its parts. The local products are the `force` engine's, so only the communication differs.
 """
 
@@ -22,7 +22,7 @@ class DenseShifting(System):
     workloads = threaded = ("spmm",)
     packages = ("numba", "numpy", "mpi4py")
     options: ClassVar = {
-        "spmm": {"replicas": Parameter(int, None, "the largest team; by default the one that sends least", least=1)}
+        "spmm": {"replicas": Parameter(int, None, "the largest group; by default the one that sends least", least=1)}
     }
     distributed = ours = True
     precedence = 1
@@ -34,9 +34,9 @@ class DenseShifting(System):
         rank, ranks, dense = self.comm.rank, self.comm.size, graph.extras["dense"]
         most = min(self.settings.get("replicas", int(ranks**0.5)), ranks)
         self.size = max(size for size in range(1, most + 1) if ranks % size == 0)
-        self.team = range(rank - rank % self.size, rank - rank % self.size + self.size)
+        self.group = range(rank - rank % self.size, rank - rank % self.size + self.size)
         self.bounds = bounds = balanced_bounds(graph.offsets, ranks)
-        offsets = graph.offsets[bounds[self.team.start] : bounds[self.team.stop] + 1]
+        offsets = graph.offsets[bounds[self.group.start] : bounds[self.group.stop] + 1]
         arcs = slice(offsets[0], offsets[-1])
         # For each dense block, in the order in which they come by: its rows, and the arcs that read it.
         self.blocks = []
@@ -55,7 +55,7 @@ class DenseShifting(System):
         from edgemark.parallel.jit.aligned import empty_rows
 
         comm, transfers, held = self.comm, Transfers(self.comm), self.own
-        cuts = self.bounds[self.team.start : self.team.stop + 1] - self.bounds[self.team.start]
+        cuts = self.bounds[self.group.start : self.group.stop + 1] - self.bounds[self.group.start]
         product = empty_rows(cuts[-1], held.shape[1])
         for turn, (_, arcs) in enumerate(self.blocks):
             coming = held
@@ -66,7 +66,7 @@ class DenseShifting(System):
             multiply(*arcs, held, product, turn > 0, self.threads)
             transfers.finish()
             held = coming
-        parts = dict(zip(self.team, np.split(product, cuts[1:-1]), strict=True))
+        parts = dict(zip(self.group, np.split(product, cuts[1:-1]), strict=True))
         own = parts.pop(comm.rank)
         arriving = [np.empty_like(own) for _ in parts]
         for (member, part), room in zip(parts.items(), arriving, strict=True):

@@ -14,7 +14,7 @@ _STRIDES = (1, 2, 3, 5)
 _VALUES_AT_ONCE = 2**20
 
 
-def sketch(workload: Workload, graph: Graph, answers: list[np.ndarray], params: Settings) -> dict[str, Any]:
+def answer_digest(workload: Workload, graph: Graph, answers: list[np.ndarray], params: Settings) -> dict[str, Any]:
     """A hash; for real values, sums over every few, which survive rounding; and what makes an answer better."""
     hashed, sums, whole = sha256(), np.zeros(len(_STRIDES)), True
     for answer in answers:
