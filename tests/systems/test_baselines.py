@@ -86,7 +86,7 @@ def test_a_reordered_rival_answers_in_the_problems_own_numbers(name, workload):
     ):
         graph = simple_graph(entries, View(weights=weights))
         system = prepared(name, workload, graph, options={"reorder": True})
-        assert (np.diff(system.order) < 0).any()
+        assert (np.diff(system.renumbering.places) < 0).any()
         WORKLOADS[workload].validate(graph, query, [system.run(query)()])
 
 

@@ -1,3 +1,5 @@
+from inspect import ismodule
+
 import numpy as np
 from edgemark.graph.csr import Graph
 from edgemark.workloads.builtin import WORKLOADS
@@ -10,10 +12,10 @@ GRAPH = Graph(np.zeros(POINTS + 1, np.int64), np.empty(0, np.int32), None, True,
 
 
 def neighbours():
-    from pynndescent import kernels, pynndescent_, utils
+    import pynndescent
 
     # Its casts of bits are all that cannot run uncompiled.
-    for module in kernels, pynndescent_, utils:
+    for module in filter(ismodule, vars(pynndescent).values()):
         module.int32_bits_as_float32 = lambda value: np.int32(value).view(np.float32)
         module.float32_bits_as_int32 = lambda value: np.float32(value).view(np.int32)
     return prepared("pynndescent", "knn", GRAPH).run(QUERY)()
