@@ -55,7 +55,7 @@ def verdicts(noise, rivals_work, trials=400):
                 seconds = NOISES[noise](rng) * (1 if system == "ours" else rivals_work)
                 record = {"status": "ok", "sitting": "s", "provenance": {"oversubscribed": False}}
                 launches[system].append(record | {"seconds": {"first": 3 * seconds, "run": [seconds] * 6}})
-            problem = Problem(None, None, {}, {}, None, None, [result(*item) for item in launches.items()])
+            problem = Problem(None, None, None, {}, {}, None, None, [result(*item) for item in launches.items()])
             due = [result.system for result in further_launches(problem)]
         yield speed_ups(problem, "run")[0].verdict, len(launches["ours"])
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from edgemark.analysis.results import Result
-from edgemark.records.result_set import StudyFacts
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,9 @@ def by_ranks(result: Result) -> dict[int, Result]:
     return {r.ranks: r for r in result.problem.valid if (r.method, r.threads, r.device) == setting}
 
 
-def projected(base: Result, study: StudyFacts) -> Projection | None:
+def projected(base: Result) -> Projection | None:
     """Only of a result whose costs were counted."""
+    study = base.problem.study
     costs, network = {cost.ranks: cost for cost in study.costs if cost.line == base.lines[0]}, study.network
     if not (costs and network):
         return None

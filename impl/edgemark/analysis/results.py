@@ -11,7 +11,15 @@ from edgemark.analysis.statistics import Estimate
 from edgemark.common.parameters import Settings
 from edgemark.common.shapes import as_list
 from edgemark.records.record import NOT_RUN, Record, was_disturbed
-from edgemark.records.result_set import DatasetFacts, PlannedRun, QualityBar, ResultSet, SystemFacts, WorkloadFacts
+from edgemark.records.result_set import (
+    DatasetFacts,
+    PlannedRun,
+    QualityBar,
+    ResultSet,
+    StudyFacts,
+    SystemFacts,
+    WorkloadFacts,
+)
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -190,6 +198,7 @@ class Result(PlannedRun):
 class Problem:
     """A workload with its parameters on a dataset."""
 
+    study: StudyFacts = field(repr=False)
     workload: WorkloadFacts
     dataset: DatasetFacts
     params: Settings
@@ -261,7 +270,7 @@ def results_of(problems: Iterable[Problem]) -> list[Result]:
 def problems_of(result_set: ResultSet) -> list[Problem]:
     study, problems = result_set.study, []
     for (workload, name), variants in grouped(study.problems, lambda p: (p.workload, p.dataset)).items():
-        where = study.workloads[workload], study.datasets.get(name, DatasetFacts(name))
+        where = study, study.workloads[workload], study.datasets.get(name, DatasetFacts(name))
         for planned in variants:
             particulars = differing(planned.params, [other.params for other in variants])
             problem = Problem(*where, planned.params, particulars, planned.quality, planned.least_bytes, [])

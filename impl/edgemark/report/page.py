@@ -14,7 +14,7 @@ from edgemark.analysis.targets import judge_targets
 from edgemark.common.files import BUNDLED, atomically, write_text
 from edgemark.common.progress import progress, say
 from edgemark.records.record import made_records
-from edgemark.records.result_set import ResultSet, StudyFacts
+from edgemark.records.result_set import ResultSet
 from edgemark.report.render.figures import STYLE, Figure, Looks, inlined
 from edgemark.report.render.tables import Table
 from edgemark.report.render.templates import render
@@ -52,7 +52,7 @@ def write_report(results: ResultSet, folder: Path, page: Path) -> None:
             Section("overview", "Overview", overview.exhibits(problems, looks), "No two systems solved one problem."),
             Section("claims", "Published claims", [claims_table(claims)]),
             *([Section("targets", "Targets", [targets_table(targets, study)])] if targets else []),
-            *(_workload_section(own, looks, study) for own in grouped(problems, lambda p: p.workload).values()),
+            *(_workload_section(own, looks) for own in grouped(problems, lambda p: p.workload).values()),
             *_resource_sections(problems, looks),
             Section("validation", "Validation", [evidence.validation_table(results)]),
             Section("datasets", "Datasets", [evidence.dataset_table(study)]),
@@ -87,13 +87,13 @@ def write_report(results: ResultSet, folder: Path, page: Path) -> None:
     say(f"wrote {page}")
 
 
-def _workload_section(problems: list[Problem], looks: Looks, study: StudyFacts) -> Section:
+def _workload_section(problems: list[Problem], looks: Looks) -> Section:
     workload, solved = problems[0].workload, [problem for problem in problems if problem.valid]
     exhibits = comparison.exhibits(problems, looks) + quality.exhibits(problems, looks)
     if solved and workload.topic in TOPICS:
-        exhibits += TOPICS[workload.topic](solved, looks, study)
+        exhibits += TOPICS[workload.topic](solved, looks)
     exhibits += options.exhibits(problems, looks) + scaling.workload_exhibits(problems, looks)
-    exhibits += projection.exhibits(problems, looks, study)
+    exhibits += projection.exhibits(problems, looks)
     return Section(workload.name, workload.title, exhibits, "No run gave a valid time.", workload.definition)
 
 

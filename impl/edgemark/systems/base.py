@@ -102,7 +102,7 @@ class System:
         self.workload, self.settings, self.comm, self.threads = workload, settings, comm, threads
         # The harness sets these before `prepare`. The problem's parameters may decide a layout.
         self.ranks, self.params, self.device = comm.size, Settings(), "cpu"
-        # For one that starts programs: the `launcher` of its ranks, its `exported` graph, and the answer's `shape`.
+        # For one that starts programs: the `launcher` of its ranks, its `exported` graph, and its `answer`'s form.
         self.job: dict[str, Any] = {}
         # What only the system knows about its last run. The greatest of any rank joins the record's metrics.
         self.reported: dict[str, float] = {}

@@ -13,8 +13,9 @@ from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store, open_view
-from edgemark.graph.views import WEIGHT_CHOICES, View
+from edgemark.graph.views import View
 from edgemark.parallel.threads import spans
+from edgemark.workloads.weights import with_weights
 
 # The keyword arguments of one call to a system. Vertices in it are positions, not the input's ids.
 Query = dict[str, Any]
@@ -22,8 +23,6 @@ Query = dict[str, Any]
 TOLERANCE = 1e-4
 # In an answer's shape, a length that only the answer decides.
 ANY_LENGTH = -1
-WEIGHTS_OR_RANDOM = Parameter(str, None, "the file's if it has any, or else random", choices=WEIGHT_CHOICES)
-WEIGHTS_OR_UNIT = Parameter(str, None, "the file's if it has any, or else unit", choices=WEIGHT_CHOICES)
 
 
 class WrongAnswer(Exception):
@@ -43,17 +42,6 @@ class Quality:
     higher_is_better: bool = True
 
 
-@dataclass(frozen=True)
-class Demand:
-    """What an engine of ours takes, for planning. The figures are rounded from results/reference."""
-
-    # Resident bytes for each of the graph's own, and a core's nanoseconds for an edge in one pass.
-    copies: float = 2
-    nanoseconds: float = 100
-    # Of the graph: 4, or 12 with a weight or a relation.
-    arc_bytes: int = 4
-
-
 class Workload:
     name: ClassVar[str]
     title: ClassVar[str]
@@ -64,7 +52,17 @@ class Workload:
     unit: ClassVar[str] = "edges"
     # Those of `report/topics` have tables of their own, which read the metrics of our workloads.
     topic: ClassVar[str] = "analytics"
-    demand: ClassVar[Demand] = Demand()
+    # For planning, rounded from results/reference: an engine's resident bytes for each of the graph's own, a core's
+    # nanoseconds for an edge in one pass, and the graph's bytes for an arc, which are 12 with a weight or a relation.
+    copies: ClassVar[float] = 2
+    edge_nanoseconds: ClassVar[float] = 100
+    arc_bytes: ClassVar[int] = 4
+    # For reading a program's answer: whether it has `values`, `vertices`, `mates` or `flows`, and a search's value
+    # for a vertex that it does not reach.
+    answer_form: ClassVar[str] = "values"
+    unreached: ClassVar[float | None] = None
+    # Where the dataset has none of its own, the default of the parameter `weights`.
+    default_weights: ClassVar[str | None] = None
     # The keys of a query that hold a vertex.
     vertex_keys: ClassVar[tuple[str, ...]] = ()
     # Whether an untimed run on the real graph comes first. Training is too long to gain from one.
@@ -84,7 +82,7 @@ class Workload:
 
     def complete(self, params: Settings, summary: Header) -> Settings:
         """Fill in the defaults that depend on the dataset. It must not fail."""
-        return params
+        return with_weights(params, summary, self.default_weights) if self.default_weights else params
 
     def view(self, params: Settings) -> View:
         return View()
@@ -169,7 +167,7 @@ class Workload:
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         """The answer as it is written out, in the same form whichever system gave it."""
-        return answer.astype(np.float64)
+        return graph.ids[answer.astype(np.int64)] if self.answer_form == "vertices" else answer.astype(np.float64)
 
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
         """The file of `--output`, from each query's answer. `path` ends as the user's does."""
@@ -181,24 +179,6 @@ class Workload:
 def _opened(view: Path, built_at: int) -> Graph:
     """Runs that follow each other on one view get one object, so a validator can cache its reference by the graph."""
     return open_view(view)
-
-
-def with_weights(params: Settings, summary: Header, otherwise: str = "random") -> Settings:
-    return {"weights": "file" if summary["weighted"] else otherwise} | params
-
-
-def require_no_negative_weight(weights: np.ndarray | None, problem: str) -> None:
-    if weights is not None and weights.min(initial=0) < 0:
-        raise InputError(
-            f"the graph has negative weights, which {problem} cannot take; "
-            "choose weights=abs, weights=unit or weights=random"
-        )
-
-
-def require_finite_sum(weights: np.ndarray | None, problem: str) -> None:
-    with np.errstate(over="ignore"):
-        if weights is not None and not np.isfinite(weights.sum(where=weights > 0)):
-            raise InputError(f"the graph's weights have no finite sum, which {problem} needs; choose weights=unit")
 
 
 def named_vertex(graph: Graph, role: str, name: object) -> int:

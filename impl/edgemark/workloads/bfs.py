@@ -4,7 +4,7 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import Demand, Query, WrongAnswer
+from edgemark.workloads.base import Query, WrongAnswer
 from edgemark.workloads.traversal import Traversal
 
 UNREACHED = -1
@@ -13,7 +13,7 @@ UNREACHED = -1
 class BreadthFirstSearch(Traversal):
     name = "bfs"
     title = "Breadth-first search"
-    demand = Demand(copies=2, nanoseconds=2)
+    edge_nanoseconds, unreached = 2, UNREACHED
     definition = "The number of hops from a source to every vertex, along the direction of the arcs."
     validation = "A certificate: every vertex is exactly one hop beyond the nearest vertex with an arc to it."
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
-from edgemark.workloads.base import Demand, Query, Workload, require_close
+from edgemark.workloads.base import Query, Workload, require_close
 
 
 class LabelPropagation(Workload):
     name = "cdlp"
     title = "Label propagation"
-    demand = Demand(copies=3, nanoseconds=20)
+    copies, edge_nanoseconds = 3, 20
+    answer_form = "vertices"
     definition = (
         "Every vertex starts with its own label. In each iteration, all at once take their neighbours' commonest "
         "label, the least on a tie. Arcs count in both directions, so a mutual neighbour counts twice."
@@ -28,9 +29,6 @@ class LabelPropagation(Workload):
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         return {"edges": graph.edges * query["iterations"], "communities": len(np.unique(answer))}
-
-    def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
-        return graph.ids[answer.astype(np.int64)]
 
 
 @lru_cache(1)

@@ -17,17 +17,8 @@ from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
 from edgemark.parallel.threads import spans
 from edgemark.workloads import accuracy
-from edgemark.workloads.base import (
-    WEIGHTS_OR_UNIT,
-    Demand,
-    Quality,
-    Query,
-    Workload,
-    WrongAnswer,
-    require_no_negative_weight,
-    separator_for,
-    with_weights,
-)
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, separator_for
+from edgemark.workloads.weights import WEIGHTS_OR_UNIT, require_no_negative_weight
 
 # Shares of the labelled vertices to train a classifier on. The metrics are for the first.
 SHARES = (0.25, 0.05, 0.1, 0.5)
@@ -50,9 +41,7 @@ class RowsOfNumbers(Workload):
         "weights": WEIGHTS_OR_UNIT,
         "seed": SEED,
     }
-
-    def complete(self, params: Settings, summary: Header) -> Settings:
-        return with_weights(params, summary, "unit")
+    default_weights = "unit"
 
     def view(self, params: Settings) -> View:
         return View() if params["weights"] == "unit" else View(False, params["weights"], "sum", params["seed"])
@@ -90,7 +79,7 @@ class Embedding(RowsOfNumbers):
     name = "embedding"
     title = "Node embedding"
     topic = "embedding"
-    demand = Demand(copies=2, nanoseconds=10)
+    edge_nanoseconds = 10
     definition = (
         "A vector for every vertex, learnt from the edges alone. One evaluator scores all systems: on predicting "
         "classes from a share of the labels, and on telling held-out edges from pairs that are not joined. "

@@ -12,7 +12,7 @@ from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.threads import in_threads, usable_cores
-from edgemark.workloads.base import ANY_LENGTH, Demand, Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.base import ANY_LENGTH, Quality, Query, Workload, WrongAnswer, write_columns
 from edgemark.workloads.wcc import least_connected
 
 # Searches start from every vertex while vertices × arcs is below this, and otherwise from a sample.
@@ -39,7 +39,7 @@ class NeighbourhoodFunction(Workload):
     name = "hyperanf"
     title = "Distance distribution"
     topic = "distances"
-    demand = Demand(copies=2.5, nanoseconds=300)
+    copies, edge_nanoseconds = 2.5, 300
     definition = (
         "N(t), the ordered pairs of vertices within t hops, to the accuracy of a HyperLogLog counter with 2^bits "
         "registers; and from it the average distance, and the effective diameter at 90% of the pairs."

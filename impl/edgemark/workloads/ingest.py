@@ -33,9 +33,8 @@ class Ingest(Workload):
 
     def graph_for(self, store: Store, params: Settings) -> Graph:
         whole = super().graph_for(store, params)
-        return Graph(
-            np.zeros(whole.vertices + 1, np.int64), np.empty(0, whole.targets.dtype), None, whole.directed, whole.ids
-        )
+        no_arcs = np.zeros(whole.vertices + 1, np.int64), np.empty(0, whole.targets.dtype), None
+        return Graph(*no_arcs, whole.directed, whole.ids)
 
     def withheld(self, store: Store, params: Settings) -> Query:
         whole = super().graph_for(store, params)

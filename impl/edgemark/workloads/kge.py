@@ -17,7 +17,7 @@ from edgemark.graph.entries import SPLITS, Entries
 from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store
 from edgemark.parallel.threads import spans
-from edgemark.workloads.base import Demand, Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, write_columns
 from edgemark.workloads.ranking import Ranker, popularity_ranks, share_outscored
 
 # Above this many entities, ranking is sampled unless it is asked to be full.
@@ -35,9 +35,8 @@ _FOR_SYSTEMS = ("model", "dim", "epochs", "negatives", "loss", "margin", "seed")
 class KnowledgeGraphEmbedding(Workload):
     name = "kge"
     title = "Knowledge-graph embedding"
-    topic = "knowledge graphs"
-    unit = "triples"
-    demand = Demand(copies=1.5, nanoseconds=8000, arc_bytes=12)
+    topic, unit = "knowledge graphs", "triples"
+    copies, edge_nanoseconds, arc_bytes = 1.5, 8000, 12
     definition = (
         "Vectors for entities and relations, trained on triples with a stated model, loss, number of epochs and "
         "number of negatives. Each test triple's tail, and then its head, is ranked among all entities that do not "
@@ -93,15 +92,13 @@ class KnowledgeGraphEmbedding(Workload):
             other = "valid" if split == "test" else "test"
             raise InputError(f"the dataset has no {split} triples to rank; add them, or set split={other}")
         # What no system sees seeds the candidates, so that all runs are judged alike and none can single them out.
-        sampled, candidates = (
-            params["ranking"] == "sampled",
-            _sample(entities, params["candidates"], crc32(ranked.data)),
-        )
+        candidates = _sample(entities, params["candidates"], crc32(ranked.data))
+        sampled = params["ranking"] == "sampled"
         return {
             "ranked": _sample(ranked, SAMPLE, 0) if sampled else ranked,
             "candidates": candidates,
             "known": _touching(entries, candidates),
-            "prefix": "sampled_" * sampled,
+            "prefix": "sampled_" if sampled else "",
         }
 
     def rehearsal_graph(self, graph: Graph) -> Graph:
@@ -186,9 +183,8 @@ def _sample(rows: np.ndarray, most: int, seed: int | None) -> np.ndarray:
 
 
 def _fit(graph: Graph, model: str, answer: np.ndarray, seed: int | None) -> float:
-    triples, candidates = (
-        _sample(rows, _FITTED, seed) for rows in (graph.extras["triples"], np.arange(graph.vertices))
-    )
+    triples = _sample(graph.extras["triples"], _FITTED, seed)
+    candidates = _sample(np.arange(graph.vertices), _FITTED, seed)
     return share_outscored(Ranker(model, answer, graph.vertices), triples, candidates)
 
 

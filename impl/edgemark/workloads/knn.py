@@ -27,8 +27,7 @@ _BLIND = 0.05
 class NearestNeighbours(Workload):
     name = "knn"
     title = "Nearest neighbours"
-    topic = "datasets"
-    unit = "neighbours"
+    topic, unit, answer_form = "datasets", "neighbours", "vertices"
     definition = (
         "The k nearest other vectors of every vector, by Euclidean or cosine distance or by inner product. "
         "Recall is the share of the answers that are no farther than "
@@ -96,9 +95,6 @@ class NearestNeighbours(Workload):
         truth = _truth(graph, query["k"], query.get("distance", "euclidean"))
         recall = truth.recall(answer[truth.points].astype(np.int64))
         return {"edges": answer.size, "recall": recall, "trivial_recall": truth.trivial_recall()}
-
-    def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
-        return graph.ids[answer.astype(np.int64)]
 
 
 class _Truth:

@@ -6,13 +6,13 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import Demand, Query, Workload, require_close
+from edgemark.workloads.base import Query, Workload, require_close
 
 
 class Clustering(Workload):
     name = "lcc"
     title = "Local clustering"
-    demand = Demand(copies=4, nanoseconds=300)
+    copies, edge_nanoseconds = 4, 300
     definition = (
         "The arcs among a vertex's d distinct in- and out-neighbours, over d(d − 1), or 0 where d is below 2. "
         "An undirected edge counts as two arcs."

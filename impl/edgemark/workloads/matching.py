@@ -10,20 +10,10 @@ import numpy as np
 from edgemark.common.parameters import SEED, Settings
 from edgemark.graph import pieces
 from edgemark.graph.csr import Graph
-from edgemark.graph.store import Header
 from edgemark.graph.views import View
 from edgemark.parallel.jit.kernels import kernel, span
-from edgemark.workloads.base import (
-    WEIGHTS_OR_RANDOM,
-    Demand,
-    Quality,
-    Query,
-    Workload,
-    WrongAnswer,
-    require_finite_sum,
-    with_weights,
-    write_columns,
-)
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.weights import WEIGHTS_OR_RANDOM, require_finite_sum
 
 # Methods that break ties differently come out a few percent apart.
 _RANKED_FROM = 0.9
@@ -36,7 +26,7 @@ class Matching(Workload):
     name = "matching"
     title = "Weighted matching"
     topic = "matching"
-    demand = Demand(copies=1.1, nanoseconds=30, arc_bytes=12)
+    copies, edge_nanoseconds, arc_bytes = 1.1, 30, 12
     definition = (
         "Edges that share no vertex, of the greatest total weight. Direction is ignored, the heaviest of parallel "
         "edges counts, and an edge of weight zero or less is never matched."
@@ -46,9 +36,7 @@ class Matching(Workload):
         "validator's own greedy matching."
     )
     parameters: ClassVar = {"weights": WEIGHTS_OR_RANDOM, "seed": SEED}
-
-    def complete(self, params: Settings, summary: Header) -> Settings:
-        return with_weights(params, summary)
+    default_weights, answer_form = "random", "mates"
 
     def view(self, params: Settings) -> View:
         return View(ignore_direction=True, weights=params["weights"], merge="max", seed=params["seed"])

@@ -12,17 +12,8 @@ from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
-from edgemark.workloads.base import (
-    WEIGHTS_OR_RANDOM,
-    Demand,
-    Query,
-    Workload,
-    WrongAnswer,
-    named_vertex,
-    require_no_negative_weight,
-    with_weights,
-    write_columns,
-)
+from edgemark.workloads.base import Query, Workload, WrongAnswer, named_vertex, write_columns
+from edgemark.workloads.weights import WEIGHTS_OR_RANDOM, require_no_negative_weight
 
 # The share of a flow's value by which all its faults together may be off.
 _ROUNDING = 1e-7
@@ -35,7 +26,7 @@ _UNBOUNDED = 1e290
 class MaximumFlow(Workload):
     name = "maxflow"
     title = "Maximum flow"
-    demand = Demand(copies=3, nanoseconds=900, arc_bytes=12)
+    copies, edge_nanoseconds, arc_bytes = 3, 900, 12
     definition = (
         "The greatest flow from a source to a sink, with weights as capacities. Parallel edges add up, and an "
         "undirected edge carries its capacity either way. A capacity may be infinite."
@@ -53,9 +44,10 @@ class MaximumFlow(Workload):
     unique = False
     vertex_keys = ("source", "sink")
     takes_infinity = True
+    default_weights, answer_form = "random", "flows"
 
     def complete(self, params: Settings, summary: Header) -> Settings:
-        return dict(zip(self.vertex_keys, summary["terminals"], strict=False)) | with_weights(params, summary)
+        return dict(zip(self.vertex_keys, summary["terminals"], strict=False)) | super().complete(params, summary)
 
     def view(self, params: Settings) -> View:
         return View(weights=params["weights"], merge="sum", seed=params["seed"])

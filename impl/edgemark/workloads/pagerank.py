@@ -14,7 +14,8 @@ from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import TOLERANCE, Demand, Query, Workload, WrongAnswer, require_close, require_finite_sum
+from edgemark.workloads.base import TOLERANCE, Query, Workload, WrongAnswer, require_close
+from edgemark.workloads.weights import require_finite_sum
 
 _NO_WEIGHTS = frozen(np.empty(0))
 
@@ -22,7 +23,7 @@ _NO_WEIGHTS = frozen(np.empty(0))
 class PageRank(Workload):
     name = "pagerank"
     title = "PageRank"
-    demand = Demand(copies=2, nanoseconds=2)
+    edge_nanoseconds = 2
     definition = (
         "Ranks start at 1/n and are updated a fixed number of times, or until they settle. The rank of a vertex "
         "with no outgoing arc is spread over all vertices. Weights are ignored, unless `weights` asks "

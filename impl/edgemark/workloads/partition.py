@@ -15,17 +15,8 @@ from edgemark.graph.csr import Graph
 from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
-from edgemark.workloads.base import (
-    WEIGHTS_OR_UNIT,
-    Demand,
-    Quality,
-    Query,
-    Workload,
-    WrongAnswer,
-    require_finite_sum,
-    require_no_negative_weight,
-    with_weights,
-)
+from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer
+from edgemark.workloads.weights import WEIGHTS_OR_UNIT, require_finite_sum, require_no_negative_weight, with_weights
 
 _PARTS = 32
 _RANKED_WITHIN = 0.2
@@ -35,7 +26,7 @@ class Partitioning(Workload):
     name = "partition"
     title = "Partitioning"
     topic = "partitioning"
-    demand = Demand(copies=6, nanoseconds=400, arc_bytes=12)
+    copies, edge_nanoseconds, arc_bytes = 6, 400, 12
     definition = (
         "Split the vertices into parts of nearly equal size, so that the edges between parts weigh little. That "
         "weight is the cut. Direction is ignored, and parallel edges add their weights. A part's size is the sum of "
@@ -146,10 +137,8 @@ def _cut(graph: Graph, parts: np.ndarray) -> float:
 def _trivial_cut(graph: Graph, parts: int, imbalance: float) -> float:
     """The least of a random partition's mean, and of equal ranges of the vertices, as given or by falling degree."""
     sizes, whole = _sizes(graph), graph.edges if graph.weights is None else (graph.weights / 2).sum()
-    cuts, ranges = (
-        [float(whole) * (1 - 1 / parts) * graph.vertices / max(graph.vertices - 1, 1)],
-        np.empty(graph.vertices, np.int32),
-    )
+    cuts = [float(whole) * (1 - 1 / parts) * graph.vertices / max(graph.vertices - 1, 1)]
+    ranges = np.empty(graph.vertices, np.int32)
     for order in np.arange(graph.vertices), np.argsort(-graph.degrees(), kind="stable"):
         ranges[order] = ((sizes[order].cumsum() - sizes[order]) // _share(graph, parts)).clip(max=parts - 1)
         if np.bincount(ranges, sizes).max() <= _limit(graph, parts, imbalance):

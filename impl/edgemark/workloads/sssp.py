@@ -7,33 +7,24 @@ import numpy as np
 
 from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
-from edgemark.graph.store import Header
 from edgemark.graph.views import View
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import (
-    WEIGHTS_OR_RANDOM,
-    Demand,
-    Query,
-    require_close,
-    require_no_negative_weight,
-    with_weights,
-)
+from edgemark.workloads.base import Query, require_close
 from edgemark.workloads.traversal import Traversal
+from edgemark.workloads.weights import WEIGHTS_OR_RANDOM, require_no_negative_weight
 
 
 class ShortestPaths(Traversal):
     name = "sssp"
     title = "Shortest paths"
-    demand = Demand(copies=2, nanoseconds=20, arc_bytes=12)
+    edge_nanoseconds, arc_bytes = 20, 12
     definition = "The least total weight from a source to every vertex. Of parallel edges, the lightest counts."
     validation = (
         "A certificate: no arc shortens a distance, and tight arcs lead from the source to every vertex reached. "
         "An answer that rounds differently must be within 0.01% of Dijkstra's."
     )
     parameters: ClassVar = Traversal.parameters | {"weights": WEIGHTS_OR_RANDOM}
-
-    def complete(self, params: Settings, summary: Header) -> Settings:
-        return with_weights(params, summary)
+    default_weights, unreached = "random", np.inf
 
     def view(self, params: Settings) -> View:
         return View(weights=params["weights"], merge="min", seed=params["seed"])

@@ -17,17 +17,9 @@ from edgemark.graph.entries import Entries
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import HEAVIEST_RANDOM, WEIGHT_CHOICES
 from edgemark.parallel.jit.hashing import below
-from edgemark.workloads.base import (
-    ANY_LENGTH,
-    Demand,
-    Query,
-    Workload,
-    named_vertex,
-    require_no_negative_weight,
-    with_weights,
-    write_columns,
-)
+from edgemark.workloads.base import ANY_LENGTH, Query, Workload, named_vertex, write_columns
 from edgemark.workloads.ledger import COLUMNS, check_answers, edge_keys
+from edgemark.workloads.weights import require_no_negative_weight, with_weights
 
 PAGERANK = {"iterations": 100, "damping": 0.85, "tolerance": 1e-6}
 
@@ -35,9 +27,8 @@ PAGERANK = {"iterations": 100, "damping": 0.85, "tolerance": 1e-6}
 class Stream(Workload):
     name = "stream"
     title = "Stream of updates"
-    topic = "streams"
-    unit = "updates"
-    demand = Demand(copies=4, nanoseconds=250)
+    topic, unit = "streams", "updates"
+    copies, edge_nanoseconds = 4, 250
     definition = (
         "The dataset's entries arrive in order, in batches, and are inserted or deleted. A repeated edge is merged, "
         "and a loop is dropped. Queries between batches see the graph as it then is."
@@ -95,7 +86,7 @@ class Stream(Workload):
         extras = {name: np.concatenate([column[rows] for rows, _ in batches]) for name, column in columns.items()}
         sizes = [rows.stop - rows.start if isinstance(rows, slice) else len(rows) for rows, _ in batches]
         extras |= {"bounds": np.cumsum([0, *sizes]), "deleting": np.array([deleting for _, deleting in batches])}
-        per_step = 1 + (params["pattern"] in ("mixed", "window"))
+        per_step = 2 if params["pattern"] in ("mixed", "window") else 1
         steps, queries = (len(batches) - 1) // per_step, params["queries"]
         extras["asked"] = per_step * np.unique(-(-np.arange(1, queries + 1) * steps // max(queries, 1)))
         if params.get("types", "all") != "all":
@@ -192,7 +183,7 @@ def _batches(columns: dict[str, np.ndarray], directed: bool, params: Settings) -
 def _type_numbers(entries: Entries, names: str) -> np.ndarray:
     assert entries.type_names is not None
     known = list(map(str, entries.type_names.tolist()))
-    for name in (wanted := [name.strip() for name in names.split(",")]):
-        if name not in known:
-            raise unknown("edge type", name, known)
+    wanted = [name.strip() for name in names.split(",")]
+    if strangers := [name for name in wanted if name not in known]:
+        raise unknown("edge type", strangers[0], known)
     return np.array(list(map(known.index, wanted)), VERTEX)

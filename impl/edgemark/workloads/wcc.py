@@ -6,13 +6,13 @@ from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.views import View
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import Demand, Query, Workload, WrongAnswer
+from edgemark.workloads.base import Query, Workload, WrongAnswer
 
 
 class Components(Workload):
     name = "wcc"
     title = "Connected components"
-    demand = Demand(copies=2, nanoseconds=2)
+    edge_nanoseconds = 2
     definition = "The components of the graph when direction is ignored."
     validation = "The labels make the same partition as a separate union-find."
 

@@ -58,7 +58,7 @@ def test_an_accuracy_is_read_at_the_setting_that_validation_prefers(validated, t
 
 def test_exhibits_pool_the_seeds_and_draw_what_was_recorded():
     study, problems = made_up({10: 0.6, 40: 0.7})
-    accuracy, exchanges, shares, layout, budget = exhibits(problems, Looks(study.systems), study)
+    accuracy, exchanges, shares, layout, budget = exhibits(problems, Looks(study.systems))
     assert [(row[3].text, row[4].text, row[4].detail) for row in accuracy.rows[:3]] == [
         ("3", mean, "± 0.020") for mean in ("0.600", "0.700", "0.800")
     ]

@@ -23,6 +23,7 @@ from edgemark.harness.suites.spec import Limits
 from edgemark.systems.external.answers import Reader
 from edgemark.systems.external.exports import exported
 from edgemark.workloads.base import WrongAnswer
+from edgemark.workloads.builtin import WORKLOADS
 from support import BIN, command, edgemark, graph_of, listed, write
 
 # Vertices 1 and 4 are isolated.
@@ -50,7 +51,8 @@ def test_a_graph_is_exported_once():
 
 
 def read(workload, text, shape=(5,), first_id=0):
-    return Reader(workload, GRAPH, shape, first_id, None).read([[write("answer", text)]]).tolist()
+    form = WORKLOADS[workload].answer_form, WORKLOADS[workload].unreached
+    return Reader(*form, GRAPH, shape, first_id, None).read([[write("answer", text)]]).tolist()
 
 
 @pytest.mark.parametrize(

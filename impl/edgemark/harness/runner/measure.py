@@ -166,7 +166,7 @@ def write_job(spec: RunSpec, graph: Graph, queries: list[Query], params: Setting
         "warm_up": workload.warm_up,
         "params": params,
         "vertex_keys": workload.vertex_keys,
-        "shape": workload.answer_shape(graph, queries[0]),
+        "answer": [workload.answer_form, workload.unreached, workload.answer_shape(graph, queries[0])],
         "system": spec.system.name,
         "module": spec.system in SYSTEMS.values() and spec.system.__module__,
         # Whether its adapter is ours, and may read an answer back off the clock.

@@ -13,7 +13,7 @@ from edgemark.workloads.base import Workload
 _IDLE_BYTES = 160 * 2**20
 _START_SECONDS = 3.0
 _NANOSECONDS_TO_LOAD_AND_CHECK = 60
-# Factors of memory and time, over a workload's `demand`.
+# Factors of memory and time, over what a workload gives for our engines.
 _LIBRARY = 1.5, 3
 _BY_SYSTEM = {
     "dynamic": (1.4, 1),
@@ -39,15 +39,15 @@ def estimate(
     workload: Workload, system: str, ours: bool, size: Size, settings: Settings, ranks: int, cores: int, runs: int
 ) -> Needs:
     """`settings` are the problem's and the system's. `runs` counts the repeats and any warm-up."""
-    demand, (larger, slower) = workload.demand, _BY_SYSTEM.get(system, (1, 1) if ours else _LIBRARY)
+    larger, slower = _BY_SYSTEM.get(system, (1, 1) if ours else _LIBRARY)
     vertices, entries, arcs = size.vertices or 0, size.entries or 0, size.arcs or 0
-    graph = 8 * vertices + arcs * demand.arc_bytes + 4 * vertices * (size.dimensions or 0)
-    memory = graph * demand.copies * larger + 4 * vertices * settings.get("dim", 0) * workload.tables(settings)
+    graph = 8 * vertices + arcs * workload.arc_bytes + 4 * vertices * (size.dimensions or 0)
+    memory = graph * workload.copies * larger + 4 * vertices * settings.get("dim", 0) * workload.tables(settings)
     if settings.get("resident"):
         memory *= min(settings["resident"] * ranks / max(arcs, 1), 1)
     if settings.get("memory"):
         memory = min(memory, settings["memory"] * 2**20)
     passes = settings.get("iterations") or settings.get("epochs") or settings.get("sources") or 1
-    work = (entries + vertices * (size.dimensions or 1)) * passes * demand.nanoseconds * slower
+    work = (entries + vertices * (size.dimensions or 1)) * passes * workload.edge_nanoseconds * slower
     seconds = _START_SECONDS + (runs * work / cores + arcs * _NANOSECONDS_TO_LOAD_AND_CHECK) / 1e9
     return Needs(_IDLE_BYTES + int(memory / ranks), seconds)

@@ -14,9 +14,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
-from edgemark.analysis.results import Problem
 from edgemark.analysis.statistics import Estimate
-from edgemark.common.files import slug
 from edgemark.common.units import plain
 from edgemark.report.render.tables import to_csv
 
@@ -90,7 +88,7 @@ class Figure:
     title: str
     caption: str
     columns: list[str]
-    height: float = 3.2
+    height: float = 3.0
     rows: list[list[object]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -116,11 +114,6 @@ class Figure:
                 self.canvas.savefig(buffer, format=kind, transparent=True, metadata={no_date: None})
             saved[kind] = buffer.getvalue()
         return saved
-
-
-def numbered(problem: Problem, subject: str, number: int) -> str:
-    """The name of a figure that each problem has."""
-    return f"{problem.workload.name}-{subject}-{number}-{slug(problem.label)}"
 
 
 def inlined(svg: str) -> str:

@@ -5,10 +5,11 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from edgemark.analysis.results import Result
+from edgemark.analysis.results import Problem, Result
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
+from edgemark.common.files import slug
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "\n": " "}
@@ -48,6 +49,14 @@ class Field:
     @classmethod
     def naming(cls, system: str) -> "Field":
         return cls(system, system=system)
+
+
+def about(problem: Problem, subject: str, title: str, number: int | None = None) -> tuple[str, str]:
+    """The name and title of an exhibit of the problem's workload, or with a `number` of the problem alone."""
+    name, title = f"{problem.workload.name}-{subject}", f"{problem.workload.title}: {title}"
+    return (
+        (name, title) if number is None else (f"{name}-{number}-{slug(problem.label)}", f"{title} on {problem.label}")
+    )
 
 
 def who(result: Result) -> tuple[Field, str]:

@@ -10,7 +10,7 @@ from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
 from edgemark.report.render.figures import INK, RULE, Figure, Looks, log_ticks, shortened
-from edgemark.report.render.tables import Field, Table, ratio
+from edgemark.report.render.tables import Field, Table, about, ratio
 
 _ROW_INCHES, _MOST_ROWS = 0.135, 72
 
@@ -24,15 +24,13 @@ def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
 
 
 def _table(problems: list[Problem]) -> Table:
-    workload = problems[0].workload
     table = Table(
-        f"{workload.name}-comparison",
-        f"{workload.title}: every system at its fastest setting",
+        *about(problems[0], "comparison", "every system at its fastest setting"),
         "Medians over launches, with the interval or range below. A setting is ranks × threads, then any option that "
         "is not at its default; where another is faster to the first answer, it is named there. † marks a ratio of "
         "times from different sittings. A self-reported time has the wall time of the whole program beside it.",
         "Dataset | System | Setting | Run [s] | Over the fastest [ratio] | First [s] | Over the best first [ratio] | "
-        f"{workload.unit.capitalize()}/s [] | Peak memory [bytes] | Spread",
+        f"{problems[0].workload.unit.capitalize()}/s [] | Peak memory [bytes] | Spread",
     )
     for problem in problems:
         results, firsts = problem.best_of_each_system(), problem.best_of_each_system("first")
@@ -62,10 +60,8 @@ def _spread(result: Result) -> Field:
 
 
 def _time_figure(problems: list[Problem], looks: Looks) -> Figure:
-    workload = problems[0].workload
     figure = Figure(
-        f"{workload.name}-time",
-        f"{workload.title}: time",
+        *about(problems[0], "time", "time"),
         "Further left is faster. A filled mark is the median run, with its interval as a bar. The hollow mark is "
         "the time to the first answer, which includes preparing the system's own structure.",
         ["dataset", "system", "setting", "run_s", "run_low_s", "run_high_s", "first_s"],
@@ -82,15 +78,14 @@ def _time_figure(problems: list[Problem], looks: Looks) -> Figure:
 
 
 def _rate_figure(problems: list[Problem], looks: Looks) -> Figure:
-    workload = problems[0].workload
+    unit = problems[0].workload.unit
     figure = Figure(
-        f"{workload.name}-rate",
-        f"{workload.title}: {workload.unit} per second",
-        f"Further right is faster, and rates compare across datasets. They count the problem's {workload.unit}: each "
+        *about(problems[0], "rate", f"{unit} per second"),
+        f"Further right is faster, and rates compare across datasets. They count the problem's {unit}: each "
         "once for every iteration, or those that a search reaches, however few a system really reads.",
-        ["dataset", "system", "setting", f"{workload.unit}_per_s", "low", "high"],
+        ["dataset", "system", "setting", f"{unit}_per_s", "low", "high"],
     )
-    for result, y in dot_plot(figure, problems, looks, f"{workload.unit.capitalize()} per second (log scale)").items():
+    for result, y in dot_plot(figure, problems, looks, f"{unit.capitalize()} per second (log scale)").items():
         if (rate := result.rate).median:
             _mark(figure, rate, y, looks.of(result.system))
         figure.rows.append([result.problem.label, result.system, result.setting, rate.median, rate.low, rate.high])

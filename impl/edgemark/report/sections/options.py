@@ -6,7 +6,7 @@ from edgemark.analysis.results import MEASURES, Problem
 from edgemark.analysis.topics.streams import capped
 from edgemark.common import units
 from edgemark.report.render.figures import DASHES, Figure, Looks, log_ticks
-from edgemark.report.render.tables import Field, Table, run_time
+from edgemark.report.render.tables import Field, Table, about, run_time
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
@@ -15,10 +15,8 @@ def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
 
 
 def _pregel_table(problems: list[Problem]) -> Table:
-    workload = problems[0].workload
     table = Table(
-        f"{workload.name}-options",
-        f"{workload.title}: what each option of the Pregel engine changes",
+        *about(problems[0], "options", "what each option of the Pregel engine changes"),
         "Each figure is over that of the same ranks and threads with no option, so above 1× the option costs more.",
         "Dataset | Setting | Run [s] | Time [ratio] | First [ratio] | Sent [bytes] | Bytes [ratio] | "
         "Peak memory [ratio]",
@@ -38,10 +36,8 @@ def _pregel_table(problems: list[Problem]) -> Table:
 
 
 def _cap_figure(problems: list[Problem], looks: Looks) -> Figure:
-    workload = problems[0].workload
     figure = Figure(
-        f"{workload.name}-resident",
-        f"{workload.title}: the dynamic graph out of core",
+        *about(problems[0], "resident", "the dynamic graph out of core"),
         "Time under a cap on resident arcs, over the time with none. On the CPU the other lists are in a file, which "
         "the system may well have cached: the cost is then that of the exchanges, and a real disk adds to it.",
         ["dataset", "setting", "resident_arcs", "slowdown", "arcs_read", "arcs_written"],

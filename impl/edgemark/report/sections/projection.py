@@ -3,30 +3,27 @@
 from edgemark.analysis.projection import Projection, projected
 from edgemark.analysis.results import Problem, results_of
 from edgemark.common import units
-from edgemark.records.result_set import StudyFacts
 from edgemark.report.render.figures import MUTED, Figure, Looks, count_ticks, log_ticks
-from edgemark.report.render.tables import Field, Table, run_time
+from edgemark.report.render.tables import Field, Table, about, run_time
 
 
-def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
-    found = next(filter(None, (projected(result, study) for result in results_of(problems))), None)
-    return [_figure(found, looks, study), _table(found)] if found else []
+def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
+    found = next(filter(None, (projected(result) for result in results_of(problems))), None)
+    return [_figure(found, looks), _table(found)] if found else []
 
 
-def _figure(projection: Projection, looks: Looks, study: StudyFacts) -> Figure:
-    base, points, network = projection.base, projection.points, study.network
-    assert network
+def _figure(projection: Projection, looks: Looks) -> Figure:
+    base, points, study = projection.base, projection.points, projection.base.problem.study
+    network = study.network or {}
     origin = "stated in the suite" if study.network_is_stated else "measured between two ranks within this machine"
     figure = Figure(
-        f"{base.problem.workload.name}-projection",
-        f"{base.problem.workload.title}: projected strong scaling of {base.system} on {base.problem.label}",
+        *about(base.problem, "projection", f"projected strong scaling of {base.system} on {base.problem.label}"),
         f"A projection, not a measurement. Each step takes the busiest rank's work at {units.count(projection.rate)} "
         f"arcs/s, fitted to the run at {base.ranks}×{base.threads}; plus the most bytes that a rank sends, at "
         f"{units.size(network['bandwidth'])}/s; plus {units.seconds(network['latency'])} for each of its messages. "
         f"That network is {origin}. Work and bytes are counted exactly from the partition. Caches, contention, packing "
         "and overlap are left out.",
         ["ranks", "projected_s", "computing_s", "communicating_s", "measured_s"],
-        height=3.0,
         rows=[[p.ranks, p.seconds, p.computing, p.communicating, p.measured] for p in points],
     )
     axes, ranks, look = figure.axes, [point.ranks for point in points], looks.of(base.system)
@@ -42,10 +39,8 @@ def _figure(projection: Projection, looks: Looks, study: StudyFacts) -> Figure:
 
 
 def _table(projection: Projection) -> Table:
-    workload = projection.base.problem.workload
     table = Table(
-        f"{workload.name}-projection-error",
-        f"{workload.title}: the projection beside what was run",
+        *about(projection.base.problem, "projection-error", "the projection beside what was run"),
         "The error is the projected time over the measured one, less 1. A run with more ranks than cores checks only "
         "the bytes.",
         "Ranks [] | Projected [s] | Measured [s] | Error [share] | Projected traffic [bytes] | Sent [bytes]",

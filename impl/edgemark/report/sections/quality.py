@@ -5,8 +5,8 @@ from functools import partial
 
 from edgemark.analysis.results import Problem, Result, results_of
 from edgemark.common import units
-from edgemark.report.render.figures import GUIDE, MOST_DRAWN, Figure, Looks, log_ticks, numbered
-from edgemark.report.render.tables import Field, Table, run_time, who
+from edgemark.report.render.figures import GUIDE, MOST_DRAWN, Figure, Looks, log_ticks
+from edgemark.report.render.tables import Field, Table, about, run_time, who
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
@@ -24,8 +24,7 @@ def _figure(problem: Problem, number: int, looks: Looks) -> Figure:
     assert quality
     sign = 1 if quality.higher_is_better else -1
     figure = Figure(
-        numbered(problem, "quality", number),
-        f"{problem.workload.title}: {quality.title} against time on {problem.label}",
+        *about(problem, "quality", f"{quality.title} against time", number),
         f"{'Up' if sign > 0 else 'Down'} and to the left is better. Each mark is one setting, with its interval as a "
         "bar, and a line joins the settings that no other of the same system beats. Times are ranked only on the "
         f"good side of the dashed line: {quality.rule}."
@@ -49,12 +48,11 @@ def _figure(problem: Problem, number: int, looks: Looks) -> Figure:
 
 
 def _table(problems: list[Problem]) -> Table:
-    workload, qualities = problems[0].workload, [problem.quality for problem in problems]
+    qualities = [problem.quality for problem in problems]
     titles, rules = (" or ".join(dict.fromkeys(getattr(q, key) for q in qualities)) for key in ("title", "rule"))
     heading = titles[:1].upper() + titles[1:].replace(" | ", "|")
     table = Table(
-        f"{workload.name}-quality",
-        f"{workload.title}: {titles} at every setting",
+        *about(problems[0], "quality", f"{titles} at every setting"),
         f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is not ranked. "
         f"At most {MOST_DRAWN} problems have a figure.",
         f"Dataset | System | Setting | {heading} [] | Trivial [] | Run [s] | First [s]",

@@ -7,9 +7,17 @@ from edgemark.analysis.scaling import Curve, against_threads, cores_needed, coun
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
-from edgemark.report.render import figures
-from edgemark.report.render.figures import DASHES, GUIDE, Figure, Looks, count_ticks, interval_bars, numbered, shortened
-from edgemark.report.render.tables import Field, Table, ratio, run_time, who
+from edgemark.report.render.figures import (
+    DASHES,
+    GUIDE,
+    MOST_DRAWN,
+    Figure,
+    Looks,
+    count_ticks,
+    interval_bars,
+    shortened,
+)
+from edgemark.report.render.tables import Field, Table, about, ratio, run_time, who
 
 _MOST_CURVES = 8
 
@@ -18,7 +26,7 @@ def strong_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Tabl
     """Each workload's longest problem comes before any workload's second."""
     turns = []
     for own in grouped(filter(timed_curves, problems), lambda problem: problem.workload).values():
-        longest_first = sorted(enumerate(own, 1), key=lambda pair: -pair[1].timed[0].run.median)[: figures.MOST_DRAWN]
+        longest_first = sorted(enumerate(own, 1), key=lambda pair: -pair[1].timed[0].run.median)[:MOST_DRAWN]
         turns += [(turn, _strong_figure(p, number, looks)) for turn, (number, p) in enumerate(longest_first)]
     drawn = [figure for _, figure in sorted(turns, key=lambda turn: turn[0])]
     return [*drawn, _strong_table(problems), _cores_table(problems)]
@@ -29,13 +37,11 @@ def _strong_figure(problem: Problem, number: int, looks: Looks) -> Figure:
     assert single
     base = found[0].results[0]
     figure = Figure(
-        numbered(problem, "scaling", number),
-        f"{problem.workload.title}: strong scaling on {problem.label}",
+        *about(problem, "scaling", "strong scaling", number),
         f"Speed-up over {base.system} on one thread ({units.seconds(base.run.median)}), with intervals. The level "
         f"line is the best one-thread time of any system: {single.system}, {units.seconds(single.run.median)}. "
         "A faint line is the same for the first answer. Runs with more threads than cores are left out.",
         ["system", "ranks", "threads", "run_s", "speed_up", "low", "high", "first_speed_up"],
-        height=3.0,
     )
     axes, counts = figure.axes, sorted({result.cores for curve in found for result in curve.results})
     axes.plot(counts, counts, label="ideal", **GUIDE)
@@ -69,7 +75,7 @@ def _strong_table(problems: list[Problem]) -> Table:
         "Strong scaling",
         "Speed-up is over the same system on one rank of one thread. The last columns are against the best one-thread "
         "time of any system under each measure, which is the harder test. "
-        f"At most {figures.MOST_DRAWN} problems of a workload, the longest, have a figure.",
+        f"At most {MOST_DRAWN} problems of a workload, the longest, have a figure.",
         "Problem | System | Setting | Run [s] | Speed-up [ratio] | Of first [ratio] | Against one thread [ratio] | "
         "Its first [ratio]",
     )
@@ -101,10 +107,9 @@ def _cores_table(problems: list[Problem]) -> Table:
 
 def workload_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     """Those that stand in the workload's own section."""
-    workload, curves = problems[0].workload, weak_curves(problems)
+    curves = weak_curves(problems)
     table = Table(
-        f"{workload.name}-shapes",
-        f"{workload.title}: ranks against threads",
+        *about(problems[0], "shapes", "ranks against threads"),
         "The same cores as ranks × threads. Above 1×, the setting is faster than one rank with all the threads.",
         "Dataset | System | Setting | Run [s] | Against threads [ratio] | Their first [ratio]",
     )
@@ -115,14 +120,11 @@ def workload_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Ta
 
 
 def _weak_figure(curves: list[list[Result]], looks: Looks) -> Figure:
-    workload = curves[0][0].problem.workload
     figure = Figure(
-        f"{workload.name}-weak",
-        f"{workload.title}: weak scaling",
+        *about(curves[0][0].problem, "weak", "weak scaling"),
         "The RMAT graph doubles with the ranks. Efficiency is the first run's time over each one's, so a level line "
         "is perfect. Runs with more threads than cores are left out.",
         ["system", "dataset", "ranks", "threads", "run_s", "efficiency", "low", "high"],
-        height=3.0,
     )
     figure.axes.axhline(1, **GUIDE)
     for first, *rest in curves:
@@ -160,21 +162,16 @@ def counted_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Tab
 
 
 def _counter_figures(curves: list[Curve], looks: Looks) -> list[Figure]:
-    workload = curves[0].problem.workload
     sent = Figure(
-        f"{workload.name}-bytes",
-        f"{workload.title}: bytes sent",
+        *about(curves[0].problem, "bytes", "bytes sent"),
         "All that ranks send each other in one repeat, status messages included. Lower is better. "
         f"These are counts, so they hold on any machine. The {_MOST_CURVES} largest are drawn at most.",
         ["dataset", "system", "ranks", "bytes_sent"],
-        height=2.8,
     )
     imbalance = Figure(
-        f"{workload.name}-imbalance",
-        f"{workload.title}: work imbalance",
+        *about(curves[0].problem, "imbalance", "work imbalance"),
         "The arcs that the busiest rank reads in a whole run, over the mean of all ranks. 1× is perfect.",
         ["dataset", "system", "ranks", "work_imbalance"],
-        height=2.8,
     )
     curves = sorted(curves, key=lambda curve: -curve.results[-1].counter("bytes_sent"))[:_MOST_CURVES]
     several = len({curve.solver for curve in curves}) > 1

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 
 from edgemark.analysis.results import Problem
-from edgemark.records.result_set import StudyFacts
 from edgemark.report.render.figures import Figure, Looks
 from edgemark.report.render.tables import Table
 from edgemark.report.topics import distances, embedding, knowledge, matching, streams
 
 # Each gets those problems of one workload that have a valid result, of which there is one at least.
-TOPICS: dict[str, Callable[[list[Problem], Looks, StudyFacts], list[Figure | Table]]] = {
+TOPICS: dict[str, Callable[[list[Problem], Looks], list[Figure | Table]]] = {
     "distances": distances.exhibits,
     "matching": matching.matching_exhibits,
     "partitioning": matching.partition_exhibits,

@@ -4,17 +4,15 @@ from math import sqrt
 
 from edgemark.analysis.results import Problem
 from edgemark.common import units
-from edgemark.records.result_set import StudyFacts
-from edgemark.report.render.figures import INK, Figure, Looks, numbered
-from edgemark.report.render.tables import Field, Table
+from edgemark.report.render.figures import INK, Figure, Looks
+from edgemark.report.render.tables import Field, Table, about
 
 _SUMMARIES = "average_distance", "effective_diameter"
 
 
-def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
+def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     table = Table(
-        f"{problems[0].workload.name}-distances",
-        f"{problems[0].workload.title}: estimates beside breadth-first search",
+        *about(problems[0], "distances", "estimates beside breadth-first search"),
         "Medians over seeds, with their spread. The error is the greatest by which N(t) is off at any t. "
         "Theory gives the standard error of one counter, which the sum shares, since its counters end up alike.",
         "Dataset | System | Average distance [] | Effective diameter [] | Error [share] | Theory [share]",
@@ -33,11 +31,9 @@ def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[F
 
 def _pairs_figure(problem: Problem, number: int, looks: Looks) -> Figure:
     figure = Figure(
-        numbered(problem, "pairs", number),
-        f"{problem.workload.title}: pairs within t hops on {problem.label}",
+        *about(problem, "pairs", "pairs within t hops", number),
         "Each coloured line is one seed's estimate. The dashed line is from breadth-first searches.",
         ["system", "seed", "hops", "pairs", "searched_pairs"],
-        height=3.0,
     )
     for system, result in {result.system: result for result in problem.valid}.items():
         for record in result.records:

@@ -11,14 +11,13 @@ from matplotlib.ticker import PercentFormatter
 from edgemark.analysis.results import Problem, Result, grouped, results_of, without
 from edgemark.analysis.topics.embedding import most_accurate, over_seeds, scores
 from edgemark.common import units
-from edgemark.records.result_set import StudyFacts
-from edgemark.report.render.figures import MUTED, Figure, Looks, numbered
-from edgemark.report.render.tables import Field, Table, run_time, who
+from edgemark.report.render.figures import MUTED, Figure, Looks
+from edgemark.report.render.tables import Field, Table, about, run_time, who
 
 _SCORES = "micro_f1", "macro_f1", "auc"
 
 
-def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
+def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     problems = over_seeds(problems)
     # Runs that differ only in how they communicate.
     alike = grouped(results_of(problems), lambda r: without(r.options, "strategy", "budget", "overlap")).values()
@@ -34,14 +33,13 @@ def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[F
     return shown + [_budget_figure(results, number, looks) for number, results in enumerate(budgeted, len(shown))]
 
 
-def product_exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
+def product_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     return [_exchange_table(problems, _on_same_ranks(results_of(over_seeds(problems))))]
 
 
 def _accuracy_table(problems: list[Problem]) -> Table:
     table = Table(
-        f"{problems[0].workload.name}-accuracy",
-        f"{problems[0].workload.title}: accuracy",
+        *about(problems[0], "accuracy", "accuracy"),
         "Means over seeds, with the standard deviation below. F1 is for a classifier trained on a quarter of the "
         "labels. AUC is for edges that were removed before training. The trivial answers are the commonest "
         "classes and the degrees alone.",
@@ -63,8 +61,7 @@ def _accuracy_table(problems: list[Problem]) -> Table:
 
 def _shares_figure(problem: Problem, number: int, looks: Looks) -> Figure:
     figure = Figure(
-        numbered(problem, "shares", number),
-        f"{problem.workload.title}: F1 by training share on {problem.label}",
+        *about(problem, "shares", "F1 by training share", number),
         "Higher is better. Means over seeds, with a bar from the worst seed to the best. Each system is at its best "
         "setting on the validation vertices, among those with the most seeds.",
         ["system", "setting", "share", "micro_f1", "macro_f1"],
@@ -89,8 +86,7 @@ def _shares_figure(problem: Problem, number: int, looks: Looks) -> Figure:
 def _layout_figure(result: Result, number: int) -> Figure:
     *coordinates, classes = result.records[0]["details"]["layout"]
     figure = Figure(
-        numbered(result.problem, "layout", number),
-        f"{result.problem.dataset.name} in {len(coordinates)} dimensions, by {result.system}",
+        *about(result.problem, "layout", f"{len(coordinates)} dimensions by {result.system}", number),
         f"{len(classes):,} vertices, coloured by their classes, which training never saw. The axes have no unit. "
         f"Setting: {result.setting}.",
         [*"xyz"[: len(coordinates)], "class"],
@@ -128,10 +124,8 @@ def _way(result: Result) -> str:
 
 
 def _exchange_table(problems: list[Problem], exchanges: list[list[Result]]) -> Table:
-    workload = problems[0].workload
     table = Table(
-        f"{workload.name}-exchanges",
-        f"{workload.title}: ways of communicating",
+        *about(problems[0], "exchanges", "ways of communicating"),
         "Exact counts for one run, over all ranks. The cache is the room for other ranks' rows. A number after "
         "adaptive is its budget.",
         "Problem | Way | Sent [bytes] | Cache [bytes] | Run [s]",
@@ -139,19 +133,19 @@ def _exchange_table(problems: list[Problem], exchanges: list[list[Result]]) -> T
     for result in (result for results in exchanges for result in results):
         counted = (result.counter(name) for name in ("bytes_sent", "cache_bytes"))
         sizes = (Field.of(size, units.size) if size else Field.muted("not counted") for size in counted)
-        table.add(_shape(result), Field(_way(result), system=result.system), *sizes, run_time(result))
+        what = f"{result.problem.label}, {_shape(result)}", Field(_way(result), system=result.system)
+        table.add(*what, *sizes, run_time(result))
     return table
 
 
 def _shape(result: Result) -> str:
-    where, batch = f"{result.problem.label}, {result.ranks} ranks", result.options.get("batch")
+    where, batch = f"{result.ranks} ranks", result.options.get("batch")
     return where if batch is None else f"{where}, batches of {batch:,}" if batch else f"{where}, full batch"
 
 
 def _budget_figure(results: list[Result], number: int, looks: Looks) -> Figure:
     figure = Figure(
-        numbered(results[0].problem, "budget", number),
-        f"{results[0].problem.workload.title}: memory against bytes on {_shape(results[0])}",
+        *about(results[0].problem, "budget", f"memory against bytes of {_shape(results[0])},", number),
         "Down and to the left is better. A larger budget takes adaptive from pull towards push: it caches more rows "
         "of other ranks, and they travel less often. These are counts, so they hold on any machine.",
         ["way", "cache_bytes", "bytes_sent"],

@@ -5,9 +5,8 @@ from math import floor, log10
 from edgemark.analysis.results import Problem, results_of
 from edgemark.analysis.topics.knowledge import buffer_of, orderings, per_epoch, swapping
 from edgemark.common import units
-from edgemark.records.result_set import StudyFacts
 from edgemark.report.render.figures import INK, MUTED, Figure, Looks, count_ticks, log_ticks
-from edgemark.report.render.tables import Field, Table, who
+from edgemark.report.render.tables import Field, Table, about, who
 
 _STAGES = "load", "transfer", "compute", "transfer_back", "update"
 _ACCURACY = "mrr", "tail_mrr", "head_mrr", "hits_1", "hits_3", "hits_10"
@@ -16,25 +15,19 @@ _RIVAL_ORDERINGS = {"hilbert": (INK, "s", "-"), "rows": (MUTED, "^", "-"), "rand
 _PUBLISHED = {
     "Marius": {"1 GPU": (727, 0.61)},
     "DGL-KE": {"2 GPUs": (1068, 1.81), "4 GPUs": (542, 1.84), "8 GPUs": (277, 1.88), "distributed": (1622, 2.22)},
-    "PyTorch-BigGraph": {
-        "1 GPU": (3060, 2.60),
-        "2 GPUs": (1400, 2.38),
-        "4 GPUs": (515, 1.75),
-        "8 GPUs": (419, 2.84),
-        "distributed": (1474, 2.02),
-    },
+    "PyTorch-BigGraph": {"1 GPU": (3060, 2.60), "2 GPUs": (1400, 2.38), "4 GPUs": (515, 1.75), "8 GPUs": (419, 2.84)}
+    | {"distributed": (1474, 2.02)},
 }
 
 
-def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
+def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     figures = [_swaps_figure(problems, count, looks) for count in sorted({count for count, _ in orderings(problems)})]
-    costs = [_costs(problems, study.price), _published_costs(problems)] if study.price else []
+    costs = [_costs(problems, price), _published_costs(problems)] if (price := problems[0].study.price) else []
     return [*figures, _accuracy(problems), _pipeline(problems), _buffer(problems), *costs]
 
 
-def _table(problems: list[Problem], name: str, title: str, caption: str, header: str) -> Table:
-    workload, header = problems[0].workload, f"Dataset | System | Setting | {header}"
-    return Table(f"{workload.name}-{name}", f"{workload.title}: {title}", caption, header)
+def _table(problems: list[Problem], subject: str, title: str, caption: str, header: str) -> Table:
+    return Table(*about(problems[0], subject, title), caption, f"Dataset | System | Setting | {header}")
 
 
 def _accuracy(problems: list[Problem]) -> Table:
@@ -103,8 +96,7 @@ def _costs(problems: list[Problem], price: float) -> Table:
 
 def _published_costs(problems: list[Problem]) -> Table:
     table = Table(
-        f"{problems[0].workload.name}-published-costs",
-        f"{problems[0].workload.title}: an epoch of Freebase86m, as published",
+        *about(problems[0], "published-costs", "an epoch of Freebase86m, as published"),
         "Not measured here. From Venkataraman's lecture on Marius (CS 744, 2024), at about $3.06 for an hour of a GPU.",
         "System | Deployment | Epoch [s] | Epoch's cost [$]",
     )
@@ -116,8 +108,7 @@ def _published_costs(problems: list[Problem]) -> Table:
 
 def _swaps_figure(problems: list[Problem], partitions: int, looks: Looks) -> Figure:
     figure = Figure(
-        f"{problems[0].workload.name}-swaps-{partitions}",
-        f"{problems[0].workload.title}: swaps in an epoch of {partitions} partitions",
+        *about(problems[0], f"swaps-{partitions}", f"swaps in an epoch of {partitions} partitions"),
         "Lower is better, and no ordering can go below the dashed line. The other orderings evict the partition that "
         "is needed last, which is the best rule for them. These are exact counts from training runs.",
         ["ordering", "buffer", "swaps"],

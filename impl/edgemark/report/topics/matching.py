@@ -5,9 +5,8 @@ from collections import defaultdict
 from edgemark.analysis.results import Problem, Result, above_idle
 from edgemark.analysis.topics.matching import ceiling, share
 from edgemark.common import units
-from edgemark.records.result_set import StudyFacts
-from edgemark.report.render.figures import GUIDE, Figure, Looks, count_ticks, log_ticks, numbered, shortened
-from edgemark.report.render.tables import Field, Table
+from edgemark.report.render.figures import GUIDE, Figure, Looks, count_ticks, log_ticks, shortened
+from edgemark.report.render.tables import Field, Table, about
 
 # These break ties by one order on edges, so they must find the same matching.
 _ALIKE = ("greedy", "suitor", "ld", "ld2d")
@@ -15,11 +14,11 @@ _ALIKE = ("greedy", "suitor", "ld", "ld2d")
 _MATCHERS = {"heavy-edge": "greedy", "ld": "ld", "suitor": "suitor", "twothirds": "twothirds"}
 
 
-def matching_exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
+def matching_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     return [_accuracy(problems), _agreement(problems), *_exchanges(problems, looks)]
 
 
-def partition_exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
+def partition_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     depths = _by_matcher(problems, looks, "levels", "coarsening depth", "Levels")
     return [*depths, *_by_matcher(problems, looks, "cut", "edge cut", "Cut over METIS's"), _cuts(problems)]
 
@@ -31,8 +30,7 @@ def _methods(problem: Problem) -> list[Result]:
 
 def _accuracy(problems: list[Problem]) -> Table:
     table = Table(
-        f"{problems[0].workload.name}-accuracy",
-        f"{problems[0].workload.title}: share of the optimum",
+        *about(problems[0], "accuracy", "share of the optimum"),
         "Where no exact system ran, the share is of a proven upper bound, so the true share is at least that.",
         "Dataset | System | Weight [] | Pairs [] | Share [ratio]",
     )
@@ -47,8 +45,7 @@ def _accuracy(problems: list[Problem]) -> Table:
 
 def _agreement(problems: list[Problem]) -> Table:
     table = Table(
-        f"{problems[0].workload.name}-agreement",
-        f"{problems[0].workload.title}: agreement edge for edge",
+        *about(problems[0], "agreement", "agreement edge for edge"),
         f"{', '.join(_ALIKE)} order the edges alike, so every run of theirs must give one matching, at any count of "
         "ranks and threads. Each record holds a digest of its matching.",
         "Dataset | Systems | Ranks | Runs [] | Matchings",
@@ -67,8 +64,7 @@ def _agreement(problems: list[Problem]) -> Table:
 
 def _exchanges(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     table = Table(
-        f"{problems[0].workload.name}-exchanges",
-        f"{problems[0].workload.title}: dense 1D, sparse 1D and sparse 2D",
+        *about(problems[0], "exchanges", "dense 1D, sparse 1D and sparse 2D"),
         "Exact counts for one run. Arc imbalance is the arcs of the fullest rank over the mean of all ranks.",
         "Dataset | Ranks [] | System | Rounds [] | Sent [bytes] | Of dense [ratio] | Arc imbalance [ratio]",
     )
@@ -90,8 +86,7 @@ def _exchanges(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
 
 def _bytes_figure(problem: Problem, number: int, curves: dict[str, list[Result]], looks: Looks) -> Figure:
     figure = Figure(
-        numbered(problem, "exchanges", number),
-        f"{problem.workload.title}: bytes sent by each exchange on {problem.label}",
+        *about(problem, "exchanges", "bytes sent by each exchange", number),
         "All that ranks send each other in one run. Lower is better, and one rank sends nothing. These are counts, "
         "so they hold on any machine.",
         ["system", "ranks", "rounds", "bytes_sent"],
@@ -116,8 +111,7 @@ def _metis_cut(problem: Problem) -> float:
 
 def _cuts(problems: list[Problem]) -> Table:
     table = Table(
-        f"{problems[0].workload.name}-cuts",
-        f"{problems[0].workload.title}: cut, balance, depth and memory",
+        *about(problems[0], "cuts", "cut, balance, depth and memory"),
         "Imbalance is how far the largest part is above an equal share. Levels are the times that the graph was "
         "coarsened, which METIS does not report. Memory is the peak above an idle process, the graph included.",
         "Dataset | System | Cut [] | Trivial cut [] | Over METIS [ratio] | Imbalance [ratio] | Levels [] | "
@@ -150,8 +144,7 @@ def _by_matcher(problems: list[Problem], looks: Looks, metric: str, title: str, 
     if not points:
         return []
     figure = Figure(
-        f"{problems[0].workload.name}-{metric}-by-matcher",
-        f"{problems[0].workload.title}: {title} by matcher",
+        *about(problems[0], f"{metric}-by-matcher", f"{title} by matcher"),
         "Our partitioner, with only its matcher swapped. Left is better. LD and Suitor find the same matching.",
         ["dataset", "matcher", "cut_over_metis" if metric == "cut" else metric],
         height=1.2 + 0.36 * len(rows),

@@ -5,16 +5,14 @@ from collections.abc import Callable
 from edgemark.analysis.results import Problem
 from edgemark.analysis.topics.streams import Sweep, sweeps
 from edgemark.common import units
-from edgemark.records.result_set import StudyFacts, WorkloadFacts
 from edgemark.report.render.figures import Figure, Looks, log_ticks
-from edgemark.report.render.tables import Field, Table, who
+from edgemark.report.render.tables import Field, Table, about, who
 
 
-def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[Figure | Table]:
-    workload, found = problems[0].workload, [sweep for sweep in sweeps(problems) if len(sweep.results) > 1]
+def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
+    found = [sweep for sweep in sweeps(problems) if len(sweep.results) > 1]
     table = Table(
-        f"{workload.name}-crossings",
-        f"{workload.title}: in place against rebuilding",
+        *about(problems[0], "crossings", "in place against rebuilding"),
         "The rival makes a new SciPy CSR for each batch. It is the faster one for batches past the crossing, which is "
         "interpolated between the measured sizes.",
         "Stream | Best lead [ratio] | At a batch of [] | Crossing [updates]",
@@ -22,14 +20,13 @@ def exhibits(problems: list[Problem], looks: Looks, study: StudyFacts) -> list[F
     for sweep in (sweep for sweep in found if sweep.leads):
         best = max(sweep.leads, key=sweep.leads.__getitem__)
         table.add(sweep.title, Field.of(sweep.leads[best], units.times), best, Field(*sweep.crossing))
-    figures = [_rate_figure(workload, number, sweep, looks) for number, sweep in enumerate(found, 1)]
+    figures = [_rate_figure(problems[0], number, sweep, looks) for number, sweep in enumerate(found, 1)]
     return [*figures, table, _latencies(problems)]
 
 
-def _rate_figure(workload: WorkloadFacts, number: int, sweep: Sweep, looks: Looks) -> Figure:
+def _rate_figure(problem: Problem, number: int, sweep: Sweep, looks: Looks) -> Figure:
     figure = Figure(
-        f"{workload.name}-batches-{number}",
-        f"{workload.title}: rate against batch size, {sweep.title}",
+        *about(problem, f"batches-{number}", f"rate against batch size, {sweep.title}"),
         "Higher is faster. The time of the queries is left out. A system that rebuilds pays for the whole graph with "
         "every batch, so its rate grows in step with the batch.",
         ["system", "batch", "updates_per_s"],
@@ -47,8 +44,7 @@ def _rate_figure(workload: WorkloadFacts, number: int, sweep: Sweep, looks: Look
 
 def _latencies(problems: list[Problem]) -> Table:
     table = Table(
-        f"{problems[0].workload.name}-latencies",
-        f"{problems[0].workload.title}: rates, latencies and memory",
+        *about(problems[0], "latencies", "rates, latencies and memory"),
         "Of each launch's last repeat, as medians over the rounds. The percentiles are of the time for a batch. Bytes "
         "are all that the structure has allocated at the end, for a library that tells.",
         "Dataset | System | Setting | Updates/s [] | Median [s] | 95% [s] | 99% [s] | Queries [s] | For an edge [B]",

@@ -17,13 +17,13 @@ _SEPARATORS = str.maketrans(',;[]"', "     ")
 _WORDS = re.compile(r"^(?![ \t]*([-+]?(inf|infinity|nan)\b|[-+]?\.?\d)).+$", re.MULTILINE | re.IGNORECASE)
 # What programs write for "no path": the largest value of a type.
 _LARGEST = (2**31 - 1, 2**32 - 1, 2**63, 2**64)
-_NAMES_VERTICES = ("cdlp", "knn")
-_OMITTED = {"bfs": -1, "sssp": np.inf}
 
 
 @dataclass(frozen=True)
 class Reader:
-    workload: str
+    # The workload's `answer_form` and `unreached`.
+    form: str
+    unreached: float | None
     graph: Graph
     shape: tuple[int, ...]
     first_id: int
@@ -34,17 +34,17 @@ class Reader:
         """The files of a group are parts of one table. The groups' tables are stacked."""
         width = self.shape[1] if len(self.shape) > 1 else 1
         tables = [_joined([_table(file, width) for file in files]) for files in groups]
-        if self.workload == "matching":
+        if self.form == "mates":
             return self._mates(tables[0])
-        if self.workload == "maxflow":
+        if self.form == "flows":
             return self._flows(tables[0])
         lengths = [self.shape[0]] if len(tables) == 1 else list(map(len, tables))
         values = np.concatenate([self._by_id(table, n, width) for table, n in zip(tables, lengths, strict=True)])
-        if self.workload in _NAMES_VERTICES:
+        if self.form == "vertices":
             values = values - self.first_id
-        if self.workload in _OMITTED:
+        if self.unreached is not None:
             unreached = (values < 0) | (values > 1e38) | np.isin(values, _LARGEST)
-            values = np.where(unreached, _OMITTED[self.workload], values)
+            values = np.where(unreached, self.unreached, values)
         return values if len(self.shape) > 1 else values[:, 0]
 
     def _by_id(self, table: np.ndarray, length: int, width: int) -> np.ndarray:
@@ -56,7 +56,7 @@ class Reader:
         if length == ANY_LENGTH:
             return table[np.argsort(table[:, 0]), 1:]
         ids = self._positions(table[:, 0], length)
-        counts, omitted = np.bincount(ids, minlength=length), _OMITTED.get(self.workload, self.omitted)
+        counts, omitted = np.bincount(ids, minlength=length), self.omitted if self.unreached is None else self.unreached
         if counts.max() > 1 or (omitted is None and counts.min() == 0):
             vertex = int((counts != 1).argmax() if omitted is None else counts.argmax())
             raise WrongAnswer(f"it has {counts[vertex]} lines for the exported id {vertex + self.first_id}")

@@ -148,7 +148,8 @@ class Program(System):
         for pattern, files in zip(recipe.answer, groups, strict=True):
             if not files or not all(map(Path.is_file, files)):
                 raise NoAnswer(f"it wrote no answer to {pattern}")
-        return Reader(self.workload, self.graph, tuple(self.job["shape"]), recipe.first_id, recipe.omitted).read(groups)
+        form, unreached, shape = self.job["answer"]
+        return Reader(form, unreached, self.graph, tuple(shape), recipe.first_id, recipe.omitted).read(groups)
 
 
 def _file_digest(path: Path) -> str:
