@@ -41,7 +41,7 @@ def costs(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[RankC
             drawn = below(graph.vertices, steps * ranks * settings["negatives"], settings["seed"], 2 + epoch)
             owners = cost.owners[drawn].reshape(steps, ranks, -1)
             negatives = np.bincount(owners[owners != np.arange(ranks)[:, np.newaxis]], minlength=ranks)
-            sent = 4 * settings["dim"] * (regular + negatives + filling * (epoch == 0))
+            sent = 4 * settings["dim"] * (regular + negatives + (0 if epoch else filling))
             cost.add(work, sent, messages + np.minimum(negatives, steps * (ranks - 1)))
         yield cost
 

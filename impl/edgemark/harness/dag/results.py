@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 from edgemark.analysis.results import grouped, problems_of
 from edgemark.analysis.speedups import further_launches
+from edgemark.common.shapes import as_list
 from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import Generated
 from edgemark.graph.store import Store
@@ -29,6 +30,7 @@ def result_set(
     """Without the costs that projections need. `absent` names the datasets that could not be had."""
     datasets = {name: _dataset(dataset, stores.get(name), name in absent) for name, dataset in suite.datasets.items()}
     sides = {run.spec.system.name: suite.sides_with(run.spec.system) for run in runs}
+    named = {run.spec.workload.name for run in runs}.union(*(as_list(target["workloads"]) for target in suite.targets))
     problems = grouped(enumerate(runs), lambda numbered: numbered[1].spec.problem).values()
     study = stored.StudyFacts(
         **{key: getattr(suite, key) for key in ("name", "title", "description", "reference", "targets", "claims")},
@@ -38,6 +40,7 @@ def result_set(
         workloads={
             name: stored.WorkloadFacts(*(getattr(workload, field.name) for field in fields(stored.WorkloadFacts)))
             for name, workload in suite.workloads.items()
+            if name in named
         },
         systems={
             name: stored.SystemFacts(s.kind, s.summary, s.distributed, s in SYSTEMS.values(), sides[name])
@@ -82,4 +85,6 @@ def _problem(runs: dict[int, Run], datasets: Mapping[str, stored.DatasetFacts]) 
         bar = replace(bar, bar=float(quality.bar(list(map(bar.reached, valid)))))
     if valid and dataset:
         least = workload.least_bytes(dataset.vertices, dataset.arcs, valid[0][0]["params"])
-    return stored.PlannedProblem(workload.name, spec.dataset.name, spec.params, bar, least, planned)
+    return stored.PlannedProblem(
+        workload.name, spec.dataset.name, spec.params, bar, int(least) if least else None, planned
+    )
