@@ -1,3 +1,4 @@
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -25,6 +26,15 @@ def count_visits(jobs, visits, piece, thread):
         finish(jobs, thread)
 
 
+@kernel
+def mark(visits, jobs, thread):
+    start, stop = claim(jobs, thread)
+    while start < stop:
+        visits[thread, start:stop] += 1
+        start, stop = claim(jobs, thread)
+    return visits[thread].sum()
+
+
 @pytest.mark.parametrize("piece", [1, 64])
 @pytest.mark.parametrize("threads", [2, 5])
 @pytest.mark.parametrize("late", [False, True])
@@ -39,3 +49,13 @@ def test_every_item_of_every_job_is_done_once_even_if_the_helpers_never_get_a_co
         count_visits(pool.jobs, visits, piece, 0)
         through.set()
     assert (visits == np.arange(len(visits))[:, None]).all()
+
+
+@pytest.mark.parametrize("threads", [None, 1, 2])
+@pytest.mark.parametrize("items", [0, 3, 1000])
+def test_a_loop_hands_out_every_item_once_even_to_fewer_threads_than_the_pool_has(items, threads):
+    pool = ThreadPool(3)
+    for _ in range(2):
+        visits = np.zeros((3, items), np.int64)
+        assert sum(pool.loop(partial(mark, visits), items, 7, threads)) == items
+        assert (visits.sum(axis=0) == 1).all() and not visits[threads or 3 :].any()

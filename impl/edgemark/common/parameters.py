@@ -13,7 +13,7 @@ Settings = dict[str, Any]
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
-MIB, GIB = 2**20, 2**30
+GIB = 2**30
 # A letter alone is a power of 1,024, as Slurm has it.
 _UNITS = {"b": 1} | {
     f"{letter}{ending}": base**power

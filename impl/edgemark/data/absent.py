@@ -11,13 +11,8 @@ from edgemark.graph.size import Size
 
 @dataclass(frozen=True)
 class Absent(Dataset):
-    @property
-    def public(self) -> bool:
-        return True
-
-    @property
-    def credit(self) -> str:
-        return "A local file"
+    public = True
+    credit = "A local file"
 
     def identity(self) -> tuple[Any, ...]:
         return self.name, "absent"

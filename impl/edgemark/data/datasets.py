@@ -74,9 +74,7 @@ class Generated(Dataset):
 class LocalFile(Dataset):
     path: Path
 
-    @property
-    def credit(self) -> str:
-        return "A local file"
+    credit = "A local file"
 
     def identity(self) -> tuple[Any, ...]:
         return (str(self.path.resolve()),)
@@ -97,9 +95,7 @@ class LocalFile(Dataset):
 
 @dataclass(frozen=True)
 class Digits(Dataset):
-    @property
-    def credit(self) -> str:
-        return "Labelled 8×8 images of handwritten digits (Alpaydin and Kaynak), as scikit-learn ships them"
+    credit = "Labelled 8×8 images of handwritten digits (Alpaydin and Kaynak), as scikit-learn ships them"
 
     def identity(self) -> tuple[Any, ...]:
         return (DIGITS,)

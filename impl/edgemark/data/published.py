@@ -28,9 +28,7 @@ _DOWNLOAD_BYTES_PER_ENTRY = 4
 class Published(Dataset):
     entry: CatalogueEntry
 
-    @property
-    def public(self) -> bool:
-        return True
+    public = True
 
     @property
     def credit(self) -> str:
@@ -88,9 +86,8 @@ class Published(Dataset):
             return
         summary = store.summary
         # As SuiteSparse counts: both triangles, and the diagonal once.
-        summary["nonzeros"] = summary["entries"] + (not summary["directed"]) * (
-            summary["entries"] - summary["self_loops"]
-        )
+        mirrored = 0 if summary["directed"] else summary["entries"] - summary["self_loops"]
+        summary["nonzeros"] = summary["entries"] + mirrored
         for name, expected in self.entry.counts.items():
             if summary[name] != expected:
                 raise self._refusal(f"the file has {summary[name]:,} {name}, but the catalogue expects {expected:,}")
@@ -112,7 +109,7 @@ class Published(Dataset):
         copies = [copy for copy in copies if writable(copy) == copy]
         for copy in copies:
             copy.unlink()
-        return InputError(cause + " (the download was removed, and the next try fetches it again)" * bool(copies))
+        return InputError(f"{cause} (the download was removed, and the next try fetches it again)" if copies else cause)
 
     def _build(self, network: Network) -> Store:
         try:

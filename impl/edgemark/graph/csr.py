@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import offsets_of
 
 VERTEX = np.int32
@@ -97,7 +97,7 @@ def transpose(
     flipped = offsets_of(count_columns(targets[offsets[0] : offsets[-1]], columns))
     sources = np.empty(flipped[-1], targets.dtype)
     moved = np.empty(flipped[-1] if len(weights) else 0, weights.dtype)
-    _scatter(offsets, targets, weights, first_row, flipped[:-1].copy(), sources, moved)
+    reverse_arcs((offsets, targets, weights), None, first_row, flipped[:-1].copy(), (sources, moved))
     return flipped, sources, moved
 
 
@@ -110,20 +110,21 @@ def count_columns(targets: np.ndarray, columns: int) -> np.ndarray:
     return counts
 
 
-@kernel
-def _scatter(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    first_row: int,
+@kernel(allocates=False)
+def reverse_arcs(
+    arcs: tuple[np.ndarray, ...],
+    order: np.ndarray | None,
+    first: int,
     cursors: np.ndarray,
-    sources: np.ndarray,
-    moved: np.ndarray,
+    into: tuple[np.ndarray, ...],
 ) -> None:
-    for row in range(len(offsets) - 1):
-        for arc in range(offsets[row], offsets[row + 1]):
-            place = cursors[targets[arc]]
-            cursors[targets[arc]] = place + 1
-            sources[place] = first_row + row
+    """Take the rows of a CSR in `order`, numbered from `first`, and append each at the `cursors` of its targets."""
+    (offsets, targets, weights), (sources, moved) = arcs, into
+    for number in range(len(offsets) - 1):
+        row = number if order is None else order[number]
+        for arc in span(offsets[row], offsets[row + 1]):
+            place = np.uint64(cursors[np.uint64(targets[arc])])
+            cursors[np.uint64(targets[arc])] += 1
+            sources[place] = first + number
             if len(moved):
                 moved[place] = weights[arc]

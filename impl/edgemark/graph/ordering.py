@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.jit.kernels import kernel, span
 
 # A graph is a mesh, for this purpose, when no degree is this many times the mean.
 _HUB = 8
@@ -23,7 +23,7 @@ def cache_order(
     # In a tiny graph all vertices are near, whatever the order.
     if not by_frontier and len(degrees) > _NEAR and _is_local(offsets, neighbours, first):
         return np.arange(len(degrees), dtype=np.int32)
-    return _in_patches(offsets, neighbours, first)
+    return np.asarray(breadth_first(offsets, neighbours, first, _PATCH, None))
 
 
 def _is_local(offsets: np.ndarray, neighbours: np.ndarray, first: int) -> bool:
@@ -40,22 +40,30 @@ def busiest_first(degrees: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _in_patches(offsets: np.ndarray, neighbours: np.ndarray, first: int) -> np.ndarray:
-    """Grow one patch after another, breadth first, each from the first vertex that is left."""
+def breadth_first(
+    offsets: np.ndarray, neighbours: np.ndarray, first: int, patch: int, roots: np.ndarray | None
+) -> np.ndarray:
+    """The rows in patches of about `patch`, each grown from the first row that is left. Row i is vertex first + i.
+
+    `roots` is given that first row, for each row.
+    """
     rows = len(offsets) - 1
     order, taken = np.empty(rows, np.int32), np.zeros(rows, np.bool_)
     count = 0
     for seed in range(rows):
         if taken[seed]:
             continue
-        visited, full = count, count + _PATCH
+        start, visited, full = count, count, min(count + patch, rows)
         order[count], taken[seed] = seed, True
         count += 1
         while visited < count < full:
-            for arc in range(offsets[order[visited]], offsets[order[visited] + 1]):
+            for arc in span(offsets[order[visited]], offsets[order[visited] + 1]):
                 row = neighbours[arc] - first
                 if 0 <= row < rows and not taken[row]:
                     order[count], taken[row] = row, True
                     count += 1
             visited += 1
+        if roots is not None:
+            for place in span(start, count):
+                roots[order[place]] = seed
     return order

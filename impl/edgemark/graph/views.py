@@ -64,7 +64,7 @@ def simple_graph(entries: Entries, view: View) -> Graph:
         entries.weights if listed and entries.weights is not None else np.empty(0),
     )
     buckets = _planned(columns, len(entries.ids), directed)
-    spools, offsets = _dealt(columns, buckets), np.zeros(len(entries.ids) + 1, np.int64)
+    spools, offsets = _bucketed(columns, buckets), np.zeros(len(entries.ids) + 1, np.int64)
 
     def rows_of(bucket: int) -> list[np.ndarray]:
         first, last = buckets.firsts[bucket : bucket + 2]
@@ -94,28 +94,28 @@ def _planned(columns: tuple[np.ndarray, ...], vertices: int, directed: bool) -> 
     groups = np.arange((vertices >> shift) + 1)
     sizes, each = np.full(len(groups), 1 << shift), _Buckets(groups, shift, groups, bits, directed)
     for piece in pieces.pieces(*columns) if count > 1 else ():
-        _deal(*map(frozen, piece), each, sizes, np.empty(0, np.int64), np.empty(0, columns[2].dtype))
+        _bucket_arcs(*map(frozen, piece), each, sizes, np.empty(0, np.int64), np.empty(0, columns[2].dtype))
     bounds = np.unique(balanced_bounds(offsets_of(sizes), count))
     firsts = np.minimum(bounds << shift, vertices)
     return each._replace(of_group=np.searchsorted(bounds, groups, "right") - 1, firsts=firsts)
 
 
-def _dealt(columns: tuple[np.ndarray, ...], buckets: _Buckets) -> list[list[pieces.Spool]]:
+def _bucketed(columns: tuple[np.ndarray, ...], buckets: _Buckets) -> list[list[pieces.Spool]]:
     """Each bucket's arcs and any weights, in the order of the entries."""
     on_disk = pieces.is_large(len(columns[0]))
     spools = [[pieces.Spool(on_disk), pieces.Spool(on_disk and len(columns[2]) > 0)] for _ in buckets.firsts[1:]]
 
-    def deal(piece: tuple[np.ndarray, ...]) -> list[list[np.ndarray]]:
+    def bucket_piece(piece: tuple[np.ndarray, ...]) -> list[list[np.ndarray]]:
         sources, targets, weights = map(frozen, piece)
         sizes = np.zeros(len(spools), np.int64)
-        _deal(sources, targets, weights, buckets, sizes, np.empty(0, np.int64), np.empty(0, weights.dtype))
+        _bucket_arcs(sources, targets, weights, buckets, sizes, np.empty(0, np.int64), np.empty(0, weights.dtype))
         # Allocated here, since numpy asks for huge pages and numba does not.
         arcs, moved = np.empty(sizes.sum(), np.int64), np.empty(sizes.sum() if len(weights) else 0, weights.dtype)
         starts = offsets_of(sizes)[:-1]
-        _deal(sources, targets, weights, buckets, starts.copy(), arcs, moved)
+        _bucket_arcs(sources, targets, weights, buckets, starts.copy(), arcs, moved)
         return [np.split(column, starts[1:]) for column in (arcs, moved)]
 
-    for arcs, weights in in_threads(deal, pieces.pieces(*columns)):
+    for arcs, weights in in_threads(bucket_piece, pieces.pieces(*columns)):
         for (of_arcs, of_weights), some_arcs, some_weights in zip(spools, arcs, weights, strict=True):
             of_arcs.add(some_arcs)
             of_weights.add(some_weights)
@@ -130,8 +130,8 @@ def _merged(arcs: np.ndarray, weights: np.ndarray, view: View) -> tuple[np.ndarr
     return arcs[firsts], _MERGES[view.merge].reduceat(weights[order], firsts)
 
 
-@kernel(_nrt=False)
-def _deal(
+@kernel(allocates=False)
+def _bucket_arcs(
     sources: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from edgemark.common.parameters import Parameter
-from edgemark.graph.csr import Graph, frozen, transpose
+from edgemark.graph.csr import Graph, frozen, reverse_arcs, transpose
 from edgemark.graph.ordering import cache_order
-from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, System
 
@@ -59,7 +58,7 @@ class Renumbering:
         self.order, self.places, starts = order, np.empty_like(order), offsets_of(graph.degrees()[order])
         self.places[order] = np.arange(graph.vertices)
         targets, moved = np.empty_like(sources), np.empty_like(weights)
-        _fill_rows(offsets, sources, weights, order, starts[self.places], targets, moved)
+        reverse_arcs((offsets, sources, weights), order, 0, starts[self.places], (targets, moved))
         kept = None if graph.weights is None else frozen(moved)
         self.graph = Graph(frozen(starts), frozen(targets), kept, graph.directed, np.arange(graph.vertices))
 
@@ -81,23 +80,3 @@ def _incoming(graph: Graph) -> tuple[np.ndarray, ...]:
 
 def _arc_keys(graph: Graph, numbers: np.ndarray) -> np.ndarray:
     return np.asarray(numbers[graph.sources()].astype(np.int64) << 32 | numbers[graph.targets])
-
-
-@kernel(allocates=False)
-def _fill_rows(
-    offsets: np.ndarray,
-    sources: np.ndarray,
-    weights: np.ndarray,
-    order: np.ndarray,
-    cursors: np.ndarray,
-    targets: np.ndarray,
-    moved: np.ndarray,
-) -> None:
-    """Each vertex in its new turn joins the rows of those with an arc to it, so rows come out in rising order."""
-    for target in range(len(order)):
-        for arc in span(offsets[order[target]], offsets[order[target] + 1]):
-            place = np.uint64(cursors[np.uint64(sources[arc])])
-            cursors[np.uint64(sources[arc])] += 1
-            targets[place] = target
-            if len(moved):
-                moved[place] = weights[arc]

@@ -1,6 +1,5 @@
 """The public face of the dynamic graph. All input is checked here, on all ranks, before anything changes."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -142,7 +141,7 @@ class DynamicGraph(Queries):
                 raise InputError(f"there is no vertex {int(batch.ends[:, :2][gone][0])}; insert_vertices adds one")
             return batch
 
-        batch = self._on_all(check)
+        batch = on_all(graph.backend.comm, check)
         proper = batch.ends[:, 0] != batch.ends[:, 1]
         loops = batch.size - int(graph.xp.count_nonzero(proper))
         return batch.chosen(graph.xp, proper) if loops else batch, loops
@@ -150,11 +149,8 @@ class DynamicGraph(Queries):
     def _ids(self, ids: Any, below: int) -> Array:
         """Those of all ranks, rising."""
         backend = self._graph.backend
-        own = self._on_all(lambda: whole_numbers(backend.xp, "vertex ids", ids, below))
+        own = on_all(backend.comm, lambda: whole_numbers(backend.xp, "vertex ids", ids, below))
         return backend.xp.unique(backend.allgatherv(own.astype(VERTEX)))
-
-    def _on_all(self, work: Callable[[], Any]) -> Any:
-        return on_all(self._graph.backend.comm, work)
 
 
 def new_backend(comm: Any, threads: int | None, device: str) -> Backend:

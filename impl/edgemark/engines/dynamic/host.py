@@ -87,6 +87,6 @@ class _Frontier:
         near = sweeps.next_frontier(self.piles, self.labels, found)
         if self.blocks:
             search = self.blocks, self.mask, self.labels, self.piles
-            near, tried = sweeps.run_ahead(*search, near, 4 * self.pool.least_work, self.room, self.pool.jobs)
+            near, tried = sweeps.run_ahead(search, near, 4 * self.pool.least_work, self.room, self.pool.jobs)
             self.tried += tried
         return self.piles.near[:near], float(self.piles.horizon[0])

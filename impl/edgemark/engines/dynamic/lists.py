@@ -31,10 +31,11 @@ class Lists(Tier):
 
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
         threads, marks = self.workers.threads_for(batch.size), _NOTHING_MET if met is None else met
+        inserting = action == INSERT
 
         def plan(thread: int) -> tuple[np.ndarray, np.ndarray]:
-            mine, crowded = np.empty(batch.size, np.int64), np.empty((batch.size * (action == INSERT), 2), np.int64)
-            counts = updates.plan(self.blocks.heads, batch.ends, thread, threads, action == INSERT, mine, crowded)
+            mine, crowded = np.empty(batch.size, np.int64), np.empty((batch.size if inserting else 0, 2), np.int64)
+            counts = updates.plan(self.blocks.heads, batch.ends, thread, threads, inserting, mine, crowded)
             return mine[: counts[0]], crowded[: counts[1]]
 
         def apply(thread: int) -> tuple[int, np.ndarray]:

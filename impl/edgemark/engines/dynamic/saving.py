@@ -33,7 +33,7 @@ def on_all(comm: Comm, work: Callable[[], T]) -> T:
         comm.allgather(error)
         raise
     faults: list[Exception | None] = comm.allgather(None)
-    for fault in filter(None, faults):
+    if fault := next(filter(None, faults), None):
         raise fault
     return result
 

@@ -25,7 +25,7 @@ def sweep(
     jobs: np.ndarray,
     thread: int,
 ) -> int:
-    """Return how many vertices this thread has put in `found`."""
+    """Return how many vertices this thread has put in `found`. BOTTOM_UP looks for neighbours within `level`."""
     distances, count, masked = labels.distances, 0, mask.by_time or mask.by_type
     first, stop = claim(jobs, thread)
     while first < stop:
@@ -143,16 +143,10 @@ def next_frontier(piles: Piles, labels: Labels, found: np.ndarray) -> int:
 
 @kernel(allocates=False)
 def run_ahead(
-    blocks: Blocks,
-    mask: Mask,
-    labels: Labels,
-    piles: Piles,
-    near: int,
-    most_arcs: int,
-    found: np.ndarray,
-    jobs: np.ndarray,
+    search: tuple[Blocks, Mask, Labels, Piles], near: int, most_arcs: int, found: np.ndarray, jobs: np.ndarray
 ) -> tuple[int, int]:
     """Go on alone until a frontier has `most_arcs`. Return its length, and the arcs that were tried before it."""
+    blocks, mask, labels, piles = search
     tried = 0
     while near:
         arcs = 0

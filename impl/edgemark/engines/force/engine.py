@@ -89,8 +89,9 @@ class ForceEmbedding:
     def _planned(self, *pairs: np.ndarray) -> Plan:
         options = self.options
         budget = {"pull": 0, "push": None, "adaptive": options["budget"]}[options["strategy"]]
+        segments = _SEGMENTS if options["overlap"] else 0
         # New pairs need a new cache, so with walks a pushed row travels twice in an epoch.
-        return Plan(self.block, pairs, self.steps, budget, 2 if options["walk"] else 1, _SEGMENTS * options["overlap"])
+        return Plan(self.block, pairs, self.steps, budget, 2 if options["walk"] else 1, segments)
 
     def _remote_rows(self) -> int:
         return self.plan.cached + self.plan.pulled + self.options["negatives"] if self.comm.size > 1 else 0
@@ -136,16 +137,16 @@ class ForceEmbedding:
 
     def _compute(self, work: Work, steps: range, first: bool, last: bool) -> None:
         """Add one segment's forces. The last segment adds the negatives' too, and moves the vertices."""
-        summing = SUM | FRESH * first | REPEL * last
-        passes = ([SCORE | summing] if self.options["fused"] else [SCORE, summing]) + [MOVE] * last
-        member = partial(train, work, np.array(passes), steps.start, steps.stop, self.pool.jobs)
+        summing = SUM | (FRESH if first else 0) | (REPEL if last else 0)
+        passes = ([SCORE | summing] if self.options["fused"] else [SCORE, summing]) + ([MOVE] if last else [])
+        work_on = partial(train, work, np.array(passes), steps.start, steps.stop, self.pool.jobs)
         start, stop = work.cuts[steps.start], work.cuts[steps.stop]
         pairs = work.offsets[stop] - work.offsets[start] + (stop - start) * self.options["negatives"]
         if self.pool.threads > 1 and pairs * max(work.table.shape[1], 64) > _WORTH_SHARING:
-            with self.pool.running(partial(member, True)):
-                member(True, 0)
+            with self.pool.running(partial(work_on, True)):
+                work_on(True, 0)
         else:
-            member(False, 0)
+            work_on(False, 0)
 
 
 def start_scale(dim: int) -> float:

@@ -1,6 +1,6 @@
 """A sparse matrix times a dense one, both split by rows. A rank fetches only the dense rows that its arcs read."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from edgemark.common.errors import InputError
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import AHEAD
 from edgemark.engines.force.plan import Plan
-from edgemark.engines.force.rows import add_rows
+from edgemark.engines.force.rows import add_rows, dot
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.aligned import empty_rows
 from edgemark.parallel.jit.kernels import kernel
@@ -18,6 +18,8 @@ from edgemark.parallel.partition import balanced_spans
 from edgemark.parallel.threads import in_threads
 
 _TILE = 32
+# A shorter row than this has no direction.
+TINY = np.float32(1e-15)
 # With fewer products than this, starting threads costs more than they save.
 _WORTH_SHARING = 2**23
 
@@ -49,37 +51,37 @@ class Product:
 
     def _multiplied(self) -> np.ndarray:
         plan, product = self.plan, empty_rows(self.block.rows, self.table.shape[1])
-        multiply(self.block.offsets, plan.slots, plan.weights, self.table, product, False, self.threads)
+        multiply((self.block.offsets, plan.slots, plan.weights), self.table, product, False, self.threads)
         return product
 
 
-def multiply(
-    offsets: np.ndarray,
-    slots: np.ndarray,
-    weights: np.ndarray,
-    table: np.ndarray,
-    product: np.ndarray,
-    keep: bool,
-    threads: int,
-) -> None:
-    """Set `product` to CSR times `table`, or with `keep` add to it. `slots` has AHEAD spare entries."""
+def multiply(arcs: tuple[np.ndarray, ...], table: np.ndarray, product: np.ndarray, keep: bool, threads: int) -> None:
+    """Set `product` to the CSR `arcs` times `table`, or with `keep` add to it. Its slots have AHEAD spare entries."""
 
     def some_rows(rows: slice) -> None:
-        _multiply(offsets[rows.start :], slots, weights, table, product[rows], keep)
+        multiply_rows(arcs, table, product, (rows.start, rows.stop), keep, np.float32(0), False)
 
-    shared = threads > 1 and len(slots) * table.shape[1] > _WORTH_SHARING
-    list(in_threads(some_rows, balanced_spans(offsets, 8 * threads) if shared else [slice(0, len(product))], threads))
+    shared = threads > 1 and len(arcs[1]) * table.shape[1] > _WORTH_SHARING
+    list(in_threads(some_rows, balanced_spans(arcs[0], 8 * threads) if shared else [slice(0, len(product))], threads))
 
 
 @kernel
-def _multiply(
-    offsets: np.ndarray, slots: np.ndarray, weights: np.ndarray, table: np.ndarray, product: np.ndarray, keep: bool
+def multiply_rows(
+    arcs: Any, table: np.ndarray, product: np.ndarray, rows: tuple[int, int], keep: bool, shift: np.float32, unit: bool
 ) -> None:
-    ones = np.ones(_TILE, np.float32)
-    for row in range(len(product)):
+    """`multiply` for a range of `rows`. Each also gets `shift` times its own of `table`, and with `unit` length 1."""
+    offsets, slots, weights = arcs
+    ones, own, factor = np.ones(_TILE, np.float32), np.empty(1, np.int32), np.empty(1, np.float32)
+    for row in range(rows[0], rows[1]):
         arc, end, adding = offsets[row], offsets[row + 1], keep
+        if shift:
+            own[0], factor[0], adding = row, shift, True
+            add_rows(product, row, keep, table, own, factor, None)
         while arc < end or not adding:
             count = min(end - arc, _TILE)
             factors = weights[arc : arc + count] if len(weights) else ones[:count]
             add_rows(product, row, adding, table, slots[arc:], factors, AHEAD)
             arc, adding = arc + count, True
+        if unit:
+            own[0], factor[0] = row, np.float32(1) / max(np.sqrt(dot(product, row, row, row)), TINY)
+            add_rows(product, row, False, product, own, factor, None)

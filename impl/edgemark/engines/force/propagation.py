@@ -12,12 +12,10 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from edgemark.engines.force.block import Block
-from edgemark.engines.force.forces import AHEAD
 from edgemark.engines.force.plan import Plan
-from edgemark.engines.force.rows import add_rows, dot
+from edgemark.engines.force.product import TINY, multiply_rows
 from edgemark.graph.entries import check_memory
 from edgemark.parallel.jit.aligned import empty_rows
-from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.partition import VERTEX_COST, balanced_spans
 from edgemark.parallel.threads import in_threads
@@ -35,10 +33,8 @@ _NARROWEST = 32
 _ROOM_FOR_DEGREE, _DEGREE_SCALE = 16, 0.15
 # Of the covariance's trace. It is above single precision's rounding, so that columns which depend on others factorise.
 _RIDGE = 1e-5
-# A shorter row than this has no direction.
-TINY = np.float32(1e-15)
 # Arcs in a thread's piece. Sums are taken piece by piece, so no thread count changes them.
-_PIECE, _TILE = 2**15, 32
+_PIECE = 2**15
 
 
 class Propagation:
@@ -135,8 +131,8 @@ class Propagation:
         np.matmul(rows, matrix, out=into)
 
     def _average(self, shift: np.float32, unit: bool) -> None:
-        arrays = self.block.offsets, self.plan.slots, self.plan.weights, self.table, self.spare
-        list(self._each(lambda rows: _average(*arrays, rows.start, rows.stop, shift, unit)))
+        arrays = (self.block.offsets, self.plan.slots, self.plan.weights), self.table, self.spare
+        list(self._each(lambda rows: multiply_rows(*arrays, (rows.start, rows.stop), False, shift, unit)))
 
 
 def _shares(block: Block) -> np.ndarray:
@@ -157,26 +153,3 @@ def _whitening(covariance: np.ndarray) -> np.ndarray:
 def _principal_axes(covariance: np.ndarray, count: int) -> np.ndarray:
     axes = np.linalg.eigh(covariance)[1][:, : -count - 1 : -1]
     return np.asarray(axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)]))
-
-
-@kernel
-def _average(
-    offsets: np.ndarray,
-    slots: np.ndarray,
-    shares: np.ndarray,
-    table: np.ndarray,
-    means: np.ndarray,
-    first: int,
-    stop: int,
-    shift: np.float32,
-    unit: bool,
-) -> None:
-    own, factor = np.empty(1, np.int32), np.empty(1, np.float32)
-    for row in range(first, stop):
-        own[0], factor[0] = row, shift
-        add_rows(means, row, False, table, own, factor, None)
-        for arc in range(offsets[row], offsets[row + 1], _TILE):
-            add_rows(means, row, True, table, slots[arc:], shares[arc : min(arc + _TILE, offsets[row + 1])], AHEAD)
-        if unit:
-            factor[0] = np.float32(1) / max(np.sqrt(dot(means, row, row, row)), TINY)
-            add_rows(means, row, False, means, own, factor, None)

@@ -1,5 +1,7 @@
 """Random walks whose every hop is a pure function of a seed, so that no rank or thread count changes them."""
 
+from typing import Any
+
 import numpy as np
 
 from edgemark.engines.force.block import Block
@@ -42,7 +44,7 @@ class Walkers:
 
         def advance(some: slice) -> None:
             arcs = block.offsets, block.targets, self.running, block.first
-            _hop(*arcs, starts[some], here[some], hop, seed, sample, visited[some])
+            _hop(arcs, starts[some], here[some], hop, seed, sample, visited[some])
 
         list(in_threads(advance, spans(len(starts), _PIECE), self.threads))
         return visited
@@ -87,17 +89,10 @@ def next_vertex(
 
 @kernel
 def _hop(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    running: np.ndarray,
-    first: int,
-    starts: np.ndarray,
-    here: np.ndarray,
-    done: int,
-    seed: int,
-    sample: int,
-    visited: np.ndarray,
+    arcs: Any, starts: np.ndarray, here: np.ndarray, done: int, seed: int, sample: int, visited: np.ndarray
 ) -> None:
+    """Fill `visited` for the walks from `starts`, which have made `done` hops and are `here`."""
+    offsets, targets, running, first = arcs
     # Walks take turns, a few hundred at a time, so that their cache misses overlap.
     for batch in range(0, len(starts), 256):
         for hop in range(visited.shape[1]):

@@ -17,6 +17,7 @@ from edgemark.engines.knn.lists import (
     take_offers,
 )
 from edgemark.engines.knn.points import Points
+from edgemark.graph.ordering import breadth_first
 from edgemark.parallel.jit.intrinsics import prefetch
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.partition import balanced_bounds, balanced_spans
@@ -183,24 +184,11 @@ def neighbourhoods(points: Points, lists: Lists, new: np.ndarray) -> Groups:
     groups = Groups(
         np.zeros(count + 1, np.int64), np.empty(2 * lists.ids.size + 1, np.int32), np.empty(count, np.int64)
     )
-    _gather(lists.ids, new, reverse, _bfs_order(lists.ids, points.first), groups)
+    # In this order, one neighbourhood leaves much of the next in the cache.
+    nearest = lists.ids[:, :_FOLLOWED]
+    order = breadth_first(np.arange(count + 1) * nearest.shape[1], nearest.ravel(), points.first, count, None)
+    _gather(lists.ids, new, reverse, order, groups)
     return groups._replace(members=groups.members[: groups.offsets[-1]])
-
-
-@kernel
-def _bfs_order(ids: np.ndarray, first: int) -> np.ndarray:
-    """Own points, breadth first along their lists. One neighbourhood then leaves much of the next in the cache."""
-    order, seen = np.empty(len(ids), np.int32), np.zeros(len(ids), np.bool_)
-    visited = queued = 0
-    for start in range(len(ids)):
-        if not seen[start]:
-            order[queued], seen[start], queued = start, True, queued + 1
-        while visited < queued:
-            for neighbour in ids[order[visited], :_FOLLOWED]:
-                if 0 <= neighbour - first < len(ids) and not seen[neighbour - first]:
-                    order[queued], seen[neighbour - first], queued = neighbour - first, True, queued + 1
-            visited += 1
-    return order
 
 
 @kernel(allocates=False)

@@ -4,7 +4,7 @@ An augmentation centred at a vertex adds at most one edge there and one at its m
 they touch. A matching that no such augmentation improves weighs at least two thirds of the optimum.
 """
 
-from itertools import count, islice
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +18,12 @@ _ROUNDING = 1e-14
 
 def augment(block: Block, mates: np.ndarray, sweeps: int | None = None) -> int:
     """Improve `mates` in place until nothing gains, or for at most `sweeps`. Return how many were made."""
-    vertices, weights = len(mates), block.keys.view(np.float64)
-    held = _matched_weights(block.offsets, block.targets, weights, mates, np.zeros(vertices))
+    vertices, arcs = len(mates), (block.offsets, block.targets, block.keys.view(np.float64))
+    held = _matched_weights(*arcs, mates, np.zeros(vertices))
     order, due, closing = permutation(vertices, block.seed), np.ones(vertices, bool), np.zeros(vertices, np.int64)
     made = 0
-    for _ in islice(count(), sweeps):
-        if not due.any():
-            break
-        _sweep(block.offsets, block.targets, weights, order, mates, held, due, closing)
+    while due.any() and made != sweeps:
+        _sweep(arcs, order, mates, held, due, closing)
         made += 1
     return made
 
@@ -67,16 +65,10 @@ def _wake(offsets: np.ndarray, targets: np.ndarray, due: np.ndarray, vertex: int
 
 @kernel(allocates=False)
 def _sweep(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    order: np.ndarray,
-    mates: np.ndarray,
-    held: np.ndarray,
-    due: np.ndarray,
-    closing: np.ndarray,
+    arcs: Any, order: np.ndarray, mates: np.ndarray, held: np.ndarray, due: np.ndarray, closing: np.ndarray
 ) -> None:
     """`held` is the weight of each vertex's matched edge. A vertex is `due` if it or a neighbour has changed."""
+    offsets, targets, weights = arcs
     for centre in order:
         if not due[centre]:
             continue

@@ -71,7 +71,10 @@ def _split(
     best: np.ndarray,
     parts: np.ndarray,
 ) -> None:
-    """A row of `waiting` is a range of `members` that are still in one part, and how many parts they are to make."""
+    """A row of `waiting` is a range of `members` that are still in one part, and how many parts they are to make.
+
+    `room` takes the graph of one such part, and `places`, `moves` and `best` are scratch for its vertices.
+    """
     depth = 1
     while depth:
         depth -= 1

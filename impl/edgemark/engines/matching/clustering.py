@@ -31,6 +31,7 @@ def _sweep(
     pulls: np.ndarray,
     met: np.ndarray,
 ) -> None:
+    """Each vertex joins the cluster that it has most weight to. `pulls` sums that weight, for the clusters `met`."""
     for vertex in order:
         own, size, count = clusters[vertex], level.sizes[vertex], 0
         for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):

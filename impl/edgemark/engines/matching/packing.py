@@ -6,13 +6,13 @@ import numpy as np
 
 from edgemark.engines.matching.levels import Level
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.jit.kernels import kernel, span
+from edgemark.graph.ordering import breadth_first
 
 
 def components(level: Level) -> np.ndarray:
     """For each vertex, the first of its component."""
-    firsts = np.full(len(level.sizes), -1, VERTEX)
-    _label_components(level, firsts, np.empty_like(firsts))
+    firsts = np.empty(len(level.sizes), VERTEX)
+    breadth_first(level.offsets, level.targets, 0, len(firsts), firsts)
     return firsts
 
 
@@ -50,20 +50,3 @@ def repack(sizes: np.ndarray, parts: np.ndarray, count: int, limit: int) -> int:
     places[light[~stays]] = fill_in_turn(sizes[light[~stays]], kept, share)
     parts[:] = places
     return max(limit, *loads)
-
-
-@kernel(allocates=False)
-def _label_components(level: Level, firsts: np.ndarray, queue: np.ndarray) -> None:
-    visited = queued = 0
-    for first in range(len(firsts)):
-        if firsts[first] < 0:
-            firsts[first], queue[queued] = first, first
-            queued += 1
-            # Once all are queued, the rest of the arcs can tell nothing.
-            while visited < queued < len(firsts):
-                for arc in span(level.offsets[queue[visited]], level.offsets[queue[visited] + 1]):
-                    target = np.uint32(level.targets[arc])
-                    if firsts[target] < 0:
-                        firsts[target], queue[queued] = first, target
-                        queued += 1
-                visited += 1

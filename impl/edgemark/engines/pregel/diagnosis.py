@@ -32,7 +32,7 @@ def explained(error: Exception, program: Program, vertex: np.dtype, step: np.dty
             lines += [getattr(getattr(own, "loc", None), "line", None)]
         line = next(filter(None, lines), code.co_firstlineno)
         source = linecache.getline(code.co_filename, line).strip()
-        return ProgramError(f"{code.co_filename}, line {line}: {cause}" + f"\n    {source}" * bool(source))
+        return ProgramError(f"{code.co_filename}, line {line}: {cause}" + (f"\n    {source}" if source else ""))
     if isinstance(error, NumbaError):
         return ProgramError(f"{program.compute.__name__} cannot be compiled: {_cause(error)}")
     return error

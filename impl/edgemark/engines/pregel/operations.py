@@ -1,5 +1,6 @@
 """The operations that a vertex program may call. They exist only in compiled code."""
 
+from functools import wraps
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary
 
@@ -44,6 +45,13 @@ def _outside(name: str) -> NoReturn:
     raise TypeError(f"{name} works only inside a vertex program")
 
 
+def _by_types(choose: Kernel) -> Kernel:
+    """An operation whose definition is given its arguments' numba types, and returns the code for them."""
+    operation = wraps(choose)(lambda *_: _outside(choose.__name__))
+    overload(operation, jit_options=_INLINED, strict=False)(choose)
+    return operation
+
+
 @inlined
 def broadcast(vertex: Vertex, message: Any) -> None:
     """Send `message` along every arc that leaves the vertex. A later call in a superstep replaces it."""
@@ -51,35 +59,10 @@ def broadcast(vertex: Vertex, message: Any) -> None:
     vertex.sending = True
 
 
-def send(vertex: Vertex, target: int, message: Any) -> None:
-    """Send `message` to any vertex. It is a number, an array, or a tuple of a struct's fields."""
-    _outside("send")
-
-
 @inlined
 def vote_to_halt(vertex: Vertex) -> None:
     """Sleep until a message arrives."""
     vertex.halted = True
-
-
-def neighbours(vertex: Vertex) -> np.ndarray:
-    """The vertices that its arcs lead to, in rising order."""
-    _outside("neighbours")
-
-
-def second_neighbours(vertex: Vertex, arc: int) -> np.ndarray:
-    """The neighbours of neighbours(vertex)[arc]."""
-    _outside("second_neighbours")
-
-
-def edges(vertex: Vertex) -> np.ndarray:
-    """The value of the arc to each of `neighbours`, to read or change."""
-    _outside("edges")
-
-
-def workspace(vertex: Vertex) -> np.ndarray:
-    """An item for every vertex of the graph, all zero, which `compute` must leave so."""
-    _outside("workspace")
 
 
 @compiled
@@ -94,19 +77,15 @@ def halt(step: Step) -> None:
     step.halted = True
 
 
-def wake_all(step: Step) -> None:
-    """In the master step: have every vertex run in the next superstep."""
-    _outside("wake_all")
-
-
 def _require(record: Any, field: str, operation: str, remedy: str = "no promise, such as `broadcast_only`") -> None:
     if field not in getattr(record, "fields", ()):
         raise TypingError(f"`{operation}` needs a program with {remedy}")
 
 
-@overload(send, jit_options=_INLINED, strict=False)
-def _send(vertex: Any, target: Any, message: Any) -> Any:
-    _require(vertex, "packets", "send")
+@_by_types
+def send(vertex: Any, target: Any, message: Any) -> Any:
+    """Send `message` to any vertex. It is a number, an array, or a tuple of a struct's fields."""
+    _require(vertex, "_packets", "send")
     if not isinstance(target, types.Integer):
         raise TypingError(f"`send` needs a whole number for its target, not {target}")
 
@@ -118,14 +97,16 @@ def _send(vertex: Any, target: Any, message: Any) -> Any:
     return implementation
 
 
-@overload(neighbours, jit_options=_INLINED, strict=False)
-def _neighbours(vertex: Any) -> Any:
-    _require(vertex, "packets", "neighbours")
+@_by_types
+def neighbours(vertex: Any) -> Any:
+    """The vertices that its arcs lead to, in rising order."""
+    _require(vertex, "_packets", "neighbours")
     return lambda vertex: constant_array_at(vertex.targets_at + 4 * vertex.first_arc, vertex.degree, np.int32(0))
 
 
-@overload(second_neighbours, jit_options=_INLINED, strict=False)
-def _second_neighbours(vertex: Any, arc: Any) -> Any:
+@_by_types
+def second_neighbours(vertex: Any, arc: Any) -> Any:
+    """The neighbours of neighbours(vertex)[arc]."""
     _require(vertex, "second_offsets_at", "second_neighbours", "`two_hops`")
 
     def implementation(vertex: Vertex, arc: int) -> np.ndarray:
@@ -137,22 +118,25 @@ def _second_neighbours(vertex: Any, arc: Any) -> Any:
     return implementation
 
 
-@overload(edges, jit_options=_INLINED, strict=False)
-def _edges(vertex: Any) -> Any:
+@_by_types
+def edges(vertex: Any) -> Any:
+    """The value of the arc to each of `neighbours`, to read or change."""
     _require(vertex, "edge", "edges", "a type for `edge`")
     return lambda vertex: array_at(
         vertex.edges_at + size_of(vertex.edge) * vertex.first_arc, vertex.degree, vertex.edge
     )
 
 
-@overload(workspace, jit_options=_INLINED, strict=False)
-def _workspace(vertex: Any) -> Any:
+@_by_types
+def workspace(vertex: Any) -> Any:
+    """An item for every vertex of the graph, all zero, which `compute` must leave so."""
     _require(vertex, "work_item", "workspace", "a type for `workspace`")
     return lambda vertex: array_at(vertex.workspace_at, vertex.vertices, vertex.work_item)
 
 
-@overload(wake_all, jit_options=_INLINED, strict=False)
-def _wake_all(step: Any) -> Any:
+@_by_types
+def wake_all(step: Any) -> Any:
+    """In the master step: have every vertex run in the next superstep."""
     _require(step, "waking", "wake_all")
 
     def implementation(step: Step) -> None:
@@ -167,24 +151,21 @@ def _wake_all(step: Any) -> Any:
 @inlined
 def chunk_of(vertex: Vertex) -> Vertex:
     """The record that `vertex` is a `local_copy` of. Buffers grow there, so that a fault loses no address."""
-    return array_at(vertex.chunk_at, 1, vertex)[0]
+    return array_at(vertex._chunk_at, 1, vertex)[0]
 
 
 @inlined
 def new_packet(vertex: Vertex, to: int) -> Any:
     vertex.written += 1
-    packet = array_at(extend(chunk_of(vertex).packets, size_of(vertex.packet)), 1, vertex.packet)[0]
+    packet = array_at(extend(chunk_of(vertex)._packets, size_of(vertex._packet)), 1, vertex._packet)[0]
     packet.to = to
     return packet
 
 
-def put(array: np.ndarray, index: Any, item: Any) -> None:
+@_by_types
+def put(array: Any, index: Any, item: Any) -> Any:
     """array[index] = item, without numba's slow copy of a record."""
-    _outside("put")
 
-
-@overload(put, jit_options=_INLINED, strict=False)
-def _put(array: Any, index: Any, item: Any) -> Any:
     def number(array: np.ndarray, index: int, item: Any) -> None:
         array[index] = item
 

@@ -117,7 +117,7 @@ class Program:
             "a dense program can neither read weights nor be monotone": self.dense and (self.along or self.monotone),
             "`along` cannot be used with `both_ways`": self.along and self.both_ways,
         }
-        for fault in filter(faults.get, faults):
+        if fault := next(filter(faults.get, faults), None):
             raise ProgramError(fault)
 
     @property
@@ -137,12 +137,12 @@ class Program:
         return self.combiner.identity(kind)
 
     def check_run(self, parameters: Mapping[str, Any], start: Sequence[int] | None, vertices: int) -> None:
-        for name in parameters.keys() - self.parameters.keys():
-            raise unknown("parameter", name, self.parameters)
+        if strays := parameters.keys() - self.parameters.keys():
+            raise unknown("parameter", min(strays), self.parameters)
         if missing := self.parameters.keys() - parameters.keys():
             raise ProgramError(f"the program needs a value for {', '.join(missing)}")
-        for vertex in (vertex for vertex in (() if start is None else start) if not 0 <= vertex < vertices):
-            raise ProgramError(f"cannot start at {vertex}: vertices are numbered from 0 to {vertices - 1}")
+        if outside := [vertex for vertex in (() if start is None else start) if not 0 <= vertex < vertices]:
+            raise ProgramError(f"cannot start at {outside[0]}: vertices are numbered from 0 to {vertices - 1}")
 
     def current(self) -> "Program":
         """What an engine runs: this program, with the values that its functions' globals have now."""

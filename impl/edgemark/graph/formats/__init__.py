@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries
-from edgemark.graph.formats import known
+from edgemark.graph.formats import known, networks
 from edgemark.graph.formats.adjacency import is_matrix, read_adjacency_list, read_dense_matrix
 from edgemark.graph.formats.arrays import read_arrow, read_matlab, read_parquet, read_scipy
 from edgemark.graph.formats.bundles import ARCHIVES, folder_files, read_bundle
@@ -15,14 +15,6 @@ from edgemark.graph.formats.edge_list import read_edge_list
 from edgemark.graph.formats.graphalytics import SUFFIXES, files_of, read_graphalytics
 from edgemark.graph.formats.matrix_market import read_matrix_market
 from edgemark.graph.formats.metis import read_metis
-from edgemark.graph.formats.networks import (
-    read_attributed_edges,
-    read_gexf,
-    read_gml,
-    read_graph6,
-    read_graphml,
-    read_node_link,
-)
 from edgemark.graph.formats.pajek import read_pajek
 from edgemark.graph.formats.reading import Ambiguous, ReadAgain, Reading
 from edgemark.graph.formats.sparse_rows import read_gap, read_ligra
@@ -36,15 +28,19 @@ _TEXT: dict[str, Callable[[TextFile], Entries]] = {
     "DIMACS": read_dimacs,
     "Ligra": read_ligra,
     "Pajek": read_pajek,
-    "GML": read_gml,
-    "node-link JSON": read_node_link,
-    "graph6": read_graph6,
-    "NetworkX edge list": read_attributed_edges,
+    "GML": networks.read_gml,
+    "node-link JSON": networks.read_node_link,
+    "graph6": networks.read_graph6,
+    "NetworkX edge list": networks.read_attributed_edges,
     "adjacency": read_adjacency_list,
     "vectors": read_word_vectors,
 }
 # XML names its own encoding.
-_BYTES: dict[str, Callable[[Source], Entries]] = {"GraphML": read_graphml, "GEXF": read_gexf, "GAP": read_gap}
+_BYTES: dict[str, Callable[[Source], Entries]] = {
+    "GraphML": networks.read_graphml,
+    "GEXF": networks.read_gexf,
+    "GAP": read_gap,
+}
 _WHOLE_FILES: dict[str, Callable[[Path], Entries]] = {
     "SciPy": read_scipy,
     "MATLAB": read_matlab,

@@ -48,7 +48,8 @@ def read_bundle(path: Path, given: Reading, read_member: Callable[[Source, Readi
         graphs = files if len(files) == 1 else [member for member in files if is_graph_suffix(member.suffix)]
         if len(graphs) == 1:
             entries = read_member(graphs[0], given)
-            entries.notes += [f"of its {len(files)} files, only {graphs[0].file} was read"] * (len(files) > 1)
+            if len(files) > 1:
+                entries.notes.append(f"of its {len(files)} files, only {graphs[0].file} was read")
             return entries
     found = shortened(", ".join(str(member.file) for member in others)) or "nothing"
     expected = "one graph file, NAME/NAME.mtx, one Graphalytics or OGB set, or train, valid and test"

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -31,13 +30,6 @@ from edgemark.graph.pieces import joined, pieces, transformed
 ESCAPED = "# Under a header; ids are text and escaped as in URLs"
 
 
-class Columns(NamedTuple):
-    # By role. Words are given as their codes.
-    table: dict[str, np.ndarray]
-    numbered: bool
-    notes: list[str]
-
-
 def read_edge_list(top: Top, reading: Reading) -> Entries:
     if ESCAPED in top.comments and (reading.ids != "text" or not reading.header):
         raise ReadAgain("", ids="text", header=True)
@@ -50,7 +42,7 @@ def read_edge_list(top: Top, reading: Reading) -> Entries:
     numbered = reading.ids != "text" and not reading.padded and are_numbers(first_ids(top, roles))
     if not (reading.columns or top.header or numbered):
         _check_text_columns(top, reading)
-    table, _, notes = read_columns(top, roles, words, numbered)
+    table, notes = read_columns(top, roles, words, numbered)
     if len(roles) > 2 and not reading.columns:
         _check_times(top, roles, table)
         notes.append(f"the columns were read as {','.join(roles)}; --columns changes that")
@@ -82,8 +74,10 @@ def first_ids(top: Top, roles: list[str]) -> list[list[str]]:
     return [[row[roles.index(end)] for end in ENDS] for row in top.rows if len(row) == len(roles)]
 
 
-def read_columns(top: Top, roles: list[str], words: defaultdict[str, Words], numbered: bool) -> Columns:
-    """`words` gathers those of each "type" and "id". A row whose "truth" is false is left out."""
+def read_columns(
+    top: Top, roles: list[str], words: defaultdict[str, Words], numbered: bool
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The columns by role, and notes. `words` codes each "type" and "id". A row whose "truth" is false is left out."""
     kept, escaped = [role for role in roles if role not in ("ignore", "truth")], ESCAPED in top.comments
     false_rows: list[int] = []
 
@@ -106,17 +100,17 @@ def read_columns(top: Top, roles: list[str], words: defaultdict[str, Words], num
         list(map(coded, kept, block)) for block in top.file.parse(parse, top.comment if numbered else WORDY_COMMENT)
     )
     table = dict(zip(kept, joined(blocks), strict=True))
-    notes = top.notes + ["vertex ids are text"] * (not numbered)
+    notes = top.notes if numbered else [*top.notes, "vertex ids are text"]
     if not numbered and (comments := sum(top.file.comments_passed)):
         notes.append(f"{comments:,} of the lines among the data were taken for comments")
     if sum(false_rows):
         notes.append(f"{sum(false_rows):,} of the rows are marked as false, and were left out")
-    return Columns(table, numbered, notes)
+    return table, notes
 
 
 def _advice(top: Top) -> str:
     ragged = not top.header and len(set(map(len, top.rows))) > 1 and max(map(len, top.rows)) > 2
-    return "; a vertex and its neighbours on each line need --format adjacency" * ragged
+    return "; a vertex and its neighbours on each line need --format adjacency" if ragged else ""
 
 
 def _values(role: str, column: Column, numbered: bool) -> np.ndarray:

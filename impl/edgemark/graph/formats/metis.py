@@ -77,8 +77,10 @@ def read_metis(file: TextFile) -> Entries:
         if (lacking := np.flatnonzero(entries.vertex_weights < 0)).size:
             line = np.concatenate([*numbers, [file.number]])[lacking[0]]
             raise located(file.name, line, f"vertex {lacking[0] + 1} has no weight, which format {header[3]} asks for")
-    entries.notes += ["vertex sizes were not read"] * sized
-    entries.notes += [f"of each vertex's {constraints} weights, only the first was read"] * (constraints > 1)
+    if sized:
+        entries.notes.append("vertex sizes were not read")
+    if constraints > 1:
+        entries.notes.append(f"of each vertex's {constraints} weights, only the first was read")
     return entries
 
 

@@ -65,7 +65,8 @@ def _weight_among(attributes: set[Any]) -> str | None:
 
 
 def _unused(attributes: set[Any]) -> list[str]:
-    return [f"edge attributes left unused: {shortened(', '.join(sorted(map(str, attributes))))}"] * bool(attributes)
+    names = shortened(", ".join(sorted(map(str, attributes))))
+    return [f"edge attributes left unused: {names}"] if attributes else []
 
 
 def read_graphml(source: Source) -> Entries:

@@ -47,7 +47,8 @@ def read_ogb(files: Mapping[str, Source], path: Path) -> Entries:
         known = np.flatnonzero(classes != "nan")
         entries.label(known, classes[known])
     entries.notes.append("OGB lists an undirected edge once, and does not say which graphs are; --undirected does")
-    entries.notes += [f"left unread: {', '.join(sorted(unread))}"] * bool(unread)
+    if unread:
+        entries.notes.append(f"left unread: {', '.join(sorted(unread))}")
     return entries
 
 

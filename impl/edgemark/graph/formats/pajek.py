@@ -55,6 +55,7 @@ def read_pajek(file: TextFile) -> Entries:
         directed += [not section.startswith("edges")] * (len(edges) - len(directed))
     distinct = len(set(labels)) == len(labels)
     entries = from_edges(labels if distinct else range(1, len(labels) + 1), edges)
-    entries.notes += ["labels repeat, so the ids are the vertices' numbers"] * (not distinct)
+    if not distinct:
+        entries.notes.append("labels repeat, so the ids are the vertices' numbers")
     entries.set_directions(np.array(directed, bool))
     return entries

@@ -57,12 +57,13 @@ def read_splits(splits: Mapping[int, Source], reading: Reading) -> Entries:
             require_two_fields(top)
             roles = _roles(top, reading, usual, tops[0] if tops else top)
             numbered = are_numbers(first_ids(top, roles)) if numbered is None else numbered
-            table, _, said = read_columns(top, roles, words, numbered)
+            table, said = read_columns(top, roles, words, numbered)
             if reading.header is None and top.above:
                 check_counts(top, table["source"], table["target"], False)
         tables[place] = table
         tops.append(top)
-        said += ["its columns after the third were left unused; --columns names them"] * ("ignore" in roles[3:])
+        if "ignore" in roles[3:]:
+            said.append("its columns after the third were left unused; --columns names them")
         notes += [f"{source.plain.name}: {note}" for note in said if note != "vertex ids are text"]
     if not tables:
         raise InputError(f"{splits[0].name}: there are no triples")

@@ -47,7 +47,9 @@ def write_graph(entries: Entries, path: Path, weights: str | None = None) -> lis
         chosen = weights or ("unit" if entries.weights is None else "file")
         graph = simple_graph(entries, View(weights=None if chosen == "unit" else chosen))
         (write_matrix_market if suffix == ".mtx" else write_metis)(file, graph)
-    notes = ["loops were dropped, and parallel edges merged into the lightest"] * (graph.edges < len(entries.sources))
+    notes = []
+    if graph.edges < len(entries.sources):
+        notes.append("loops were dropped, and parallel edges merged into the lightest")
     if graph.ids.dtype.kind == "U" or not np.array_equal(graph.ids, np.arange(1, graph.vertices + 1)):
         with atomically(path.with_name(f"{path.name}.ids")) as draft, draft.open("wb") as file:
             write_rows(file, [as_fields(graph.ids, False, r'^"|[\n\r]')], "")
@@ -69,7 +71,7 @@ def _write_edge_list(file: IO[bytes], entries: Entries, separator: str, sheet: b
     extra = {"weight": entries.weights, "time": entries.times, "type": types}
     columns = listed | {role: column for role, column in extra.items() if column is not None}
     file.write(b"" if entries.directed is not False else b"# Undirected graph\n")
-    file.write(f"{ESCAPED}\n".encode() * escaped)
+    file.write(f"{ESCAPED}\n".encode() if escaped else b"")
     # Two columns of numbers need no header, and most programs would trip over one, unless they start as with counts.
     others = len(entries.targets) - 1
     like_counts = (

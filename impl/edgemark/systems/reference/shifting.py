@@ -63,7 +63,7 @@ class DenseShifting(System):
                 coming = self.spare[turn % 2][: self.blocks[turn + 1][0]]
                 transfers.receive((comm.rank + self.size) % comm.size, coming)
                 transfers.send((comm.rank - self.size) % comm.size, held)
-            multiply(*arcs, held, product, turn > 0, self.threads)
+            multiply(arcs, held, product, turn > 0, self.threads)
             transfers.finish()
             held = coming
         parts = dict(zip(self.group, np.split(product, cuts[1:-1]), strict=True))

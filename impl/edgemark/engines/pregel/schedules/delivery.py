@@ -16,11 +16,10 @@ from edgemark.parallel.pool import LINE
 
 # A chunk runs `due` from `low` on, and leaves those that stay awake from stayed[low]. The last chunk runs nothing: its
 # packets are those that have come through `Exchanger`.
-CHUNK: dict[str, Any] = dict.fromkeys(["packets", "pool", "gathered"], BUFFER)
+CHUNK: dict[str, Any] = dict.fromkeys(["_packets", "pool", "gathered"], BUFFER)
 CHUNK |= dict.fromkeys(["low", "stayed", "written", "vertices", "first_arc"], np.int64)
-CHUNK |= dict.fromkeys(["chunk_at", "targets_at", "edges_at", "workspace_at"], np.int64) | {
-    "apart": (np.int64, (LINE,))
-}
+CHUNK |= dict.fromkeys(["_chunk_at", "targets_at", "edges_at", "workspace_at"], np.int64)
+CHUNK["apart"] = (np.int64, (LINE,))
 # A slot's messages are the `count` before `end` in the inbox.
 BOX = np.dtype([("end", np.int64), ("first_arc", np.int64), ("count", np.uint32), ("awake", np.bool_)], align=True)
 ROUND = np.dtype(
@@ -58,7 +57,7 @@ class Boxes(NamedTuple):
 
 @compiled
 def _packets(chunk: Vertex) -> np.ndarray:
-    return array_at(chunk.packets[ADDRESS], chunk.packets[USED] // size_of(chunk.packet), chunk.packet)
+    return array_at(chunk._packets[ADDRESS], chunk._packets[USED] // size_of(chunk._packet), chunk._packet)
 
 
 @inlined
@@ -92,7 +91,7 @@ def deliver(chunks: np.ndarray, boxes: Boxes, outgoing: Rows) -> int:
     for place in span(0, due):
         box = boxes.slots[boxes.due[place]]
         box.end, total = total, total + box.count
-    current.inbox[USED], like = 0, chunks[0].packet.message
+    current.inbox[USED], like = 0, chunks[0]._packet.message
     inbox = array_at(extend(current.inbox, total * size_of(like)), total, like)
     current.due, current.pulling, current.number = due, pulling, current.number + pulling
     for chunk in chunks:
@@ -105,8 +104,8 @@ def deliver(chunks: np.ndarray, boxes: Boxes, outgoing: Rows) -> int:
             else:
                 for arc in _arcs(packet, outgoing):
                     _store(boxes.slots[outgoing.columns[arc]], inbox, packet)
-        chunk.packets[USED] = 0
-    return total + spread * pulling
+        chunk._packets[USED] = 0
+    return total + (spread if pulling else 0)
 
 
 @inlined
@@ -131,7 +130,7 @@ def _store(box: Any, inbox: np.ndarray, packet: Any) -> None:
 @inlined
 def gather(chunk: Vertex, boxes: Boxes, current: Any, incoming: Rows, slot: int) -> tuple[int, Any]:
     """Take a slot's messages, and return their address and count. They last until the chunk's next call."""
-    box, like = boxes.slots[slot], chunk.packet.message
+    box, like = boxes.slots[slot], chunk._packet.message
     count = np.int64(box.count)
     box.count = 0
     address = current.inbox[ADDRESS] + (box.end - count) * size_of(like)

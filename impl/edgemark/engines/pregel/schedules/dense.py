@@ -15,7 +15,7 @@ from edgemark.engines.pregel.schedules.supersteps import (
     AWAKE,
     EXCHANGE,
     FINISHED,
-    RunState,
+    Run,
     Schedule,
     status_functions,
     vertex_runner,
@@ -93,7 +93,7 @@ def _compile(program: Program, journalled: bool) -> Kernel:
         return len(stream) - 2 * rows
 
     @inlined
-    def work(run: RunState, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int, pulling: bool) -> None:
+    def work(run: Run, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int, pulling: bool) -> None:
         step, vertex = local_copy(run.step[0]), local_copy(run.vertex[0])
         tally = local_copy(run.tallies[thread])
         inbox, read, written = (
@@ -121,7 +121,7 @@ def _compile(program: Program, journalled: bool) -> Kernel:
                 tally.senders += vertex.sending
         write_back(run.tallies[thread], tally)
 
-    def thread_main(run: RunState, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int) -> int:
+    def thread_main(run: Run, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int) -> int:
         while True:
             if thread == 0:
                 sent, awake, _ = read_statuses(run)

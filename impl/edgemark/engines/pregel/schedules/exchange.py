@@ -15,7 +15,6 @@ from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.buffers import ADDRESS, USED, contents, extended, release
 from edgemark.parallel.jit.intrinsics import array_at, copy_items
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.pool import ThreadPool
 
@@ -39,18 +38,13 @@ class Exchanger:
     """Moves the packets of all chunks to the last chunk of the rank that needs them."""
 
     def __init__(
-        self,
-        chunks: np.ndarray,
-        shard: Shard,
-        comm: Comm,
-        transport: Transport,
-        combiner: Combiner | None,
-        threads: int,
+        self, chunks: np.ndarray, shard: Shard, transport: Transport, combiner: Combiner | None, threads: int
     ) -> None:
-        self.packets, self.pools, self.packet = chunks["packets"], chunks["pool"], chunks.dtype["packet"]
+        comm = shard.ghosts.comm
+        self.packets, self.pools, self.packet = chunks["_packets"], chunks["pool"], chunks.dtype["_packet"]
         self.comm, self.transport, self.combiner, self.bounds = comm, transport, combiner, shard.bounds
         self.packers = ThreadPool(threads if transport.packing == "parallel" else 1, _WORTH_SHARING)
-        self.ghosts = shard.ghosts.subscriptions(len(shard.order))
+        self.subscriptions = shard.ghosts.subscriptions(len(shard.order))
         message = self.packet["message"]
         self.item = message["_item"] if is_array(message) else None
         self.raw = np.dtype((np.void, self.packet.itemsize))
@@ -71,7 +65,7 @@ class Exchanger:
         budget = self.transport.budget if self.comm.size > 1 else np.iinfo(np.int64).max
         while more:
             chosen, addressed, firsts, done = _address(
-                to, sizes, self.raw.itemsize, done, budget, self.bounds, self.comm.rank, *self.ghosts
+                to, sizes, self.raw.itemsize, done, budget, self.bounds, self.comm.rank, self.subscriptions
             )
             outgoing = self._staged(1, len(chosen) * self.raw.itemsize, self.packets[-1]).view(self.raw)
             outgoing = packets.view(self.raw).take(chosen, out=outgoing, mode="clip").view(self.packet)
@@ -197,15 +191,14 @@ def _address(
     budget: int,
     bounds: np.ndarray,
     own_rank: int,
-    ghost_offsets: np.ndarray,
-    ghost_ranks: np.ndarray,
-    ghost_slots: np.ndarray,
+    subscriptions: tuple[np.ndarray, ...],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Copies of the packets from `start` that fit the budget, or of one, in the order of the ranks they go to.
 
+    A copy takes `packet_bytes`, and the `sizes` of any array that it holds.
     Return which packet each copies, its new `to`, where each rank's begin, and the first packet that is left.
     """
-    ranks = len(bounds) - 1
+    ranks, (ghost_offsets, ghost_ranks, ghost_slots) = len(bounds) - 1, subscriptions
     cursors, stop = np.zeros(ranks + 2, np.int64), len(to)
     chosen, addressed = np.empty(0, np.int64), np.empty(0, np.int32)
     for filling in range(2):

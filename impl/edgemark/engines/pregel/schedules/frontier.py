@@ -48,7 +48,7 @@ from edgemark.engines.pregel.schedules.supersteps import (
     EXCHANGE,
     FINISHED,
     FOLLOWING,
-    RunState,
+    Run,
     Schedule,
     Tally,
     status_functions,
@@ -107,13 +107,7 @@ def _compile(program: Program, journalled: bool) -> Kernel:
     lead, deliver, compute = _leader(program), delivery(program), _computation(program, journalled)
 
     def thread_main(
-        run: RunState,
-        incoming: Rows,
-        outgoing: Rows,
-        lists: Lists,
-        ghosts: Subscribers,
-        values: np.ndarray,
-        thread: int,
+        run: Run, incoming: Rows, outgoing: Rows, lists: Lists, ghosts: Subscribers, values: np.ndarray, thread: int
     ) -> int:
         job = NONE
         while True:
@@ -132,7 +126,7 @@ def _compile(program: Program, journalled: bool) -> Kernel:
 
 
 @inlined
-def _post(run: RunState, job: int, items: int, work: int) -> int:
+def _post(run: Run, job: int, items: int, work: int) -> int:
     """A small job goes in one piece a thread, so that a thread tends to meet the same vertices again."""
     threads = len(run.tallies) - 1
     shared = work >= (_WORTH_BALANCING if len(run.states) < _CACHED_VERTICES else _WORTH_SHARING) * threads
@@ -146,7 +140,7 @@ def _leader(program: Program) -> Kernel:
     next_horizon = compiled(program.horizon or unchanged, program.checked)
 
     @inlined
-    def start_delivery(run: RunState, incoming: Rows, outgoing: Rows, lists: Lists) -> int:
+    def start_delivery(run: Run, incoming: Rows, outgoing: Rows, lists: Lists) -> int:
         senders, blank = lists.counts[SENT], run.tallies[-1]
         whole = local_copy(blank)
         measure(lists.frontier[lists.counts[MEASURED] : senders], outgoing, whole)
@@ -165,7 +159,7 @@ def _leader(program: Program) -> Kernel:
         return _post(run, PUSH, senders, whole.arcs // VERTEX_COST)
 
     @inlined
-    def start_list(run: RunState, lists: Lists, job: int, length: int, side: int) -> int:
+    def start_list(run: Run, lists: Lists, job: int, length: int, side: int) -> int:
         """Work through the list that was being filled, and fill its twin."""
         items = lists.counts[length]
         lists.counts[length] = lists.counts[SENT] = 0
@@ -173,7 +167,7 @@ def _leader(program: Program) -> Kernel:
         return _post(run, job, items, items)
 
     @inlined
-    def lead(run: RunState, incoming: Rows, outgoing: Rows, lists: Lists, ghosts: Subscribers, done: int) -> int:
+    def lead(run: Run, incoming: Rows, outgoing: Rows, lists: Lists, ghosts: Subscribers, done: int) -> int:
         """Open the job that follows `done`, or return EXCHANGE or FINISHED."""
         if done == NONE and run.step[0].number == run.step[0].begin:
             return _post(run, RESET, len(lists.outbox), len(lists.outbox) // 16)
@@ -232,7 +226,7 @@ def _computation(program: Program, journalled: bool) -> Kernel:
 
     @inlined
     def compute(
-        run: RunState, outgoing: Rows, lists: Lists, values: np.ndarray, tally: Tally, thread: int, job: int
+        run: Run, outgoing: Rows, lists: Lists, values: np.ndarray, tally: Tally, thread: int, job: int
     ) -> None:
         step, vertex = local_copy(run.step[0]), local_copy(run.vertex[0])
         due_side, held_side, everyone = lists.counts[DUE_SIDE], lists.counts[HELD_SIDE], lists.counts[EVERYONE]

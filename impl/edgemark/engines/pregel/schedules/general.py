@@ -24,7 +24,7 @@ from edgemark.engines.pregel.schedules.supersteps import (
     SENDERS,
     STAYING,
     TOTALS,
-    RunState,
+    Run,
     Schedule,
     fill,
     status_functions,
@@ -68,26 +68,27 @@ class GeneralSchedule(Schedule):
         self.workspaces = np.zeros((threads, 0 if program.workspace is None else len(shard.slot_of)), program.workspace)
         fill(self.boxes.round, {"workspace_bytes": self.workspaces[0].nbytes, "worth_sharing": _WORTH_SHARING})
         fill(chunks, {"vertices": len(shard.slot_of), "targets_at": shard.outgoing.columns[arcs[0] :].ctypes.data})
-        chunks["chunk_at"] = chunks.ctypes.data + chunks.itemsize * np.arange(len(chunks))
+        chunks["_chunk_at"] = chunks.ctypes.data + chunks.itemsize * np.arange(len(chunks))
         self.back = places_back(shard, comm) if "back" in program.edge_fields else None
         self.is_clean = False
-        self.exchanger = Exchanger(chunks, shard, comm, transport, program.combiner, threads)
+        self.exchanger = Exchanger(chunks, shard, transport, program.combiner, threads)
         self.kernel, self.arrays = _compile(program), (incoming, outgoing, self.boxes)
         weakref.finalize(
-            self, release, chunks["packets"], chunks["pool"], chunks["gathered"], self.boxes.round["inbox"]
+            self, release, chunks["_packets"], chunks["pool"], chunks["gathered"], self.boxes.round["inbox"]
         )
 
     def own_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """`packet`, `edge` and `work_item` hold nothing: they tell compiled code their types."""
-        kinds = {"packet": self.packet, "edge": self.program.edge, "work_item": self.program.workspace}
-        kinds |= dict.fromkeys(["second_offsets_at", "second_targets_at"] * self.program.two_hops, np.int64)
+        """`_packet`, `edge` and `work_item` hold nothing: they tell compiled code their types."""
+        kinds = {"_packet": self.packet, "edge": self.program.edge, "work_item": self.program.workspace}
+        if self.program.two_hops:
+            kinds |= dict.fromkeys(["second_offsets_at", "second_targets_at"], np.int64)
         return {"waking": np.bool_}, {name: kind for name, kind in kinds.items() if kind is not None} | CHUNK
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
         boxes, chunks, program = self.boxes, self.state.vertex, self.program
         if not self.is_clean:
             boxes.broadcasts["to"], self.workspaces[:] = -1, 0
-            boxes.slots["count"] = boxes.slots["awake"] = chunks["packets"][:, USED] = 0
+            boxes.slots["count"] = boxes.slots["awake"] = chunks["_packets"][:, USED] = 0
         self.is_clean, self.state.step["waking"] = False, awake is None
         self._keep_awake(self.slots[:0] if awake is None else np.sort(awake))
         self.exchanger.seconds_packing = 0
@@ -169,7 +170,7 @@ def _compile(program: Program) -> Kernel:
     run_chunk, (write_status, read_statuses) = _chunk_runner(program), status_functions(program)
 
     @inlined
-    def lead(run: RunState, outgoing: Rows, boxes: Boxes) -> int:
+    def lead(run: Run, outgoing: Rows, boxes: Boxes) -> int:
         """Deliver the messages and post the chunks, or return FINISHED or _SWITCH_THREADS."""
         step, current, chunks = run.step[0], boxes.round[0], len(run.vertex) - 1
         if not current.delivered:
@@ -186,9 +187,7 @@ def _compile(program: Program) -> Kernel:
         current.delivered = False
         return post(run.jobs, 0, chunks if current.shared else 1, 1, current.shared)
 
-    def thread_main(
-        run: RunState, incoming: Rows, outgoing: Rows, boxes: Boxes, values: np.ndarray, thread: int
-    ) -> int:
+    def thread_main(run: Run, incoming: Rows, outgoing: Rows, boxes: Boxes, values: np.ndarray, thread: int) -> int:
         while True:
             job = next_job(run.jobs, thread) if thread else lead(run, outgoing, boxes)
             if job < 0:
@@ -246,7 +245,7 @@ def _chunk_runner(program: Program) -> Kernel:
     copy = inlined(copy_struct if program.message.names else copy_number)
 
     @inlined
-    def run_chunk(run: RunState, incoming: Rows, boxes: Boxes, values: np.ndarray, job: int, thread: int) -> None:
+    def run_chunk(run: Run, incoming: Rows, boxes: Boxes, values: np.ndarray, job: int, thread: int) -> None:
         chunk, step, current = run.vertex[job], local_copy(run.step[0]), local_copy(boxes.round[0])
         chunk.pool[USED], chunk.low, high = 0, _cut(boxes, current, job), _cut(boxes, current, job + 1)
         vertex, tally = local_copy(chunk), local_copy(run.tallies[job])
@@ -258,7 +257,7 @@ def _chunk_runner(program: Program) -> Kernel:
                 prefetch(values, later)
                 prefetch_arcs(vertex, boxes.slots[later].first_arc)
             address, count = gather(chunk, boxes, current, incoming, slot)
-            box, messages = boxes.slots[slot], array_at(address, count, vertex.packet.message)
+            box, messages = boxes.slots[slot], array_at(address, count, vertex._packet.message)
             if len(messages) or box.awake or current.waking:
                 vertex.first_arc = box.first_arc
                 run_vertex(run, values, slot, received(messages), vertex, step, tally)

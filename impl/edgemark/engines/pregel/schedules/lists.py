@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.program import Program
-from edgemark.engines.pregel.schedules.supersteps import FOLLOWING, RunState, Tally
+from edgemark.engines.pregel.schedules.supersteps import FOLLOWING, Run, Tally
 from edgemark.engines.pregel.shard import Rows
 from edgemark.parallel.jit.intrinsics import copy_items, fetch_add, prefetch
 from edgemark.parallel.jit.kernels import inlined, span
@@ -101,7 +101,7 @@ def measure(packets: np.ndarray, outgoing: Rows, tally: Tally) -> None:
 
 
 @inlined
-def address_ghosts(run: RunState, lists: Lists, ghosts: Subscribers) -> None:
+def address_ghosts(run: Run, lists: Lists, ghosts: Subscribers) -> None:
     """Write a packet for each ghost of each sender, and put their numbers in the status."""
     for rank in range(len(run.status)):
         run.status[rank, FOLLOWING] = 0

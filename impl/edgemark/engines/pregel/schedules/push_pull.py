@@ -19,13 +19,7 @@ from edgemark.engines.pregel.schedules.lists import (
     Lists,
     append,
 )
-from edgemark.engines.pregel.schedules.supersteps import (
-    ASLEEP,
-    AWAKE,
-    WOKEN,
-    RunState,
-    Tally,
-)
+from edgemark.engines.pregel.schedules.supersteps import ASLEEP, AWAKE, WOKEN, Run, Tally
 from edgemark.engines.pregel.shard import Rows
 from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch, select
 from edgemark.parallel.jit.kernels import Kernel, inlined, span
@@ -46,7 +40,7 @@ def delivery(program: Program) -> Kernel:
         return widen(combine(combiner, total, widen(along(message, rows.weights[arc] if weighted else 1.0))))
 
     @inlined
-    def push(run: RunState, outgoing: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
+    def push(run: Run, outgoing: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
         due, batch, count = lists.due[lists.counts[DUE_SIDE]], lists.due_batch[thread], 0
         inbox, states, shared = lists.inbox, run.states, is_shared(run.jobs)
         for i in span(low, high):
@@ -85,7 +79,7 @@ def delivery(program: Program) -> Kernel:
                 prefetch(lists.inbox, outgoing.columns[np.uint64(end - 1)])
 
     @inlined
-    def push_alike(run: RunState, outgoing: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
+    def push_alike(run: Run, outgoing: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
         inbox, due, message = lists.inbox, lists.due[lists.counts[DUE_SIDE]], widen(lists.frontier[0].message)
         shared = is_shared(run.jobs)
         batch, count = (lists.due_batch[thread], 0) if shared else (due, lists.counts[DUE])
@@ -116,7 +110,7 @@ def delivery(program: Program) -> Kernel:
             lists.counts[DUE] = count
 
     @inlined
-    def pull(run: RunState, incoming: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
+    def pull(run: Run, incoming: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
         batch, count, floor, alike = lists.due_batch[thread], 0, lists.floor[0], lists.counts[ALIKE]
         for slot in span(low, high):
             later = min(slot + np.uint64(_AHEAD), np.uint64(high - 1))
@@ -144,14 +138,7 @@ def delivery(program: Program) -> Kernel:
 
     @inlined
     def deliver(
-        run: RunState,
-        incoming: Rows,
-        outgoing: Rows,
-        lists: Lists,
-        values: np.ndarray,
-        tally: Tally,
-        thread: int,
-        job: int,
+        run: Run, incoming: Rows, outgoing: Rows, lists: Lists, values: np.ndarray, tally: Tally, thread: int, job: int
     ) -> None:
         while True:
             low, high = claim(run.jobs, thread)

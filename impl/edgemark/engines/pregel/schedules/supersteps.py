@@ -31,7 +31,7 @@ _STEP |= dict.fromkeys(["mean_degree", "mean_weight", "horizon"], np.float64)
 _STEP |= {"begin": np.int64, "period": np.int64, "directed": np.bool_, "halted": np.bool_, "replaying": np.bool_}
 
 
-class RunState(NamedTuple):
+class Run(NamedTuple):
     """The arrays of a run that every schedule has."""
 
     jobs: np.ndarray
@@ -51,7 +51,7 @@ class RunState(NamedTuple):
 def record_type(fields: dict[str, Any], declared: dict[str, Any], aggregators: list[str]) -> np.dtype:
     """The aggregators come first, where they can be reached both by name and as the array `totals`."""
     names = ["totals", *fields, *declared, *aggregators]
-    for name in (name for name in names if names.count(name) > 1):
+    if name := next((name for name in names if names.count(name) > 1), None):
         raise ProgramError(f"the name '{name}' is taken; choose another for the parameter, variable or aggregator")
     totals = np.dtype([("totals", np.float64, (max(len(aggregators), 1),)), *(fields | declared).items()], align=True)
     layout = dict(totals.fields or {}) | {name: (np.float64, 8 * i) for i, name in enumerate(aggregators)}
@@ -68,7 +68,10 @@ class Schedule:
     def __init__(
         self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool, chunks: int = 0
     ) -> None:
-        """Work is done in `chunks`, each with a vertex record and a tally. By default a thread is one."""
+        """Work is done in `chunks`, each with a vertex record and a tally. By default a thread is one.
+
+        A `journalled` run notes each vertex's last broadcast, for checkpoints.
+        """
         chunks = chunks or threads
         self.program, self.comm, self.ghosts, self.pool = program, comm, shard.ghosts, ThreadPool(threads)
         self.first, self.slots = shard.first, shard.slot_of[shard.first : shard.first + len(shard.order)].copy()
@@ -82,7 +85,7 @@ class Schedule:
         tally["apart"] = (np.int64, (LINE,))  # Threads' tallies share no cache line.
         step, chunk = self.own_fields()
         entry = [("value", program.value), ("message", program.message), ("sent_in", np.int64), ("awake", np.bool_)]
-        self.state = RunState(
+        self.state = Run(
             jobs=self.pool.jobs,
             step=np.zeros(1, record_type(_STEP | step, {**program.parameters, **program.variables}, names)),
             vertex=np.zeros(chunks + 1, record_type(vertex | chunk, {}, names)),
@@ -192,11 +195,7 @@ def _nothing(_: Any) -> None:
 
 
 def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., None]:
-    compute, aggregators, struct = (
-        compiled(program.compute, program.checked),
-        len(program.aggregators),
-        program.value.names,
-    )
+    compute, aggregators = compiled(program.compute, program.checked), len(program.aggregators)
     combiners, blanks = _aggregation(program)
 
     def load_number(vertex: Vertex, value: Any) -> None:
@@ -205,10 +204,10 @@ def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., N
     def load_struct(vertex: Vertex, value: Any) -> None:
         write_back(vertex.value, value)
 
-    def just_compute(run: RunState, slot: int, received: Any, vertex: Vertex, step: Step) -> None:
+    def just_compute(run: Run, slot: int, received: Any, vertex: Vertex, step: Step) -> None:
         compute(vertex, received, step)
 
-    def compute_or_replay(run: RunState, slot: int, received: Any, vertex: Vertex, step: Step) -> None:
+    def compute_or_replay(run: Run, slot: int, received: Any, vertex: Vertex, step: Step) -> None:
         entry = run.journal[slot]
         if step.replaying:
             vertex.value, vertex.message, vertex.halted = entry.value, entry.message, not entry.awake
@@ -219,12 +218,12 @@ def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., N
         if vertex.sending:
             entry.message, entry.sent_in = vertex.message, step.number
 
-    load = inlined(load_struct if struct else load_number)
+    load = inlined(load_struct if program.value.names else load_number)
     act = inlined(compute_or_replay if journalled else just_compute)
 
     @inlined
     def run_vertex(
-        run: RunState, values: np.ndarray, slot: int, received: Any, vertex: Vertex, step: Step, tally: Tally
+        run: Run, values: np.ndarray, slot: int, received: Any, vertex: Vertex, step: Step, tally: Tally
     ) -> None:
         vertex.id, vertex.degree = step.first + run.order[slot], run.degrees[slot]
         load(vertex, values[slot])
@@ -252,14 +251,14 @@ def status_functions(program: Program) -> tuple[Callable[..., bool], Callable[..
     combiners, blanks = _aggregation(program)
 
     @inlined
-    def write_status(run: RunState, computed: bool) -> bool:
+    def write_status(run: Run, computed: bool) -> bool:
         """Sum up the threads' tallies, and return whether Python must have a turn.
 
         Unless vertices have just `computed`, the aggregators stand.
         """
         status, step = run.status[0], run.step[0]
         status[SENDERS], status[STAYING], status[LEAST_HELD] = 0, 0, np.inf
-        for i in range(aggregators * computed):
+        for i in range(aggregators if computed else 0):
             status[TOTALS + i] = blanks[i]
         for thread in range(len(run.tallies)):
             tally = run.tallies[thread]
@@ -278,7 +277,7 @@ def status_functions(program: Program) -> tuple[Callable[..., bool], Callable[..
         return bool(len(run.statuses) > 1 or (step.period > 0 and step.number % step.period == 0))
 
     @inlined
-    def read_statuses(run: RunState) -> tuple[bool, bool, float]:
+    def read_statuses(run: Run) -> tuple[bool, bool, float]:
         """Publish the aggregators, and run the master.
 
         Return whether any vertex sent, whether any is awake, and the least message held.
