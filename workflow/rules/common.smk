@@ -41,8 +41,9 @@ def asked_of_cluster(rule):
     def one(key):
         return lambda wildcards, attempt: study.resources(rule, dict(wildcards.items()), attempt)[key]
 
-    keys = jobs.for_note(study.cluster) if study.cluster else ()
-    return {key: one(key) for key in keys} | {"attempt": lambda wildcards, attempt: attempt}
+    if not study.cluster:  # A function would slow every dry run, and only a cluster's jobs are tried again.
+        return {"attempt": 1}
+    return {key: one(key) for key in jobs.for_note(study.cluster)} | {"attempt": lambda wildcards, attempt: attempt}
 
 
 def download_if_public(wildcards):

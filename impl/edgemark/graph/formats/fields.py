@@ -4,6 +4,7 @@ import csv
 import re
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -226,7 +227,10 @@ class Column:
         fields = self.fields
         if is_sheet(self.lines.name) and pc.any(pc.starts_with(fields, "'")).as_py():
             fields = pc.replace_substring_regex(fields, f"^'({FORMULA})", r"\1", max_replacements=1)
-        return pc.utf8_normalize(fields, "NFC").to_numpy(zero_copy_only=False)
+        # In pyarrow 24 and before, `utf8_normalize` never composes a letter with its accent.
+        names, accented = fields.to_numpy(zero_copy_only=False), ~np.asarray(pc.string_is_ascii(fields))
+        names[accented] = [normalize("NFC", name) for name in names[accented]]
+        return names
 
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"

@@ -215,11 +215,13 @@ class Study:
     def _places(self) -> dict[str, int]:
         return {spec.identity: place for place, spec in enumerate(self.suite.specs)}
 
-    def _spec(self, name: str) -> tuple[RunSpec, int]:
-        """And its place in its round. By identity alone, so that a job on another node need not find the same key."""
+    def _place(self, name: str) -> int:
+        """In the suite's order, or that of its first round. A job on another node need not find the same key."""
         series, round_ = name.split("-")[-3:-1]
-        place = self._places.get(f"{series}-{round_}", self._places[f"{series}-0"])
-        return replace(self.suite.specs[place], round=int(round_)), place
+        return self._places.get(f"{series}-{round_}", self._places[f"{series}-0"])
+
+    def _spec(self, name: str) -> RunSpec:
+        return replace(self.suite.specs[self._place(name)], round=int(name.split("-")[-2]))
 
     def _file(self, spec: RunSpec) -> Path:
         """The record to reuse, or the file to make. Its name ends in the spec's identity and key, and a stamp."""
@@ -268,7 +270,7 @@ class Study:
 
     def priority(self, name: str) -> int:
         """Keeps the suite's order, in which systems alternate."""
-        return len(self._places) - self._spec(name)[1]
+        return len(self._places) - self._place(name)
 
     def resources(self, rule: str, wildcards: Mapping[str, str], attempt: int) -> jobs.Resources:
         """What a job of `store` or `measure` asks of the cluster."""
@@ -277,13 +279,13 @@ class Study:
             return jobs.for_note(self.cluster)
         if rule == "store":
             return jobs.for_store(self.datasets[wildcards["dataset"]], self.cluster)
-        return jobs.for_run(self._spec(wildcards["spec"])[0], self.cluster)
+        return jobs.for_run(self._spec(wildcards["spec"]), self.cluster)
 
     def measure(self, path: Path, attempt: int = 1) -> None:
         """A record that is there already stays as it is."""
         if path.exists():
             return
-        spec, place = self._spec(path.stem.partition("_")[0])
+        spec = self._spec(path.stem.partition("_")[0])
         ended = self.cluster and ending("measure", path.stem, attempt)
         if self.cluster and "SLURM_JOB_ID" not in os.environ:
             raise InputError("a site file needs --profile workflow/profiles/slurm")
@@ -303,7 +305,8 @@ class Study:
         outcome = record["message"]
         if record["status"] == "ok":
             outcome = f"first {record['seconds']['first']:.3g} s, run {median(record['seconds']['run']):.3g} s"
-        count = f"{place + 1}/{len(self._places)}" if spec.identity in self._places else f"launch {spec.round + 1}"
+        place = self._places.get(spec.identity)
+        count = f"launch {spec.round + 1}" if place is None else f"{place + 1}/{len(self._places)}"
         say(f"[{count}] {spec}: {record['status']}, {outcome}")
 
     def runs(self) -> list[Run]:
