@@ -45,7 +45,7 @@ def breadth_first(
 ) -> np.ndarray:
     """The rows in patches of about `patch`, each grown from the first row that is left. Row i is vertex first + i.
 
-    `roots` is given that first row, for each row.
+    `roots` starts as zeros, and is given that first row for each row.
     """
     rows = len(offsets) - 1
     order, taken = np.empty(rows, np.int32), np.zeros(rows, np.bool_)
@@ -64,6 +64,6 @@ def breadth_first(
                     count += 1
             visited += 1
         if roots is not None:
-            for place in span(start, count):
+            for place in span(start if seed else count, count):
                 roots[order[place]] = seed
     return order

@@ -31,7 +31,7 @@ class Host(Backend):
     def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> "_Frontier":
         alone = self.comm.size == 1 and not isinstance(lists, PagedLists)
         blocks = next(lists.visit(np.empty(0, VERTEX)))[0] if alone else None
-        return _Frontier(blocks, mask, labels, share, self.workers)
+        return _Frontier(blocks, mask, labels, share, 4 * self.workers.least_work)
 
     def sweep(
         self, step: int, lists: Readable, mask: Mask, labels: Labels, vertices: np.ndarray, level: float
@@ -78,8 +78,8 @@ class Host(Backend):
 class _Frontier:
     """With `blocks`, a kernel tries small frontiers itself, so that a long, thin search pays no call for each."""
 
-    def __init__(self, blocks: Blocks | None, mask: Mask, labels: Labels, share: float, pool: ThreadPool) -> None:
-        self.blocks, self.mask, self.labels, self.pool, self.tried = blocks, mask, labels, pool, 0
+    def __init__(self, blocks: Blocks | None, mask: Mask, labels: Labels, share: float, most_arcs: int) -> None:
+        self.blocks, self.mask, self.labels, self.most_arcs, self.tried = blocks, mask, labels, most_arcs, 0
         near, far, self.room = (np.empty(len(labels.marks), VERTEX) for _ in range(3))
         self.piles = sweeps.Piles(near, far, np.zeros(len(far), np.uint8), np.zeros(1, np.int64), np.zeros(1), share)
 
@@ -87,6 +87,6 @@ class _Frontier:
         near = sweeps.next_frontier(self.piles, self.labels, found)
         if self.blocks:
             search = self.blocks, self.mask, self.labels, self.piles
-            near, tried = sweeps.run_ahead(search, near, 4 * self.pool.least_work, self.room, self.pool.jobs)
+            near, tried = sweeps.run_ahead(search, near, self.most_arcs, self.room)
             self.tried += tried
         return self.piles.near[:near], float(self.piles.horizon[0])

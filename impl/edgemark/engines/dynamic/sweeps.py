@@ -1,6 +1,6 @@
 """The analytics' passes over lists, on the CPU. Each is a `ThreadPool.loop` over `vertices`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from edgemark.engines.dynamic.backend import BOTTOM_UP, DEPENDANTS, PULL, PUSH, 
 from edgemark.engines.dynamic.blocks import Blocks, Mask, column_at, is_seen, list_of
 from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch
 from edgemark.parallel.jit.kernels import inlined, kernel
-from edgemark.parallel.pool import claim, post
+from edgemark.parallel.pool import claim
 
 _AHEAD = 4
 
@@ -26,49 +26,58 @@ def sweep(
     thread: int,
 ) -> int:
     """Return how many vertices this thread has put in `found`. BOTTOM_UP looks for neighbours within `level`."""
-    distances, count, masked = labels.distances, 0, mask.by_time or mask.by_type
-    first, stop = claim(jobs, thread)
-    while first < stop:
-        for turn in range(first, stop):
-            vertex = vertices[turn]
-            own = distances[np.uint32(vertex)]
-            prefetch(blocks.words, list_of(blocks, vertices[min(turn + _AHEAD, len(vertices) - 1)])[0])
-            start, degree, capacity = list_of(blocks, vertex)
-            weights, best = column_at(blocks, start, capacity, 0), own
-            if step == PUSH:
-                for place in range(degree):
-                    target = np.uint32(blocks.words[np.uint64(start + place)])
-                    offered = own + (blocks.reals[np.uint64(weights + place)] if labels.weighted else 1.0)
-                    if offered < distances[target] or offered < own:
-                        if masked and not is_seen(blocks, mask, start, capacity, place):
-                            continue
-                        if offered < own:
-                            labels.negative[0] = 1
-                        elif _lower(distances, target, offered):
-                            count = _note(labels, target, found, count)
-            elif step == BOTTOM_UP:
-                for place in range(degree):
-                    near = distances[np.uint32(blocks.words[np.uint64(start + place)])] <= level
-                    if near and is_seen(blocks, mask, start, capacity, place):
-                        best = level + 1
+    count, piece = 0, claim(jobs, thread)
+    while piece[0] < piece[1]:
+        count = _sweep_piece(step, (blocks, mask, labels), level, vertices, piece, found, count)
+        piece = claim(jobs, thread)
+    return count
+
+
+@inlined
+def _sweep_piece(
+    step: int, search: Any, level: float, vertices: np.ndarray, piece: tuple[int, int], found: np.ndarray, count: int
+) -> int:
+    blocks, mask, labels = search
+    distances, masked = labels.distances, mask.by_time or mask.by_type
+    for turn in range(piece[0], piece[1]):
+        vertex = vertices[turn]
+        own = distances[np.uint32(vertex)]
+        prefetch(blocks.words, list_of(blocks, vertices[min(turn + _AHEAD, len(vertices) - 1)])[0])
+        start, degree, capacity = list_of(blocks, vertex)
+        weights, best = column_at(blocks, start, capacity, 0), own
+        if step == PUSH:
+            for place in range(degree):
+                target = np.uint32(blocks.words[np.uint64(start + place)])
+                offered = own + (blocks.reals[np.uint64(weights + place)] if labels.weighted else 1.0)
+                if offered < distances[target] or offered < own:
+                    if masked and not is_seen(blocks, mask, start, capacity, place):
+                        continue
+                    if offered < own:
+                        labels.negative[0] = 1
+                    elif _lower(distances, target, offered):
+                        count = _note(labels, target, found, count)
+        elif step == BOTTOM_UP:
+            for place in range(degree):
+                near = distances[np.uint32(blocks.words[np.uint64(start + place)])] <= level
+                if near and is_seen(blocks, mask, start, capacity, place):
+                    best = level + 1
+                    break
+        else:
+            for place in range(degree):
+                if is_seen(blocks, mask, start, capacity, place):
+                    other = blocks.words[start + place]
+                    length = blocks.reals[weights + place] if labels.weighted else 1.0
+                    if step == PULL:
+                        best = min(best, distances[other] + length)
+                    elif step == DEPENDANTS:
+                        if own + length <= distances[other] < np.inf:
+                            count = _note(labels, other, found, count)
+                    elif distances[other] < own and distances[other] + length <= own:
+                        count = _note(labels, vertex, found, count)
                         break
-            else:
-                for place in range(degree):
-                    if is_seen(blocks, mask, start, capacity, place):
-                        other = blocks.words[start + place]
-                        length = blocks.reals[weights + place] if labels.weighted else 1.0
-                        if step == PULL:
-                            best = min(best, distances[other] + length)
-                        elif step == DEPENDANTS:
-                            if own + length <= distances[other] < np.inf:
-                                count = _note(labels, other, found, count)
-                        elif distances[other] < own and distances[other] + length <= own:
-                            count = _note(labels, vertex, found, count)
-                            break
-            if best < own:
-                distances[vertex], found[count] = best, vertex
-                count += 1
-        first, stop = claim(jobs, thread)
+        if best < own:
+            distances[vertex], found[count] = best, vertex
+            count += 1
     return count
 
 
@@ -143,7 +152,7 @@ def next_frontier(piles: Piles, labels: Labels, found: np.ndarray) -> int:
 
 @kernel(allocates=False)
 def run_ahead(
-    search: tuple[Blocks, Mask, Labels, Piles], near: int, most_arcs: int, found: np.ndarray, jobs: np.ndarray
+    search: tuple[Blocks, Mask, Labels, Piles], near: int, most_arcs: int, found: np.ndarray
 ) -> tuple[int, int]:
     """Go on alone until a frontier has `most_arcs`. Return its length, and the arcs that were tried before it."""
     blocks, mask, labels, piles = search
@@ -155,8 +164,7 @@ def run_ahead(
             if arcs >= most_arcs:
                 return near, tried
         tried += arcs
-        post(jobs, 0, near, near, False)
-        count = sweep(np.int64(PUSH), blocks, mask, labels, 0.0, piles.near[:near], found, jobs, np.int64(0))
+        count = _sweep_piece(PUSH, (blocks, mask, labels), 0.0, piles.near[:near], (np.int64(0), near), found, 0)
         near = next_frontier(piles, labels, found[:count])
     return 0, tried
 

@@ -11,7 +11,7 @@ from edgemark.graph.ordering import breadth_first
 
 def components(level: Level) -> np.ndarray:
     """For each vertex, the first of its component."""
-    firsts = np.empty(len(level.sizes), VERTEX)
+    firsts = np.zeros(len(level.sizes), VERTEX)
     breadth_first(level.offsets, level.targets, 0, len(firsts), firsts)
     return firsts
 

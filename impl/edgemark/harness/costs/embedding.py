@@ -58,7 +58,7 @@ def _pushed(pulls: np.ndarray, rows: np.ndarray, own: np.ndarray, settings: Sett
     return pushed
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _count(
     offsets: np.ndarray,
     targets: np.ndarray,

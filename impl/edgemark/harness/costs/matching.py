@@ -80,7 +80,7 @@ def _replayed(played: _Rounds, cost: RankCosts) -> RankCosts:
     return cost
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _scan(
     offsets: np.ndarray,
     targets: np.ndarray,

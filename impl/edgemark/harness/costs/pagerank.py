@@ -32,7 +32,7 @@ def costs(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[RankC
         yield cost
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _count(
     offsets: np.ndarray, targets: np.ndarray, owners: np.ndarray, arriving: np.ndarray, shares: np.ndarray
 ) -> None:
