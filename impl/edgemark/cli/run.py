@@ -12,7 +12,6 @@ from edgemark.common.parameters import Parameter, assignments, memory_bytes
 from edgemark.common.progress import say
 from edgemark.data.dataset import Dataset
 from edgemark.data.download import Network
-from edgemark.graph.store import Header
 from edgemark.harness.runner.measure import blank_record, measure, new_stamp
 from edgemark.harness.suites.plugins import is_manifest, registry
 from edgemark.harness.suites.spec import DEFAULT_REPEATS, Limits, RunSpec, split_settings, threads_for
@@ -82,7 +81,8 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
     else:
         store = spec.dataset.store(Network.configured())
         record = measure(spec, store, new_stamp(), output)
-        notes = _notes(spec, store.summary)
+        unused = spec.workload.left_out(store.summary, spec.completed(store.summary))
+        notes = [*store.summary["notes"], *filter(None, ["; ".join(unused)])]
     if as_json:
         print(json.dumps(record, indent=1))
     if record["status"] != "ok":
@@ -94,12 +94,6 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
         for note in notes:
             say(note)
     return bool(record["status"] == "ok")
-
-
-def _notes(spec: RunSpec, summary: Header) -> list[str]:
-    """How the input was read, and what of it the problem lacks."""
-    left_out = spec.workload.left_out(summary, spec.workload.complete(spec.params, summary))
-    return [*summary["notes"], *filter(None, ["; ".join(left_out)])]
 
 
 def _summary(record: Record, unit: str) -> dict[str, str]:

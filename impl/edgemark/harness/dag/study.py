@@ -8,7 +8,7 @@ import os
 import re
 import signal
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cache, cached_property
@@ -37,7 +37,7 @@ from edgemark.harness.sites.bandwidth import read_bandwidth
 from edgemark.harness.sites.slurm import SCRATCH, ending, is_being_ended, load_site
 from edgemark.harness.suites.spec import RunSpec
 from edgemark.harness.suites.suite import Suite, load_suite
-from edgemark.records.record import Record, read_record, write_record
+from edgemark.records.record import read_record, write_record
 
 RESULTS = Path("results")
 RUNS = RESULTS / "runs"
@@ -67,6 +67,17 @@ def as_job(log_file: str = os.devnull) -> Iterator[None]:
         os._exit(128 + signal.SIGINT)
 
 
+@contextmanager
+def _noting(dataset: Dataset, note: str) -> Iterator[Dataset]:
+    fault = ""
+    try:
+        yield dataset
+    except (InputError, OSError) as error:
+        fault = str(error).removeprefix(f"{dataset.name}: ")
+    log(f"{dataset.name}: {fault or 'done'}")
+    write_text(Path(note), fault)
+
+
 def records_by_key() -> defaultdict[str, list[Path]]:
     """The files in this folder for each `RunSpec.key`, the latest first."""
     by_key = defaultdict(list)
@@ -89,7 +100,7 @@ class Study:
         self.fresh = flag("fresh", config.get("fresh", self.suite.fresh))
         self.retry = flag("retry", config.get("retry", False))
         self.folder = RESULTS / self.suite.name
-        self.stamp, self._compiled = new_stamp(), False
+        self.stamp, self._compiled, self._rebuilds = new_stamp(), False, False
         # A sitting lasts until its report is written, through any number of interruptions.
         self._sitting_file = self.folder / ".sitting"
         kept = self._sitting_file.read_text(errors="replace") if self._sitting_file.exists() else ""
@@ -98,13 +109,12 @@ class Study:
         self._added: list[list[RunSpec]] = []
         self._forced: set[str] = set()
         self._files: dict[str, Path] = {}
-        self._by_key = cache(records_by_key)
-        self._records: dict[Path, Record] = {}
+        self._by_key, self._read = cache(records_by_key), cache(read_record)
         self.datasets = {slug(name) + f"-{i}": dataset for i, (name, dataset) in enumerate(self.suite.datasets.items())}
 
     def force(self, forced: set[str]) -> None:
         """`forced` has the rules and records that are to be made again. Call it before asking for any file."""
-        self._forced = forced
+        self._forced, self._rebuilds = forced, bool(forced & {"data", "download", "store"})
         if "measure" in forced:  # Not even the records of an interrupted sitting are reused.
             self.fresh, self.sitting = True, self.stamp
 
@@ -155,10 +165,6 @@ class Study:
         names = {spec.dataset.name for spec in self.plan.specs}
         return {label: dataset for label, dataset in self.datasets.items() if dataset.name in names}
 
-    @property
-    def _rebuilds(self) -> bool:
-        return not self._forced.isdisjoint({"data", "download", "store"})
-
     @cached_property
     def missing_data(self) -> list[str]:
         """The notes that the `store` rule will leave."""
@@ -166,11 +172,11 @@ class Study:
         return [str(NOTES / self.stamp / f"{label}.stored") for label in missing]
 
     def download(self, label: str, note: str) -> None:
-        self._attempt(lambda: self.datasets[label].download(self.network), label, note)
+        with _noting(self.datasets[label], note) as dataset:
+            dataset.download(self.network)
 
     def build_store(self, label: str, earlier_notes: Iterable[str], note: str, attempt: int = 1) -> None:
-        def build() -> None:
-            dataset = self.datasets[label]
+        with _noting(self.datasets[label], note) as dataset:
             if ended := self.cluster and ending("store", f"{Path(note).parent.name}_{label}", attempt):
                 raise InputError(ended[1].partition(";")[0])
             if fault := "".join(Path(earlier).read_text(encoding="utf-8") for earlier in earlier_notes):
@@ -180,17 +186,6 @@ class Study:
             elif self.cluster:
                 jobs.generate_together(dataset, self.cluster)
             dataset.store(self.network)
-
-        self._attempt(build, label, note)
-
-    def _attempt(self, work: Callable[[], None], label: str, note: str) -> None:
-        fault = ""
-        try:
-            work()
-        except (InputError, OSError) as error:
-            fault = str(error).removeprefix(f"{self.datasets[label].name}: ")
-        log(f"{self.datasets[label].name}: {fault or 'done'}")
-        write_text(Path(note), fault)
 
     @cached_property
     def stores(self) -> dict[str, Store]:
@@ -232,11 +227,6 @@ class Study:
             latest = self._by_key()[key][:1]
             self._files[spec.identity] = latest[0] if latest and self._is_reusable(latest[0], spec) else new
         return self._files[spec.identity]
-
-    def _read(self, path: Path) -> Record | None:
-        if path not in self._records and (record := read_record(path)):
-            self._records[path] = record
-        return self._records.get(path)
 
     def _is_reusable(self, path: Path, spec: RunSpec) -> bool:
         record = self._read(path)

@@ -14,7 +14,7 @@ import psutil
 from edgemark.common.disk import DiskFull, is_full, says_full
 from edgemark.common.files import read_json
 from edgemark.common.progress import Progress, log
-from edgemark.harness.runner.segments import mapped_segments, unlink
+from edgemark.harness.runner.memory import mapped_segments, unlink
 from edgemark.harness.sites.site import Placement, here
 from edgemark.harness.suites.spec import Limits, RunSpec
 

@@ -1,5 +1,6 @@
 """From a spec to its record: build the problem, launch the system, validate what it answered."""
 
+import os
 import re
 import socket
 from copy import deepcopy
@@ -23,7 +24,7 @@ from edgemark.graph.store import Store
 from edgemark.harness.runner.answers import answer_digest
 from edgemark.harness.runner.handover import hand_over
 from edgemark.harness.runner.launch import RunEnded, check_memory, launch
-from edgemark.harness.sites.machine import Contention, load_average, machine
+from edgemark.harness.sites.machine import Contention, machine
 from edgemark.harness.sites.site import here
 from edgemark.harness.suites.spec import RunSpec
 from edgemark.parallel.cuda.devices import gpu_facts
@@ -81,7 +82,7 @@ def blank_record(spec: RunSpec, store: Store | None, sitting: str, status: str, 
             "libraries": {name: version and anonymous(version) for name, version in spec.system.versions().items()},
             "device": spec.device,
             "card": gpu_facts() if spec.device == "cuda" else None,
-            "load": load_average(),
+            "load": round(os.getloadavg()[0], 2),
             "contention": 0,
             "disturbed": False,
             **dict.fromkeys(("bandwidth", "binding", "mpi")),

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.harness.runner import resident
+from edgemark.harness.runner import memory
 from edgemark.harness.runner.clock import Clock
 from edgemark.harness.runner.handover import take_over
 from edgemark.parallel.cuda.devices import synchronize
@@ -68,7 +68,7 @@ class Timing:
     def figures(self) -> dict[str, Any]:
         """Time the system, and save the answers that are to be validated."""
         job, comm, queries = self.job, self.comm, self.job["queries"]
-        idle, idle_private = resident.reset_peak(), resident.own_and_mapped()[0]
+        idle, idle_private = memory.reset_peak(), memory.own_and_mapped()[0]
         self._announce("preparing")
         graph, load = self._timed(lambda: _load(self.folder / "graph", comm))
         system = self._new_system()
@@ -90,7 +90,7 @@ class Timing:
             comm.counters.clear()
             sample = self._sample(system, queries, loops)
             counters = {name: count // loops for name, count in comm.counters.items()}
-            peak, (own, mapped) = system.own_peak or resident.peak(), resident.own_and_mapped()
+            peak, (own, mapped) = system.own_peak or memory.peak(), memory.own_and_mapped()
             if sample.seconds < SHORTEST_SAMPLE:
                 loops = math.ceil(1.2 * loops * SHORTEST_SAMPLE / max(sample.seconds, 1e-6))
             else:

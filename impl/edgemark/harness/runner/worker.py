@@ -22,7 +22,7 @@ from edgemark.common.discovery import named_subclasses
 from edgemark.common.errors import InputError
 from edgemark.common.files import read_json, write_json
 from edgemark.harness.runner.clock import clocked_world
-from edgemark.harness.runner.segments import mapped_segments, unlink
+from edgemark.harness.runner.memory import mapped_segments, unlink
 from edgemark.harness.runner.timing import Job, Timing
 from edgemark.parallel.cuda.devices import choose_gpu
 from edgemark.parallel.mpi.comm import Comm

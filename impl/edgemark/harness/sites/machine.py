@@ -37,10 +37,6 @@ def usable_memory() -> int:
     return min(total, int(text)) if text.isdecimal() else total
 
 
-def load_average() -> float:
-    return round(os.getloadavg()[0], 2)
-
-
 class Contention:
     """How many of the cores that a run wants were taken by other work since this was made, on average."""
 

@@ -36,24 +36,18 @@ class Site:
     ranks_per_node: int | None = None
     # What starts the ranks.
     program: str = "mpiexec"
-
-    @property
-    def name(self) -> str:
-        return "this machine"
+    name: str = "this machine"
+    # Where all ranks can reach a run's files, if the temporary folder will not do.
+    shared_folder: Path | None = None
 
     @property
     def usual_limit(self) -> int:
         return self.memory * 9 // 10 >> 28 << 28
 
-    @property
-    def scratch_parent(self) -> Path:
-        """All ranks can reach it."""
-        return Path(gettempdir())
-
     @contextmanager
     def scratch(self) -> Iterator[str]:
         """A folder for one run."""
-        with writing_in(parent := self.scratch_parent):
+        with writing_in(parent := Path(self.shared_folder or gettempdir()).absolute()):
             parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(prefix="edgemark-", dir=parent, ignore_cleanup_errors=True) as folder:
                 yield folder

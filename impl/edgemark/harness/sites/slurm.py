@@ -44,14 +44,8 @@ class Cluster(Site):
     longest_minutes: float = math.inf
     sbatch: tuple[str, ...] = ()
     launch: tuple[str, ...] = ()
-
-    @property
-    def name(self) -> str:
-        return "the partition"
-
-    @property
-    def scratch_parent(self) -> Path:
-        return SCRATCH.resolve()
+    name: str = "the partition"
+    shared_folder: Path = SCRATCH
 
     def identity(self, ranks: int, device: str) -> object:
         """Nothing of the node that asks: the login node must find the records of the others."""

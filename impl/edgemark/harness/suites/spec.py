@@ -60,13 +60,8 @@ class RunSpec:
 
     @cached_property
     def identity(self) -> str:
-        """What tells it from the other specs of its suite, on any machine."""
-        return f"{self.series}-{self.round}"
-
-    @cached_property
-    def series(self) -> str:
-        """What it shares with its other rounds."""
-        return digest(str(self), self.params)
+        """What tells it from the other specs of its suite, on any machine. Its rounds share the first part."""
+        return f"{digest(str(self), self.params)}-{self.round}"
 
     @property
     def problem(self) -> tuple[str, str, str]:

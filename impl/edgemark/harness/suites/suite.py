@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse, product
@@ -81,9 +82,15 @@ def suite_file(reference: str) -> Path:
     raise unknown("suite", reference, bundled_suites())
 
 
-def suite_documents(path: Path) -> list[Document]:
+def suite_documents(path: Path, including: tuple[Path, ...] = ()) -> list[Document]:
     """The suite's file and all that it includes. Reading them runs nothing."""
-    return list(_with_included(path, ()))
+    documents, including = [Document(path, SCHEMA)], (*including, path.resolve())
+    for pattern, file in included_files(documents[0]):
+        if file.resolve() in including:
+            with documents[0].at("include"):
+                raise InputError(f"'{pattern}' would include a suite in itself")
+        documents += suite_documents(file, including)
+    return documents
 
 
 def plugin_files(document: Document) -> list[Path]:
@@ -95,7 +102,7 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
     if path.stem in _RESERVED or path.stem.startswith(".") or "{" in path.stem:
         raise InputError(f"a suite cannot be called '{path.stem}'; rename {path}")
     documents = suite_documents(path)
-    top = documents[0].content
+    top, anywhere = documents[0].content, ChainMap(*(document.content for document in documents))
     plugins = tuple(file for document in documents for file in plugin_files(document))
     for document in documents:
         with document.at("plugins"):
@@ -113,8 +120,8 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
         description=top.get("description", ""),
         fresh=top.get("fresh", False),
         allow_absent=top.get("allow_absent", False),
-        price=_first("price", documents),
-        network=_first("network", documents),
+        price=anywhere.get("price"),
+        network=anywhere.get("network"),
         plugins=plugins,
         site=site or here(),
         workloads=known.workloads,
@@ -142,10 +149,6 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
     return suite
 
 
-def _first(key: str, documents: list[Document]) -> Any:
-    return next((document.content[key] for document in documents if key in document.content), None)
-
-
 def included_files(document: Document) -> Iterator[tuple[str, Path]]:
     """Each with the pattern that names it."""
     for pattern in as_list(document.content.get("include", [])):
@@ -154,16 +157,6 @@ def included_files(document: Document) -> Iterator[tuple[str, Path]]:
             with document.at("include"):
                 raise InputError(f"there is no suite file '{pattern}' to include")
         yield from ((pattern, file) for file in files)
-
-
-def _with_included(path: Path, including: tuple[Path, ...]) -> Iterator[Document]:
-    document, including = Document(path, SCHEMA), (*including, path.resolve())
-    yield document
-    for pattern, file in included_files(document):
-        if file.resolve() in including:
-            with document.at("include"):
-                raise InputError(f"'{pattern}' would include a suite in itself")
-        yield from _with_included(file, including)
 
 
 def _specs(document: Document, suite: Suite) -> Iterator[RunSpec]:

@@ -13,6 +13,7 @@ from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.aligned import empty_rows
 from edgemark.systems.base import PRECISION, Answer, Declined
 from edgemark.systems.libraries.power import PowerIteration, csr_arrays
+from edgemark.systems.libraries.weighted import for_pagerank
 from edgemark.systems.reordering import Reordering, with_reorder
 
 # From mkl_spblas.h.
@@ -30,6 +31,7 @@ class Mkl(Reordering):
     optional = True
 
     def lay_out(self, graph: Graph) -> None:
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         if not 0 < graph.arcs < 2**31:
             raise Declined("its matrices have at least one entry, and indices of 32 bits")
         _library().MKL_Set_Num_Threads(self.threads)

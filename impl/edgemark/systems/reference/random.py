@@ -11,10 +11,7 @@ class Random(System):
     summary = "Random vectors: a control, whose runs are invalid"
     workloads = ("embedding",)
     packages = ("numpy",)
-
-    @classmethod
-    def joins_unnamed(cls) -> bool:
-        return False
+    optional = True
 
     def prepare(self, graph: Graph) -> None:
         self.vertices = graph.vertices
