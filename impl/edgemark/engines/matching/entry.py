@@ -1,4 +1,4 @@
-"""Any matcher, on any ranks, threads and device that it has."""
+"""Any matcher, on any ranks, threads and device that it has. A run imports only its own."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,11 +7,8 @@ from typing import Any
 import numpy as np
 
 from edgemark.common.errors import look_up, unknown
-from edgemark.engines.matching.augmentation import augment
 from edgemark.engines.matching.choice import whole
-from edgemark.engines.matching.dominant import locally_dominant
-from edgemark.engines.matching.exchanges import Blocks, Dense, Exchange, Sparse
-from edgemark.engines.matching.matchers import MATCHERS
+from edgemark.engines.matching.suitor import suitor
 from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import on_host
 from edgemark.parallel.placement import placed
@@ -35,7 +32,7 @@ class Matcher:
         exchange: str = "sparse",
         sweeps: int | None = None,
     ) -> None:
-        if matcher not in (names := [*MATCHERS, "ld2d"]):
+        if matcher not in (names := ("suitor", "ld", "ld2d", "twothirds", "greedy", "heavy-edge")):
             raise unknown("matcher", matcher, names)
         by_pointers = matcher in ("ld", "ld2d")
         has_gpu = by_pointers or matcher == "suitor"
@@ -46,18 +43,27 @@ class Matcher:
         # It gives the mate of each of this rank's vertices, or -1, as a CuPy array on a GPU.
         self.run: Callable[[], Any]
         if by_pointers:
-            kind = Blocks if matcher == "ld2d" else look_up("exchange", exchange, {"dense": Dense, "sparse": Sparse})
-            self.run = self._by_pointers(kind(self.block, self.comm), on_gpu)
+            self.run = self._by_pointers(matcher, exchange, on_gpu)
         elif on_gpu:
-            from edgemark.engines.matching.cuda import choice, suitor
+            from edgemark.engines.matching.cuda import choice
+            from edgemark.engines.matching.cuda import suitor as by_warps
 
-            self.run = partial(suitor.suitor, choice.upload(self.block))
+            self.run = partial(by_warps.suitor, choice.upload(self.block))
+        elif matcher == "suitor":
+            self.run = partial(suitor, self.block, self.pool)
         elif matcher == "twothirds":
             self.run = partial(self._augmented, sweeps)
         else:
-            self.run = partial(MATCHERS[matcher], self.block, self.pool)
+            from edgemark.engines.matching.greedy import greedy, heavy_edge
 
-    def _by_pointers(self, exchange: Exchange, on_gpu: bool) -> Callable[[], Any]:
+            self.run = partial(greedy if matcher == "greedy" else heavy_edge, self.block)
+
+    def _by_pointers(self, matcher: str, sending: str, on_gpu: bool) -> Callable[[], Any]:
+        from edgemark.engines.matching.dominant import locally_dominant
+        from edgemark.engines.matching.exchanges import Blocks, Dense, Sparse
+
+        kind = Blocks if matcher == "ld2d" else look_up("exchange", sending, {"dense": Dense, "sparse": Sparse})
+        exchange = kind(self.block, self.comm)
         solve = partial(locally_dominant, exchange, self.pool)
         if on_gpu:
             from edgemark.engines.matching.cuda import dominant, exchanges
@@ -74,7 +80,9 @@ class Matcher:
         return run
 
     def _augmented(self, sweeps: int | None) -> np.ndarray:
-        mates = MATCHERS["suitor"](self.block, self.pool)
+        from edgemark.engines.matching.augmentation import augment
+
+        mates = suitor(self.block, self.pool)
         self.metrics["sweeps"] = augment(self.block, mates, sweeps)
         return mates
 
