@@ -1,10 +1,14 @@
 import os
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
+import yaml
 from edgemark.common.files import BUNDLED
 from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
 from support import write
 
 
@@ -31,3 +35,16 @@ def test_the_wheel_carries_all_that_it_needs_and_writes_only_to_the_present_fold
         python(installed / "bin/edgemark", *arguments)
     assert "Every run gave a valid answer" in Path("report/s.html").read_text()
     assert all("__pycache__" in path.parts for path in set(installed.rglob("*")) - before)
+
+
+def test_the_lock_file_and_the_conda_environment_keep_the_projects_bounds():
+    project = tomllib.loads((BUNDLED / "pyproject.toml").read_text())["project"]
+    needs = map(Requirement, project["dependencies"] + project["optional-dependencies"]["rivals"])
+    bounds = {need.name: need.specifier for need in needs}
+    lock = (BUNDLED / "requirements.lock").read_text()
+    pins = dict(re.findall(r"^(\S+)==(\S+)", lock, re.MULTILINE))
+    assert "://" not in lock and [name for name in bounds if pins[name] not in bounds[name]] == []
+    on_pypi = {"backports.zstd": "backports-zstd", "matplotlib-base": "matplotlib", "python-igraph": "igraph"}
+    _python, *listed, _pip, _from_pip = yaml.safe_load((BUNDLED / "environment.yml").read_text())["dependencies"]
+    for need in map(Requirement, listed):
+        assert need.specifier == bounds[on_pypi.get(need.name, need.name)], need

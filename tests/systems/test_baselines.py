@@ -51,11 +51,15 @@ def test_pagerank_runs_to_a_tolerance(name):
         assert abs(answer - expected("pagerank", graph, iterations=999)).sum() < tolerance / 0.15
 
 
-@pytest.mark.parametrize("name", ["pregel", "scipy", "graphblas", "networkit"])
+@pytest.mark.parametrize("name", ["pregel", "scipy", "graphblas", "networkit", "mkl"])
 def test_pagerank_follows_weights(name):
+    if missing := SYSTEMS[name].missing():
+        pytest.skip(missing)
     workload = WORKLOADS["pagerank"]
     for seed in range(16):
         graph = random_graph(seed, directed=bool(seed % 2), weighted=True)
+        if name == "mkl" and not graph.weights.any():  # It takes no empty matrix.
+            continue
         transitions = nx.google_matrix(as_networkx(graph), 0.85)
         for params, steps in ({"iterations": 5}, 5), ({"tolerance": 1e-10}, 999):
             query = workload.complete({"damping": 0.85} | params, {})

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 
-import yaml
+from yaml import safe_load
 
 from edgemark.common.parameters import Parameter
 from edgemark.data.catalogue import catalogue
@@ -60,9 +60,7 @@ def list_everything() -> None:
         sizes = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in entry.counts.items())
         datasets.append((name, f"{entry.about} ({sizes})", []))
     _section("Datasets", datasets)
-    _section(
-        "Suites", ((name, yaml.safe_load(path.read_bytes())["title"], []) for name, path in bundled_suites().items())
-    )
+    _section("Suites", ((name, safe_load(path.read_bytes())["title"], []) for name, path in bundled_suites().items()))
 
 
 def _parameters(parameters: Mapping[str, Parameter]) -> list[str]:

@@ -40,10 +40,9 @@ def _mpi_fault(site: Site) -> str:
         return "there is no mpiexec; run: pip install mpich"
     placement = Placement(2, 1, 1 if site.nodes > 1 else 2)
     command = [*site.allocation(placement), *site.python(placement), "-c", _PRINT_SIZE]
+    variables = environment(1) | site.environment()
     try:
-        done = subprocess.run(
-            command, env=environment(1) | site.environment(), capture_output=True, text=True, timeout=_PATIENCE
-        )
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=_PATIENCE)
     except subprocess.TimeoutExpired:
         return f"two ranks did not start within {_PATIENCE} s"
     if done.returncode:

@@ -33,11 +33,9 @@ def _datasets(found: Plan) -> Table:
     table = Table("datasets", "Datasets", "", "Dataset | Vertices [] | Entries [] | Download [] | Disk []")
     for name, size in found.sizes.items():
         counts = ("?" if count is None else units.count(count) for count in (size.vertices, size.entries))
-        download = (
-            "?" if size.download_bytes is None else units.size(size.download_bytes) if size.download_bytes else ""
-        )
+        download = "?" if size.download_bytes is None else units.size(size.download_bytes)
         disk = "stored" if name not in found.disk else "?" if size.store_bytes is None else units.size(found.disk[name])
-        table.add(name, *counts, download, disk)
+        table.add(name, *counts, "" if size.download_bytes == 0 else download, disk)
     return table
 
 

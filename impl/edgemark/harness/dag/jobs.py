@@ -15,7 +15,6 @@ from edgemark.systems.external.program import Program
 
 Resources = dict[str, Any]
 
-_ONE_TASK = Placement(1, 1, 1)
 # For Snakemake, the supervisor and the compiler.
 _BASE_BYTES = 2 * 2**30
 _BASE_SECONDS = 900
@@ -65,4 +64,4 @@ def generate_together(dataset: Dataset, cluster: Cluster) -> None:
 
 def for_note(cluster: Cluster) -> Resources:
     """Of the job that only writes down how an earlier one ended."""
-    return cluster.resources(_ONE_TASK, _BASE_BYTES, _BASE_SECONDS, 0, alone=False)
+    return cluster.resources(Placement(1, 1, 1), _BASE_BYTES, _BASE_SECONDS, 0, alone=False)

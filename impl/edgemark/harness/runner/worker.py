@@ -45,12 +45,13 @@ def measure(folder: Path, job: Job, comm: Comm) -> None:
         timing.rehearse()
     if not job["repeats"]:  # Only the compiling was wanted.
         return
-    figures = timing.figures() | {
-        "hosts": hosts,
-        "short_of_gpus": short_of_gpus,
-        "binding": comm.allgather(allowed_cores()),
-        "mpi": _mpi_library() if comm.size > 1 else None,
-    }
+    figures = timing.figures() | {"hosts": hosts, "short_of_gpus": short_of_gpus, "mpi": None}
+    figures["binding"] = comm.allgather(allowed_cores())
+    if comm.size > 1:
+        from mpi4py import MPI
+
+        vendor, version = MPI.get_vendor()
+        figures["mpi"] = f"{vendor} {'.'.join(map(str, version))}"
     if comm.rank == 0:
         write_json(folder / "figures.json", figures)
 
@@ -61,13 +62,6 @@ def _system(job: Job) -> type[System]:
     from edgemark.harness.suites.plugins import registry
 
     return registry(map(Path, job["plugins"])).systems[job["system"]]
-
-
-def _mpi_library() -> str:
-    from mpi4py import MPI
-
-    name, version = MPI.get_vendor()
-    return f"{name} {'.'.join(map(str, version))}"
 
 
 def _end_with_supervisor(folder: Path) -> None:

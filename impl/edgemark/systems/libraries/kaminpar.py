@@ -8,7 +8,7 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
-from edgemark.systems.libraries.partitioners import Problem
+from edgemark.systems.libraries.weighted import Partitioning
 
 _PRESETS = ("default", "fast", "eco", "strong", "largek")
 # Bits of the version in ParHIP's format.
@@ -27,7 +27,7 @@ class KaMinPar(System):
         """It takes a graph only from a file, and ParHIP's binary format is its own arrays."""
         import kaminpar
 
-        self.library, self.problem = kaminpar, Problem(graph, 64 if kaminpar.__64bit__ else 32)
+        self.library, self.problem = kaminpar, Partitioning(graph, 64 if kaminpar.__64bit__ else 32)
         sizes, weights = self.problem.sizes, self.problem.weights
         version = (_NO_EDGE_WEIGHTS if weights is None else 0) | (_NO_VERTEX_WEIGHTS if sizes is None else 0)
         addresses = 8 * (3 + len(graph.offsets) + graph.offsets)

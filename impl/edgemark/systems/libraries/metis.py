@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
-from edgemark.systems.libraries.partitioners import Problem
+from edgemark.systems.libraries.weighted import Partitioning
 
 # METIS allows this much imbalance beyond what it is told.
 _ITS_MARGIN = 5e-5
@@ -23,7 +23,7 @@ class Metis(System):
 
         self.library, index = pymetis, pymetis.zero_copy_dtype()
         self.graph = pymetis.CSRAdjacency(graph.offsets.astype(index), graph.targets.astype(index))
-        self.problem = Problem(graph, 8 * index.itemsize)
+        self.problem = Partitioning(graph, 8 * index.itemsize)
         given = {"vweights": self.problem.sizes, "eweights": self.problem.weights}
         self.weights = {name: weights.astype(index) for name, weights in given.items() if weights is not None}
 

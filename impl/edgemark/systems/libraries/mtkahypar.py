@@ -8,7 +8,7 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
-from edgemark.systems.libraries.partitioners import Problem
+from edgemark.systems.libraries.weighted import Partitioning
 
 _PRESETS = ("default", "quality", "highest_quality", "deterministic", "large_k")
 
@@ -24,7 +24,7 @@ class MtKaHyPar(System):
     def prepare(self, graph: Graph) -> None:
         import mtkahypar
 
-        self.library, self.problem, self.started = mtkahypar, Problem(graph, 32), _started(self.threads)
+        self.library, self.problem, self.started = mtkahypar, Partitioning(graph, 32), _started(self.threads)
         self.preset = getattr(mtkahypar.PresetType, self.settings["preset"].upper())
         sources, once = graph.sources(), graph.sources() < graph.targets
         edges = list(zip(sources[once].tolist(), graph.targets[once].tolist(), strict=True))
