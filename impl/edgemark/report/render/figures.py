@@ -28,6 +28,8 @@ DASHES = ("-", "--", ":", "-.")
 STYLE: dict[Any, Any] = {
     "font.size": 9.5,
     "text.color": INK,
+    # The layout then measures text as SVG and PDF set it.
+    "text.hinting": "none",
     "text.parse_math": False,
     "axes.labelcolor": MUTED,
     "axes.edgecolor": MUTED,
