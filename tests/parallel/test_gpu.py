@@ -44,7 +44,7 @@ def kernels():
 
 
 def warps_and_collectives(comm):
-    from edgemark.parallel.cuda import gpu
+    from edgemark.parallel.cuda import collectives, gpu
 
     reduce_rows, halve = kernels()
     counts = np.array([1, 2, 3, 4, 5, 31, 32, 33, 70])
@@ -57,11 +57,11 @@ def warps_and_collectives(comm):
 
     counts = np.arange(comm.size) * comm.rank % 3
     items = np.arange(counts.sum()) + 10 * comm.rank
-    for direct in {False, comm.size > 1 and (gpu.SIMULATED or gpu.mpi_reads_gpus())}:
-        gpu.mpi_reads_gpus = lambda direct=direct: direct
+    for direct in {False, comm.size > 1 and (gpu.SIMULATED or collectives.mpi_reads_gpus())}:
+        collectives.mpi_reads_gpus = lambda direct=direct: direct
         for ours, host in (
-            (lambda: gpu.alltoallv(comm, gpu.to_device(items), counts)[0], lambda: comm.alltoallv(items, counts)[0]),
-            (lambda: gpu.allgatherv(comm, gpu.to_device(items)), lambda: comm.allgatherv(items)),
+            (lambda: collectives.alltoallv(comm, gpu.to_device(items), counts)[0], lambda: comm.alltoallv(items, counts)[0]),
+            (lambda: collectives.allgatherv(comm, gpu.to_device(items)), lambda: comm.allgatherv(items)),
         ):
             comm.counters.clear()
             arrived, sent = gpu.to_host(ours()), +comm.counters

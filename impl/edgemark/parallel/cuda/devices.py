@@ -1,6 +1,7 @@
-"""Whether there is a GPU, and which one a rank uses. CUDA's packages are imported only when that is asked."""
+"""Whether there is a GPU, which one a rank uses, and what it asks of it. CUDA's packages are imported only then."""
 
 import os
+from collections import Counter
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -11,6 +12,9 @@ from edgemark.parallel.mpi.comm import Comm
 
 DEVICES = ("cpu", "cuda")
 SIMULATOR = "simulator"
+# The kernels that this process had to compile.
+COMPILED: list[str] = []
+_counters: Counter[str] = Counter()
 
 
 def simulated() -> bool:
@@ -76,12 +80,66 @@ def choose_gpu(comm: Comm) -> bool:
 
 def on_host(array: Any) -> np.ndarray:
     """An array of either device."""
-    return array if isinstance(array, np.ndarray) else np.asarray(array.get())
+    if isinstance(array, np.ndarray):
+        return array
+    from edgemark.parallel.cuda.gpu import to_host
+
+    return to_host(array)
 
 
 def synchronize() -> None:
     """Wait for all that this process has queued on its GPU, in any stream and from any library."""
+    count("synchronisations")
+    drain()
+
+
+def drain() -> None:
+    """The same for a clock, whose waits are not the system's."""
     if not simulated():
         import cupy
 
         cupy.cuda.runtime.deviceSynchronize()
+
+
+def count(name: str, amount: int = 1) -> None:
+    _counters[name] += amount
+
+
+def count_into(counters: Counter[str]) -> None:
+    """From now on, add our kernels' launches there, and all copies and waits that go through CuPy."""
+    global _counters
+    _counters = counters
+    _count_copies()
+
+
+@cache
+def _count_copies() -> None:
+    """CuPy reads from the GPU by `get` alone: for `int(array)` too, and for the size of what a mask selects."""
+    from edgemark.parallel.cuda.gpu import xp
+
+    get, put = xp.ndarray.get, xp.ndarray.set
+
+    def counted_get(array: Any, *how: Any, **options: Any) -> Any:
+        count("bytes_to_host", array.nbytes)
+        count("synchronisations", options.get("blocking", True))
+        return get(array, *how, **options)
+
+    def counted_set(array: Any, *how: Any, **options: Any) -> None:
+        count("bytes_to_device", array.nbytes)
+        put(array, *how, **options)
+
+    xp.ndarray.get, xp.ndarray.set = counted_get, counted_set
+
+
+def process_counters() -> dict[str, int]:
+    """Of the whole process. CuPy's pool gives nothing back, so what it holds is the most that it ever did."""
+    from edgemark.parallel.cuda.gpu import xp
+
+    return {"kernels_compiled": len(COMPILED), "device_peak_bytes": xp.get_default_memory_pool().total_bytes()}
+
+
+def memory() -> int:
+    """The bytes that the GPU has, free or not, so that what is derived from them is the same in every run."""
+    from edgemark.parallel.cuda.gpu import xp
+
+    return int(xp.get_default_memory_pool().get_limit() or xp.cuda.runtime.memGetInfo()[1])

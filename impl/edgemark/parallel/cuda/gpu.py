@@ -1,4 +1,4 @@
-"""What CUDA back ends are written with: arrays, launches, warps, and collectives on a GPU's memory.
+"""What CUDA back ends are written with: arrays, launches, streams and warps.
 
 Importing this imports CUDA's packages, so only a back end's own modules do, and no CPU kernel's file.
 
@@ -6,10 +6,8 @@ A kernel loops over `each_thread` or `each_warp`, so it is right for any grid. K
 queued alike on the calling thread's current stream, and so happen in the order in which they are written.
 """
 
-import ctypes
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from functools import cache, lru_cache, partial
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +15,7 @@ from numba import cuda
 
 from edgemark.common.errors import InputError
 from edgemark.parallel.cuda import devices
-from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.partition import offsets_of
+from edgemark.parallel.cuda.compiling import Kernel, Kind
 
 # An array in a GPU's memory.
 Array = Any
@@ -26,28 +23,39 @@ SIMULATED = devices.simulated()
 
 if SIMULATED:
     from edgemark.parallel.cuda import simulator
-    from edgemark.parallel.cuda.simulator import BLOCK, MOST_BLOCKS, PIECE, WARP, xp
+    from edgemark.parallel.cuda.simulator import BLOCK, MOST_BLOCKS, PIECE, RESIDENT_BLOCK, WARP, xp
 else:
     import cupy
 
-    xp, WARP, BLOCK, MOST_BLOCKS = cupy, 32, 256, 2**16
+    xp, WARP, BLOCK, RESIDENT_BLOCK, MOST_BLOCKS = cupy, 32, 256, 1024, 2**16
     # The most arcs that a warp takes at a time.
     PIECE = 256
-    # The last supersteps and the coarsest levels are small, and that is no fault.
-    cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False
 
 _ALL_LANES = 0xFFFFFFFF
+# CuPy keeps the pinned memory that it has used. It copies an upload there first, which pays only for a small one.
+_PINNED_UPLOAD, _PINNED_DOWNLOADS = 2**24, range(2**16, 2**31 + 1)
 # Every kernel made so far, by name, so that the tests can compile each of them.
-KERNELS: dict[str, Any] = {}
+KERNELS: dict[str, Kernel] = {}
 
 
-def device_kernel(function: Callable[..., None] | None = None, *, key: str = "", **options: Any) -> Any:
-    """Make a kernel for `launch`. It compiles on first use, in each process. `key` tells closures apart."""
+class Records:
+    """Copies of a record on the GPU, which a kernel sees as an array of them."""
+
+    def __init__(self, record: np.ndarray, count: int) -> None:
+        self.dtype, self.bytes = record.dtype, to_device(np.tile(record.view(np.uint8), (count, 1)))
+
+    def first(self) -> Any:
+        return to_host(self.bytes[0]).view(self.dtype)[0]
+
+
+def device_kernel(
+    function: Callable[..., None] | None = None, *, key: str = "", fastmath: bool = False, resident: bool = False
+) -> Any:
+    """Make a kernel for `launch`. All threads of a `resident` one are on the GPU at once, so they can `sync_grid`."""
     if function is None:
-        return partial(device_kernel, key=key, **options)
-    name = f"{function.__module__}.{function.__name__}{key}"
-    kernel = KERNELS[name] = cuda.jit(function, **options)
-    kernel.known_as = name
+        return partial(device_kernel, key=key, fastmath=fastmath, resident=resident)
+    kernel = Kernel(function, key, fastmath, RESIDENT_BLOCK if resident else None)
+    KERNELS[kernel.name] = kernel
     return kernel
 
 
@@ -55,76 +63,87 @@ def device_function(function: Callable[..., Any]) -> Any:
     return cuda.jit(function, device=True)
 
 
-def launch(kernel: Any, threads: int, *arguments: Any) -> None:
+def resident_blocks() -> int:
+    """The most blocks of a resident kernel: one for each multiprocessor, which keeps its barriers short."""
+    return 1 if SIMULATED else int(xp.cuda.Device().attributes["MultiProcessorCount"])
+
+
+def launch(kernel: Kernel, threads: int, *arguments: Any) -> None:
     """Queue a kernel that has work for `threads` threads, or for threads / WARP warps.
 
-    Arguments are arrays on the GPU, numbers, and tuples of those. A Python float arrives as a float64.
+    Arguments are arrays on the GPU, `Records`, numbers, and tuples of those. A Python float arrives as a float64.
+    It is compiled even if there is no work, so that a rehearsal on a tiny graph leaves nothing to compile.
     """
-    if blocks := min(-(-int(threads) // BLOCK), MOST_BLOCKS):
-        if SIMULATED:
-            simulator.launch(kernel, blocks, arguments)
-        else:
-            kernel[blocks, BLOCK, _numba_stream(xp.cuda.get_current_stream().ptr)](*map(_for_numba, arguments))
+    block = kernel.block or BLOCK
+    blocks = min(-(-int(threads) // block), resident_blocks() if kernel.block else MOST_BLOCKS)
+    devices.count("kernel_launches", blocks > 0)
+    if SIMULATED:
+        return simulator.launch(kernel, blocks, _for_simulator(arguments))
+    words: list[Any] = []
+    kinds = tuple([_flattened(argument, words) for argument in arguments])
+    if kinds not in kernel.loaded:
+        capability = divmod(int(xp.cuda.Device().compute_capability), 10)
+        module = xp.RawModule(path=str(kernel.cubin(kinds, capability)), enable_cooperative_groups=bool(kernel.block))
+        kernel.loaded[kinds] = module.get_function(kernel.entry)
+    return kernel.loaded[kinds]((blocks,), (block,), tuple(words)) if blocks else None
 
 
-def _for_numba(argument: Any) -> Any:
-    """numba would examine each of CuPy's arrays twice in every launch, which takes longer than most kernels do."""
+def _flattened(argument: Any, words: list[Any]) -> Kind:
+    """Append the argument as numba passes it. An array begins with two pointers that a kernel does not use."""
     if isinstance(argument, xp.ndarray):
-        strides = None if argument.flags.c_contiguous else argument.strides
-        return _view(argument.data.ptr, argument.shape, strides, argument.dtype)
+        words += 0, 0, argument.size, argument.itemsize, argument.data.ptr, *argument.shape, *argument.strides
+        return argument.dtype, argument.ndim, "C" if argument.flags.c_contiguous else "A"
     if isinstance(argument, tuple):
-        return getattr(argument, "_make", tuple)(map(_for_numba, argument))
-    return argument
+        return getattr(argument, "_fields", None), tuple([_flattened(member, words) for member in argument])
+    if isinstance(argument, Records):
+        count, size = argument.bytes.shape
+        words += 0, 0, count, size, argument.bytes.data.ptr, count, size
+        return argument.dtype, 1, "C"
+    words.append(argument)
+    return np.dtype(type(argument))
 
 
-@lru_cache(maxsize=1024)
-def _view(address: int, shape: tuple[int, ...], strides: tuple[int, ...] | None, dtype: np.dtype) -> Any:
-    """It owns no memory, and is right for whichever array lies there now."""
-    described = {"version": 3, "data": (address, False), "shape": shape, "strides": strides, "typestr": dtype.str}
-    return cuda.from_cuda_array_interface(described, sync=False)
-
-
-@cache
-def _numba_stream(pointer: int) -> Any:
-    return cuda.external_stream(pointer) if pointer else cuda.legacy_default_stream()
+def _for_simulator(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(simulator.records(a.bytes, a.dtype) if isinstance(a, Records) else a for a in arguments)
 
 
 def to_device(array: np.ndarray, dtype: Any = None) -> Array:
     """A contiguous copy on the GPU."""
     if reason := devices.why_no_gpu():
         raise InputError(reason)
-    return xp.asarray(np.ascontiguousarray(array, dtype))
+    array = np.ascontiguousarray(array, dtype)
+    if array.nbytes <= _PINNED_UPLOAD:
+        devices.count("bytes_to_device", array.nbytes)
+        return xp.asarray(array)
+    copy = xp.empty(array.shape, array.dtype)
+    copy.set(array)
+    return copy
 
 
 def to_host(array: Array) -> np.ndarray:
     """Waits for the current stream."""
-    return np.asarray(array.get())
+    room = pinned if array.nbytes in _PINNED_DOWNLOADS else np.empty
+    return np.asarray(array.get(out=room(array.shape, array.dtype)))
 
 
 def pinned(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
     """Host memory that the GPU copies to and from at full speed, while the host goes on."""
     if SIMULATED:
-        return to_host(xp.empty(shape, dtype))
+        return xp.empty(shape, dtype).memory.copy()
     from cupyx import empty_pinned
 
     return np.asarray(empty_pinned(shape, dtype))
 
 
-class Stream:
-    """A queue of its own on the GPU, which runs beside the others, the default one included."""
+def new_stream() -> Any:
+    """A queue of its own, which runs beside the others, the default one included. `with` makes it the current one."""
+    return xp.cuda.Stream(non_blocking=True)
 
-    def __init__(self) -> None:
-        self._stream: Any = None if SIMULATED else xp.cuda.Stream(non_blocking=True)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """The block's work goes into this stream, and is done when the block ends, so any stream may then use it."""
-        with nullcontext() if SIMULATED else self._stream:
-            try:
-                yield
-            finally:
-                if not SIMULATED:
-                    self._stream.synchronize()
+def wait_for(event: Any) -> None:
+    """Have the host wait. A stream waits by its own `wait_event`, which holds up nobody else."""
+    devices.count("synchronisations")
+    event.synchronize()
 
 
 def device_offsets(counts: Array) -> Array:
@@ -158,6 +177,7 @@ def each_lane(start: int, stop: int) -> range:
 # All lanes of the warp must call these together. Values are int32, int64, float32 or float64.
 if SIMULATED:
     from_lane, sync_warp = simulator.from_lane, simulator.sync_warp
+    sync_block = sync_grid = simulator.sync_block
 else:
 
     @device_function
@@ -169,6 +189,22 @@ else:
     def sync_warp() -> None:
         """What a lane wrote before this, the others can read after it."""
         cuda.syncwarp(_ALL_LANES)
+
+    @device_function
+    def sync_block() -> None:
+        cuda.syncthreads()
+
+    @device_function
+    def sync_grid(arrivals: Array) -> None:
+        """The same for all threads of a resident kernel. `arrivals` is one int64, which is 0 at the launch."""
+        cuda.syncthreads()
+        if cuda.threadIdx.x == 0:
+            cuda.threadfence()
+            everyone = (cuda.atomic.add(arrivals, 0, 1) // cuda.gridDim.x + 1) * cuda.gridDim.x
+            while cuda.atomic.add(arrivals, 0, 0) < everyone:
+                pass
+            cuda.threadfence()
+        cuda.syncthreads()
 
 
 HALVINGS = WARP.bit_length() - 1
@@ -194,44 +230,3 @@ def warp_max(value: Any) -> Any:
     for step in range(HALVINGS):
         value = max(value, from_lane(value, lane() ^ (1 << step)))
     return value
-
-
-@cache
-def mpi_reads_gpus() -> bool:
-    """Whether MPI is CUDA-aware. MPICH and Open MPI answer the same question."""
-    from mpi4py import MPI
-
-    query = getattr(ctypes.CDLL(MPI.__file__), "MPIX_Query_cuda_support", None)
-    return bool(query and query())
-
-
-def alltoallv(comm: Comm, items: Array, counts: np.ndarray) -> tuple[Array, np.ndarray]:
-    """Collective. `Comm.alltoallv` for a flat array on the GPU. The counts are on the host."""
-    if comm.size == 1:
-        return items, counts
-    arriving = comm.alltoall(counts.astype(np.int64))
-    return _exchanged(comm, items, counts, offsets_of(counts)[:-1], arriving), arriving
-
-
-def allgatherv(comm: Comm, items: Array) -> Array:
-    """Collective. `Comm.allgatherv` for a flat array on the GPU."""
-    if comm.size == 1:
-        return items.copy()
-    arriving, counts = comm.allgather_array(np.array([len(items)]))[:, 0], np.full(comm.size, len(items))
-    comm.counters["messages"] += len(items) * (comm.size - 1)
-    return _exchanged(comm, items, counts, np.zeros_like(counts), arriving)
-
-
-def _exchanged(comm: Comm, items: Array, counts: np.ndarray, starts: np.ndarray, arriving: np.ndarray) -> Array:
-    """Straight between GPUs where MPI can do that in one piece, and otherwise through the host."""
-    total = int(arriving.sum())
-    most = max(comm.allgather(max(len(items), total)))
-    if mpi_reads_gpus() and most * items.itemsize <= comm.largest_count:
-        items, received = xp.ascontiguousarray(items), xp.empty(total, items.dtype)
-        # MPI knows nothing of streams.
-        devices.synchronize()
-        comm.alltoallv_into(items, counts, starts, received, arriving, most)
-        return received
-    staged = np.empty(total, items.dtype)
-    comm.alltoallv_into(to_host(items), counts, starts, staged, arriving, most)
-    return to_device(staged)

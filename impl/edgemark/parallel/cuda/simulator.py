@@ -8,14 +8,18 @@ import operator
 import sys
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
-from threading import BrokenBarrierError, Lock, Thread, current_thread
+from threading import Barrier, BrokenBarrierError, Lock, Thread, current_thread
+from time import perf_counter
+from types import SimpleNamespace
 from typing import Any
+from weakref import finalize
 
 import numpy as np
 from numba import cuda
 from numba.cuda.simulator.kernel import BlockThread
 
-WARP, BLOCK, MOST_BLOCKS, PIECE = 4, 8, 2, 8
+WARP, BLOCK, RESIDENT_BLOCK, MOST_BLOCKS, PIECE = 4, 8, 8, 2, 8
+MEMORY = 2**30
 # Each kernel with the kinds of its arguments, and each of numpy's names with its keywords, as they were used.
 LAUNCHES: set[tuple[str, Any]] = set()
 CALLS: set[tuple[str, tuple[str, ...]]] = set()
@@ -23,6 +27,29 @@ CALLS: set[tuple[str, tuple[str, ...]]] = set()
 _ARITHMETIC = "add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"
 _OPERATORS = [f"{way}{name}" for name in _ARITHMETIC for way in ("", "r", "i")]
 _OPERATORS += ["lt", "le", "eq", "ne", "gt", "ge", "neg", "abs", "invert", "getitem", "setitem"]
+# Their results have a size that depends on the data, so CuPy reads a count back.
+_SIZED_BY_DATA = {"flatnonzero", "nonzero", "unique", "bincount", "repeat", "ndarray.repeat", "ndarray.nonzero"}
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.blocks: dict[int, int] = {}
+        self.peak = 0
+
+    def note(self, memory: np.ndarray) -> None:
+        if memory.base is None and id(memory) not in self.blocks:
+            self.blocks[id(memory)] = memory.nbytes
+            finalize(memory, self.blocks.pop, id(memory))
+            self.peak = max(self.peak, sum(self.blocks.copy().values()))
+
+    def total_bytes(self) -> int:
+        return self.peak
+
+    def get_limit(self) -> int:
+        return MEMORY
+
+
+_pool = _Pool()
 
 
 class DeviceArray:
@@ -30,15 +57,16 @@ class DeviceArray:
 
     def __init__(self, memory: Any) -> None:
         self.memory = np.asarray(memory)
+        _pool.note(self.memory)
         if self.memory.dtype.kind not in "biuf":
             raise TypeError(f"a GPU's array cannot hold {self.memory.dtype}")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        found = getattr(self.memory, name)
         if name in ("item", "tolist"):
-            return found
+            return getattr(self.get(), name)
+        found = getattr(self.memory, name)
         return _on_gpu(f"ndarray.{name}", found) if callable(found) else DeviceArray(found) if name == "T" else found
 
     def get(self, out: np.ndarray | None = None, blocking: bool = True) -> np.ndarray:
@@ -67,13 +95,13 @@ class DeviceArray:
         return len(self.memory)
 
     def __bool__(self) -> bool:
-        return bool(self.memory)
+        return bool(self.get())
 
     def __int__(self) -> int:
-        return int(self.memory)
+        return int(self.get())
 
     def __float__(self) -> float:
-        return float(self.memory)
+        return float(self.get())
 
 
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
@@ -101,6 +129,9 @@ def _wrapped(result: Any) -> Any:
 def _on_gpu(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **keywords: Any) -> Any:
         CALLS.add((name, tuple(keywords)))
+        masked = name == "ndarray.__getitem__" and getattr(arguments[1], "dtype", None) == np.bool_
+        if masked or name in _SIZED_BY_DATA:
+            DeviceArray(0).get()
         return _wrapped(function(*_memory(arguments), **{key: _memory(value) for key, value in keywords.items()}))
 
     return call
@@ -110,8 +141,41 @@ for _name in _OPERATORS:
     setattr(DeviceArray, f"__{_name}__", _on_gpu(f"ndarray.__{_name}__", getattr(np.ndarray, f"__{_name}__")))
 
 
+class _Event:
+    def __init__(self) -> None:
+        self.time = perf_counter()
+
+    def synchronize(self) -> None:
+        pass
+
+
+class _Stream:
+    """All work is done at once."""
+
+    def __init__(self, non_blocking: bool) -> None:
+        pass
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def record(self) -> _Event:
+        return _Event()
+
+    def wait_event(self, event: _Event) -> None:
+        pass
+
+
 class _Library:
     """Stands in for the module `cupy`."""
+
+    ndarray = DeviceArray
+    cuda = SimpleNamespace(Stream=_Stream, get_elapsed_time=lambda start, stop: 1e3 * (stop.time - start.time))
+
+    def get_default_memory_pool(self) -> _Pool:
+        return _pool
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(np, name)
@@ -141,6 +205,7 @@ xp: Any = _Library()
 _one_launch = Lock()
 # For each thread of the block, what each lane of its warp has passed to it.
 _mail: list[list[SimpleQueue[Any]]] = []
+_block = Barrier(BLOCK)
 
 
 def _outlives_a_wait(thread: Thread) -> bool:
@@ -152,15 +217,25 @@ def _outlives_a_wait(thread: Thread) -> bool:
 BlockThread.is_alive = _outlives_a_wait
 
 
+def records(memory: DeviceArray, dtype: np.dtype) -> DeviceArray:
+    view = DeviceArray(memory.memory)
+    view.memory = view.memory.view(dtype)[:, 0]
+    return view
+
+
 def launch(kernel: Any, blocks: int, arguments: tuple[Any, ...]) -> None:
+    kinds = tuple(map(_kind, arguments))
+    if not blocks:
+        return
     with _one_launch:
-        LAUNCHES.add((kernel.known_as, tuple(map(_kind, arguments))))
+        LAUNCHES.add((kernel.name, kinds))
+        _block.reset()
         _mail[:] = [[SimpleQueue() for _ in range(WARP)] for _ in range(BLOCK)]
         # Frequent switches bring out races.
         interval = sys.getswitchinterval()
         sys.setswitchinterval(1e-5)
         try:
-            _run[blocks, BLOCK](kernel, _memory(arguments))
+            _run[blocks, BLOCK](cuda.jit(kernel.function, device=True), _memory(arguments))
         finally:
             sys.setswitchinterval(interval)
 
@@ -196,3 +271,8 @@ def from_lane(value: Any, source: int) -> Any:
 
 def sync_warp() -> None:
     from_lane(None, 0)
+
+
+def sync_block(*_: Any) -> None:
+    """Also of the grid, since a resident kernel has one block here."""
+    _block.wait(timeout=60)

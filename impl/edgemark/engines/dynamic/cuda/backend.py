@@ -10,7 +10,7 @@ from edgemark.engines.dynamic.cuda import sweeps
 from edgemark.engines.dynamic.cuda.balance import launch_evenly
 from edgemark.engines.dynamic.cuda.lists import DeviceLists, PinnedLists
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.cuda import gpu
+from edgemark.parallel.cuda import collectives, gpu
 from edgemark.parallel.cuda.gpu import Array, device_offsets, launch, xp
 
 
@@ -52,10 +52,10 @@ class CudaBackend(Backend):
         return xp.unique(vertices)
 
     def alltoallv(self, items: Array, counts: np.ndarray) -> Array:
-        return gpu.alltoallv(self.comm, items, counts)[0]
+        return collectives.alltoallv(self.comm, items, counts)[0]
 
     def allgatherv(self, items: Array) -> Array:
-        return gpu.allgatherv(self.comm, items)
+        return collectives.allgatherv(self.comm, items)
 
 
 class _Frontier:

@@ -11,10 +11,9 @@ from numba import cuda
 from edgemark.engines.matching import exchanges as on_host
 from edgemark.engines.matching.choice import LOW, NOBODY, tie_break
 from edgemark.engines.matching.cuda.choice import Arcs, upload
+from edgemark.parallel.cuda.collectives import allgatherv, alltoallv
 from edgemark.parallel.cuda.gpu import (
     Array,
-    allgatherv,
-    alltoallv,
     device_function,
     device_kernel,
     each_thread,

@@ -30,7 +30,8 @@ from edgemark.engines.pregel.diagnosis import explained
 from edgemark.engines.pregel.program import Combiner, Program, ProgramError
 from edgemark.engines.pregel.schedules.supersteps import record_type
 from edgemark.graph.csr import Graph
-from edgemark.parallel.cuda.gpu import Array, allgatherv, launch, to_device, to_host, xp
+from edgemark.parallel.cuda.collectives import allgatherv, alltoallv
+from edgemark.parallel.cuda.gpu import Array, launch, to_device, to_host, xp
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 

@@ -8,7 +8,8 @@ from edgemark.common.errors import InputError
 from edgemark.engines.pregel.program import Program
 from edgemark.graph.csr import Graph
 from edgemark.graph.widths import require_narrow
-from edgemark.parallel.cuda.gpu import PIECE, Array, alltoallv, to_device, to_host, xp
+from edgemark.parallel.cuda.collectives import allgatherv, alltoallv
+from edgemark.parallel.cuda.gpu import PIECE, Array, to_device, to_host, xp
 from edgemark.parallel.cuda.pieces import cut, offsets_in, rows_of
 from edgemark.parallel.mpi.comm import Comm
 
