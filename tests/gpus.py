@@ -7,9 +7,7 @@ import importlib
 import inspect
 import re
 import sys
-from collections import namedtuple
 from contextlib import suppress
-from functools import cache
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
@@ -66,6 +64,7 @@ def on_gpu(function, *arguments, ranks=1):
 def compile_to_ptx(used, modules, make_kernels=None):
     """By name, the PTX of each kernel for each set of argument types that `simulate` saw it launched with.
 
+    Each is also assembled for an A100 and an H100, and may spill no register on either.
     Every kernel of `modules` must have been launched. `make_kernels` makes those that are closures.
     Where CuPy is installed, it must also have every function and keyword that was used.
     """
@@ -80,6 +79,7 @@ def uses_float64(ptx):
 def _call(ranks, name, arguments):
     comm = Comm.world() if ranks > 1 else Comm()
     devices.choose_gpu(comm)
+    devices.count_into(comm.counters)
     named(*name)(comm, *arguments)
     devices.synchronize()
 
@@ -97,43 +97,29 @@ def _compile(used, modules, maker):
         _check_calls(importlib.import_module("cupy"), [made for kind, made in used if kind == "call"])
     except ImportError:
         sys.modules["cupy"] = MagicMock()
+    from edgemark.parallel.cuda.compiling import assembled
     from edgemark.parallel.cuda.gpu import KERNELS
     from numba import cuda
 
     # numba asks the GPU for its generation whenever it meets a device function.
-    cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))
+    cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(8, 0))
     if maker:
         named(*maker)()
     for module in modules:
         importlib.import_module(module)
     launches = {launch for kind, launch in used if kind == "launch"}
-    wanted = {name for name, kernel in KERNELS.items() if kernel.py_func.__module__ in modules}
+    wanted = {name for name, kernel in KERNELS.items() if kernel.function.__module__ in modules}
     assert wanted, f"there is no kernel in {modules}"
     assert not (idle := wanted - {name for name, _ in launches}), f"never launched: {sorted(idle)}"
     compiled = {name: [] for name in wanted}
     for name, kinds in launches:
         if name in wanted:
-            kernel, signature = KERNELS[name], tuple(map(_numba_type, kinds))
-            options = {"cc": (9, 0), "fastmath": kernel.targetoptions["fastmath"]}
-            compiled[name].append(cuda.compile_ptx(kernel.py_func, signature, **options)[0])
-            assert "NRT_" not in compiled[name][-1], f"{name} allocates"
+            compiled[name].append(ptx := KERNELS[name].ptx(kinds, (8, 0)))
+            assert "NRT_" not in ptx, f"{name} allocates"
+            for capability in (8, 0), (9, 0):
+                account = assembled(ptx, capability)[1]
+                assert set(re.findall(r"(\d+) bytes spill", account)) == {"0"}, f"{name}: {account}"
     return compiled
-
-
-def _numba_type(kind):
-    from numba.cuda import types
-    from numba.cuda.np.numpy_support import from_dtype
-
-    if not isinstance(kind, tuple):
-        return from_dtype(kind)
-    if len(kind) == 2:
-        return types.BaseTuple.from_types(list(map(_numba_type, kind[1])), kind[0] and _named_tuple(kind[0]))
-    return types.Array(from_dtype(kind[0]), *kind[1:])
-
-
-@cache
-def _named_tuple(fields):
-    return namedtuple("Argument", fields)
 
 
 def _check_calls(cupy, calls):

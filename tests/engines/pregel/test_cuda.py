@@ -83,14 +83,14 @@ def check_pregel(comm, size):
 
 
 def make_closures():
-    from edgemark.engines.pregel.cuda.kernels import compute_kernel, delivery_kernel
+    from edgemark.engines.pregel.cuda.kernel import superstep_kernel
 
     for program in *BUNDLED, GREATEST, COUNT:
-        compute_kernel(program), delivery_kernel(program)
+        superstep_kernel(program)
 
 
 def test_the_kernels_in_the_simulator_and_as_ptx():
-    ptx = compile_to_ptx(simulate(check_pregel, 1), engine_modules("pregel", "kernels"), make_closures)
+    ptx = compile_to_ptx(simulate(check_pregel, 1), engine_modules("pregel", "kernel", "layout"), make_closures)
     for name, (code,) in ptx.items():
         assert ".local" not in code, f"{name} keeps an array outside its registers"
 

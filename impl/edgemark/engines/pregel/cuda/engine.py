@@ -1,46 +1,39 @@
-"""A program that only broadcasts, on a GPU for each rank. The host only launches, and runs the master.
+"""A program that only broadcasts, on a GPU for each rank.
 
-Every superstep looks at all vertices, and all ranks get all broadcasts. A horizon is not used: a GPU is through a
-wide superstep sooner than through many narrow ones.
+One rank's host waits once in thousands of supersteps. Several exchange all outboxes after each, and use no horizon.
 """
 
-from collections import namedtuple
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from itertools import count
 from typing import Any
 
 import numpy as np
-from numba import NumbaError, UnsupportedBytecodeError
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from edgemark.engines.pregel.cuda.kernels import (
-    ARCS,
-    LEAST,
+from edgemark.engines.pregel.cuda.kernel import Books, superstep_kernel
+from edgemark.engines.pregel.cuda.layout import lay_out
+from edgemark.engines.pregel.cuda.state import (
+    AWAKE,
     SENDERS,
-    STAYING,
-    TOTALS,
+    Frontier,
     Vertices,
-    compute_kernel,
-    delivery_kernel,
+    blank_tally,
+    step_type,
     tally_combiners,
     vertex_type,
 )
-from edgemark.engines.pregel.cuda.layout import lay_out
 from edgemark.engines.pregel.diagnosis import explained
 from edgemark.engines.pregel.program import Combiner, Program, ProgramError
-from edgemark.engines.pregel.schedules.supersteps import record_type
 from edgemark.graph.csr import Graph
-from edgemark.parallel.cuda.collectives import allgatherv, alltoallv
-from edgemark.parallel.cuda.gpu import Array, launch, to_device, to_host, xp
+from edgemark.parallel.cuda.collectives import allgatherv
+from edgemark.parallel.cuda.gpu import PIECE, Array, Records, launch, resident_blocks, to_device, to_host, xp
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 
-# Mail is pulled once one arc in this many carries some.
-_PULL_FROM = 12
-# Threads enough to fill a GPU. More would only queue at the tallies.
-_MOST_THREADS = 2**18
-_STEP: dict[str, Any] = dict.fromkeys(["number", "vertices", "hub", "sent"], np.int64)
-_STEP |= dict.fromkeys(["mean_degree", "mean_weight"], np.float64) | dict.fromkeys(["directed", "halted"], np.bool_)
+# Supersteps in a launch. Only between launches can a run be interrupted.
+_TURNS = 4096
 _REDUCTIONS: dict[Combiner, Any] = {Combiner.SUM: np.sum, Combiner.MIN: np.min, Combiner.MAX: np.max}
 
 
@@ -76,72 +69,75 @@ class Pregel:
         self.program, self.graph, self.comm = program, graph, comm or Comm()
         bounds = balanced_bounds(graph.offsets, self.comm.size) if bounds is None else bounds
         self.first, self.layout = int(bounds[self.comm.rank]), lay_out(program, graph, self.comm, bounds)
-        self.step_type = record_type(_STEP, declared, list(program.aggregators))
-        degrees, weights = to_host(allgatherv(self.comm, self.layout.degrees)), self.layout.incoming.weights
-        self.arcs, total = int(degrees.sum()), sum(self.comm.allgather(float(weights.sum())))
+        self.step_type, degrees = step_type(program), self.layout.degrees
+        hub = int(degrees.argmax()) if len(degrees) else 0
+        weights = max(self.layout.outgoing.weights, self.layout.incoming.weights, key=len)
+        shares = int(degrees.sum()), int(xp.count_nonzero(degrees)), float(weights.sum())
+        self.arcs, senders, total = map(sum, zip(*self.comm.allgather(shares), strict=True))
+        hub = -max(self.comm.allgather((int(degrees[hub : hub + 1].sum()), -self.first - hub)))[1]
         self.facts = {"vertices": graph.vertices, "directed": graph.directed, "mean_degree": 1.0, "mean_weight": 1.0}
+        self.facts |= {"horizon": 0.0 if self.comm.size == 1 else math.inf}
         if self.arcs:
-            self.facts |= {"hub": int(degrees.argmax()), "mean_degree": graph.arcs / np.count_nonzero(degrees)}
+            self.facts |= {"hub": hub, "mean_degree": graph.arcs / senders}
             self.facts |= {"mean_weight": total / graph.arcs} if program.along else {}
 
     def run(self, start: Sequence[int] | None = None, **parameters: Any) -> Result:
         """Run to the end. Only the vertices `start` are awake at first, or all if it is None."""
         self.program.check_run(parameters, start, self.graph.vertices)
-        step = np.zeros(1, (np.record, self.step_type))[0]
+        step = np.zeros(1, self.step_type)
         for name, value in (self.facts | parameters).items():
             step[name] = value
         try:
-            own = self._vertices(start)
-            return Result(own.values, step, self._supersteps(own, step))
+            return self._supersteps(self._vertices(start), step)
         except (NumbaError, UnsupportedBytecodeError, KeyError) as error:
             raise explained(error, self.program, vertex_type(self.program), self.step_type) from None
 
     def _vertices(self, start: Sequence[int] | None) -> Vertices:
-        program, count = self.program, len(self.layout.degrees)
-        awake = xp.full(count, start is None, np.uint8)
+        program, degrees = self.program, self.layout.degrees
+        states = xp.full(len(degrees), AWAKE if start is None else 0, np.int32)
         if start is not None:
             slots = np.array(start, np.int64) - self.first
-            awake[to_device(slots[(slots >= 0) & (slots < count)])] = 1
-        inbox = xp.full(count, program.identity(program.inbox), program.inbox)
-        values, outbox = (
-            xp.full(count, program.value.type(program.initial), program.value),
-            xp.empty(count, program.message),
+            states[to_device(slots[(slots >= 0) & (slots < len(degrees))])] = AWAKE
+        values = xp.full(len(degrees), program.value.type(program.initial), program.value)
+        inbox = xp.full(len(degrees), program.identity(program.inbox), program.inbox)
+        outbox = xp.full(self.graph.vertices, program.identity(program.message), program.message)
+        return Vertices(self.first, values, degrees, states, inbox, inbox.copy() if program.monotone else inbox, outbox)
+
+    def _frontier(self) -> Frontier:
+        arcs = self.layout.outgoing
+        entries, slots = (
+            len(arcs.offsets) + len(arcs.columns) // PIECE,
+            0 if self.program.dense else len(self.layout.degrees),
         )
-        return Vertices(values, self.layout.degrees, awake, inbox, inbox.copy() if program.monotone else inbox, outbox)
+        lists = (xp.empty(shape, np.int32) for shape in ((2, slots), entries, entries))
+        return Frontier(xp.zeros((2, 3), np.int64), *lists, xp.empty(entries, self.program.message))
 
-    def _supersteps(self, own: Vertices, step: Any) -> list[list[float]]:
-        program, comm, log = self.program, self.comm, list[list[float]]()
-        combiners, names = tally_combiners(program), step.dtype.names[1:]
-        blanks = np.array([combiner.identity(np.float64) for combiner in combiners])
-        tallies, tally = xp.empty(len(blanks), np.float64), blanks
-        while True:
-            step["totals"][: len(program.aggregators)] = tally[TOTALS:]
-            if step["number"] and program.master:
-                program.master(step)
-            if step["halted"] or (step["number"] and not (tally[SENDERS] or tally[STAYING])):
-                comm.counters["supersteps"] += int(step["number"])
-                return log
-            if tally[SENDERS]:
-                self._deliver(own, tally)
-            tallies.set(blanks)
-            arguments = own, self.first, _as_argument(names)(*(step[name] for name in names)), tallies
-            launch(compute_kernel(program), min(len(own.values), _MOST_THREADS), *arguments)
-            columns = zip(combiners, comm.allgather_array(to_host(tallies)).T, strict=True)
-            tally = np.array([_REDUCTIONS[combiner](column) for combiner, column in columns])
-            step["number"], step["sent"] = step["number"] + 1, tally[SENDERS]
-            log += [tally[TOTALS:].tolist()] * program.log
+    def _supersteps(self, own: Vertices, step: np.ndarray) -> Result:
+        program, comm, frontier, log = self.program, self.comm, self._frontier(), list[list[float]]()
+        turns, tallies = _TURNS if comm.size == 1 else 1, to_device(np.array([blank_tally(program)] * 2))
+        totals = xp.empty((turns, len(program.aggregators)), np.float64)
+        books = Books(Records(step, resident_blocks()), tallies, totals, xp.zeros(1, np.int64), xp.zeros(1, np.int64))
+        threads = max(len(own.outbox), len(self.layout.incoming.rows), len(self.layout.outgoing.columns), 1)
+        for first in count(0, turns):
+            launch(superstep_kernel(program), threads, own, self.layout, frontier, books, self.arcs, first, turns)
+            ended = books.steps.first()
+            if program.log:
+                log += to_host(totals[0 if first else 1 : int(ended["number"]) - first + 1]).tolist()
+            if ended["_finished"]:
+                break
+            books.arrivals.fill(0)
+            frontier.lengths.fill(0)
+            if comm.size > 1:
+                self._exchange(own, tallies[first & 1])
+        comm.counters.update(supersteps=int(ended["number"]), work=int(books.arcs_read[0]))
+        return Result(own.values, ended, log)
 
-    def _deliver(self, own: Vertices, tally: np.ndarray) -> None:
-        self.comm.counters["rounds"] += 1
-        outbox = allgatherv(self.comm, own.outbox) if self.comm.size > 1 else own.outbox
-        pulling = bool(self.program.dense or tally[ARCS] * _PULL_FROM > self.arcs)
-        arcs = self.layout.incoming if pulling else self.layout.outgoing
-        # A whole number this large may have been rounded up on its way into the tally.
-        least = float(tally[LEAST]) if abs(tally[LEAST]) < 2**53 else -np.inf
-        launch(delivery_kernel(self.program), len(arcs.rows), arcs, pulling, least, outbox, own.inbox)
-
-
-@cache
-def _as_argument(names: tuple[str, ...]) -> Any:
-    """`step` travels with the launch, as a tuple. One class for each set of names, or numba would compile again."""
-    return namedtuple("Step", names, rename=True)
+    def _exchange(self, own: Vertices, tally: Array) -> None:
+        columns = zip(tally_combiners(self.program), self.comm.allgather_array(to_host(tally)).T, strict=True)
+        combined = np.array([_REDUCTIONS[combiner](column) for combiner, column in columns])
+        tally.set(combined)
+        if combined[SENDERS]:
+            self.comm.counters["rounds"] += 1
+            own.outbox[:] = allgatherv(self.comm, own.outbox[own.first : own.first + len(own.values)])
+        else:
+            own.outbox.fill(self.program.identity(self.program.message))
