@@ -57,22 +57,19 @@ def warps_and_collectives(comm):
 
     counts = np.arange(comm.size) * comm.rank % 3
     items = np.arange(counts.sum()) + 10 * comm.rank
+    there = gpu.to_device(items)
     for direct in {False, comm.size > 1 and (gpu.SIMULATED or collectives.mpi_reads_gpus())}:
         collectives.mpi_reads_gpus = lambda direct=direct: direct
         for ours, host in (
-            (
-                lambda: collectives.alltoallv(comm, gpu.to_device(items), counts)[0],
-                lambda: comm.alltoallv(items, counts)[0],
-            ),
-            (lambda: collectives.allgatherv(comm, gpu.to_device(items)), lambda: comm.allgatherv(items)),
+            (lambda: collectives.alltoallv(comm, there, counts)[0], lambda: comm.alltoallv(items, counts)[0]),
+            (lambda: collectives.allgatherv(comm, there), lambda: comm.allgatherv(items)),
         ):
-            comm.counters.clear()
-            arrived, sent = gpu.to_host(ours()), [comm.counters[name] for name in ("bytes_sent", "messages")]
-            comm.counters.clear()
-            assert (arrived.tolist(), sent) == (
-                host().tolist(),
-                [comm.counters["bytes_sent"], comm.counters["messages"]],
-            )
+            assert outcome(comm, ours) == outcome(comm, host)
+
+
+def outcome(comm, collective):
+    comm.counters.clear()
+    return collective().tolist(), comm.counters["bytes_sent"], comm.counters["messages"]
 
 
 def with_mistakes_that_a_gpu_would_refuse(comm):

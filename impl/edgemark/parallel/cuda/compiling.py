@@ -50,9 +50,8 @@ class Kernel:
         """The file's name changes with all source that the kernel reaches, so it cannot go stale."""
         compiler = [metadata.version(package) for package in ("numba", "numba-cuda")]
         name = digest(self.name, code_digest(self.function), kinds, capability, compiler)
-        path = Path(
-            os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "edgemark", f"{self.entry}-{name}.cubin"
-        )
+        caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        path = Path(caches, "edgemark", f"{self.entry}-{name}.cubin")
         if not path.exists():
             devices.COMPILED.append(self.name)
             with atomically(path) as draft:

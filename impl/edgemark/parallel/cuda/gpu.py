@@ -27,7 +27,9 @@ if SIMULATED:
 else:
     import cupy
 
-    xp, WARP, BLOCK, RESIDENT_BLOCK, MOST_BLOCKS = cupy, 32, 256, 1024, 2**16
+    xp, WARP, BLOCK, MOST_BLOCKS = cupy, 32, 256, 2**16
+    # Its threads have 72 registers each.
+    RESIDENT_BLOCK = 896
     # The most arcs that a warp takes at a time.
     PIECE = 256
 
@@ -103,8 +105,10 @@ def _flattened(argument: Any, words: list[Any]) -> Kind:
     return np.dtype(type(argument))
 
 
-def _for_simulator(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(simulator.records(a.bytes, a.dtype) if isinstance(a, Records) else a for a in arguments)
+def _for_simulator(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        return getattr(argument, "_make", tuple)(map(_for_simulator, argument))
+    return simulator.records(argument.bytes, argument.dtype) if isinstance(argument, Records) else argument
 
 
 def to_device(array: np.ndarray, dtype: Any = None) -> Array:

@@ -105,10 +105,8 @@ class Pregel:
 
     def _frontier(self) -> Frontier:
         arcs = self.layout.outgoing
-        entries, slots = (
-            len(arcs.offsets) + len(arcs.columns) // PIECE,
-            0 if self.program.dense else len(self.layout.degrees),
-        )
+        entries = len(arcs.offsets) + len(arcs.columns) // PIECE
+        slots = 0 if self.program.dense else len(self.layout.degrees)
         lists = (xp.empty(shape, np.int32) for shape in ((2, slots), entries, entries))
         return Frontier(xp.zeros((2, 3), np.int64), *lists, xp.empty(entries, self.program.message))
 

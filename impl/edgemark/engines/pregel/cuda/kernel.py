@@ -72,13 +72,8 @@ def superstep_kernel(program: Program) -> Any:
     push, pull, run_vertices = pusher(program), puller(program), computer(program)
     master, next_horizon = device_function(program.master or _no_master), device_function(program.horizon or unchanged)
     blanks, silence, aggregators = blank_tally(program), program.identity(program.message), len(program.aggregators)
-    holds, dense, may_pull, logs, width = (
-        program.horizon is not None,
-        program.dense,
-        pulls(program),
-        program.log,
-        len(blanks),
-    )
+    holds, dense, may_pull = program.horizon is not None, program.dense, pulls(program)
+    logs, width = program.log, len(blanks)
     pull_from = _PULL_EARLY_FROM if program.monotone and not program.along else _PULL_FROM
 
     @device_function
@@ -107,12 +102,8 @@ def superstep_kernel(program: Program) -> Any:
         if cuda.threadIdx.x == 0 and last[HELD] < math.inf:
             load = step._arcs / (step._supersteps * cuda.gridsize(1))
             bands = 2 * step._bands if load < 1 else step._bands // 2 if load > _BUSY else step._bands
-            step._bands, step._supersteps, step._arcs, step.horizon = (
-                min(max(bands, 1), _MOST_BANDS),
-                0,
-                0.0,
-                last[HELD],
-            )
+            step._bands, step._supersteps, step._arcs = min(max(bands, 1), _MOST_BANDS), 0, 0.0
+            step.horizon = last[HELD]
             for _ in range(step._bands):
                 step.horizon = max(next_horizon(step.horizon, step), step.horizon)
         sync_block()
