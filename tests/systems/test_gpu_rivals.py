@@ -8,7 +8,7 @@ from edgemark.common.parameters import settle
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.builtin import WORKLOADS
-from gpus import needs_gpu
+from gpus import needs_gpu, simulate
 from support import graph_of, query_for
 
 
@@ -31,10 +31,14 @@ def check(name, workload):
                 WORKLOADS[workload].validate(graph, query, [system.run(query)(), system.run(query)()])
 
 
-@pytest.mark.parametrize("workload", SYSTEMS["torch"].workloads)
-def test_torch_on_its_cpu_device(workload, monkeypatch):
-    monkeypatch.setattr("edgemark.systems.libraries.torch.simulated", lambda: True)
-    check("torch", workload)
+def check_torch(_):
+    for workload in SYSTEMS["torch"].workloads:
+        check("torch", workload)
+
+
+@pytest.mark.skipif(bool(SYSTEMS["torch"].missing()), reason="PyTorch is not installed")
+def test_torch_on_its_cpu_device():
+    simulate(check_torch)
 
 
 @needs_gpu

@@ -21,7 +21,7 @@ from edgemark.graph.csr import Graph
 from edgemark.harness.runner import memory
 from edgemark.harness.runner.clock import Clock
 from edgemark.harness.runner.handover import take_over
-from edgemark.parallel.cuda.devices import synchronize
+from edgemark.parallel.cuda import devices
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
 from edgemark.systems.base import Evidence, NoAnswer, System, Vouched
@@ -34,8 +34,8 @@ SHORTEST_SAMPLE = 0.04
 _COLD_FACTOR, _COLD_SECONDS = 10, 1e-3
 # A run that takes no longer than a few copies of its answer, and a call, has had no time to read the graph.
 _COPIES, _CALL_SECONDS = 4, 3e-6
-# Counters that every rank has in full. The others are added up.
-_COUNTED_BY_ALL = ("rounds", "supersteps")
+# Of these counters a record has the greatest of any rank's. The others are added up.
+_NOT_ADDED = ("rounds", "supersteps", "kernel_launches", "synchronisations", "device_peak_bytes")
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Timing:
         self.system_class, self.job, self.folder, self.comm = system_class, job, folder, comm
         self.clock, self.measured = Clock(comm), 0.0
         self.unanswered = self.vouched = ""
+        if job["device"] == "cuda":
+            devices.count_into(comm.counters)
 
     def rehearse(self) -> None:
         self._announce("compiling")
@@ -101,6 +103,7 @@ class Timing:
             sample.answers.clear()
 
         assert first
+        counters |= devices.process_counters() if job["device"] == "cuda" else {}
         reported = comm.allgather(system.reported)
         figures = {
             "reported": {name: float(max(rank.get(name, -math.inf) for rank in reported)) for name in system.reported},
@@ -135,7 +138,7 @@ class Timing:
 
     def _timed(self, work: Callable[[], T]) -> tuple[T, float]:
         """This rank's result, and the slowest rank's seconds. A GPU is idle at both ends."""
-        wait = synchronize if self.job["device"] == "cuda" else lambda: None
+        wait = devices.drain if self.job["device"] == "cuda" else lambda: None
         wait()
         self.comm.barrier()
         start = perf_counter()
@@ -216,7 +219,7 @@ def _load(folder: Path, comm: Comm) -> Graph:
 def _combined(ranks: list[dict[str, int]]) -> dict[str, float]:
     names = dict.fromkeys(["bytes_sent", "messages", "rounds", *(name for rank in ranks for name in rank)])
     counts = {name: [rank.get(name, 0) for rank in ranks] for name in names}
-    totals: dict[str, float] = {name: (max if name in _COUNTED_BY_ALL else sum)(counts[name]) for name in names}
+    totals: dict[str, float] = {name: (max if name in _NOT_ADDED else sum)(counts[name]) for name in names}
     if totals.get("work"):
         totals["work_imbalance"] = max(counts["work"]) * len(ranks) / totals["work"]
     return totals

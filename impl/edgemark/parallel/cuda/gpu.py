@@ -7,7 +7,7 @@ queued alike on the calling thread's current stream, and so happen in the order 
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -65,9 +65,15 @@ def device_function(function: Callable[..., Any]) -> Any:
     return cuda.jit(function, device=True)
 
 
+@cache
 def resident_blocks() -> int:
     """The most blocks of a resident kernel: one for each multiprocessor, which keeps its barriers short."""
     return 1 if SIMULATED else int(xp.cuda.Device().attributes["MultiProcessorCount"])
+
+
+def full_grid() -> int:
+    """Threads that fill the GPU twice, for work whose size only the GPU knows."""
+    return resident_blocks() * 16 * BLOCK
 
 
 def launch(kernel: Kernel, threads: int, *arguments: Any) -> None:

@@ -8,11 +8,21 @@ import numpy as np
 from edgemark.graph.csr import Graph
 
 
-def csr_arrays(graph: Graph, workload: str, real: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Offsets, columns and values, with indices of 32 bits where they fit. For PageRank, a row has the arcs into it."""
-    matrix, index = graph.matrix(real), np.int32 if graph.arcs < 2**31 else np.int64
-    matrix = matrix.T.tocsr() if graph.directed and workload == "pagerank" else matrix
-    return matrix.indptr.astype(index), matrix.indices.astype(index), matrix.data
+def csr_arrays(graph: Graph, workload: str, real: Any) -> list[Any]:
+    """Offsets, columns and values on the GPU, with indices of 32 bits where they fit.
+
+    Only the graph's own arrays are uploaded, as for our engines. For PageRank, a row has the arcs into it.
+    """
+    from edgemark.parallel.cuda.gpu import to_device, xp
+
+    index = np.int32 if graph.arcs < 2**31 else np.int64
+    offsets, columns = to_device(graph.offsets, index), to_device(graph.targets, index)
+    values = xp.ones(graph.arcs, real) if graph.weights is None else to_device(graph.weights).astype(real)
+    if graph.directed and workload == "pagerank":
+        order, vertices = xp.argsort(columns), xp.arange(graph.vertices + 1, dtype=index)
+        rows = xp.searchsorted(offsets[1:], order.astype(index), side="right").astype(index)
+        offsets, columns, values = xp.searchsorted(columns[order], vertices).astype(index), rows, values[order]
+    return [offsets, columns, values]
 
 
 class PowerIteration:

@@ -23,15 +23,17 @@ class Torch(System):
     def prepare(self, graph: Graph) -> None:
         import torch
 
+        from edgemark.parallel.cuda.gpu import to_device
+
         if not (simulated() or torch.cuda.is_available()):
             raise Declined("this build of PyTorch cannot use the GPU")
 
         def upload(array: np.ndarray) -> Any:
-            return torch.tensor(array, device="cpu" if simulated() else "cuda")
+            return torch.from_dlpack(to_device(array))
 
         real = np.dtype(f"float{self.settings.get('precision', 32)}")
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
-        arrays = map(upload, csr_arrays(graph, self.workload, real))
+        arrays = map(torch.from_dlpack, csr_arrays(graph, self.workload, real))
         with warnings.catch_warnings(action="ignore"):  # That sparse tensors are in beta.
             self.matrix = torch.sparse_csr_tensor(*arrays, size=(graph.vertices,) * 2)
         if self.workload == "pagerank":
@@ -41,8 +43,13 @@ class Torch(System):
 
     def pagerank(self, **query: Any) -> Answer:
         ranks = self.power.run(**query)
-        return lambda: ranks.cpu().numpy()
+        return lambda: _fetched(ranks)
 
     def spmm(self) -> Answer:
         product = self.matrix @ self.dense
-        return lambda: product.cpu().numpy()
+        return lambda: _fetched(product)
+
+
+def _fetched(tensor: Any) -> np.ndarray:
+    """Into pinned memory, as our engines' answers are."""
+    return np.asarray(tensor.new_empty(tensor.shape, device="cpu", pin_memory=tensor.is_cuda).copy_(tensor).numpy())

@@ -48,7 +48,7 @@ class CudaBackend(Backend):
     def lower(self, distances: Array, vertices: Array, offers: Array) -> Array:
         better = offers < distances[vertices]
         vertices = vertices[better]
-        launch(sweeps.lower, len(vertices) + 1, distances, vertices, offers[better])
+        launch(sweeps.lower, len(vertices), distances, vertices, offers[better])
         return xp.unique(vertices)
 
     def alltoallv(self, items: Array, counts: np.ndarray) -> Array:

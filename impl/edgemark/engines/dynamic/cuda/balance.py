@@ -10,12 +10,12 @@ The lists are laid end to end by `offsets`. A warp takes a piece of that line, s
 
 from typing import Any
 
-from edgemark.parallel.cuda.gpu import PIECE, WARP, Array, device_function, each_lane, each_warp, launch
+from edgemark.parallel.cuda.gpu import PIECE, Array, device_function, each_lane, each_warp, full_grid, launch
 
 
 def launch_evenly(kernel: Any, offsets: Array, *arguments: Any) -> None:
-    """Even with no work, so that a rehearsal on a tiny graph compiles the kernel."""
-    launch(kernel, (int(offsets[-1]) // PIECE + 1) * WARP, offsets, *arguments)
+    """The host does not ask how many arcs there are. Warps that find no piece end at once."""
+    launch(kernel, full_grid(), offsets, *arguments)
 
 
 @device_function

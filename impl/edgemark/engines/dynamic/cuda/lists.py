@@ -79,7 +79,7 @@ class DeviceLists(Tier):
         launch(updates.strike, rows, self.blocks, *located)
         launch(updates.survey, rows, self.blocks, *located, self.pending, *marks)
         gaps, stays = (xp.ascontiguousarray(xp.flatnonzero(marked)) for marked in marks)
-        launch(updates.fill, len(gaps) + 1, self.blocks, *located, self.pending, gaps, stays)
+        launch(updates.fill, len(gaps), self.blocks, *located, self.pending, gaps, stays)
 
     def _fitting(self, vertices: Array) -> Array:
         capacities = xp.empty(len(vertices), np.int64)

@@ -22,14 +22,19 @@ from edgemark.parallel.cuda.gpu import (
     to_host,
     xp,
 )
+from edgemark.parallel.cuda.pieces import offsets_in
 from edgemark.parallel.mpi.comm import Comm
 
 
 class Exchange:
-    """This base sends nothing, which is right for one rank."""
+    """This base is one rank's, which has nothing to exchange."""
 
     def __init__(self, arcs: Arcs, columns: int, comm: Comm, own: slice = slice(None)) -> None:
         self.arcs, self.columns, self.comm, self.own = arcs, columns, comm, own
+        # The graph is symmetric, so the columns of the whole are as long as its rows.
+        self.column_offsets = arcs.pieces.starts[arcs.pieces.firsts]
+        if comm.size > 1:
+            self.column_offsets = offsets_in(xp.sort(arcs.targets), columns)
 
     def start(self) -> None:
         """Forget the last run."""
@@ -37,13 +42,13 @@ class Exchange:
     def agree(self, queue: Array, of_rows: Array, keys: Array) -> None:
         """Replace this block's best edge for each queued row by the best of all blocks."""
 
-    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> None:
-        """Learn the new pointers of this block's columns, or at least those that lead to its rows."""
-        of_columns[queue] = of_rows[queue]
+    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> Array:
+        """Learn the new pointers of this block's columns, or at least those to its rows. Return where they lead."""
+        raise NotImplementedError
 
     def taken(self, matched: Array, of_rows: Array) -> Array:
         """From the rows that were matched within this block, the vertices of its columns that were matched anywhere."""
-        return matched
+        raise NotImplementedError
 
     def queue(self, released: Array) -> Array:
         return released
@@ -53,8 +58,9 @@ class Exchange:
         rows = queue[of_rows[queue] != NOBODY]
         return rows, (rows.astype(np.int64) + self.arcs.first_row) << 32 | of_rows[rows].astype(np.int64)
 
-    def _hear(self, news: Array, of_columns: Array) -> None:
-        of_columns[(news >> 32) - self.arcs.first_column] = (news & LOW).astype(np.int32)
+    def _hear(self, news: Array, of_columns: Array) -> Array:
+        targets = of_columns[(news >> 32) - self.arcs.first_column] = (news & LOW).astype(np.int32)
+        return targets
 
 
 class Dense(Exchange):
@@ -63,13 +69,16 @@ class Dense(Exchange):
 
     def start(self) -> None:
         self.mates = xp.full(len(self.arcs.pieces.firsts) - 1, NOBODY, np.int32)
+        self.known_mates = xp.full(self.columns, NOBODY, np.int32)
 
-    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> None:
+    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> Array:
         of_columns[:] = allgatherv(self.comm, of_rows)
+        return of_columns
 
     def taken(self, matched: Array, of_rows: Array) -> Array:
         self.mates[matched] = of_rows[matched]
-        return xp.flatnonzero(allgatherv(self.comm, self.mates) != NOBODY)
+        before, self.known_mates = self.known_mates, allgatherv(self.comm, self.mates)
+        return xp.flatnonzero(self.known_mates != before)
 
 
 class Sparse(Exchange):
@@ -81,16 +90,12 @@ class Sparse(Exchange):
         self.watchers = to_device(np.searchsorted(share.subscribers[by_rank], np.arange(self.comm.size + 1)))
         self.bounds = to_device(share.bounds)
 
-    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> None:
-        if self.comm.size == 1:
-            return super().tell(queue, of_rows, of_columns)
+    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> Array:
         news = self._news(queue, of_rows)[1]
         news = news[xp.argsort(news & LOW)]
         return self._hear(self._deal(news, news & LOW, self.bounds), of_columns)
 
     def taken(self, matched: Array, of_rows: Array) -> Array:
-        if self.comm.size == 1:
-            return matched
         is_new = xp.zeros(len(of_rows), np.uint8)
         is_new[matched] = 1
         places = xp.flatnonzero(is_new[self.watched])
@@ -120,11 +125,11 @@ class Blocks(Exchange):
         rows = xp.flatnonzero(winners != NOBODY)
         of_rows[rows] = (found[:, 0][winners[rows]] & LOW).astype(np.int32)
 
-    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> None:
+    def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> Array:
         """Only the ranks whose sources are among the row's targets have anything to add, so this is a broadcast."""
         news, targets = self._news(queue, of_rows)[1], self.grid.targets
         news = news[(news >= targets.start << 32) & (news < targets.stop << 32)]
-        self._hear(allgatherv(self.grid.row, news), of_columns)
+        return self._hear(allgatherv(self.grid.row, news), of_columns)
 
     def taken(self, matched: Array, of_rows: Array) -> Array:
         return allgatherv(self.grid.row, of_rows[matched])
