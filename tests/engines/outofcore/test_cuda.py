@@ -18,7 +18,8 @@ def check_outofcore(_, size):
         {"model": "complex", "epochs": 2, "checkpoint": "saved"},
         {"model": "transe", "loss": "margin", "optimizer": "sgd", "rate": 1e-4},
         {"model": "distmult", "loss": "margin", "optimizer": "sgd", "partitions": 3, "buffer": 2},
-        {"model": "dot"},
+        {"model": "dot", "by_degree": 0.5},
+        {"model": "complex", "table": "host"},
     ):
         training = replace(usual, staleness=0, **settings)
         ours = train(triples, entities, 2, training, threads=3, device="cuda")
@@ -29,14 +30,16 @@ def check_outofcore(_, size):
         np.testing.assert_allclose(ours.vectors(), right.vectors(), atol=5e-3 * moved.max(), err_msg=training.model)
         assert ours.metrics["training_loss"] == pytest.approx(right.metrics["training_loss"], 1e-3)
     # Batches in flight at once touch the same rows, so only the loss of frozen vectors is known.
-    frozen = replace(usual, batch=2 * size, rate=0, model="transe")
+    frozen = replace(usual, batch=2 * size, rate=0, model="transe", table="host")
     ours, right = (train(triples, entities, 2, frozen, threads=5, device=on).metrics for on in ("cuda", "cpu"))
     assert ours["training_loss"] == pytest.approx(right["training_loss"], 1e-4)
 
 
 def test_the_kernels_in_the_simulator_and_as_ptx():
-    for name, (code,) in compile_to_ptx(simulate(check_outofcore, 1), engine_modules("outofcore", "models")).items():
-        assert not uses_float64(code), name
+    for name, (code,) in compile_to_ptx(
+        simulate(check_outofcore, 1), engine_modules("outofcore", "models", "resident")
+    ).items():
+        assert not uses_float64(code) or name.endswith("_look_up"), name
         assert ".local" not in code, f"{name} keeps an array outside its registers"
 
 

@@ -42,7 +42,9 @@ class ForceEmbedding:
         self.block = block = Block(graph, self.comm)
         if not graph.vertices or any(self.comm.allgather((block.weights < 0).any())):
             raise InputError("an embedding needs a graph with vertices, and without negative weights")
-        self.steps = -(-graph.vertices // (self.comm.size * (self.options["batch"] or graph.vertices)))
+        self.steps = -(
+            -graph.vertices // (self.comm.size * (self.options.get("batch", self._usual_batch()) or graph.vertices))
+        )
         self.epochs, self.propagation = epochs_of(self.options), None
         if self.options["form"] == "spectral":
             self.propagation = self.propagation_kind(block.symmetrised() if graph.directed else block, threads)
@@ -70,6 +72,10 @@ class ForceEmbedding:
             self._epoch(table, epoch, seed, cache_is_full=epoch > 0 and not walk)
         self.comm.counters["cache_bytes"] += table[block.rows :].nbytes
         return table[: block.rows]
+
+    def _usual_batch(self) -> int:
+        """Its rows stay in a core's cache."""
+        return 256
 
     def _empty(self, rows: int, dim: int) -> np.ndarray:
         return empty_rows(rows, dim)

@@ -9,7 +9,9 @@ OPTIONS = {
     "walk": Parameter(int, 0, "hops of the walk that gives a vertex its pairs; 0 for its arcs", least=0, below=1025),
     "negatives": Parameter(int, 5, "vertices that repel a minibatch", least=1, below=1025),
     "epochs": Parameter(int, None, "moves of every vertex by forces; 0, or 40 for another model", least=0, below=10**6),
-    "batch": Parameter(int, 256, "vertices that a rank moves in a step; 0 for all", least=0, below=2**31),
+    "batch": Parameter(
+        int, None, "vertices that a rank moves in a step; 256, more on a GPU, or 0 for all", least=0, below=2**31
+    ),
     "rate": Parameter(float, 0.1, "the first step size, which falls to 0", least=0),
     "strategy": Parameter(str, "adaptive", "how rows reach other ranks", choices=("pull", "push", "adaptive")),
     "budget": Parameter(float, 1.0, "rows that `adaptive` may cache, for each of a rank's own", least=0),

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from threading import Condition, Thread
 from time import perf_counter
 
@@ -20,7 +21,7 @@ class _Cancelled(Exception):
 class Buffer:
     def __init__(self, layout: Layout, disk: Disk) -> None:
         self.layout, self.disk = layout, disk
-        self.table = aligned((layout.capacity + layout.spare) * layout.stride)
+        self.table = self._memory((layout.capacity + layout.spare) * layout.stride)
         self.slots = self.table.reshape(-1, layout.stride)
         self.free = deque(range(len(self.slots)))
         self.slot_of: dict[int, int] = {}
@@ -33,7 +34,7 @@ class Buffer:
     def create(self, initialise: Callable[[int, np.ndarray], None]) -> None:
         for partition in range(self.layout.partitions):
             self.slot_of[partition] = self.free.popleft()
-            initialise(partition, self.slots[self.slot_of[partition]])
+            self._fill(self.slot_of[partition], partial(initialise, partition))
             self._evict(partition)
 
     @contextmanager
@@ -77,6 +78,16 @@ class Buffer:
             self.error = self.error or error or _Cancelled()
             self.changed.notify_all()
 
+    def contents(self, slot: int) -> np.ndarray:
+        """On the host."""
+        return np.asarray(self.slots[slot])
+
+    def _fill(self, slot: int, fill: Callable[[np.ndarray], None]) -> None:
+        fill(self.slots[slot])
+
+    def _memory(self, values: int) -> np.ndarray:
+        return aligned(values)
+
     def _move(self, steps: list[Step]) -> None:
         try:
             for step in steps[: 1 + self.layout.spare]:
@@ -96,7 +107,7 @@ class Buffer:
         for partition in step.resident:
             if partition not in self.slot_of:
                 self.slot_of[partition] = self.free.popleft()
-                self.disk.read(partition, self.slots[self.slot_of[partition]])
+                self._fill(self.slot_of[partition], partial(self.disk.read, partition))
                 self.swaps += bool(self.starts)
             starts[partition] = self.slot_of[partition] * self.layout.stride
         with self.changed:
@@ -106,7 +117,7 @@ class Buffer:
     def _evict(self, partition: int) -> None:
         """A table of one partition stays, and is written only for a checkpoint."""
         if self.layout.partitions > 1 or self.disk.folder:
-            self.disk.write(partition, self.slots[self.slot_of[partition]])
+            self.disk.write(partition, self.contents(self.slot_of[partition]))
         if self.layout.partitions > 1:
             self.free.append(self.slot_of.pop(partition))
 

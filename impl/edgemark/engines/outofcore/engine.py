@@ -16,13 +16,12 @@ from threadpoolctl import threadpool_limits
 from edgemark.common.digests import digest
 from edgemark.common.errors import InputError
 from edgemark.engines.outofcore.buckets import Buckets
-from edgemark.engines.outofcore.buffer import Buffer
 from edgemark.engines.outofcore.disk import Disk, aligned
 from edgemark.engines.outofcore.models import neutral_relation
 from edgemark.engines.outofcore.orderings import fewest_swaps, plan
-from edgemark.engines.outofcore.pipeline import Pipeline, Stage
+from edgemark.engines.outofcore.pipeline import Pipeline
 from edgemark.engines.outofcore.settings import Layout, Training, lay_out
-from edgemark.engines.outofcore.stages import Batch, Device, Host
+from edgemark.engines.outofcore.stages import Device, Host
 from edgemark.parallel.placement import placed
 from edgemark.parallel.threads import in_threads, spans
 
@@ -58,13 +57,15 @@ def train(
     if triples.ndim != 2 or triples.shape[1] != 3 or triples.dtype.kind not in "iu":
         raise InputError("triples must be rows of three whole numbers")
     _, threads, on_gpu = placed("out-of-core training", comm, threads, device, on_ranks=False)
-    layout, kind = lay_out(training, entities, relations), device_kind(on_gpu)
+    kind = device_kind(on_gpu, training.table)
+    training = kind.fitted(training, entities, len(triples))
+    layout = lay_out(training, entities, relations)
     with closing(Buckets(triples, layout, relations)) as buckets, ExitStack() as on_failure:
         disk = Disk(layout, _folder(training, layout, relations, buckets))
         on_failure.callback(disk.close)
         if disk.epoch > training.epochs:
             raise InputError(f"{disk.folder} has been trained for {disk.epoch} epochs, more than {training.epochs}")
-        buffer, table = Buffer(layout, disk), aligned(2 * relations * layout.width)
+        buffer, table = kind.buffer_kind(layout, disk), aligned(2 * relations * layout.width)
         relation_rows = table[: 2 * relations * layout.width].reshape(-1, layout.width)[:, : layout.dim]
         if disk.epoch < 0:
             relation_rows[:] = neutral_relation(training.model, layout.dim)
@@ -76,7 +77,7 @@ def train(
         with threadpool_limits(1, user_api="blas"):
             counters, metrics = _run_epochs(training, host, computer, len(triples), threads)
         if layout.partitions == 1 and not disk.folder:
-            rows = buffer.table[: entities * layout.width].reshape(-1, layout.width)[:, : layout.dim]
+            rows = buffer.contents(0)[: entities * layout.width].reshape(-1, layout.width)[:, : layout.dim]
             return Trained(partial(np.concatenate, [rows, relation_rows]), counters, metrics, disk.seconds)
         if disk.folder:
             # Another run may take the folder over as soon as this one lets go of it.
@@ -87,27 +88,20 @@ def train(
         return trained
 
 
-def device_kind(on_gpu: bool) -> type[Device]:
+def device_kind(on_gpu: bool, table: str = "device") -> type[Device]:
     if not on_gpu:
         return Device
-    from edgemark.engines.outofcore.cuda import stages
+    from edgemark.engines.outofcore.cuda import resident, stages
 
-    return stages.Device
+    return stages.HostTable if table == "host" else resident.DeviceTable
 
 
 def _run_epochs(
     training: Training, host: Host, device: Device, edges: int, threads: int
 ) -> tuple[dict[str, int], dict[str, float]]:
     buffer, disk, layout = host.buffer, host.buffer.disk, host.buffer.layout
-    stages: list[Stage[Batch]] = [
-        Stage("load", host.load),
-        Stage("transfer", device.transfer),
-        Stage("compute", device.compute, min(device.most_workers or training.workers or threads, threads), urgent=True),
-        Stage("transfer_back", device.transfer_back),
-        Stage("update", host.update),
-    ]
+    stages, batches = device.stages(host, threads), device.batches()
     threads = min(threads, sum(stage.width for stage in stages))
-    batches = [device.batch_kind(training) for _ in range(training.staleness + 1)]
     resumed, began, stalled = disk.epoch, perf_counter(), 0.0
     disk.bytes_read = disk.bytes_written = 0
     for epoch in range(resumed + 1, training.epochs + 1):
@@ -119,14 +113,15 @@ def _run_epochs(
             before = buffer.waited
             Pipeline(stages, batches, buffer.cancel).run(threads)
             stalled += buffer.waited - before
-        disk.commit(device.current_relations(), perf_counter() - start)
+        device.end_epoch(stages)
+        disk.commit(device.relations, perf_counter() - start)
     epochs, seconds = training.epochs - resumed, perf_counter() - began
     counters = {
         "swaps": buffer.swaps,
         "swaps_bound": epochs * fewest_swaps(layout.partitions, layout.capacity),
         "bytes_read": disk.bytes_read,
         "bytes_written": disk.bytes_written,
-        "batches": buffer.lent,
+        "batches": host.loaded,
     }
     metrics: dict[str, float] = {"partitions": layout.partitions, "buffer": layout.capacity, "resumed_epochs": resumed}
     if epochs:
@@ -142,7 +137,7 @@ def _folder(training: Training, layout: Layout, relations: int, buckets: Buckets
     """Each problem has its own folder of checkpoints, so no run can resume from another's."""
     if not training.checkpoint:
         return None
-    fixed = {name: value for name, value in asdict(training).items() if name not in (*_FREE, "form")}
+    fixed = {name: value for name, value in asdict(training).items() if name not in (*_FREE, "form", "table")}
     fixed |= {"form": training.form} if training.corrected else {}
     name = digest(fixed, layout.entities, layout.partitions, relations, buckets.digest)
     return Path(training.checkpoint, f"{training.model}-{name}")

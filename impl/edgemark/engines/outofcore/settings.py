@@ -19,9 +19,12 @@ WINDOW = 2**18
 # More and smaller partitions in the same memory move slightly fewer bytes, but gain little past this.
 _SLOTS_IN_A_BUDGET = 16
 _CHOICES = {"model": MODELS, "loss": LOSSES, "ordering": ORDERINGS, "optimizer": ("adagrad", "sgd")}
-_CHOICES["form"] = ("corrected", "paper")
+_CHOICES |= {"form": ("corrected", "paper"), "table": ("device", "host")}
+# Edges in a batch whose rows stay in a core's cache. A GPU's default is no less.
+CPU_BATCH = 1000
 # These defaults depend on whether the loss is corrected. They were chosen on the validation triples.
 _BY_FORM: Any = None
+_BY_DEVICE: Any = None
 _PLAIN, _CORRECTED = {"rate": 0.2, "penalty": 0.05, "chunk": 100}, {"rate": 0.25, "penalty": 0.2, "chunk": 250}
 _LEAST = {"staleness": 0, "margin": 0, "rate": 0, "penalty": 0, "by_degree": 0, "seed": 0}
 
@@ -40,7 +43,7 @@ class Training:
     optimizer: str = "adagrad"
     rate: float = _BY_FORM
     penalty: float = _BY_FORM
-    batch: int = 1000
+    batch: int = _BY_DEVICE
     chunk: int = _BY_FORM
     by_degree: float = 0.0
     staleness: int = 4
@@ -52,6 +55,7 @@ class Training:
     prefetch: bool = True
     checkpoint: str | Path | None = None
     form: str = "corrected"
+    table: str = "device"
 
     def __post_init__(self) -> None:
         for name, default in (_CORRECTED if self.corrected else _PLAIN).items():
@@ -150,6 +154,7 @@ def lay_out(training: Training, entities: int, relations: int) -> Layout:
 
 def _working_bytes(training: Training, relations: int) -> int:
     """All but the buffer: each batch's three copies of its rows and two of its relations, and a window of edges."""
-    kinds = min(2 * relations, 2 * training.batch)
-    batch = training.rows_for(training.batch) * (12 * training.dim + 64) + 8 * kinds * training.dim
+    edges = training.batch or CPU_BATCH
+    kinds = min(2 * relations, 2 * edges)
+    batch = training.rows_for(edges) * (12 * training.dim + 64) + 8 * kinds * training.dim
     return (training.staleness + 1) * batch + 8 * relations * (training.dim + 1) + 48 * WINDOW

@@ -4,8 +4,9 @@ The host's stages see a batch's distinct rows. Between the transfers it is laid 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from threading import Lock
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from edgemark.engines.outofcore.buffer import Buffer
 from edgemark.engines.outofcore.losses import LOSSES, penalise
 from edgemark.engines.outofcore.models import MODELS, differentiate
 from edgemark.engines.outofcore.orderings import Step
-from edgemark.engines.outofcore.pipeline import Exhausted
+from edgemark.engines.outofcore.pipeline import Exhausted, Stage
 from edgemark.engines.outofcore.rows import descend, gather, number, real, sum_rows, vectorised
-from edgemark.engines.outofcore.settings import Training
+from edgemark.engines.outofcore.settings import CPU_BATCH, Training
 from edgemark.parallel.jit.hashing import random_bits
 from edgemark.parallel.jit.kernels import inlined
 
@@ -49,10 +50,11 @@ class Host:
 
     def __init__(self, training: Training, buffer: Buffer, buckets: Buckets, relations: int) -> None:
         self.training, self.buffer, self.buckets, self.relations = training, buffer, buckets, relations
-        self.staleness = 0
+        self.staleness = self.loaded = 0
 
     def begin(self, steps: list[Step], rng: np.random.Generator) -> None:
-        self.work, self.rng = self._batches(steps, rng), rng
+        self.windows, self.rng = self._windows(steps, rng), rng
+        self.work = self._batches()
 
     def load(self, batch: Batch) -> None:
         training, buffer, layout = self.training, self.buffer, self.buffer.layout
@@ -68,6 +70,7 @@ class Host:
         # Updates come back in order, so these are all the earlier batches whose updates this one may miss.
         self.staleness = max(self.staleness, buffer.lent - buffer.returned)
         buffer.lent += 1
+        self.loaded += 1
         gather(buffer.table, batch.entities.distinct, batch.distinct_rows)
 
     def update(self, batch: Batch) -> None:
@@ -75,25 +78,49 @@ class Host:
         descend(self.buffer.table, batch.entities.distinct, batch.distinct_rows, rate, adagrad)
         self.buffer.give_back()
 
-    def _batches(self, steps: list[Step], rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
+    def _windows(self, steps: list[Step], rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Shuffled edges, with where their partitions start in the table."""
         for now, step in enumerate(steps):
             starts = self.buffer.enter(now)
             for window in self.buckets.windows(step.buckets, rng):
-                for first in range(0, len(window), self.training.batch):
-                    yield window[first : first + self.training.batch], window, starts
+                yield window, starts
             self.buffer.leave()
+
+    def _batches(self) -> Iterator[tuple[np.ndarray, ...]]:
+        for window, starts in self.windows:
+            for first in range(0, len(window), self.training.batch):
+                yield window[first : first + self.training.batch], window, starts
 
 
 class Device:
     """The three stages in the middle, on the CPU. It owns the relations, and updates them with each batch."""
 
-    batch_kind: ClassVar[type[Batch]] = Batch
+    buffer_kind: ClassVar[type[Buffer]] = Buffer
     # How many batches it can compute at once, if threads are not the limit.
     most_workers: ClassVar[int | None] = None
 
     def __init__(self, training: Training, entities: int, relations: np.ndarray) -> None:
         self.training, self.relations, self.lock = training, relations, Lock()
         self.margin, self.loss = real(training.lead(entities)), 0.0
+
+    @staticmethod
+    def fitted(training: Training, entities: int, edges: int) -> Training:
+        """With the sizes that were left to the device."""
+        return replace(training, batch=training.batch or CPU_BATCH)
+
+    def stages(self, host: Host, threads: int) -> list[Stage[Any]]:
+        workers = min(self.most_workers or self.training.workers or threads, threads)
+        return [
+            Stage("load", host.load),
+            Stage("transfer", self.transfer),
+            Stage("compute", self.compute, workers, urgent=True),
+            Stage("transfer_back", self.transfer_back),
+            Stage("update", host.update),
+        ]
+
+    def batches(self) -> list[Any]:
+        """What goes round the stages."""
+        return [Batch(self.training) for _ in range(self.training.staleness + 1)]
 
     def transfer(self, batch: Batch) -> None:
         gather(batch.distinct_rows.reshape(-1), batch.entities.numbers * self.training.dim, batch.rows)
@@ -116,9 +143,8 @@ class Device:
     def transfer_back(self, batch: Batch) -> None:
         sum_rows(batch.gradients, batch.entities.numbers, batch.distinct_rows)
 
-    def current_relations(self) -> np.ndarray:
-        """Between epochs: the table that it was made with, up to date."""
-        return self.relations
+    def end_epoch(self, stages: list[Stage[Any]]) -> None:
+        """Bring `loss`, `relations` and the stages' seconds up to date."""
 
     def finite(self, loss: float) -> float:
         if not np.isfinite(loss):
@@ -133,8 +159,7 @@ def _place_edges(
     """All heads and then all tails, each with the relation's vector that asks for the other end."""
     for side in range(2):
         for i in range(len(edges)):
-            entity = edges[i, 2 * side]
-            entities[side * len(edges) + i] = starts[entity % len(starts)] + entity // len(starts) * width
+            entities[side * len(edges) + i] = entity_place(edges[i, 2 * side], starts, width)
             kinds[side * len(edges) + i] = (side * relations + edges[i, 1]) * width
 
 
@@ -142,17 +167,29 @@ def _place_edges(
 def _draw_negatives(
     window: np.ndarray, starts: np.ndarray, entities: int, width: int, by_degree: float, seed: int, places: np.ndarray
 ) -> None:
-    """Each is an end of one of the window's edges, which draws by degree, or else any entity of that end's partition.
+    for i in range(len(places)):
+        places[i] = negative_place(window, starts, entities, width, by_degree, seed, i)
+
+
+@inlined
+def entity_place(entity: int, starts: np.ndarray, width: int) -> int:
+    return int(starts[entity % len(starts)] + np.int64(entity // len(starts)) * width)
+
+
+@inlined
+def negative_place(
+    window: np.ndarray, starts: np.ndarray, entities: int, width: int, by_degree: float, seed: int, i: int
+) -> int:
+    """An end of one of the window's edges, which draws by degree, or else any entity of that end's partition.
 
     A partition is thus pushed away as often as it is pulled. One that has just arrived is in all of a step's edges.
     """
-    partitions = len(starts)
-    for i in range(len(places)):
-        end, bits = random_bits(seed, 2 * i), random_bits(seed, 2 * i + 1)
-        row, partition = divmod(window[_below(end, len(window)), 2 * np.int64(end & np.uint64(1))], partitions)
-        if np.int64(bits & np.uint64(0xFFFF)) >= by_degree * 0x10000:
-            row = _below(bits, (entities - partition + partitions - 1) // partitions)
-        places[i] = starts[partition] + row * width
+    end, bits, partitions = random_bits(seed, 2 * i), random_bits(seed, 2 * i + 1), len(starts)
+    entity = np.int64(window[_below(end, len(window)), 2 * np.int64(end & np.uint64(1))])
+    row, partition = entity // partitions, entity % partitions
+    if np.int64(bits & np.uint64(0xFFFF)) >= by_degree * 0x10000:
+        row = _below(bits, (entities - partition + partitions - 1) // partitions)
+    return int(starts[partition] + row * width)
 
 
 @inlined

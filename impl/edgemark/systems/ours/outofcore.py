@@ -15,12 +15,13 @@ _COMPUTE = {
     "optimizer": Parameter(str, None, "adagrad unless given", choices=("adagrad", "sgd")),
     "rate": Parameter(float, None, "the learning rate; 0.25, or 0.2 uncorrected, and sgd needs about 0.01", least=0),
     "penalty": Parameter(float, None, "the weight of N3 regularisation; 0.2, or 0.05 uncorrected", least=0),
-    "batch": Parameter(int, None, "edges in a batch; 1000 unless given", least=1, below=2**20),
+    "batch": Parameter(int, None, "edges in a batch; 1000, or more on a GPU, unless given", least=1, below=2**20),
     "chunk": Parameter(int, None, "edges that share their negatives; 250, or 100 uncorrected", least=1, below=2**20),
     "by_degree": Parameter(float, None, "the share of negatives that are drawn by degree, not uniformly", least=0),
     "workers": Parameter(int, None, "threads that may compute at once; all unless given", least=1),
 }
 _BUFFER = {
+    "table": Parameter(str, None, "on a GPU, whose memory has the buffer; its own", choices=("device", "host")),
     "staleness": Parameter(int, None, "updates a batch may miss; 4, or threads + 2 if more", least=0, below=1025),
     "partitions": Parameter(int, None, "pieces of the table on disk", least=1, below=513),
     "buffer": Parameter(int, None, "partitions in memory; a quarter unless this or memory is given", least=1),
@@ -77,7 +78,7 @@ class SynchronousLookUp(OutOfCore):
     kind, precedence = "reference", 2
 
     def scheme(self) -> Settings:
-        return {"staleness": min(self.settings.get("workers", self.threads), self.computing) - 1}
+        return {"staleness": min(self.settings.get("workers", self.threads), self.computing) - 1, "table": "host"}
 
 
 class SynchronousSwap(OutOfCore):

@@ -28,6 +28,9 @@ from edgemark.parallel.cuda.gpu import (
 from edgemark.parallel.cuda.pieces import cut
 from edgemark.parallel.mpi.comm import Comm
 
+# A default minibatch is as large as leaves an epoch so many steps, each with its own negatives.
+_FEWEST_STEPS = 128
+
 
 class _Work(NamedTuple):
     table: Array
@@ -61,6 +64,9 @@ class ForceEmbedding(on_host.ForceEmbedding):
             first_pieces = to_host(pieces.firsts[to_device(plan.cuts)]).tolist()
             self.segments.append((Pairs(pieces.starts, pieces.rows, slots, weights), first_pieces))
         return plan
+
+    def _usual_batch(self) -> int:
+        return max(super()._usual_batch(), self.block.vertices // (self.comm.size * _FEWEST_STEPS))
 
     def _empty(self, rows: int, dim: int) -> Array:
         return xp.empty((rows, dim), np.float32)

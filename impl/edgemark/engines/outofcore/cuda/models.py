@@ -53,14 +53,13 @@ def differentiate(
     gradients: Array,
     relation_gradients: Array,
 ) -> Array:
-    """The loss of a batch. It sets `gradients` for the distinct `rows`, and adds to the flat `relation_gradients`."""
+    """The loss of a batch. It adds to the `gradients` of the `rows`, and to the flat `relation_gradients`."""
     count, dim, model = len(kinds) // 2, training.dim, MODELS.index(training.model)
     chunk, negatives = min(training.chunk, count), training.negatives
     edges, groups = _Edges(model, chunk, rows, uses, relations, kinds), 2 * -(-count // chunk)
     queries, facts = xp.empty((groups, chunk, dim), np.float32), xp.zeros((7, groups * chunk), np.float32)
     wrong, squares = xp.empty((groups, negatives, dim), np.float32), xp.empty((groups, negatives), np.float32)
     each_query, each_negative = groups * chunk * WARP, groups * negatives * WARP
-    gradients.fill(0)
     launch(_gather, each_negative, rows, uses[2 * count :], wrong, squares)
     launch(_compose, each_query, edges, queries, facts)
     weights = xp.matmul(queries, wrong.transpose(0, 2, 1))
@@ -82,11 +81,23 @@ def differentiate(
     return facts[_LOSS].sum(dtype=np.float64)
 
 
-def descend(training: Training, relations: Array, places: Array, gradients: Array) -> None:
-    """Update the relations at `places`, and leave their gradients at zero."""
-    rate = np.float32(0 if training.model == "dot" else training.rate)
-    how = training.dim, np.float32(1 / training.dim), rate, training.optimizer == "adagrad" and training.model != "dot"
-    launch(_descend, len(places) * WARP, relations, places, gradients, *how)
+class Optimizer(NamedTuple):
+    dim: int
+    # Its reciprocal.
+    mean: np.float32
+    rate: np.float32
+    adagrad: bool
+
+
+def optimizer(training: Training) -> Optimizer:
+    dim = training.dim
+    return Optimizer(dim, np.float32(1 / dim), np.float32(training.rate), training.optimizer == "adagrad")
+
+
+def descend_relations(training: Training, relations: Array, gradients: Array) -> None:
+    """It leaves their gradients at zero. Going over all is quicker than finding those that have one."""
+    if training.model != "dot":
+        launch(_descend_all, len(relations) // (training.dim + 1) * WARP, optimizer(training), relations, gradients)
 
 
 @device_function
@@ -245,20 +256,24 @@ def _push(model: int, uses: Array, wrong: Array, weights: Array, pushes: Array, 
             cuda.atomic.add(gradients, (uses[use], j), pushes[group, negative, j] - own * wrong[group, negative, j])
 
 
+@device_function
+def descend(how: Optimizer, table: Array, place: int, gradient: Array) -> None:
+    """For the whole warp: update the row at `place`, and leave its gradient at zero."""
+    step, square = how.rate, _ZERO
+    if how.adagrad:
+        for j in each_lane(0, how.dim):
+            square += gradient[j] * gradient[j]
+        # Only the lane that writes the old sum reads it.
+        history = warp_sum(square * how.mean + (table[place + how.dim] if lane() == 0 else _ZERO))
+        step = how.rate / (math.sqrt(history) + _TINY)
+        if lane() == 0:
+            table[place + how.dim] = history
+    for j in each_lane(0, how.dim):
+        table[place + j] -= step * gradient[j]
+        gradient[j] = _ZERO
+
+
 @device_kernel
-def _descend(
-    table: Array, places: Array, gradients: Array, dim: int, mean: np.float32, rate: np.float32, adagrad: bool
-) -> None:
-    for i in each_warp(len(places)):
-        place, step, square = places[i], rate, _ZERO
-        if adagrad:
-            for j in each_lane(place, place + dim):
-                square += gradients[j] * gradients[j]
-            # Only the lane that writes the old sum reads it.
-            history = warp_sum(square * mean + (table[place + dim] if lane() == 0 else _ZERO))
-            step = rate / (math.sqrt(history) + _TINY)
-            if lane() == 0:
-                table[place + dim] = history
-        for j in each_lane(place, place + dim):
-            table[j] -= step * gradients[j]
-            gradients[j] = _ZERO
+def _descend_all(how: Optimizer, table: Array, gradients: Array) -> None:
+    for row in each_warp(len(table) // (how.dim + 1)):
+        descend(how, table, row * (how.dim + 1), gradients[row * (how.dim + 1) :])

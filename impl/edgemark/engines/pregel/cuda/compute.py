@@ -23,8 +23,8 @@ from edgemark.engines.pregel.cuda.state import (
     tally_combiners,
     vertex_type,
 )
+from edgemark.engines.pregel.operations import Step
 from edgemark.engines.pregel.program import Combiner, Program, combine
-from edgemark.engines.pregel.verbs import Step
 from edgemark.parallel.cuda.gpu import (
     SIMULATED,
     Array,

@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba import NumbaError, UnsupportedBytecodeError
 
 from edgemark.engines.pregel.cuda.kernel import Books, superstep_kernel
 from edgemark.engines.pregel.cuda.layout import lay_out

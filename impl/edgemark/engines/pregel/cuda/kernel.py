@@ -30,8 +30,8 @@ from edgemark.engines.pregel.cuda.state import (
     Vertices,
     blank_tally,
 )
+from edgemark.engines.pregel.operations import Step
 from edgemark.engines.pregel.program import Combiner, Program, unchanged
-from edgemark.engines.pregel.verbs import Step
 from edgemark.parallel.cuda.gpu import (
     Array,
     device_function,

@@ -6,7 +6,7 @@ import numpy as np
 from numba import cuda
 
 from edgemark.engines.pregel.program import Combiner, Program
-from edgemark.engines.pregel.supersteps import record_type
+from edgemark.engines.pregel.schedules.supersteps import record_type
 from edgemark.parallel.cuda.gpu import Array, device_function
 
 # A vertex is asleep, was woken by a message, or did not vote to halt.
