@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from functools import cache
@@ -103,6 +104,47 @@ def test_warps_and_collectives_in_the_simulator_and_as_ptx():
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_warps_and_collectives_on_a_gpu(ranks):
     on_gpu(warps_and_collectives, ranks=ranks)
+
+
+def copies_and_waits(comm):
+    from edgemark.parallel.cuda import gpu
+
+    there = gpu.to_device(np.arange(100))
+    gpu.launch(kernels()[1], 100, there, 2)
+    assert comm.counters == {"bytes_to_device": 800, "kernel_launches": 1}
+    for wait in gpu.to_host, lambda array: int(array[3]), gpu.xp.flatnonzero, lambda array: array[array > 3]:
+        comm.counters.clear()
+        wait(there)
+        assert comm.counters["synchronisations"] == 1 and comm.counters["bytes_to_host"] <= 800
+    assert devices.process_counters()["device_peak_bytes"] >= 800
+
+
+def test_the_simulator_counts_the_waits_that_cupy_hides():
+    simulate(copies_and_waits)
+
+
+@needs_gpu
+def test_cupys_hidden_waits_are_counted_on_a_gpu():
+    on_gpu(copies_and_waits)
+
+
+def run_on_gpu(*line, status=0):
+    return json.loads(command("edgemark", "run", *line, "--device", "cuda", "--json", status=status).stdout)
+
+
+@needs_gpu
+def test_a_second_run_compiles_no_kernel(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    first, second = (run_on_gpu("bfs", "grid:side=30")["counters"]["kernels_compiled"] for _ in range(2))
+    assert first > 0 and second == 0
+
+
+@needs_gpu
+def test_a_full_gpu_says_how_much_was_needed(monkeypatch):
+    monkeypatch.setenv("CUPY_GPU_MEMORY_LIMIT", str(2**23))
+    record = run_on_gpu("bfs", "grid:side=1000", status=1)
+    assert record["status"] == "out-of-memory"
+    assert re.search(r"allocating [\d,]{7,} bytes", record["message"])
 
 
 def test_no_system_or_engine_imports_cuda():

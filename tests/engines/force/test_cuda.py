@@ -26,7 +26,7 @@ def check_force(comm, size):
         for kind in ForceEmbedding, engine.ForceEmbedding:
             comm.counters.clear()
             found.append(joined(comm, kind(graph, comm, **options).run(dims[size > 1])))
-            counted.append(dict(comm.counters))
+            counted.append([comm.counters[name] for name in ("bytes_sent", "messages", "rounds", "cache_bytes")])
         np.testing.assert_allclose(found[1], found[0], atol=2e-3 * np.abs(found[0]).max())
         assert counted[0] == counted[1]
     # The simulator is slow, so there propagation is short and narrow.
@@ -49,7 +49,7 @@ def make_closures():
 
 
 def test_the_kernels_in_the_simulator_and_as_ptx():
-    single = engine_modules("force", "forces", "product")
+    single = engine_modules("force", "forces", "product", "propagation")
     # The engine draws its starts and walks in double precision, to get the CPU's.
     modules = single + engine_modules("force", "engine")
     for name, (code,) in compile_to_ptx(simulate(check_force, 1), modules, make_closures).items():

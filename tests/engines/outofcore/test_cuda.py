@@ -35,6 +35,23 @@ def check_outofcore(_, size):
     assert ours["training_loss"] == pytest.approx(right["training_loss"], 1e-4)
 
 
+def check_counted(comm, batches):
+    triples, counted = np.random.default_rng(0).integers(0, [9, 2, 9], (batches, 3)), []
+    for table in "device", "host":
+        comm.counters.clear()
+        training = Training(dim=2, epochs=1, negatives=1, batch=1, table=table)
+        assert train(triples, 9, 2, training, device="cuda").counters["batches"] == batches
+        counted.append(comm.counters.copy())
+    assert [row["synchronisations"] for row in counted] == [4, 2 + batches]
+    assert counted[0]["kernel_launches"] == 8 * batches
+    assert counted[0]["bytes_to_device"] - 12 * batches < 3 * 4096 and counted[0]["bytes_to_host"] < 3 * 4096
+
+
+@pytest.mark.parametrize("batches", [2, 7])
+def test_an_epoch_of_any_length_is_queued_without_waiting(batches):
+    simulate(check_counted, batches)
+
+
 def test_the_kernels_in_the_simulator_and_as_ptx():
     for name, (code,) in compile_to_ptx(
         simulate(check_outofcore, 1), engine_modules("outofcore", "models", "resident")
@@ -46,3 +63,4 @@ def test_the_kernels_in_the_simulator_and_as_ptx():
 @needs_gpu
 def test_on_a_gpu():
     on_gpu(check_outofcore, LARGE)
+    on_gpu(check_counted, 1000)

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from edgemark import api
 from edgemark.engines.pregel.programs import graphalytics as programs
 from edgemark.pregel import Combiner, Program, ProgramError, broadcast, compiled, halt, vote_to_halt
 from gpus import LARGE, compile_to_ptx, engine_modules, joined, needs_gpu, on_gpu, simulate, skewed, solved
 from scipy.sparse import csr_array
-from support import assert_same_answer, expected, graph_of, query_for
+from support import assert_same_answer, expected, graph_of, prepared, query_for
 
 
 @compiled
@@ -53,6 +54,7 @@ BUNDLED = programs.PAGERANK, programs.PAGERANK_TO_TOLERANCE, programs.BFS, progr
 
 
 def check_pregel(comm, size):
+    from edgemark.engines.pregel.cuda import engine
     from edgemark.engines.pregel.cuda.engine import Pregel
 
     directed, undirected = (skewed(comm.size, size, way, [0, 0.1, 0.7, 25]) for way in (True, False))
@@ -78,8 +80,28 @@ def check_pregel(comm, size):
         right.append(np.maximum(right[-1], ((arcs + arcs.T > 0) * right[-1] * 3).max(axis=1) // 2))
     assert joined(comm, result.values()).tolist() == right[-1].tolist()
     assert (result.log, result.step["calls"]) == ([[values.max(), values.min()] for values in right], 3)
+    engine._TURNS, whole = 2, engine._TURNS
+    assert Pregel(GREATEST, directed, comm).run(gain=3).log == result.log
+    assert_same_answer("sssp", solved(comm, "pregel", "sssp", directed, source=1), expected("sssp", directed, source=1))
+    engine._TURNS = whole
     with pytest.raises(ProgramError, match="only broadcast"):
         Pregel(programs.CDLP, directed, comm)
+
+
+def check_counted(comm, side):
+    path = graph_of([(vertex, vertex + 1) for vertex in range(1000)], 1001, False)
+    for graph, levels in (path, 1000), (api.load(f"grid:side={side}"), 2 * side - 2):
+        system = prepared("pregel", "bfs", graph, comm, device="cuda")
+        comm.counters.clear()
+        depths, counted = system.run({"source": 0})(), comm.counters
+        assert depths.max() == levels and depths.min() == 0
+        assert counted["synchronisations"] == 3 and counted["kernel_launches"] == 1
+        assert graph.arcs <= counted["work"] <= 1.1 * graph.arcs
+        assert depths.nbytes <= counted["bytes_to_host"] < depths.nbytes + 200 and counted["bytes_to_device"] < 2**15
+
+
+def test_a_long_search_stays_on_the_gpu_and_reads_each_arc_once():
+    simulate(check_counted, 36)
 
 
 def make_closures():
@@ -98,3 +120,4 @@ def test_the_kernels_in_the_simulator_and_as_ptx():
 @needs_gpu
 def test_on_a_gpu():
     on_gpu(check_pregel, LARGE)
+    on_gpu(check_counted, 1000)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from edgemark.engines.force.block import Block
     from edgemark.engines.force.entry import ForceEmbedding, Product
     from edgemark.engines.force.forces import AHEAD
-    from edgemark.engines.force.options import OPTIONS, epochs_of
+    from edgemark.engines.force.options import CPU_BATCH, OPTIONS, epochs_of
     from edgemark.engines.force.product import multiply
     from edgemark.engines.force.walks import Walkers
 else:

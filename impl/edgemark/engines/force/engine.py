@@ -10,7 +10,7 @@ from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, settle
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import FRESH, MOVE, REPEL, SCORE, SUM, Work, train
-from edgemark.engines.force.options import DIM, OPTIONS, epochs_of
+from edgemark.engines.force.options import CPU_BATCH, DIM, OPTIONS, epochs_of
 from edgemark.engines.force.plan import Plan, Schedule, plan_negatives
 from edgemark.engines.force.propagation import Propagation
 from edgemark.engines.force.walks import Walkers
@@ -42,9 +42,8 @@ class ForceEmbedding:
         self.block = block = Block(graph, self.comm)
         if not graph.vertices or any(self.comm.allgather((block.weights < 0).any())):
             raise InputError("an embedding needs a graph with vertices, and without negative weights")
-        self.steps = -(
-            -graph.vertices // (self.comm.size * (self.options.get("batch", self._usual_batch()) or graph.vertices))
-        )
+        batch = self.options.get("batch", self._usual_batch())
+        self.steps = -(-graph.vertices // (self.comm.size * (batch or graph.vertices)))
         self.epochs, self.propagation = epochs_of(self.options), None
         if self.options["form"] == "spectral":
             self.propagation = self.propagation_kind(block.symmetrised() if graph.directed else block, threads)
@@ -74,8 +73,7 @@ class ForceEmbedding:
         return table[: block.rows]
 
     def _usual_batch(self) -> int:
-        """Its rows stay in a core's cache."""
-        return 256
+        return CPU_BATCH
 
     def _empty(self, rows: int, dim: int) -> np.ndarray:
         return empty_rows(rows, dim)

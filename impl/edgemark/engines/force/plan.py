@@ -6,6 +6,7 @@ arrive in their slots, with no copy.
 """
 
 from collections import defaultdict
+from functools import cached_property
 
 import numpy as np
 
@@ -72,13 +73,15 @@ class Plan:
         offsets, targets, self.weights = pairs
         all_cuts = block.bounds[:-1, np.newaxis] + np.outer(np.diff(block.bounds), np.arange(steps + 1)) // steps
         self.cuts, self.cached, self.pulled = all_cuts[comm.rank] - block.first, 0, 0
-        self.slots = np.zeros(len(targets) + AHEAD, np.int32)
-        slots = np.subtract(targets, block.first, out=self.slots[:-AHEAD])
+        # The slot that each pair reads. On one rank, they are the graph's own targets.
+        self.reads = targets
         # The offsets of each segment's pairs, and the ranks that it waits for.
         self.segments = [(offsets, list(range(comm.size)))]
         if comm.size == 1:
             return
 
+        slots = self.reads = self.slots[:-AHEAD]
+        slots -= block.first
         remote = np.flatnonzero(slots.view(np.uint32) >= block.rows)
         step_of_pair = np.repeat(np.arange(steps), np.diff(np.searchsorted(remote, offsets[self.cuts])))
         reads, read_of_pair = np.unique(step_of_pair << 32 | targets[remote], return_inverse=True)
@@ -106,6 +109,11 @@ class Plan:
             of_pair = np.zeros(len(slots), np.uint8)
             of_pair[remote] = of_rank[owners][read_of_pair]
             self._split(offsets, of_rank, of_pair)
+
+    @cached_property
+    def slots(self) -> np.ndarray:
+        """`reads` with spare entries at the end, for the CPU's kernels to prefetch from."""
+        return np.concatenate([self.reads, np.zeros(AHEAD, np.int32)], dtype=np.int32)
 
     def pull(self, table: np.ndarray, kind: type[Transfers]) -> None:
         """Collective. Fetch the remote rows of a plan that has one step and no cache."""

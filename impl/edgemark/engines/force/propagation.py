@@ -44,7 +44,7 @@ class Propagation:
 
     def __init__(self, block: Block, threads: int) -> None:
         self.block, self.threads, self.libraries = block, threads, ThreadpoolController()
-        self.plan = Plan(block, (block.offsets, block.targets, _shares(block)), steps=1)
+        self.plan = Plan(block, (block.offsets, block.targets, self._weights()), steps=1)
         self.pieces = balanced_spans(block.offsets, (len(block.targets) + VERTEX_COST * block.rows) // _PIECE + 1)
 
     def run(self, dim: int, scatter: Callable[[np.ndarray], None]) -> np.ndarray:
@@ -117,6 +117,9 @@ class Propagation:
         return in_threads(work, self.pieces, self.threads)
 
     # What follows is all that differs on a GPU.
+
+    def _weights(self) -> np.ndarray:
+        return _shares(self.block)
 
     def _empty(self, rows: int, dim: int) -> np.ndarray:
         return empty_rows(rows, dim)

@@ -52,9 +52,15 @@ class Result:
     # The time spent on packing messages, where they are arrays.
     seconds_packing: float | None = None
 
-    def values(self) -> np.ndarray:
-        """This rank's vertices' values. Those of all ranks, joined in rank order, cover the graph."""
-        return self.by_slot[self.slots]
+    def values(self, replacing: tuple[Any, Any] | None = None) -> np.ndarray:
+        """This rank's vertices' values. Those of all ranks, joined in rank order, cover the graph.
+
+        `replacing` is a value, and what to give in its place.
+        """
+        values: np.ndarray = self.by_slot[self.slots]
+        if replacing:
+            values[values == replacing[0]] = replacing[1]
+        return values
 
 
 class HostPregel:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edgemark.common.parameters import Settings
-from edgemark.engines.force import epochs_of
+from edgemark.engines.force import CPU_BATCH, epochs_of
 from edgemark.graph.csr import Graph
 from edgemark.harness.costs.base import RankCosts
 from edgemark.parallel.jit.hashing import below
@@ -27,7 +27,7 @@ def covers(settings: Settings) -> bool:
 def costs(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[RankCosts]:
     for ranks in counts:
         cost, reads = RankCosts(graph, ranks), np.zeros((3, ranks, ranks), np.int64)
-        steps = -(-graph.vertices // (ranks * (settings["batch"] or graph.vertices)))
+        steps = -(-graph.vertices // (ranks * (settings.get("batch", CPU_BATCH) or graph.vertices)))
         cuts = cost.bounds[:-1, np.newaxis] + np.outer(cost.rows, np.arange(steps + 1)) // steps
         _count(graph.offsets, graph.targets, cost.owners, cuts, np.full(graph.vertices, -1), reads)
         pulls, rows, late = reads

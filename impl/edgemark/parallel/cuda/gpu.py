@@ -86,14 +86,16 @@ def launch(kernel: Kernel, threads: int, *arguments: Any) -> None:
     blocks = min(-(-int(threads) // block), resident_blocks() if kernel.block else MOST_BLOCKS)
     devices.count("kernel_launches", blocks > 0)
     if SIMULATED:
-        return simulator.launch(kernel, blocks, _for_simulator(arguments))
+        simulator.launch(kernel, blocks, _for_simulator(arguments))
+        return
     words: list[Any] = []
     kinds = tuple([_flattened(argument, words) for argument in arguments])
     if kinds not in kernel.loaded:
         capability = divmod(int(xp.cuda.Device().compute_capability), 10)
         module = xp.RawModule(path=str(kernel.cubin(kinds, capability)), enable_cooperative_groups=bool(kernel.block))
         kernel.loaded[kinds] = module.get_function(kernel.entry)
-    return kernel.loaded[kinds]((blocks,), (block,), tuple(words)) if blocks else None
+    if blocks:
+        kernel.loaded[kinds]((blocks,), (block,), tuple(words))
 
 
 def _flattened(argument: Any, words: list[Any]) -> Kind:

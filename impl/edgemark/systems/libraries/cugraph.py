@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.parallel.cuda.devices import simulated
+from edgemark.parallel.cuda.devices import on_host, simulated
 from edgemark.systems.base import PRECISION, Answer, Declined, System, installed_version
+from edgemark.systems.libraries.weighted import for_pagerank
 
-# cuGraph needs a tolerance, and reads zero as its default.
+# Its manual says that it reads a tolerance of zero as its default. Like us, it spreads the sinks' rank over all.
 _NEVER_MET = 1e-30
 
 
@@ -30,14 +31,23 @@ class CuGraph(System):
             raise Declined("the simulator has no cuGraph" if simulated() else "it needs a graph with edges")
         import cupy
         import pylibcugraph
+        import rmm
 
+        from edgemark.parallel.cuda.gpu import to_device
+        from edgemark.parallel.cuda.pieces import rows_of
+
+        # Without a pool, it asks the driver for each of its temporary arrays.
+        if not isinstance(rmm.mr.get_current_device_resource(), rmm.mr.PoolMemoryResource):
+            rmm.mr.set_current_device_resource(rmm.mr.PoolMemoryResource(rmm.mr.CudaMemoryResource(), 0))
+        graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         self.cupy, self.library, self.symmetric = cupy, pylibcugraph, not graph.directed
         # It computes in the type of the weights, and without any in 32 bits.
-        unit = graph.weights is None and self.settings.get("precision") == 64
-        weights = np.ones(graph.arcs) if unit else graph.weights
-        arcs = cupy.asarray(graph.sources()), cupy.asarray(graph.targets)
+        real = f"float{self.settings.get('precision', 64)}"
+        weights = None if graph.weights is None else to_device(graph.weights).astype(real)
+        if weights is None and self.settings.get("precision") == 64:
+            weights = cupy.ones(graph.arcs)
+        arcs = rows_of(to_device(graph.offsets)), to_device(graph.targets, np.int32)
         vertices = cupy.arange(graph.vertices, dtype=np.int32)
-        weights = None if weights is None else cupy.asarray(weights)
         # It works in a stream of its own.
         cupy.cuda.runtime.deviceSynchronize()
         self.handle = pylibcugraph.ResourceHandle()
@@ -76,5 +86,8 @@ class CuGraph(System):
 
 def _by_vertex(vertices: Any, values: Any, unreached: tuple[Any, Any] | None = None) -> np.ndarray:
     """`unreached` is cuGraph's value for that, and then the workload's."""
-    ordered: np.ndarray = values.get()[np.argsort(vertices.get())]
-    return np.where(ordered == unreached[0], unreached[1], ordered) if unreached else ordered
+    ordered = values.copy()
+    ordered[vertices] = values
+    if unreached:
+        ordered[ordered == unreached[0]] = unreached[1]
+    return on_host(ordered)

@@ -1,5 +1,6 @@
 """Our Pregel engine: as a base for users' vertex programs, and running ours."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -120,14 +121,7 @@ class PregelSystem(VertexSystem):
         return lambda: np.array_split(np.concatenate(comm.allgather(answer()))[places], comm.size)[comm.rank]
 
     def bfs(self, source: int) -> Answer:
-        result = self.supersteps([source])
-
-        def depths() -> np.ndarray:
-            hops = result.values()
-            hops[hops == pregel.UNREACHED] = -1
-            return hops
-
-        return depths
+        return partial(self.supersteps([source]).values, replacing=(pregel.UNREACHED, -1))
 
     def hyperanf(self, bits: int, seed: int) -> Answer:
         gains = np.trim_zeros(np.ravel(self.supersteps(seed=seed).log), "b")

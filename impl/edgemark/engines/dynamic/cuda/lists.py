@@ -7,6 +7,7 @@ from edgemark.engines.dynamic.blocks import ABSENT, DELETE, FIND, UPDATE, Blocks
 from edgemark.engines.dynamic.cuda import pool, updates
 from edgemark.engines.dynamic.cuda.balance import launch_evenly
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
+from edgemark.parallel.cuda.compiling import Kernel
 from edgemark.parallel.cuda.devices import synchronize
 from edgemark.parallel.cuda.gpu import SIMULATED, Array, device_offsets, launch, to_device, to_host, xp
 
@@ -98,7 +99,7 @@ class DeviceLists(Tier):
     def _release(self, heads: Array) -> int:
         return self._manage(pool.release, heads)[pool.WORDS]
 
-    def _manage(self, kernel: object, *arguments: Array) -> list[int]:
+    def _manage(self, kernel: Kernel, *arguments: Array) -> list[int]:
         books = to_device(np.array([self.top, 0], np.int64))
         launch(kernel, len(arguments[0]), self.blocks, self.free, self.heights, books, *arguments)
         self.heights = xp.clip(self.heights, 0, self.free.shape[1]).astype(np.int32)

@@ -58,7 +58,7 @@ class ForceEmbedding(on_host.ForceEmbedding):
 
     def _planned(self, *pairs: np.ndarray) -> Plan:
         plan, self.segments = super()._planned(*pairs), []
-        slots, weights = to_device(plan.slots), to_device(plan.weights)
+        slots, weights = to_device(plan.reads, np.int32), to_device(plan.weights)
         for offsets, _ in plan.segments:
             pieces = cut(to_device(offsets), least=1)
             first_pieces = to_host(pieces.firsts[to_device(plan.cuts)]).tolist()

@@ -21,7 +21,9 @@ class Arcs:
     """A block's sparse matrix, on the GPU."""
 
     def __init__(self, block: Block, plan: Plan) -> None:
-        self.slots, self.weights = to_device(plan.slots), to_device(plan.weights)
+        self.slots, self.weights = to_device(plan.reads, np.int32), to_device(plan.weights)
+        # The host has no more use for them.
+        block.weights = plan.weights = plan.weights[:0].copy()
         self.pieces = cut(to_device(block.offsets), least=1)
         self.long_rows = xp.flatnonzero(self.pieces.firsts[1:] - self.pieces.firsts[:-1] > 1)
 

@@ -158,7 +158,7 @@ def _look_up(table: Array, uses: _Uses, draw: _Draw, first: int, edges: int, row
                     draw.window, draw.starts, draw.entities, width, draw.by_degree, seed, use - 2 * edges
                 )
             earlier = cuda.atomic.cas(uses.claims, place // width, _UNCLAIMED, np.int32(use))
-            claimant = use if earlier == _UNCLAIMED else np.int64(earlier)
+            claimant = use if earlier == _UNCLAIMED else int(earlier)
             uses.places[use], uses.claimants[use] = place, claimant
         place, claimant = from_lane(place, 0), from_lane(claimant, 0)
         for j in each_lane(0, width - 1 if claimant == use else 0):

@@ -1,4 +1,4 @@
-"""The pipeline on a GPU, as Marius has it: the table is the host's, and a batch's distinct rows cross the bus both ways.
+"""Marius's pipeline on a GPU: the table is the host's, and a batch's distinct rows cross the bus both ways.
 
 Each of the three middle stages only queues its work, in a stream of its own, behind an event of the stage before.
 The host waits once for a batch, when it needs the gradients.

@@ -109,7 +109,7 @@ def puller(program: Program) -> Any:
                 total, k = both(total, both(both(a, b), both(c, d))), k + 4
             if total != known:
                 merge(combiner, own.inbox, row, total)
-            read += min(k, length)
+            read += min(k, int(length))
         return read
 
     return device_function(pull)

@@ -46,9 +46,10 @@ class Result:
     # A GPU packs no messages.
     seconds_packing: None = None
 
-    def values(self) -> np.ndarray:
+    def values(self, replacing: tuple[Any, Any] | None = None) -> np.ndarray:
         """This rank's vertices' values. Those of all ranks, joined in rank order, cover the graph."""
-        return to_host(self.on_gpu)
+        values = self.on_gpu
+        return to_host(xp.where(values == replacing[0], replacing[1], values) if replacing else values)
 
 
 class Pregel:
@@ -107,8 +108,8 @@ class Pregel:
         arcs = self.layout.outgoing
         entries = len(arcs.offsets) + len(arcs.columns) // PIECE
         slots = 0 if self.program.dense else len(self.layout.degrees)
-        lists = (xp.empty(shape, np.int32) for shape in ((2, slots), entries, entries))
-        return Frontier(xp.zeros((2, 3), np.int64), *lists, xp.empty(entries, self.program.message))
+        running, senders, pieces = (xp.empty(shape, np.int32) for shape in ((2, slots), entries, entries))
+        return Frontier(xp.zeros((2, 3), np.int64), running, senders, pieces, xp.empty(entries, self.program.message))
 
     def _supersteps(self, own: Vertices, step: np.ndarray) -> Result:
         program, comm, frontier, log = self.program, self.comm, self._frontier(), list[list[float]]()
