@@ -31,7 +31,7 @@ lock: .venv/bin/uv
 # It installs nothing, since a machine with a GPU may have no network. The suite runs even if a test fails.
 gpu: export PYTHONPATH := $(CURDIR)/impl$(if $(PYTHONPATH),:$(PYTHONPATH))
 gpu:
-	@$(PYTHON) -c 'import sys; from edgemark.parallel import devices as d; \
+	@$(PYTHON) -c 'import sys; from edgemark.parallel.cuda import devices as d; \
 		sys.exit("the simulator is no GPU" if d.simulated() else d.why_no_gpu() or None)'
 	$(PYTHON) -m pytest -m gpu $(shell grep -rl needs_gpu tests --include 'test_*.py'); tested=$$?; \
 		$(PYTHON) -m edgemark.cli.direct gpu && exit $$tested
