@@ -33,7 +33,7 @@ gpu: export PYTHONPATH := $(CURDIR)/impl$(if $(PYTHONPATH),:$(PYTHONPATH))
 gpu:
 	@$(PYTHON) -c 'import sys; from edgemark.parallel.cuda import devices as d; \
 		sys.exit("the simulator is no GPU" if d.simulated() else d.why_no_gpu() or None)'
-	$(PYTHON) -m pytest -m gpu $(shell grep -rl needs_gpu tests --include 'test_*.py'); tested=$$?; \
+	$(PYTHON) -m pytest -m gpu --numprocesses auto --maxprocesses 8 $(shell grep -rl needs_gpu tests --include 'test_*.py'); tested=$$?; \
 		$(PYTHON) -m edgemark.cli.direct gpu && exit $$tested
 
 lint: .venv/with-test .venv/with-lint

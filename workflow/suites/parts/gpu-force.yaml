@@ -5,13 +5,14 @@ repeats: 3
 timeout: 600
 datasets:
   skewed: rmat:scale=20
+  skewed-22: rmat:scale=22
 experiments:
   - workloads: embedding
-    datasets: skewed
+    datasets: skewed-22
     systems: force
     device: [cpu, cuda]
     repeats: 1
-    set: {holdout: 0, form: paper, epochs: 10, batch: 65536}
+    set: {holdout: 0, form: paper, epochs: 5}
   - workloads: spmm
     datasets: skewed
     systems: [force, cusparse]
@@ -26,7 +27,7 @@ targets:
   - title: A force epoch on a GPU, against our CPU path (set for 16 cores)
     measure: ratio
     workloads: embedding
-    datasets: skewed
+    datasets: skewed-22
     of: {system: force, device: cpu}
     over: {system: force, device: cuda}
     must: 5
@@ -37,5 +38,5 @@ targets:
     datasets: skewed
     of: {system: cusparse}
     over: {system: force, device: cuda}
-    must: 0.8
+    must: 1
     goal: 1.5

@@ -5,10 +5,11 @@ repeats: 3
 timeout: 600
 datasets:
   skewed: rmat:scale=20
+  skewed-22: rmat:scale=22
   flat: grid:side=1000
 experiments:
   - workloads: matching
-    datasets: skewed
+    datasets: skewed-22
     systems: suitor
     device: [cpu, cuda]
   # Ranks that share a GPU give counters, and no times.
@@ -28,7 +29,7 @@ targets:
   - title: Suitor on a GPU, against our CPU path (set for 16 cores)
     measure: ratio
     workloads: matching
-    datasets: skewed
+    datasets: skewed-22
     of: {system: suitor, device: cpu}
     over: {system: suitor, device: cuda}
     must: 5

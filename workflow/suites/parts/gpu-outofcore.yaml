@@ -7,12 +7,12 @@ datasets:
   # With so few triples for each entity, training fits them and predicts no others: these runs measure only time.
   large-kg: kg:entities=640000,relations=100,triples=3000000
 experiments:
-  # The table is in the host's memory, and a batch's rows cross the bus both ways.
+  # With the table in the host's memory, a batch's rows cross the bus both ways.
   - workloads: kge
     datasets: large-kg
     systems: [outofcore, sync-lookup]
     device: cuda
-    set: {form: paper, epochs: 3, negatives: 100, batch: 10000, partitions: 1}
+    set: {form: paper, epochs: 3, negatives: 100, batch: 10000, partitions: 1, table: [host, device]}
   # A quarter of the table is in memory, and the rest on disk.
   - workloads: kge
     datasets: large-kg
@@ -27,7 +27,7 @@ targets:
     datasets: large-kg
     quantity: epoch_seconds
     of: {system: sync-lookup, device: cuda}
-    over: {system: outofcore, device: cuda, partitions: 1}
+    over: {system: outofcore, device: cuda, partitions: 1, table: host}
     must: 1.5
     goal: 4
 claims:
@@ -40,5 +40,5 @@ claims:
       measure: ratio
       workloads: kge
       quantity: busy_compute
-      of: {system: outofcore, device: cuda, partitions: 1}
+      of: {system: outofcore, device: cuda, partitions: 1, table: host}
       over: {system: sync-lookup, device: cuda}
