@@ -3,8 +3,7 @@
 from unittest.mock import patch
 
 import numpy as np
-from edgemark.engines.force import propagation
-from edgemark.engines.force.engine import ForceEmbedding
+from edgemark.engines.force import ForceEmbedding, Product, propagation
 from gpus import LARGE, compile_to_ptx, engine_modules, joined, needs_gpu, on_gpu, simulate, skewed, uses_float64
 
 # Similarity, dimension at sizes 1 and LARGE, and options. At these rates vectors move far, and rounding stays small.
@@ -15,29 +14,27 @@ TRAININGS = [
 
 
 def check_force(comm, size):
-    from edgemark.engines.force.cuda import engine, product
-
     weighted = skewed(0, size, True, [0, 0.5, 3])
     for similarity, dims, options in TRAININGS:
         options = options | {"similarity": similarity, "epochs": 2, "negatives": 2, "batch": 12 * size // comm.size}
         options["form"] = "paper"
         # Walks meet dead ends where arcs have a direction, and a hub has more pairs where they have none.
         graph, found, counted = weighted if options["walk"] else skewed(0, size, False, [0, 0.5, 3]), [], []
-        for kind in ForceEmbedding, engine.ForceEmbedding:
+        for device in "cpu", "cuda":
             comm.counters.clear()
-            found.append(joined(comm, kind(graph, comm, **options).run(dims[size > 1])))
+            found.append(joined(comm, ForceEmbedding(graph, comm=comm, device=device, **options).run(dims[size > 1])))
             counted.append([comm.counters[name] for name in ("bytes_sent", "messages", "rounds", "cache_bytes")])
         np.testing.assert_allclose(found[1], found[0], atol=2e-3 * np.abs(found[0]).max())
         assert counted[0] == counted[1]
     # The simulator is slow, so there propagation is short and narrow.
     less = {"_ROUNDS": 1, "_NARROWEST": 4, "_ROOM_FOR_DEGREE": 3, "_MOST_HOPS": 1} if size == 1 else {"_ROUNDS": 2}
     with patch.multiple(propagation, **less):
-        right, found = (joined(comm, kind(weighted, comm).run(3)) for kind in (ForceEmbedding, engine.ForceEmbedding))
+        right, found = (joined(comm, ForceEmbedding(weighted, comm=comm, device=on).run(3)) for on in ("cpu", "cuda"))
     np.testing.assert_allclose(found, right, atol=5e-3)
     for graph, dim in (weighted, 3), (skewed(1, size), 18 if size == 1 else 200):
         dense = np.random.default_rng(0).random((graph.vertices, dim), np.float32)
         np.testing.assert_allclose(
-            joined(comm, product.Product(graph, dense, comm).run()), graph.matrix() @ dense, 1e-4
+            joined(comm, Product(graph, dense, comm=comm, device="cuda").run()), graph.matrix() @ dense, 1e-4
         )
 
 

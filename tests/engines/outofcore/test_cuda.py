@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from edgemark.engines.outofcore.engine import train
-from edgemark.engines.outofcore.settings import Training
+from edgemark.outofcore import Training, train
 from gpus import LARGE, compile_to_ptx, engine_modules, needs_gpu, on_gpu, simulate, uses_float64
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from edgemark import api
+from edgemark.engines.pregel import Pregel
 from edgemark.engines.pregel.programs import graphalytics as programs
 from edgemark.pregel import Combiner, Program, ProgramError, broadcast, compiled, halt, vote_to_halt
 from gpus import LARGE, compile_to_ptx, engine_modules, joined, needs_gpu, on_gpu, simulate, skewed, solved
@@ -55,7 +56,6 @@ BUNDLED = programs.PAGERANK, programs.PAGERANK_TO_TOLERANCE, programs.BFS, progr
 
 def check_pregel(comm, size):
     from edgemark.engines.pregel.cuda import engine
-    from edgemark.engines.pregel.cuda.engine import Pregel
 
     directed, undirected = (skewed(comm.size, size, way, [0, 0.1, 0.7, 25]) for way in (True, False))
     cases = [(directed, "pagerank"), (directed, "sssp"), (undirected, "wcc"), (graph_of([], 2, False), "bfs")]
@@ -65,27 +65,29 @@ def check_pregel(comm, size):
         values = solved(comm, "pregel", workload, graph, **query_for(workload, source=1))
         assert_same_answer(workload, values, expected(workload, graph, source=1))
 
-    settled = Pregel(programs.PAGERANK_TO_TOLERANCE, directed, comm).run(iterations=99, damping=0.5, tolerance=1e-2)
+    settled = Pregel(programs.PAGERANK_TO_TOLERANCE, directed, comm=comm, device="cuda").run(
+        iterations=99, damping=0.5, tolerance=1e-2
+    )
     assert 1 < settled.step["number"] < 12
     right = expected("pagerank", directed, iterations=settled.step["number"] - 1, damping=0.5)
     assert_same_answer("pagerank", joined(comm, settled.values()), right)
 
     arcs = csr_array((np.ones(directed.arcs), directed.targets, directed.offsets), (directed.vertices,) * 2).toarray()
     for start in [1], None:
-        counts = joined(comm, Pregel(COUNT, directed, comm).run(start).values())
+        counts = joined(comm, Pregel(COUNT, directed, comm=comm, device="cuda").run(start).values())
         assert counts.tolist() == arcs[start or slice(None)].sum(axis=0).tolist()
 
-    result, right = Pregel(GREATEST, directed, comm).run(gain=3), [np.arange(directed.vertices) + 1]
+    result, right = Pregel(GREATEST, directed, comm=comm, device="cuda").run(gain=3), [np.arange(directed.vertices) + 1]
     for _ in range(2):
         right.append(np.maximum(right[-1], ((arcs + arcs.T > 0) * right[-1] * 3).max(axis=1) // 2))
     assert joined(comm, result.values()).tolist() == right[-1].tolist()
     assert (result.log, result.step["calls"]) == ([[values.max(), values.min()] for values in right], 3)
     engine._TURNS, whole = 2, engine._TURNS
-    assert Pregel(GREATEST, directed, comm).run(gain=3).log == result.log
+    assert Pregel(GREATEST, directed, comm=comm, device="cuda").run(gain=3).log == result.log
     assert_same_answer("sssp", solved(comm, "pregel", "sssp", directed, source=1), expected("sssp", directed, source=1))
     engine._TURNS = whole
     with pytest.raises(ProgramError, match="only broadcast"):
-        Pregel(programs.CDLP, directed, comm)
+        Pregel(programs.CDLP, directed, comm=comm, device="cuda")
 
 
 def check_counted(comm, side):

@@ -204,7 +204,7 @@ xp: Any = _Library()
 
 _one_launch = Lock()
 # For each thread of the block, what each lane of its warp has passed to it.
-_mail: list[list[SimpleQueue[Any]]] = []
+_passed: list[list[SimpleQueue[Any]]] = []
 _block = Barrier(BLOCK)
 
 
@@ -230,7 +230,7 @@ def launch(kernel: Any, blocks: int, arguments: tuple[Any, ...]) -> None:
     with _one_launch:
         LAUNCHES.add((kernel.name, kinds))
         _block.reset()
-        _mail[:] = [[SimpleQueue() for _ in range(WARP)] for _ in range(BLOCK)]
+        _passed[:] = [[SimpleQueue() for _ in range(WARP)] for _ in range(BLOCK)]
         # Frequent switches bring out races.
         interval = sys.getswitchinterval()
         sys.setswitchinterval(1e-5)
@@ -261,10 +261,10 @@ def _kind(argument: Any) -> Any:
 def from_lane(value: Any, source: int) -> Any:
     """Raises BrokenBarrierError if a lane stays away, where a GPU would hang or give nonsense."""
     thread = vars(current_thread())["thread_id"]
-    for other in _mail[thread - thread % WARP :][:WARP]:
+    for other in _passed[thread - thread % WARP :][:WARP]:
         other[thread % WARP].put(value)
     try:
-        return [queue.get(timeout=20) for queue in _mail[thread]][source]
+        return [queue.get(timeout=20) for queue in _passed[thread]][source]
     except Empty:
         raise BrokenBarrierError("a lane did not join the rest of its warp") from None
 

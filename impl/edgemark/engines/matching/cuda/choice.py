@@ -1,7 +1,7 @@
 """A warp's choice of a vertex's best open edge, in the same order on edges as on the CPU.
 
-Each piece of a row has a champion: an arc that no open arc of the piece precedes. A choice looks only at the row's
-champions, and a champion that turns out closed costs a scan of its piece alone, so a hub is never rescanned whole.
+Each piece of a row has a candidate: an arc that no open arc of the piece precedes. A choice looks only at the row's
+candidates, and a candidate that turns out closed costs a scan of its piece alone, so a hub is never rescanned whole.
 """
 
 from typing import NamedTuple
@@ -50,21 +50,21 @@ def upload(block: Block) -> Arcs:
     return Arcs(cut(offsets), rows_of(offsets), targets, to_device(block.keys[start:stop]), *numbers)
 
 
-def open_market(arcs: Arcs, columns: int) -> tuple[Array, Array]:
-    """Each column's offer, and each piece's champion.
+def no_offers(arcs: Arcs, columns: int) -> tuple[Array, Array]:
+    """Each column's offer, and each piece's candidate.
 
     An offer is the high half of a key, then its arc plus one. It names only what never changes, so whoever reads an
     offer needs no fence to see the rest. Zero is no offer, and offers only rise.
     """
-    offers, champions = xp.zeros(columns, np.int64), xp.empty(len(arcs.pieces.rows), np.int64)
-    launch(_crown, len(champions) * WARP, arcs, offers, champions)
-    return offers, champions
+    offers, candidates = xp.zeros(columns, np.int64), xp.empty(len(arcs.pieces.rows), np.int64)
+    launch(_scan_all, len(candidates) * WARP, arcs, offers, candidates)
+    return offers, candidates
 
 
 @device_kernel
-def _crown(arcs: Arcs, offers: Array, champions: Array) -> None:
-    for piece in each_warp(len(champions)):
-        _scan(arcs, offers, champions, piece, NOBODY)
+def _scan_all(arcs: Arcs, offers: Array, candidates: Array) -> None:
+    for piece in each_warp(len(candidates)):
+        _scan(arcs, offers, candidates, piece, NOBODY)
 
 
 @device_function
@@ -80,7 +80,7 @@ def _tie_break(arcs: Arcs, arc: int) -> np.uint64:
 
 
 @device_function
-def outbids(arcs: Arcs, arc: int, offer: int) -> bool:
+def beats(arcs: Arcs, arc: int, offer: int) -> bool:
     if (arcs.keys[arc] ^ offer) > LOW or offer == 0:
         return bool(arcs.keys[arc] > offer)
     return bool(precedes(arcs, arc, (offer & LOW) - 1))
@@ -99,30 +99,30 @@ def _best_of_warp(arcs: Arcs, arc: int) -> int:
 
 
 @device_function
-def best_champion(arcs: Arcs, champions: Array, row: int) -> int:
+def best_candidate(arcs: Arcs, candidates: Array, row: int) -> int:
     """For the whole warp, whose lanes all get the same arc, or NOBODY."""
     best = NOBODY
     for piece in each_lane(arcs.pieces.firsts[row], arcs.pieces.firsts[row + 1]):
-        best = _better(arcs, champions[piece], best)
+        best = _better(arcs, candidates[piece], best)
     return int(_best_of_warp(arcs, best))
 
 
 @device_function
-def dethrone(arcs: Arcs, offers: Array, champions: Array, closed: int) -> None:
-    """For the whole warp: give the piece of the arc `closed` a new champion."""
+def rescan(arcs: Arcs, offers: Array, candidates: Array, closed: int) -> None:
+    """For the whole warp: give the piece of the arc `closed` a new candidate."""
     first = arcs.pieces.firsts[arcs.sources[closed]]
-    _scan(arcs, offers, champions, first + (closed - arcs.pieces.starts[first]) // PIECE, closed)
+    _scan(arcs, offers, candidates, first + (closed - arcs.pieces.starts[first]) // PIECE, closed)
 
 
 @device_function
-def _scan(arcs: Arcs, offers: Array, champions: Array, piece: int, closed: int) -> None:
+def _scan(arcs: Arcs, offers: Array, candidates: Array, piece: int, closed: int) -> None:
     """A cached offer may be out of date, and make a closed arc look open. Going on from `closed` ensures progress."""
     best = NOBODY
     for arc in each_lane(arcs.pieces.starts[piece], arcs.pieces.starts[piece + 1]):
         eligible = arcs.keys[arc] > 0 and (closed == NOBODY or precedes(arcs, closed, arc))
-        if eligible and _better(arcs, arc, best) == arc and outbids(arcs, arc, offers[arcs.targets[arc]]):
+        if eligible and _better(arcs, arc, best) == arc and beats(arcs, arc, offers[arcs.targets[arc]]):
             best = arc
     best = _best_of_warp(arcs, best)
     if lane() == 0:
-        champions[piece] = best
+        candidates[piece] = best
     sync_warp()

@@ -10,7 +10,7 @@ import numpy as np
 from numba import cuda
 
 from edgemark.engines.matching.choice import NOBODY, TAKEN
-from edgemark.engines.matching.cuda.choice import Arcs, best_champion, dethrone, open_market
+from edgemark.engines.matching.cuda.choice import Arcs, best_candidate, no_offers, rescan
 from edgemark.engines.matching.cuda.exchanges import Exchange
 from edgemark.parallel.cuda.gpu import (
     WARP,
@@ -31,15 +31,15 @@ _QUEUED, _MATCHED, _ROUNDS = range(3)
 
 class _State(NamedTuple):
     offers: Array
-    champions: Array
+    candidates: Array
     # Where each row's vertex points, the key of that edge, and where each column's points, as far as it was heard.
     of_rows: Array
     keys: Array
     of_columns: Array
-    # For each column, the rows that point at it: where they begin in `admirers`, and how many they are.
+    # For each column, the rows that point at it: where they begin in `pointing`, and how many they are.
     starts: Array
     counts: Array
-    admirers: Array
+    pointing: Array
     # Two lists of rows, which the ranks that share them number alike, and their lengths.
     queue: Array
     matched: Array
@@ -51,9 +51,9 @@ def locally_dominant(exchange: Exchange) -> tuple[Array, int]:
     arcs, columns, rows = exchange.arcs, exchange.columns, len(exchange.arcs.pieces.firsts) - 1
     of_rows, alone = xp.full(rows, NOBODY, np.int32), exchange.comm.size == 1
     pointers = of_rows, xp.empty(rows, np.int64), of_rows if alone else xp.full(columns, NOBODY, np.int32)
-    admirers = exchange.column_offsets, xp.zeros(columns, np.int32), xp.empty(len(arcs.targets), np.int32)
+    pointing = exchange.column_offsets, xp.zeros(columns, np.int32), xp.empty(len(arcs.targets), np.int32)
     lists = xp.arange(rows, dtype=np.int32), xp.empty(rows, np.int32), xp.zeros(3, np.int64)
-    state = _State(*open_market(arcs, columns), *pointers, *admirers, *lists)
+    state = _State(*no_offers(arcs, columns), *pointers, *pointing, *lists)
     if alone:
         launch(_all_rounds, rows * WARP, arcs, state, xp.zeros(1, np.int64))
         return of_rows, int(state.lengths[_ROUNDS])
@@ -77,10 +77,10 @@ def _point(arcs: Arcs, state: _State, queue: Array, count: int) -> None:
     """No offer changes meanwhile, so all lanes see the same ones and take the same turns."""
     for place in each_warp(count):
         row = np.int64(queue[place])
-        arc = best_champion(arcs, state.champions, row)
+        arc = best_candidate(arcs, state.candidates, row)
         while arc != NOBODY and state.offers[arcs.targets[arc]] == TAKEN:
-            dethrone(arcs, state.offers, state.champions, arc)
-            arc = best_champion(arcs, state.champions, row)
+            rescan(arcs, state.offers, state.candidates, arc)
+            arc = best_candidate(arcs, state.candidates, row)
         if lane() == 0:
             state.of_rows[row] = NOBODY if arc == NOBODY else arcs.first_column + arcs.targets[arc]
             state.keys[row] = 0 if arc == NOBODY else arcs.keys[arc]
@@ -93,7 +93,7 @@ def _match(arcs: Arcs, state: _State, row: int, is_new: bool) -> None:
     if 0 <= column < len(state.offers):
         if state.of_columns[column] != arcs.first_row + row:
             if is_new:
-                state.admirers[state.starts[column] + cuda.atomic.add(state.counts, column, 1)] = row
+                state.pointing[state.starts[column] + cuda.atomic.add(state.counts, column, 1)] = row
         elif cuda.atomic.exch(state.offers, column, TAKEN) != TAKEN:
             state.matched[cuda.atomic.add(state.lengths, _MATCHED, 1)] = row
 
@@ -104,8 +104,8 @@ def _release(arcs: Arcs, state: _State, taken: Array, count: int) -> None:
         column = taken[place] - arcs.first_column
         state.offers[column], start = TAKEN, state.starts[column]
         for at in each_lane(start, start + state.counts[column]):
-            if arcs.first_row + state.admirers[at] != state.of_columns[column]:
-                state.queue[cuda.atomic.add(state.lengths, _QUEUED, 1)] = state.admirers[at]
+            if arcs.first_row + state.pointing[at] != state.of_columns[column]:
+                state.queue[cuda.atomic.add(state.lengths, _QUEUED, 1)] = state.pointing[at]
 
 
 @device_kernel(resident=True)

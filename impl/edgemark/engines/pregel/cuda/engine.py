@@ -65,7 +65,7 @@ class Pregel:
             "messages that are combined in 32 or 64 bits; set `combined`": program.inbox.itemsize < 4,
             "parameters and variables that are numbers": any(np.dtype(t).kind not in "biuf" for t in declared.values()),
         }
-        for fault in filter(faults.get, faults):
+        if fault := next(filter(faults.get, faults), None):
             raise ProgramError(f"a GPU needs {fault}")
         self.program, self.graph, self.comm = program, graph, comm or Comm()
         bounds = balanced_bounds(graph.offsets, self.comm.size) if bounds is None else bounds
