@@ -133,7 +133,7 @@ class Lopsided(OneComponent):
 
     def wcc(self):
         time.sleep(0.5 * (self.comm.rank == 0))
-        self.comm.split(0).total(np.ones(8))
+        self.comm.split(0).allreduce(np.ones(8))
         return lambda: np.array_split(self.labels, self.comm.size)[self.comm.rank]
 
 

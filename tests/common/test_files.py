@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from edgemark.common.files import atomically, lock, write_text
+from edgemark.common.files import atomically, write_text
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else():
@@ -10,9 +10,3 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else():
         draft.write_text("half")
         raise OSError("disk full")
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"kept": "old"}
-
-
-def test_a_lock_excludes_others_until_it_is_closed():
-    with lock(Path("lock")), pytest.raises(BlockingIOError):
-        lock(Path("lock"), wait=False)
-    lock(Path("lock"), wait=False).close()

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,11 @@ from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.harness.runner.measure import measure
 from edgemark.harness.runner.timing import SHORTEST_SAMPLE
+from edgemark.harness.sites import site
 from edgemark.harness.sites.site import Site
 from edgemark.harness.suites.plugins import registry
 from edgemark.harness.suites.spec import Limits, RunSpec, split_settings
-from edgemark.parallel.threads import usable_cores
+from edgemark.parallel.threads import physical_cores, usable_cores
 from edgemark.workloads.builtin import WORKLOADS
 from support import FAULTY_SYSTEMS
 
@@ -102,6 +104,15 @@ def test_a_launcher_from_another_mpi_is_caught(monkeypatch):
     record = run("pregel", ranks=2)
     assert record["status"] == "failed"
     assert "expected 2 ranks and found 1" in record["message"]
+
+
+@pytest.mark.skipif(len(physical_cores()) < 2, reason="it needs two cores to bind to")
+@pytest.mark.parametrize(("system", "ranks"), [("lopsided", 2), ("trusty", 1)])
+def test_each_rank_is_seen_on_a_core_of_its_own(monkeypatch, system, ranks):
+    """Other tests may hold the cores, so these are not claimed."""
+    cores = physical_cores()[::-1]
+    monkeypatch.setattr(site, "claimed", lambda count: nullcontext(cores[:count]))
+    assert run(system, ranks=ranks, repeats=1)["provenance"]["binding"] == [[core] for core in cores[:ranks]]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="binding needs Linux")

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
@@ -9,6 +10,9 @@ from pathlib import Path
 
 from edgemark.common.doors import exports, is_door
 from edgemark.common.files import PACKAGE
+
+# Our own files are formatted, so each import begins a line. To parse only those is several times quicker.
+_OUR_IMPORTS = re.compile(rb"^ *(from edgemark\S* import (?:\([^)]*\)|.*)|import edgemark.*)", re.MULTILINE)
 
 
 def digest(*parts: object) -> str:
@@ -46,10 +50,10 @@ def _whole(module: str) -> list[str]:
 @cache
 def _scan(file: Path) -> tuple[str, list[Path]]:
     """A file's hash, and the files that it imports. A door leads only to the names that are taken from it."""
-    source = file.read_bytes()
+    source, is_ours = file.read_bytes(), file.is_relative_to(PACKAGE)
     modules = []
     try:
-        tree = ast.parse(source)
+        tree = ast.parse(b"\n".join(_OUR_IMPORTS.findall(source)) if is_ours else source)
     except (SyntaxError, ValueError):  # It imports nothing, and running it will say why.
         tree = ast.parse("")
     for node in () if is_door(file) else _statements(tree):
@@ -60,13 +64,17 @@ def _scan(file: Path) -> tuple[str, list[Path]]:
             modules += package
             for alias in node.names:
                 modules += _whole(behind.get(alias.name) or ".".join([*package, alias.name]))
-    imported: list[Path] = []
-    for module in modules:
-        if module.split(".")[0] == "edgemark":
-            stem = PACKAGE.parent.joinpath(*module.split("."))
-        elif not file.is_relative_to(PACKAGE):
-            stem = file.parent.joinpath(*module.split("."))
-        else:
-            continue
-        imported += filter(Path.is_file, [stem.with_suffix(".py"), stem / "__init__.py"])
+    imported = [found for module in modules if module.split(".")[0] == "edgemark" for found in _files_of(module)]
+    if not is_ours:
+        imported += (found for module in modules for found in _files_in(file.parent, module))
     return sha256(source).hexdigest(), imported
+
+
+@cache
+def _files_of(module: str) -> list[Path]:
+    return _files_in(PACKAGE.parent, module)
+
+
+def _files_in(folder: Path, module: str) -> list[Path]:
+    stem = folder.joinpath(*module.split("."))
+    return list(filter(Path.is_file, [stem.with_suffix(".py"), stem / "__init__.py"]))

@@ -6,9 +6,8 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fcntl import LOCK_EX, LOCK_NB, flock
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from uuid import uuid4
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -58,21 +57,6 @@ def write_json(path: Path, content: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def lock(path: Path, wait: bool = True) -> IO[str]:
-    """Hold an exclusive lock until the returned file is closed or the process ends, however it ends.
-
-    Without `wait`, raises BlockingIOError when another process holds it.
-    """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    file = path.open("a")
-    try:
-        flock(file, LOCK_EX if wait else LOCK_EX | LOCK_NB)
-    except BaseException:
-        file.close()
-        raise
-    return file
 
 
 def slug(text: str) -> str:

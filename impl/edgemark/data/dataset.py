@@ -10,7 +10,8 @@ from typing import Any
 from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError
-from edgemark.common.files import lock, remove, slug
+from edgemark.common.files import remove, slug
+from edgemark.common.locks import lock
 from edgemark.common.progress import progress
 from edgemark.data.download import Network
 from edgemark.graph.derived import stand_in, writable

@@ -14,7 +14,7 @@ from urllib3.exceptions import HTTPError
 from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError
-from edgemark.common.files import lock
+from edgemark.common.locks import lock
 from edgemark.common.parameters import flag
 from edgemark.common.progress import progress
 from edgemark.graph.derived import stand_in, writable

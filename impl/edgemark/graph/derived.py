@@ -8,7 +8,8 @@ from tempfile import TemporaryFile
 
 from edgemark.common.digests import digest
 from edgemark.common.disk import says_full, writing_in
-from edgemark.common.files import atomically, lock, read_json, remove, write_json
+from edgemark.common.files import atomically, read_json, remove, write_json
+from edgemark.common.locks import lock
 
 # In the working folder, which on a cluster every node sees.
 OVERFLOW = Path(".edgemark")

@@ -18,7 +18,8 @@ import numpy as np
 from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError
-from edgemark.common.files import atomically, lock, read_json, remove, write_json
+from edgemark.common.files import atomically, read_json, remove, write_json
+from edgemark.common.locks import lock
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
 from edgemark.graph.derived import checksum, stand_in, writable

@@ -5,22 +5,41 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
+
+import psutil
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+CPUS = Path("/sys/devices/system/cpu")
+
 
 def allowed_cores() -> list[int] | None:
-    """The cores that this process is bound to, or None on a platform without binding."""
+    """The hardware threads that this process is bound to, or None on a platform without binding."""
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
 
 
+def physical_cores() -> list[int]:
+    """The first allowed hardware thread of each core, socket by socket. Empty on a platform without binding."""
+    first: dict[tuple[int, str], int] = {}
+    for cpu in allowed_cores() or ():
+        first.setdefault(_socket_and_siblings(CPUS / f"cpu{cpu}/topology"), cpu)
+    return [first[core] for core in sorted(first, key=lambda core: core[0])]
+
+
+@cache
+def _socket_and_siblings(topology: Path) -> tuple[int, str]:
+    if not topology.is_dir():  # A sandbox may hide it.
+        return 0, str(topology)
+    return int((topology / "physical_package_id").read_text()), (topology / "thread_siblings_list").read_text()
+
+
 def usable_cores() -> int:
-    """The number of cores left by the binding and by a container's quota."""
-    bound = allowed_cores()
-    cores = len(bound) if bound else os.cpu_count() or 1
+    """The number of physical cores left by the binding and by a container's quota."""
+    cores = len(physical_cores()) or psutil.cpu_count(logical=False) or 1
     limit = Path("/sys/fs/cgroup/cpu.max")
     quota, period = limit.read_text().split() if limit.exists() else ("max", "")
     return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))

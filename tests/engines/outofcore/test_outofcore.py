@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from edgemark.common.errors import InputError
-from edgemark.common.files import lock, read_json, write_json
+from edgemark.common.files import read_json, write_json
+from edgemark.common.locks import lock
 from edgemark.engines.outofcore import Training, buckets, disk, stages, train
 from edgemark.engines.outofcore.losses import LOSSES, penalise
 from edgemark.engines.outofcore.models import MODELS, differentiate

@@ -14,7 +14,8 @@ from typing import IO, Any
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.common.files import lock, read_json, sync, write_json
+from edgemark.common.files import read_json, sync, write_json
+from edgemark.common.locks import lock
 from edgemark.engines.outofcore.settings import BLOCK, Layout, whole_blocks
 
 FORMAT = 1

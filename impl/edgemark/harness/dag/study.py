@@ -21,7 +21,8 @@ from types import FrameType
 from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError, clear_errors, look_up
-from edgemark.common.files import BUNDLED, PACKAGE, lock, remove, slug, write_text
+from edgemark.common.files import BUNDLED, PACKAGE, remove, slug, write_text
+from edgemark.common.locks import lock
 from edgemark.common.parameters import flag
 from edgemark.common.progress import log, logging_to, say
 from edgemark.data.dataset import Dataset

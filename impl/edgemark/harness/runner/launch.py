@@ -1,5 +1,6 @@
 """Starting a run as its own process tree, and ending it at a limit."""
 
+import json
 import os
 import re
 import signal
@@ -56,14 +57,17 @@ def environment(threads: int) -> dict[str, str]:
 
 def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
     """Run the job in `folder` to its end, or raise RunEnded or DiskFull. No process of it is left either way."""
-    python = spec.site.python(spec.placement()) if spec.workers > 1 else launcher(1)
+    placement = spec.placement()
+    cores_of_a_worker = spec.threads * (placement.ranks_per_node if spec.system.starts_ranks else 1)
+    python = spec.site.python(placement) if spec.workers > 1 else launcher(1)
     # -P keeps files in the working folder from standing in for libraries.
     command = [*python, "-P", "-m", "edgemark.harness.runner.worker", str(folder)]
     tree: list[psutil.Process] = []
     with (
+        spec.site.bound(placement) as binding,
         (folder / "log").open("wb") as output,
         subprocess.Popen(
-            command,
+            [*command, json.dumps(binding | {"count": cores_of_a_worker})],
             # Whatever a system writes there goes with the folder, even if it is killed.
             env=environment(spec.threads) | spec.site.environment() | {"TMPDIR": str(folder)},
             stdin=subprocess.PIPE,

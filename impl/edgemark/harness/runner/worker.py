@@ -1,10 +1,11 @@
-"""One rank of a run: `python -m edgemark.harness.runner.worker FOLDER`.
+"""One rank of a run: `python -m edgemark.harness.runner.worker FOLDER BINDING`.
 
 It reads FOLDER/job.json, times the system, and leaves its answers and figures there. It judges nothing.
 """
 
 import atexit
 import gc
+import json
 import math
 import os
 import shutil
@@ -15,6 +16,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
 import psutil
 
@@ -24,6 +26,7 @@ from edgemark.common.files import read_json, write_json
 from edgemark.harness.runner.clock import clocked_world
 from edgemark.harness.runner.memory import mapped_segments, unlink
 from edgemark.harness.runner.timing import Job, Timing
+from edgemark.harness.sites.binding import bind
 from edgemark.parallel.cuda.devices import choose_gpu
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.threads import allowed_cores
@@ -31,8 +34,10 @@ from edgemark.systems.base import Declined, System, Vouched
 from edgemark.workloads.base import WrongAnswer
 
 
-def measure(folder: Path, job: Job, comm: Comm) -> None:
+def measure(folder: Path, job: Job, binding: dict[str, Any], comm: Comm) -> None:
     hosts = comm.allgather(os.environ.get("SLURMD_NODENAME") or os.uname().nodename)
+    if binding["bind"]:
+        bind(comm, hosts[comm.rank], binding["count"], binding["cores"])
     if comm.size > 1:
         # No rank needs the name of a segment that all on its host have mapped, and without one no kill can leave it.
         mapped = zip(hosts, comm.allgather(mapped_segments(os.getpid())), strict=True)
@@ -82,7 +87,7 @@ def _outcome(error: BaseException, rank: str) -> tuple[str, str]:
     return "out-of-memory" if isinstance(error, MemoryError) else "failed", f"{rank}{type(error).__name__}: {error}"
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, binding: dict[str, Any]) -> None:
     job = read_json(folder / "job.json")
     # In case the supervisor is gone, and a library that hangs holds the GIL.
     signal.alarm(min(math.ceil(job["seconds"]) + 10, 2**31 - 1))
@@ -95,7 +100,7 @@ def main(folder: Path) -> None:
             )
         if comm.rank == 0:
             Thread(target=_end_with_supervisor, args=(folder,), daemon=True).start()
-        measure(folder, job, comm)
+        measure(folder, job, binding, comm)
     except BaseException as error:
         traceback.print_exc()
         status, message = _outcome(error, f"rank {comm.rank}: " if comm.size > 1 else "")
@@ -107,4 +112,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     atexit.register(gc.freeze)
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), json.loads(sys.argv[2]))

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from edgemark.parallel.threads import allowed_cores, usable_cores
+from edgemark.parallel.threads import allowed_cores, physical_cores, usable_cores
 from edgemark.systems.base import installed_version
 
 
@@ -45,7 +45,7 @@ class Contention:
 
     def cores(self, wanted: int) -> float:
         others = (self._others_seconds() - self.before) / (perf_counter() - self.start)
-        spare = len(allowed_cores() or ()) or usable_cores()
+        spare = len(physical_cores()) or usable_cores()
         return round(max(others - max(spare - wanted, 0), 0), 2)
 
     @staticmethod

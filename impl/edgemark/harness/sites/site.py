@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
+from typing import Any
 
 from edgemark.common.disk import writing_in
+from edgemark.harness.sites.binding import claimed
 from edgemark.harness.sites.machine import machine, mpi_identity, mpiexec, usable_memory
 from edgemark.parallel.cuda.devices import gpu_facts
 from edgemark.parallel.threads import usable_cores
@@ -51,6 +53,12 @@ class Site:
             parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(prefix="edgemark-", dir=parent, ignore_cleanup_errors=True) as folder:
                 yield folder
+
+    @contextmanager
+    def bound(self, placement: Placement) -> Iterator[dict[str, Any]]:
+        """Whether a run's ranks are to `bind` themselves, and among which `cores` if not all that they are left."""
+        with claimed(placement.ranks * placement.threads) as cores:
+            yield {"bind": bool(cores), "cores": cores}
 
     def identity(self, ranks: int, device: str) -> object:
         """A record is reused only where this is the same."""

@@ -5,6 +5,8 @@ import os
 import re
 import shlex
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,6 +53,11 @@ class Cluster(Site):
         """Nothing of the node that asks: the login node must find the records of the others."""
         how = self.ranks_per_node, self.program, self.binding, self.sbatch, self.launch
         return digest(self.cluster, self.partition), self.cores, how, ranks > 1 and mpi_identity()
+
+    @contextmanager
+    def bound(self, placement: Placement) -> Iterator[dict[str, Any]]:
+        """The job has its nodes to itself."""
+        yield {"bind": self.binding == "cores", "cores": None}
 
     def launcher(self, placement: Placement) -> list[str]:
         ranks, crowded = str(placement.ranks), placement.ranks_per_node * placement.threads > self.cores

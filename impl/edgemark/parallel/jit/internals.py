@@ -17,7 +17,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.np.arrayobj import populate_array
 
-from edgemark.common.files import lock
+from edgemark.common.locks import lock
 
 Kernel = Callable[..., Any]
 

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from edgemark.common.digests import digest
-from edgemark.common.files import atomically, lock
+from edgemark.common.files import atomically
+from edgemark.common.locks import lock
 
 
 @cache
