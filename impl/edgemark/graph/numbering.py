@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from edgemark.graph.csr import frozen
 from edgemark.graph.pieces import as_type, common_type, is_large, pieces, transformed
 from edgemark.graph.widths import vertex_type
+from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.threads import in_threads
 
 # A table of this many ids takes a little over 1 GiB.
 _LONGEST_TABLE = 2**28
@@ -28,9 +32,10 @@ def number_vertices(*columns: np.ndarray) -> list[np.ndarray]:
         # Dense enough for a table, which needs no sort. Large inputs have no room for one that is mostly empty.
         if min(ends) >= 0 and max(ends) < (min(4 * count, _LONGEST_TABLE) if is_large(count) else 4 * count):
             present = np.zeros(max(ends) + 1, bool)
-            for piece in each_piece():
-                present[piece] = True
+            list(in_threads(partial(_mark, present), map(frozen, each_piece())))
             ids = np.flatnonzero(present)
+            if len(ids) == len(present) and all(column.dtype == vertex_type(len(ids)) for column in columns):
+                return [ids, *columns]
             return with_positions(ids, (np.cumsum(present, dtype=vertex_type(len(ids))) - 1).take)
     from pandas import Index, factorize
 
@@ -40,6 +45,14 @@ def number_vertices(*columns: np.ndarray) -> list[np.ndarray]:
     positions, ids = factorize(np.concatenate([as_type(column, kind) for column in columns]), sort=True)
     cuts = np.cumsum([len(column) for column in columns])[:-1]
     return [ids.astype(str) if ids.dtype == object else ids, *np.split(positions.astype(vertex_type(len(ids))), cuts)]
+
+
+@kernel(allocates=False)
+def _mark(present: np.ndarray, ids: np.ndarray) -> None:
+    for vertex in ids:
+        # Threads that only read a cache line can all keep it.
+        if not present[np.uint64(vertex)]:
+            present[np.uint64(vertex)] = True
 
 
 def number_names(names: Sequence[str] | np.ndarray) -> list[np.ndarray]:

@@ -127,7 +127,9 @@ class Spool:
 def common_type(*arrays: np.ndarray) -> np.dtype:
     """numpy would join int64 and uint64 as floats, and so merge distinct ids."""
     kinds = {array.dtype.name for array in arrays}
-    return np.dtype(np.uint64) if kinds == {"int64", "uint64"} else np.result_type(*arrays)
+    return (
+        np.dtype(np.uint64) if "uint64" in kinds and kinds <= {"int32", "int64", "uint64"} else np.result_type(*arrays)
+    )
 
 
 def as_type(array: np.ndarray, kind: np.dtype) -> np.ndarray:

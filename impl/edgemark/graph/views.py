@@ -23,6 +23,9 @@ HEAVIEST_RANDOM = 1000
 _MERGES = {"min": np.minimum, "max": np.maximum, "sum": np.add}
 # Buckets are made of whole groups of vertices, of which there are so few that their counts stay in the cache.
 _GROUP_BITS = 14
+# Up to so many, buckets are so much smaller than a piece: they then sort in the cache, and every thread gets some.
+_MANY_BUCKETS, _FINER = 128, 32
+_SAMPLED = 17
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ def simple_graph(entries: Entries, view: View) -> Graph:
             arcs = np.require(arcs, requirements="W")
             arcs.sort()
         degrees = offsets[first + 1 : last + 1]
-        targets = _rows(arcs, buckets.bits, degrees, np.empty(len(arcs), vertex_type(len(entries.ids))))
+        targets = np.empty(len(arcs), vertex_type(len(entries.ids)))
+        targets = targets[: _rows(arcs, buckets.bits, degrees, targets)]
         if view.weights == "unit":
             weights = np.ones(len(targets))
         elif view.weights == "random":
@@ -88,13 +92,18 @@ def simple_graph(entries: Entries, view: View) -> Graph:
 
 
 def _planned(columns: tuple[np.ndarray, ...], vertices: int, directed: bool) -> _Buckets:
-    """Buckets of about a piece of entries each. A group is never split, however many arcs it has."""
-    bits, count = vertices.bit_length(), (len(columns[0]) + vertices) // pieces.PIECE + 1
+    """Buckets of at most about a piece of entries each. A group is never split, however many arcs it has."""
+    bits, items = vertices.bit_length(), len(columns[0]) + vertices
+    count = max(items // pieces.PIECE, min(items * _FINER // pieces.PIECE, _MANY_BUCKETS)) + 1
     shift = max(bits - _GROUP_BITS * (count > 1), 0)
     groups = np.arange((vertices >> shift) + 1)
     sizes, each = np.full(len(groups), 1 << shift), _Buckets(groups, shift, groups, bits, directed)
+    # A sample is enough to balance by, unless the buckets are as large as memory allows.
+    step = 1 if pieces.is_large(items) else _SAMPLED
+    sizes = sizes // step + 1
     for piece in pieces.pieces(*columns) if count > 1 else ():
-        _bucket_arcs(*map(frozen, piece), each, sizes, np.empty(0, np.int64), np.empty(0, columns[2].dtype))
+        sample = (frozen(np.ascontiguousarray(column[::step])) for column in piece)
+        _bucket_arcs(*sample, each, sizes, np.empty(0, np.int64), np.empty(0, columns[2].dtype))
     bounds = np.unique(balanced_bounds(offsets_of(sizes), count))
     firsts = np.minimum(bounds << shift, vertices)
     return each._replace(of_group=np.searchsorted(bounds, groups, "right") - 1, firsts=firsts)
@@ -154,15 +163,15 @@ def _bucket_arcs(
             source, target = target, source
 
 
-@kernel
-def _rows(sorted_arcs: np.ndarray, bits: int, degrees: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    count, previous = 0, -1
+@kernel(allocates=False)
+def _rows(sorted_arcs: np.ndarray, bits: int, degrees: np.ndarray, targets: np.ndarray) -> int:
+    """Fill in `degrees` and `targets`, and return how many arcs are distinct."""
+    count, previous = np.uint64(0), -1
     for arc in sorted_arcs:
-        if arc != previous:
-            degrees[arc >> bits] += 1
-            targets[count] = arc & (1 << bits) - 1
-            count, previous = count + 1, arc
-    return targets[:count]
+        degrees[np.uint64(arc >> bits)] += arc != previous
+        targets[count] = arc & (1 << bits) - 1
+        count, previous = count + np.uint64(arc != previous), arc
+    return int(count)
 
 
 @kernel

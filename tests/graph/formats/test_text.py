@@ -213,3 +213,20 @@ def test_a_mangled_file_is_read_or_refused_but_never_crashes(name, content):
             outcomes.add("read")
             assert len(listed(entries)) == len(entries.sources), mangled
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    "odd", ["", "-3\t1\t1", f"{2**63 + 5}\t1\t1", f"{2**31}\t1\t1", "4  5\t0.5", "# 1 2 3", "7 8 9 "]
+)
+def test_a_block_of_plain_numbers_reads_as_any_other_does(odd, monkeypatch):
+    rows = np.random.default_rng(0).integers(0, 50, (300, 3)).tolist()
+    lines = ["\t".join(map(str, row)) for row in rows]
+    Path("g.txt").write_text("\n".join([*lines[:150], odd, *lines[150:]]))
+    monkeypatch.setattr("edgemark.graph.formats.text.BLOCK_CHARACTERS", 200)
+    quickly = read_graph(Path("g.txt"), ("source", "target", "weight")).arrays()
+    monkeypatch.setattr("edgemark.graph.formats.edge_list.whole_numbers", lambda *_: None)
+    slowly = read_graph(Path("g.txt"), ("source", "target", "weight")).arrays()
+    assert quickly["ids"][quickly["sources"]][:150].tolist() == [row[0] for row in rows[:150]]
+    assert {name: (a.dtype, a.tolist()) for name, a in quickly.items()} == {
+        name: (a.dtype, a.tolist()) for name, a in slowly.items()
+    }

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries
+from edgemark.graph.formats.digits import whole_numbers
 from edgemark.graph.formats.fields import COUNT, Column, Lines, located
 from edgemark.graph.formats.header import are_numbers, check_counts, check_words, from_data
 from edgemark.graph.formats.reading import Ambiguous, ReadAgain, Reading
@@ -89,6 +90,12 @@ def read_columns(
             fields = {role: column.where(true) for role, column in fields.items()}
         return [_values(role, fields[role], numbered) for role in kept]
 
+    def quickly(content: np.ndarray, lines: int) -> list[np.ndarray] | None:
+        if not numbered or {"type", "truth"} & set(roles):
+            return None
+        columns = whole_numbers(content, lines, len(roles), top.separator)
+        return None if columns is None else [_typed(role, columns[roles.index(role)]) for role in kept]
+
     def coded(role: str, values: np.ndarray) -> np.ndarray:
         if values.dtype != object:
             return values
@@ -96,9 +103,8 @@ def read_columns(
             np.frompyfunc(unquote, 1, 1)(values) if escaped else values
         )
 
-    blocks = (
-        list(map(coded, kept, block)) for block in top.file.parse(parse, top.comment if numbered else WORDY_COMMENT)
-    )
+    parsed = top.file.parse(parse, top.comment if numbered else WORDY_COMMENT, quickly=quickly)
+    blocks = (list(map(coded, kept, block)) for block in parsed)
     table = dict(zip(kept, joined(blocks), strict=True))
     notes = top.notes if numbered else [*top.notes, "vertex ids are text"]
     if not numbered and (comments := sum(top.file.comments_passed)):
@@ -111,6 +117,13 @@ def read_columns(
 def _advice(top: Top) -> str:
     ragged = not top.header and len(set(map(len, top.rows))) > 1 and max(map(len, top.rows)) > 2
     return "; a vertex and its neighbours on each line need --format adjacency" if ragged else ""
+
+
+def _typed(role: str, numbers: np.ndarray) -> np.ndarray:
+    """Ids that fit wait to be numbered in half the memory."""
+    if role in ENDS and numbers.max(initial=0) < 2**31:
+        return numbers.astype(np.int32)
+    return numbers.astype(np.float64 if role == "weight" else np.int64)
 
 
 def _values(role: str, column: Column, numbered: bool) -> np.ndarray:
@@ -159,7 +172,7 @@ def _shift_targets(table: dict[str, np.ndarray], name: str) -> str:
     shift = max(int(piece.max(initial=0)) for (piece,) in pieces(table["source"]))
     if any(((some < 1) | (some >= 2**63 - shift)).any() for (some,) in pieces(table["target"])):
         raise InputError(f"{name}: in a bipartite file, ids count from 1 and the two largest add up to below 2^63")
-    table["target"] = transformed(lambda some: some + shift, table["target"])
+    table["target"] = transformed(lambda some: some.astype(np.int64) + shift, table["target"])
     return f"bipartite: {shift} was added to the ids of the second column"
 
 
@@ -170,6 +183,7 @@ def from_columns(
         return (words[what].numbered if what in words else number_vertices)(*(table[role] for role in roles))
 
     ids, sources, targets = numbered("id", "source", "target")
+    ids = ids.astype(np.int64) if ids.dtype == np.int32 else ids
     entries = Entries(ids, sources, targets, directed, table.get("weight"), table.get("time"), notes=notes)
     if "type" in table:
         names, types = numbered("type", "type")

@@ -94,18 +94,29 @@ class TextFile:
                 return line
         raise self.error(f"the file ends before {what}")
 
-    def parse(self, parser: Callable[[Lines], T], comment: str = COMMENT, blanks: bool = False) -> Iterator[T]:
-        """Apply `parser` to all remaining lines, in threads. It gets one block at least, perhaps empty."""
+    def parse(
+        self,
+        parser: Callable[[Lines], T],
+        comment: str = COMMENT,
+        blanks: bool = False,
+        quickly: Callable[[np.ndarray, int], T | None] | None = None,
+    ) -> Iterator[T]:
+        """Apply `parser` to all remaining lines, in threads. It gets one block at least, perhaps empty.
 
-        def parse_block(block: tuple[int, str]) -> T:
-            first, text = block
-            content = np.frombuffer(text.replace("\xa0", " ").encode(), np.uint8)
+        `quickly` first gets each block's bytes and its number of lines, and may leave it to `parser`.
+        """
+
+        def parse_block(block: tuple[int, int, bytes]) -> T:
+            first, count, text = block
+            content = np.frombuffer(text, np.uint8)
+            if quickly and (parsed := quickly(content, count)) is not None:
+                return parsed
             starts = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
             rows = pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(content))
             lines = Lines(
                 self.name, pc.ascii_rtrim(rows, PADDING.replace("\xa0", "\n")), np.arange(first, first + len(rows))
             )
-            if "#" in text or "%" in text:
+            if b"#" in text or b"%" in text:
                 marked, error = (
                     pc.match_substring_regex(lines.text, f"^{start}") for start in (comment, SPREADSHEET_ERROR)
                 )
@@ -115,14 +126,16 @@ class TextFile:
 
         return in_threads(parse_block, self._blocks())
 
-    def _blocks(self) -> Iterator[tuple[int, str]]:
+    def _blocks(self) -> Iterator[tuple[int, int, bytes]]:
         text = "".join(reversed(self._put_back))
         with progress(f"Reading {self.name}") as reading:
             while True:
                 more = self._text.read(BLOCK_CHARACTERS) + self._rest_of_line()
                 text += more if more.endswith("\n") or not more else f"{more}\n"
-                yield self.number + 1, text
-                self.number += text.count("\n")
+                content = text.replace("\xa0", " ").encode()
+                count = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+                yield self.number + 1, count, content
+                self.number += count
                 reading.detail, text = f"{self.number:,} lines", ""
                 if len(more) < BLOCK_CHARACTERS:
                     return
