@@ -7,6 +7,7 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter
+from edgemark.engines.dynamic import small
 from edgemark.engines.dynamic.backend import Backend
 from edgemark.engines.dynamic.batch import Array, Batch, checked, whole_numbers
 from edgemark.engines.dynamic.blocks import DELETE, INSERT, MERGES, UPDATE, Columns
@@ -14,7 +15,7 @@ from edgemark.engines.dynamic.host import Host
 from edgemark.engines.dynamic.queries import Queries
 from edgemark.engines.dynamic.saving import Saved, on_all, save
 from edgemark.engines.dynamic.structure import Structure
-from edgemark.graph.csr import MOST_VERTICES, VERTEX, Graph
+from edgemark.graph.csr import MOST_VERTICES, VERTEX, Graph, frozen
 from edgemark.graph.entries import check_memory
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.mpi.comm import Comm
@@ -25,6 +26,8 @@ MERGE = Parameter(str, "last", "how the weight of a repeated edge joins the old 
 _VERTICES = Parameter(int, None, "", least=0, below=MOST_VERTICES + 1)
 _BYTES_PER_ID = 32
 _LOADED_ARCS = 2**22
+_IDS = np.dtype(np.int32), np.dtype(np.int64)
+_PLAIN_TYPES, _NO_WEIGHTS = (_IDS, _IDS, (np.dtype(np.float64),)), np.empty(0)
 
 
 class Counts(NamedTuple):
@@ -62,6 +65,7 @@ class DynamicGraph(Queries):
             raise InputError(f"there is no folder '{folder}' for the lists that are not resident")
         backend, columns = new_backend(comm, threads, device), Columns(*map(int, self._kept.values()))
         self._graph = Structure(backend, self.directed, columns, cap, None if folder is None else Path(folder))
+        self._is_plain = backend.xp is np and backend.comm.size == 1 and not (times or types)
         self._graph.insert_vertices(backend.xp.arange(count, dtype=VERTEX))
 
     @classmethod
@@ -125,9 +129,29 @@ class DynamicGraph(Queries):
             lists.compact()
 
     def _change(self, action: int, ends: tuple[Any, Any, Any], values: tuple[Any, ...], merge: str) -> Counts:
+        if (arcs := self._plainly(ends, values)) is not None:
+            rows, hits = self._graph.change(action, arcs, MERGES.index(merge), mirrored=True)
+            return Counts(hits, rows - hits, len(ends[0]) - rows)
         batch, loops = self._checked(ends, values, needs_living=action == INSERT)
         rows, hits = self._graph.change(action, batch, MERGES.index(merge))
         return Counts(hits, rows - hits, self._graph.backend.count(loops))
+
+    def _plainly(self, ends: tuple[Any, Any, Any], values: tuple[Any, ...]) -> Batch | None:
+        """The arcs of a batch in the commonest form, in one pass. Any other, and any fault, is left to `_checked`."""
+        graph, (sources, targets, types), (weights, times, _) = self._graph, ends, values or (None, None, None)
+        given = (sources, targets) if weights is None else (sources, targets, weights)
+        if not self._is_plain or types is not None or times is not None:
+            return None
+        if values and (weights is not None) != self._kept["weights"]:
+            return None
+        for column, kinds in zip(given, _PLAIN_TYPES, strict=False):
+            if type(column) is not np.ndarray or column.dtype not in kinds or column.shape != (sources.size,):
+                return None
+        most = len(sources) if self.directed else 2 * len(sources)
+        arcs = np.empty((most, 2), VERTEX), np.empty((most, len(given) - 2))
+        columns = map(frozen, (sources, targets, _NO_WEIGHTS if weights is None else weights))
+        count = small.pack(*columns, graph.living, self.directed, *arcs)
+        return None if count == small.UNDONE else Batch(arcs[0][:count], arcs[1][:count])
 
     def _checked(
         self, ends: tuple[Any, Any, Any], values: tuple[Any, ...], needs_living: bool = True

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgemark.engines.dynamic import pool, updates
+from edgemark.engines.dynamic import pool, small, updates
 from edgemark.engines.dynamic.batch import Batch
 from edgemark.engines.dynamic.blocks import INSERT, Blocks, Columns, is_sparse
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
@@ -30,6 +30,16 @@ class Lists(Tier):
         super().__init__(vertices, columns)
 
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
+        if met is None and self.reuses_blocks and batch.size < self.workers.least_work:
+            hits, self.top, grown = small.change(self.blocks, self.free, self.top, action, merge, *batch)
+            if hits != small.UNDONE:
+                self.live += grown
+                if grown < 0:
+                    self._pack_if_sparse()
+                return int(hits)
+        return self._apply_in_threads(action, batch, merge, met)
+
+    def _apply_in_threads(self, action: int, batch: Batch, merge: int, met: np.ndarray | None) -> int:
         threads, marks = self.workers.threads_for(batch.size), _NOTHING_MET if met is None else met
         inserting = action == INSERT
 

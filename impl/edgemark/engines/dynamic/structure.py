@@ -79,12 +79,14 @@ class Structure:
         The batch has no loop. If it is `mirrored`, it or a later one has the other arc of each undirected edge.
         """
         arcs = self.backend.routed(batch if self.directed or mirrored else batch.both_ways(self.xp))
-        for watcher in self.watchers:
+        for watcher in self.watchers or ():
             watcher.before(arcs)
         hits = self.outgoing.apply(action, arcs, merge)
         if self.directed and self.incoming:
             self.incoming.apply(action, self.backend.routed(batch.reversed()), merge)
-        rows, hits = self.backend.comm.allreduce(np.array([arcs.size, hits])).tolist()
+        rows = arcs.size
+        if self.backend.comm.size > 1:
+            rows, hits = self.backend.comm.allreduce(np.array([rows, hits])).tolist()
         self.arcs += rows - hits if action == INSERT else -hits if action == DELETE else 0
         self.changes += 1
         return (rows, hits) if self.directed else (rows // 2, hits // 2)

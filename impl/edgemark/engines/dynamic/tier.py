@@ -80,6 +80,9 @@ class Tier:
 
     def _shrink(self, vertices: Array, capacities: Array) -> None:
         self.place(vertices, capacities, self)
+        self._pack_if_sparse()
+
+    def _pack_if_sparse(self) -> None:
         if len(self.blocks.words) > 1.25 * self._room_for(self.live):
             self.compact()
 
