@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pytest
+from edgemark import api
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
@@ -154,3 +156,26 @@ def test_a_stream_that_drops_small_weights_or_its_deletions():
     graph = replace(graph_of([], 3), extras=updates | {"deleting": np.arange(3) == 2, "asked": np.empty(0, int)})
     honest, query = [[0, 1, 1e18], [1, 2, 5]], {"merge": "sum"}
     only_the_honest_passes("stream", graph, query, honest, [honest[0], [1, 2, 3]], [*honest, [2, 0, 1]])
+
+
+def test_triangles_with_the_right_total_and_cores_that_are_degrees():
+    network = api.to_networkx(SKEWED)
+    triangles, cores = (np.array(list(found(network).values())) for found in (nx.triangles, nx.core_number))
+    only_the_honest_passes(
+        "triangles", SKEWED, {}, triangles, np.full(SKEWED.vertices, triangles.mean()), triangles[::-1]
+    )
+    only_the_honest_passes("kcore", SKEWED, {}, cores, SKEWED.degrees(), SKEWED.degrees().clip(max=cores.max()))
+
+
+def test_betweenness_along_one_tree_or_from_fewer_sources():
+    square = graph_of([(0, 1), (0, 2), (1, 3), (2, 3)], 4, False)
+    cheats = [0, 1, 0, 0], [0, 0.25, 0.25, 0], [3, 0.5, 0.5, 0]
+    only_the_honest_passes("betweenness", square, {"sources": [0]}, [0, 0.5, 0.5, 0], *cheats)
+    only_the_honest_passes("betweenness", square, {"sources": [0, 1]}, [0.5] * 4, [0, 1, 1, 0])
+
+
+def test_communities_that_are_not_connected_or_cost_nothing():
+    path, query = graph_of([(0, 1), (1, 2), (2, 3)], 4, False), {"resolution": 1.0}
+    only_the_honest_passes("communities", path, query, [7, 7, 3, 3], [0, 1, 1, 0])
+    facts = WORKLOADS["communities"].metrics(path, query, np.zeros(4))
+    assert facts["modularity"] == facts["trivial_modularity"] == 0

@@ -14,7 +14,18 @@ Options = dict[str, dict[str, Parameter]]
 
 _REORDER = Parameter(bool, False, "whether `prepare` renumbers the vertices for the cache, as our engine does")
 _BY_FRONTIER = ("bfs", "sssp", "wcc")
-_ANALYTICS = (*_BY_FRONTIER, "pagerank", "cdlp", "lcc", "hyperanf", "maxflow")
+_ANALYTICS = (
+    *_BY_FRONTIER,
+    "pagerank",
+    "cdlp",
+    "lcc",
+    "hyperanf",
+    "maxflow",
+    "triangles",
+    "kcore",
+    "betweenness",
+    "communities",
+)
 
 
 def with_reorder(workloads: tuple[str, ...], options: Options | None = None) -> Options:
@@ -70,6 +81,8 @@ class Renumbering:
         return cls(graph, cache_order(offsets, sources, 0, touching, workload in _BY_FRONTIER), incoming)
 
     def query(self, query: dict[str, Any]) -> dict[str, Any]:
+        if "sources" in query:
+            return query | {"sources": self.places[query["sources"]].tolist()}
         return query | {key: int(self.places[query[key]]) for key in query.keys() & {"source", "sink"}}
 
 

@@ -29,6 +29,12 @@ class Clustering(Workload):
 
 @lru_cache(1)
 def _reference(graph: Graph) -> np.ndarray:
+    arcs, degrees = arcs_among_neighbours(graph)
+    return np.asarray(arcs / np.maximum(degrees * (degrees - 1), 1))
+
+
+def arcs_among_neighbours(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+    """For each vertex, with the number of its distinct neighbours."""
     from scipy.sparse import triu
 
     pairs = graph.matrix(np.int8)
@@ -37,7 +43,7 @@ def _reference(graph: Graph) -> np.ndarray:
     order = np.argsort(degrees, kind="stable")
     upward, arcs = triu(pairs[order][:, order], format="csr"), np.empty(graph.vertices)
     arcs[order] = _opposite_arcs(upward.indptr.astype(np.int64), upward.indices.astype(np.int32), upward.data)
-    return np.asarray(arcs / np.maximum(degrees * (degrees - 1), 1))
+    return arcs, degrees
 
 
 @kernel

@@ -25,7 +25,7 @@ class Traversal(Workload):
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         if "source" in params:
             return [{"source": named_vertex(graph, "source", params["source"])}]
-        return [{"source": source} for source in _drawn_sources(graph, params["sources"], params["seed"])]
+        return [{"source": source} for source in drawn_sources(graph, params["sources"], params["seed"])]
 
     def reached(self, answer: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -37,7 +37,7 @@ class Traversal(Workload):
 
 
 @lru_cache(1)
-def _drawn_sources(graph: Graph, count: int, seed: int) -> list[int]:
+def drawn_sources(graph: Graph, count: int, seed: int) -> list[int]:
     candidates = _largest_strong_component(graph)
     return list(candidates[permutation(len(candidates), seed)[:count]].tolist())
 

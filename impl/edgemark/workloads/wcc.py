@@ -22,7 +22,7 @@ class Components(Workload):
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         expected = least_connected(graph.offsets, graph.targets)
         for answer in answers:
-            claimed = _least_with_same_label(answer)
+            claimed = least_with_same_label(answer)
             if (wrong := claimed != expected).any():
                 vertex = wrong.argmax()
                 joined = claimed[vertex] != vertex
@@ -35,10 +35,10 @@ class Components(Workload):
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         """A component is named after its least id."""
-        return graph.ids[_least_with_same_label(answer)]
+        return graph.ids[least_with_same_label(answer)]
 
 
-def _least_with_same_label(labels: np.ndarray) -> np.ndarray:
+def least_with_same_label(labels: np.ndarray) -> np.ndarray:
     _, firsts, groups = np.unique(labels, return_index=True, return_inverse=True)
     return firsts[groups]
 

@@ -22,7 +22,7 @@ from edgemark.systems.external.calling import call, printed_in, start_starter
 from edgemark.systems.reordering import Renumbering, with_reorder
 from edgemark.workloads.base import Query, WrongAnswer
 
-_PROGRAMS = {"pagerank": "pr_spmv", "bfs": "bfs", "sssp": "sssp", "wcc": "cc"}
+_PROGRAMS = {"pagerank": "pr_spmv", "bfs": "bfs", "sssp": "sssp", "wcc": "cc", "triangles": "tc", "betweenness": "bc"}
 _DELTA = Parameter(int, None, "the width of a bucket; unless given, the fastest is sought off the clock", least=1)
 # It prints a time to this, and takes this distance for infinity.
 _TICK, _INFINITY = 1e-5, 2**30 - 1
@@ -70,20 +70,24 @@ class GAP(System):
     def run(self, query: Query) -> Answer:
         """The first run is a process's first trial, and any other the mean of the trials after it."""
         query = self.renumbering.query(query) if self.renumbering else query
+        # It sums only over sources of its own choosing, so each of ours is a trial.
+        parts = [{"source": source} for source in query["sources"]] if "sources" in query else [query]
         if self.own_seconds is None:
             self._require_its_problem(query)
             with self.file.open("wb") as file:
                 _serialise(file, self.graph)
             if self.workload == "sssp":
                 self.reported["delta"] = self.delta = self.delta or self._fastest_delta(query)
-            self.own_seconds = self._trials(query, 1)[0]
+            self.own_seconds = sum(self._trials(part, 1)[0] for part in parts)
         else:
             further = min(int(_SECONDS_OF_TRIALS / self.own_seconds) + 1, _MOST_TRIALS)
-            self.own_seconds = fmean(self._trials(query, 1 + further)[1:])
-        return Evidence(lambda: self._verify(query))
+            self.own_seconds = sum(fmean(self._trials(part, 1 + further)[1:]) for part in parts)
+        return Evidence(lambda: self._verify(parts))
 
     def _require_its_problem(self, query: Query) -> None:
         weights = self.graph.weights
+        if len(query.get("sources", ())) > _MOST_TRIALS:
+            raise Declined(f"it starts again for each source that is named, so it is given {_MOST_TRIALS} at most")
         if self.workload == "pagerank" and ("tolerance" in query or query["damping"] != 0.85 or weights is not None):
             raise Declined("its PageRank is compared only unweighted, at a damping of 0.85, for a count of iterations")
         if weights is not None and not ((weights == np.floor(weights)) & (weights < _INFINITY)).all():
@@ -118,14 +122,19 @@ class GAP(System):
                 best = found
         return best
 
-    def _verify(self, query: Query) -> NoReturn:
+    def _verify(self, parts: list[Query]) -> NoReturn:
         converged = ["-i", 1000, "-t", 1e-4] if self.workload == "pagerank" else []
-        if (source := query.get("source", 0)) not in self.covered:
-            printed = self._printed(query, "-n", 1, "-v", "-a", *converged)
-            if not re.search(r"^Verification: +PASS", printed, re.MULTILINE):
-                raise WrongAnswer("its own verifier rejects its answer")
-            self.covered[source] = self._edges_covered(query, printed)
-        self.reported["edges"] = fmean(self.covered.values())
+        for query in parts:
+            if (source := query.get("source", 0)) not in self.covered:
+                printed = self._printed(query, "-n", 1, "-v", "-a", *converged)
+                if not re.search(r"^Verification: +PASS", printed, re.MULTILINE):
+                    raise WrongAnswer("its own verifier rejects its answer")
+                self.covered[source] = self._edges_covered(query, printed)
+        self.reported["edges"] = fmean(self.covered.values()) * len(parts)
+        if self.workload == "triangles":
+            raise Vouched("Its own verifier passed a run. It counts the total alone, and not each vertex's triangles.")
+        if self.workload == "betweenness":
+            raise Vouched("Its own verifier passed a run from each source. It scales its scores, in single precision.")
         if converged:
             raise Vouched(
                 "Its own verifier passed a run to convergence. The timed runs make the fixed count of iterations, "
@@ -140,6 +149,8 @@ class GAP(System):
         graph = self.graph
         if self.workload == "pagerank":
             return int(graph.edges * query["iterations"])
+        if self.workload in ("triangles", "betweenness"):
+            return graph.edges
         if self.workload == "wcc":
             right, edges = connected_components(graph.matrix(), connection="weak")[0], graph.edges
         else:

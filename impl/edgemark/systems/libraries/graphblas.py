@@ -17,7 +17,7 @@ _DELTA = Parameter(float, 16.0, "bucket width, in mean weights per mean degree",
 class GraphBLAS(Reordering):
     name = "graphblas"
     summary = "SuiteSparse:GraphBLAS, with the usual algorithms in linear algebra"
-    workloads = threaded = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "lcc", "spmm", "stream")
+    workloads = threaded = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "lcc", "triangles", "spmm", "stream")
     packages = ("python-graphblas", "suitesparse-graphblas")
     options: ClassVar = with_reorder(
         workloads,
@@ -55,7 +55,7 @@ class GraphBLAS(Reordering):
         if self.workload == "spmm":
             self.dense = graphblas.Matrix.ss.import_fullr(np.array(graph.extras["dense"]), take_ownership=True)
             return
-        if self.workload in ("cdlp", "lcc"):
+        if self.workload in ("cdlp", "lcc", "triangles"):
             # An entry counts the arcs between two vertices, in both directions.
             self.both_ways = graph.directed
             self.matrix = (self.matrix.ewise_add(self.matrix.T).new() if graph.directed else self.matrix).wait()
@@ -155,6 +155,14 @@ class GraphBLAS(Reordering):
         return lambda: labels
 
     def lcc(self) -> Answer:
+        arcs, degrees = self._arcs_among_neighbours()
+        return lambda: arcs / np.maximum(degrees * (degrees - 1), 1)
+
+    def triangles(self) -> Answer:
+        arcs = self._arcs_among_neighbours()[0]
+        return lambda: arcs / 2
+
+    def _arcs_among_neighbours(self) -> tuple[np.ndarray, np.ndarray]:
         """A masked product with each edge once, from its end of lower degree, which keeps the rows short."""
         gb = self.library
         degrees = self.matrix.reduce_rowwise(gb.agg.count).new().to_dense(0)
@@ -164,8 +172,7 @@ class GraphBLAS(Reordering):
         closing = matrix.mxm(upward.T, gb.semiring.plus_second).new(mask=matrix.S)
         arcs = np.empty(self.vertices)
         arcs[order] = closing.reduce_rowwise().new().to_dense(0) * (1 if self.both_ways else 2)
-        coefficients = arcs / np.maximum(degrees * (degrees - 1), 1)
-        return lambda: coefficients
+        return arcs, degrees
 
     def spmm(self) -> Answer:
         """Adding into a full matrix with `plus_times`, even without weights, takes its hand-vectorised kernel."""

@@ -1,9 +1,11 @@
 """igraph's C core, on one thread."""
 
+import random
 from typing import ClassVar
 
 import numpy as np
 
+from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined
 from edgemark.systems.capacities import Network
@@ -13,13 +15,15 @@ from edgemark.systems.reordering import Reordering, with_reorder
 class IGraph(Reordering):
     name = "igraph"
     summary = "igraph's C library"
-    workloads = ("bfs", "sssp", "wcc", "lcc", "hyperanf", "maxflow")
+    workloads = ("bfs", "sssp", "wcc", "lcc", "hyperanf", "maxflow", "kcore", "betweenness", "communities")
     declines: ClassVar = {
         "pagerank": "its PageRank solves to convergence, and cannot stop after a fixed count",
         "cdlp": "its label propagation is asynchronous, and breaks ties at random",
     }
     packages = ("igraph",)
-    options: ClassVar = with_reorder(workloads)
+    options: ClassVar = with_reorder(
+        workloads, {"communities": {"iterations": Parameter(int, 2, "of Leiden", least=1)}}
+    )
 
     def lay_out(self, graph: Graph) -> None:
         import igraph
@@ -62,6 +66,22 @@ class IGraph(Reordering):
     def lcc(self) -> Answer:
         coefficients = self.graph.transitivity_local_undirected(mode="zero")
         return lambda: np.array(coefficients)
+
+    def kcore(self) -> Answer:
+        cores = self.graph.coreness()
+        return lambda: np.array(cores)
+
+    def betweenness(self, sources: list[int]) -> Answer:
+        """It halves an undirected graph's."""
+        scores = self.graph.betweenness(sources=sources)
+        return lambda: np.array(scores) * (1 if self.given.directed else 2)
+
+    def communities(self, resolution: float, seed: int) -> Answer:
+        """It draws from Python's own generator."""
+        random.seed(seed)
+        how = {"resolution": resolution, "normalize_resolution": True, "n_iterations": self.settings["iterations"]}
+        labels = self.graph.community_leiden(edge_weights=self.weights, **how)[0]
+        return lambda: np.array(labels)
 
     def hyperanf(self, bits: int, seed: int) -> Answer:
         """Exactly, by a search from every vertex. It counts an undirected pair once."""

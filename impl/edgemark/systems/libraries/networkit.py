@@ -17,8 +17,8 @@ from edgemark.systems.replay import Replay, Updates
 class NetworKit(Reordering):
     name = "networkit"
     summary = "NetworKit's C++ library"
-    workloads = ("pagerank", "bfs", "sssp", "wcc", "lcc", "hyperanf", "ingest", "matching", "stream")
-    threaded = ("pagerank", "wcc", "lcc", "hyperanf", "stream")
+    threaded = ("pagerank", "wcc", "lcc", "hyperanf", "stream", "triangles", "kcore", "betweenness", "communities")
+    workloads = (*threaded, "bfs", "sssp", "ingest", "matching")
     declines: ClassVar = {
         "cdlp": "its label propagation is asynchronous",
         "maxflow": "its Dinic gives the value and no flow, which leaves nothing to validate",
@@ -29,6 +29,7 @@ class NetworKit(Reordering):
         {
             "wcc": {"components": Parameter(str, "serial", "which of its two methods", choices=("serial", "parallel"))},
             "lcc": {"turbo": Parameter(bool, True, "whether it first orders the edges by degree")},
+            "communities": {"iterations": Parameter(int, 3, "of Leiden", least=1)},
             "matching": {"matcher": Parameter(str, "suitor", "which of its two", choices=("suitor", "path-growing"))},
         },
     )
@@ -45,6 +46,7 @@ class NetworKit(Reordering):
         if self.workload in ("lcc", "hyperanf") and graph.directed:
             raise Declined("it solves this only on undirected graphs")
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
+        self.degrees = graph.degrees() if self.workload == "triangles" else np.empty(0)
         sources, targets, weights = positive_edges(graph) if self.workload == "matching" else graph.edge_list()
         # NetworKit spreads the rank of sinks only in directed graphs, and an isolated vertex is a sink.
         directed = graph.directed or (self.workload == "pagerank" and not graph.degrees().all())
@@ -89,8 +91,38 @@ class NetworKit(Reordering):
         return lambda: np.array(solver.getMatching().getVector(), np.uint64).view(np.int64)
 
     def lcc(self) -> Answer:
-        solver = self.library.centrality.LocalClusteringCoefficient(self.graph, self.settings["turbo"]).run()
+        solver = self.library.centrality.LocalClusteringCoefficient(self.graph, self.settings.get("turbo", True)).run()
         return lambda: np.array(solver.scores())
+
+    def triangles(self) -> Answer:
+        """From its clustering coefficients, which are quicker than its counts for each edge."""
+        coefficients, degrees = self.lcc(), self.degrees
+        return lambda: np.round(coefficients() * degrees * (degrees - 1) / 2)
+
+    def kcore(self) -> Answer:
+        solver = self.library.centrality.CoreDecomposition(self.graph).run()
+        return lambda: np.array(solver.scores())
+
+    def betweenness(self, sources: list[int]) -> Answer:
+        """Its Brandes takes all sources. For some, its searches count the paths, and we add up in Python."""
+        if len(sources) == self.graph.numberOfNodes():
+            solver = self.library.centrality.Betweenness(self.graph).run()
+            return lambda: np.array(solver.scores())
+        scores = np.zeros(self.graph.numberOfNodes())
+        for source in sources:
+            search, dependencies = self.library.distance.BFS(self.graph, source, True, True).run(), [0.0] * len(scores)
+            for vertex in search.getNodesSortedByDistance()[::-1]:
+                share = (1 + dependencies[vertex]) / search.numberOfPaths(vertex)
+                for before in search.getPredecessors(vertex):
+                    dependencies[before] += share * search.numberOfPaths(before)
+            dependencies[source] = 0
+            scores += dependencies
+        return lambda: scores
+
+    def communities(self, resolution: float, seed: int) -> Answer:
+        self.library.setSeed(seed, True)
+        solver = self.library.community.ParallelLeiden(self.graph, self.settings["iterations"], True, resolution).run()
+        return lambda: np.array(solver.getPartition().getVector())
 
     def hyperanf(self, bits: int, seed: int) -> Answer:
         """ANF's k masks err by 0.78/√k, and HyperLogLog's m registers by 1.04/√m, so it needs fewer."""
