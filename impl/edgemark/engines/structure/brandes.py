@@ -91,7 +91,7 @@ def _width(share: Share | None, search: _Search) -> int:
     """The vertices from which a level is shared."""
     if share is None:
         return _ANY_WIDTH
-    return 0 if share.comm.size > 1 else share.pool.least_work * len(search.depths) // len(search.targets) + 1
+    return 0 if share.comm.size > 1 else share.pool.least_work * len(search.depths) // (len(search.targets) + 1) + 1
 
 
 def _descend(share: Share | None, search: _Search) -> int:
