@@ -2,5 +2,6 @@
 
 from edgemark.common.errors import InputError
 from edgemark.engines.outofcore import Trained, Training, train
+from edgemark.workloads.models import Model
 
-__all__ = ["InputError", "Trained", "Training", "train"]
+__all__ = ["InputError", "Model", "Trained", "Training", "train"]

@@ -8,6 +8,7 @@ properties:
   description: *text
   fresh: &flag {title: true or false, type: boolean}
   allow_absent: *flag
+  scale: {title: a whole number, type: integer}
   repeats: &count {title: a whole number from 1 to 1000, type: integer, minimum: 1, maximum: 1000}
   rounds: &rounds
     <<: *count
@@ -89,6 +90,7 @@ properties:
             minItems: 1
         repeats: *count
         rounds: *rounds
+        published: *flag
         timeout: *limit
         memory: *size
   targets:

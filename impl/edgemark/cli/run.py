@@ -46,16 +46,8 @@ def spec(
     workload = look_up("workload", workload_name, known.workloads)
     device = _DEVICE.parse("--device", device)
     if manifest:
-        system = next(s for s in known.systems.values() if getattr(s, "manifest", None) == manifest)
-    elif system_name:
-        system = look_up("system", system_name, known.systems)
-    elif solvers := [system for system in known.systems.values() if workload.name in system.workloads]:
-        system = min(solvers, key=lambda system: (not system.ours, not system.runs_on(device, workload.name)))
-    else:
-        raise InputError(f"no system solves {workload.name}")
-    if workload.name not in system.workloads:
-        reason = system.declines.get(workload.name, f"it solves {', '.join(system.workloads)}")
-        raise InputError(f"{system.name} cannot run {workload.name}: {reason}")
+        system_name = next(s.name for s in known.systems.values() if getattr(s, "manifest", None) == manifest)
+    system = known.system_for(workload, system_name, device)
     if ranks > 1 and not system.distributed:
         raise InputError(f"{system.name} is not distributed, so it runs on one rank only")
     params, options = split_settings(workload, system, assignments(settings))

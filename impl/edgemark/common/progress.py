@@ -2,10 +2,11 @@
 
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
@@ -15,6 +16,8 @@ QUIET_SECONDS = 0.5
 LOG_SECONDS = 10
 # The log of the job that this thread is doing, if any.
 _JOB_LOG: ContextVar[TextIO | None] = ContextVar("JOB_LOG", default=None)
+# In a process whose progress another one shows, what passes it on.
+FORWARD: ContextVar[Callable[[str], object] | None] = ContextVar("FORWARD", default=None)
 
 
 @dataclass
@@ -57,13 +60,19 @@ def log(text: str) -> None:
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Progress]:
     state, finished = Progress(label, total), Event()
-    display = Thread(target=_draw if sys.stderr.isatty() else _log, args=(state, finished), daemon=True)
+    show = partial(_forward, forward) if (forward := FORWARD.get()) else _draw if sys.stderr.isatty() else _log
+    display = Thread(target=show, args=(state, finished), daemon=True)
     display.start()
     try:
         yield state
     finally:
         finished.set()
         display.join()
+
+
+def _forward(forward: Callable[[str], object], state: Progress, finished: Event) -> None:
+    while not finished.wait(QUIET_SECONDS):
+        forward(str(state))
 
 
 def _log(state: Progress, finished: Event) -> None:

@@ -73,6 +73,9 @@ class Workload:
     unique: ClassVar[bool] = True
     # Whether a weight of inf has a meaning in it.
     takes_infinity: ClassVar[bool] = False
+    # LDBC Graphalytics' name for it, and the parameters that its reference outputs take for granted.
+    graphalytics: ClassVar[str] = ""
+    graphalytics_problem: ClassVar[Settings] = {}
 
     def refusal(self, dataset: str, summary: Header) -> str:
         """Why the problem is not defined on this kind of dataset, as a whole message, or nothing."""
@@ -83,6 +86,12 @@ class Workload:
     def complete(self, params: Settings, summary: Header) -> Settings:
         """Fill in the defaults that depend on the dataset. It must not fail."""
         return with_weights(params, summary, self.default_weights) if self.default_weights else params
+
+    def as_asked(self, given: Settings, summary: Header) -> Settings:
+        """The parameters of somebody who wants the answer itself. Nothing is then made up, as for a benchmark."""
+        if missing := [key for key in self.vertex_keys if key not in given and not summary["terminals"]]:
+            raise InputError(f"{self.name} needs {' and '.join(f'a {key}' for key in missing)}")
+        return ({"weights": "unit"} if self.default_weights and not summary["weighted"] else {}) | given
 
     def view(self, params: Settings) -> View:
         return View()
@@ -168,6 +177,14 @@ class Workload:
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         """The answer as it is written out, in the same form whichever system gave it."""
         return graph.ids[answer.astype(np.int64)] if self.answer_form == "vertices" else answer.astype(np.float64)
+
+    def from_published(self, graph: Graph, values: np.ndarray) -> np.ndarray:
+        """A reference output, in the form of `canonical`."""
+        return values
+
+    def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """For pandas: the levels of the index, by name, and the values."""
+        return {"vertex": graph.ids}, self.canonical(graph, answer)
 
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
         """The file of `--output`, from each query's answer. `path` ends as the user's does."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
+from edgemark.graph.store import Header
 from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import Query, Workload, named_vertex, require_close
 from edgemark.workloads.traversal import drawn_sources
@@ -33,6 +34,9 @@ class Betweenness(Workload):
         ),
         "seed": SEED,
     }
+
+    def as_asked(self, given: Settings, summary: Header) -> Settings:
+        return {"sources": summary["vertices"]} | given
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         if "source" in params:

@@ -14,6 +14,7 @@ class BreadthFirstSearch(Traversal):
     name = "bfs"
     title = "Breadth-first search"
     edge_nanoseconds, unreached = 2, UNREACHED
+    graphalytics = "BFS"
     definition = "The number of hops from a source to every vertex, along the direction of the arcs."
     validation = "A certificate: every vertex is exactly one hop beyond the nearest vertex with an arc to it."
 
@@ -30,6 +31,9 @@ class BreadthFirstSearch(Traversal):
 
     def reached(self, answer: np.ndarray) -> np.ndarray:
         return answer != UNREACHED
+
+    def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        return {"vertex": graph.ids}, np.where(self.reached(answer), answer, np.inf)
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         return np.where(self.reached(answer), answer.astype(np.int64), np.iinfo(np.int64).max)

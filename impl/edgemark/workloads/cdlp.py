@@ -15,6 +15,7 @@ class LabelPropagation(Workload):
     title = "Label propagation"
     copies, edge_nanoseconds = 3, 20
     answer_form = "vertices"
+    graphalytics = "CDLP"
     definition = (
         "Every vertex starts with its own label. In each iteration, all at once take their neighbours' commonest "
         "label, the least on a tie. Arcs count in both directions, so a mutual neighbour counts twice."

@@ -95,6 +95,9 @@ class Embedding(RowsOfNumbers):
     warm_up = False
     reseeds = True
 
+    def as_asked(self, given: Settings, summary: Header) -> Settings:
+        return {"holdout": 0} | given
+
     def complete(self, params: Settings, summary: Header) -> Settings:
         labelled, pairs = summary["labelled"] >= _FEWEST_LABELLED and summary["classes"] > 1, summary["vertices"] ** 2
         # Link prediction needs edges to spare, and pairs that are not joined.

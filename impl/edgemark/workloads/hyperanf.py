@@ -81,6 +81,9 @@ class NeighbourhoodFunction(Workload):
         hops = np.unique(np.linspace(0, len(true) - 1, _DRAWN_POINTS).round().astype(int))
         return {"hops": hops.tolist(), "pairs": found[hops].tolist(), "true_pairs": true[hops].tolist()}
 
+    def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        return {"hops": np.arange(len(answer))}, answer.astype(np.float64)
+
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
         write_columns(path, [np.arange(len(answers[0])), answers[0].astype(np.float64)])
 

@@ -4,6 +4,7 @@ An answer has a row for each entity, then each relation's for asking for tails, 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 from zlib import crc32
@@ -18,6 +19,7 @@ from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store
 from edgemark.parallel.threads import spans
 from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.models import MODELS, Model
 from edgemark.workloads.ranking import Ranker, popularity_ranks, share_outscored
 
 # Above this many entities, ranking is sampled unless it is asked to be full.
@@ -49,7 +51,7 @@ class KnowledgeGraphEmbedding(Workload):
         "replacements. One evaluator ranks the test triples from every system's vectors."
     )
     parameters: ClassVar = {
-        "model": Parameter(str, "complex", "the score of a triple", choices=("dot", "distmult", "complex", "transe")),
+        "model": Parameter(str, "complex", "the score of a triple", choices=MODELS),
         "dim": Parameter(int, 100, "values in each vector", least=1, below=2**16),
         "epochs": Parameter(int, 30, "passes over the training triples", least=1),
         "negatives": Parameter(int, 300, "replacements of each end of a triple in training", least=1, below=2**16),
@@ -78,7 +80,8 @@ class KnowledgeGraphEmbedding(Workload):
     def graph_for(self, store: Store, params: Settings) -> Graph:
         """No arcs: the training triples are an extra, since one pair may be in many relations."""
         entries = store.entries()
-        return _holding(_triples(entries, "train"), entries.ids, np.asarray(entries.type_names))
+        graph = _holding(_triples(entries, "train"), entries.ids, np.asarray(entries.type_names))
+        return replace(graph, extras=graph.extras | {"model": np.array([params["model"]])})
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:
         if params["model"] == "complex" and params["dim"] % 2:
@@ -143,10 +146,20 @@ class KnowledgeGraphEmbedding(Workload):
         rule = "within 5% of the best, and twice what chance gives"
         return Quality(metric, title, rule, lambda reached: max(0.95 * max(reached), 2 * chance))
 
-    def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
-        """The entities' lines, and then a line `RELATION:tail` and one `RELATION:head` for each relation."""
+    def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The entities, and then `RELATION:tail` and `RELATION:head` for each relation."""
         relations = [f"{name}:{end}" for end in ("tail", "head") for name in graph.extras["relations"].tolist()]
-        write_columns(path, [np.concatenate([graph.ids.astype(str), relations]), *answers[0].T])
+        return {"name": np.concatenate([graph.ids.astype(str), relations])}, answer
+
+    def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
+        if path.suffix.lower() == ".npz":
+            model_of(graph, answers[0]).save(path)
+        else:
+            write_columns(path, [self.labelled(graph, answers[0])[0]["name"], *answers[0].T])
+
+
+def model_of(graph: Graph, answer: np.ndarray) -> Model:
+    return Model(str(graph.extras["model"][0]), graph.ids, graph.extras["relations"], answer)
 
 
 def _holding(triples: np.ndarray, ids: np.ndarray, relations: np.ndarray) -> Graph:

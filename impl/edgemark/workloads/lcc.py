@@ -13,6 +13,7 @@ class Clustering(Workload):
     name = "lcc"
     title = "Local clustering"
     copies, edge_nanoseconds = 4, 300
+    graphalytics = "LCC"
     definition = (
         "The arcs among a vertex's d distinct in- and out-neighbours, over d(d − 1), or 0 where d is below 2. "
         "An undirected edge counts as two arcs."

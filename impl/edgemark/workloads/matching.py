@@ -80,6 +80,9 @@ class Matching(Workload):
         """The digest is equal only for the same edges."""
         return {"digest": sha256(answer.astype("<i8").tobytes()).hexdigest()[:16]}
 
+    def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        return {"vertex": graph.ids[answer >= 0]}, graph.ids[answer[answer >= 0].astype(np.int64)]
+
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
         mates = answers[0].astype(np.int64)
         once = np.flatnonzero(mates > np.arange(graph.vertices))

@@ -99,10 +99,14 @@ class MaximumFlow(Workload):
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         return {"edges": graph.edges, "flow": float(_gains(graph, answer.astype(np.float64))[query["sink"]])}
 
+    def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        used = answer > 0
+        ends = {"source": graph.ids[graph.sources()[used]], "target": graph.ids[graph.targets[used]]}
+        return ends, answer[used].astype(np.float64)
+
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
-        used = answers[0] > 0
-        ends = graph.ids[graph.sources()[used]], graph.ids[graph.targets[used]]
-        write_columns(path, [*ends, answers[0][used].astype(np.float64)])
+        ends, flows = self.labelled(graph, answers[0])
+        write_columns(path, [*ends.values(), flows])
 
 
 def _slack(graph: Graph, value: float) -> float:

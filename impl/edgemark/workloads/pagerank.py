@@ -24,6 +24,7 @@ class PageRank(Workload):
     name = "pagerank"
     title = "PageRank"
     edge_nanoseconds = 2
+    graphalytics, graphalytics_problem = "PR", {"weights": None, "tolerance": None}
     definition = (
         "Ranks start at 1/n and are updated a fixed number of times, or until they settle. The rank of a vertex "
         "with no outgoing arc is spread over all vertices. Weights are ignored, unless `weights` asks "

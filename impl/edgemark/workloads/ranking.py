@@ -47,6 +47,11 @@ class Ranker:
                 ranks[side, rows] = 1 + len(candidates) - (below + not_above) / 2
         return ranks
 
+    def scores(self, entity: int, relation: int, side: int) -> np.ndarray:
+        """Of every entity as the other end: the tail for side 0, and the head for 1."""
+        query, answers = self._queries(np.array([[entity, relation]]), side)[0], self.vectors[: self.entities]
+        return np.asarray(-np.linalg.norm(answers - query, axis=1) if self.model == "transe" else answers @ query)
+
     def _rows(self, rows: np.ndarray) -> np.ndarray:
         return np.asarray(self.vectors[rows], np.float32)
 

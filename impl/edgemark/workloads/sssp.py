@@ -18,6 +18,7 @@ class ShortestPaths(Traversal):
     name = "sssp"
     title = "Shortest paths"
     edge_nanoseconds, arc_bytes = 20, 12
+    graphalytics, graphalytics_problem = "SSSP", {"weights": "file"}
     definition = "The least total weight from a source to every vertex. Of parallel edges, the lightest counts."
     validation = (
         "A certificate: no arc shortens a distance, and tight arcs lead from the source to every vertex reached. "

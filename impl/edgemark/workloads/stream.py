@@ -60,6 +60,9 @@ class Stream(Workload):
         "seed": SEED,
     }
 
+    def as_asked(self, given: Settings, summary: Header) -> Settings:
+        return {"queries": 0} | given
+
     def complete(self, params: Settings, summary: Header) -> Settings:
         if params["pattern"] == "window":
             params = {"window": max(summary["entries"] // 4, 1)} | params
@@ -127,13 +130,22 @@ class Stream(Workload):
         updates, final = int(bounds[-1] - bounds[1]), int(np.count_nonzero(answer[:, 0] >= 0))
         return {"edges": updates, "updates": updates, "batches": len(bounds) - 2, "final_edges": final}
 
+    def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The final graph's edges, with what they keep, or else with 1."""
+        sources, targets, *values = self._final_edges(graph, answer)
+        kept = np.column_stack(values) if len(values) > 1 else values[0] if values else np.ones(len(sources), np.int64)
+        return {"source": sources, "target": targets}, kept
+
     def write(self, path: Path, graph: Graph, answers: list[np.ndarray]) -> None:
-        edges = answers[0][answers[0][:, 0] >= 0]
+        write_columns(path, self._final_edges(graph, answers[0]))
+
+    def _final_edges(self, graph: Graph, answer: np.ndarray) -> list[np.ndarray]:
+        edges = answer[answer[:, 0] >= 0]
         ends = edges[:, :2].astype(np.int64) if graph.directed else np.sort(edges[:, :2].astype(np.int64))
         typed = "types" in graph.extras
         order = np.lexsort([*edges.T[2 : 2 + typed], ends[:, 1], ends[:, 0]])
         types = [edges[order, 2].astype(np.int64)] if typed else []
-        write_columns(path, [*graph.ids[ends[order]].T, *types, *edges[order, 2 + typed :].T.astype(np.float64)])
+        return [*graph.ids[ends[order]].T, *types, *edges[order, 2 + typed :].T.astype(np.float64)]
 
 
 def _columns(entries: Entries, params: Settings) -> dict[str, np.ndarray]:

@@ -13,6 +13,7 @@ class Components(Workload):
     name = "wcc"
     title = "Connected components"
     edge_nanoseconds = 2
+    graphalytics = "WCC"
     definition = "The components of the graph when direction is ignored."
     validation = "The labels make the same partition as a separate union-find."
 
@@ -36,6 +37,9 @@ class Components(Workload):
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         """A component is named after its least id."""
         return graph.ids[least_with_same_label(answer)]
+
+    def from_published(self, graph: Graph, values: np.ndarray) -> np.ndarray:
+        return self.canonical(graph, values)
 
 
 def least_with_same_label(labels: np.ndarray) -> np.ndarray:

@@ -23,6 +23,8 @@ experiments:
   - {workloads: pagerank, datasets: rmat:scale=18, systems: pregel, ranks: 2, threads: 1}
   - {workloads: cdlp, datasets: email-Enron, systems: [pregel, scipy], rounds: [1, 2]}
   - {workloads: lcc, datasets: email-Enron, systems: [pregel, igraph], rounds: [1, 2]}
+  - {workloads: [triangles, communities], datasets: email-Enron, systems: [structure, networkit]}
+  - {workloads: [kcore, betweenness], datasets: email-Enron, systems: [structure, igraph]}
   - {workloads: maxflow, datasets: flow:side=16, systems: [pregel, ortools], rounds: [1, 2]}
   - {workloads: hyperanf, datasets: "mesh:side=16", systems: [pregel, networkit], repeats: 1}
   # PyNNDescent takes a minute to compile, and is in the speed suite.

@@ -1,6 +1,6 @@
 """Training: the table is laid out, the edges are bucketed, and each epoch is one pass of the pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from edgemark.common.digests import digest
 from edgemark.common.errors import InputError
+from edgemark.common.progress import progress
 from edgemark.engines.outofcore.buckets import Buckets
 from edgemark.engines.outofcore.disk import Disk, aligned
 from edgemark.engines.outofcore.models import neutral_relation
@@ -104,7 +105,7 @@ def _run_epochs(
     threads = min(threads, sum(stage.width for stage in stages))
     resumed, began, stalled = disk.epoch, perf_counter(), 0.0
     disk.bytes_read = disk.bytes_written = 0
-    for epoch in range(resumed + 1, training.epochs + 1):
+    for epoch in _shown(range(resumed + 1, training.epochs + 1), lambda: device.loss / max(2 * edges, 1)):
         # Each epoch has its own stream, so a resumed run draws what an unbroken one would.
         start, rng = perf_counter(), np.random.default_rng([training.seed, epoch])
         steps, device.loss = plan(training.ordering, layout.partitions, layout.capacity, rng), 0.0
@@ -131,6 +132,14 @@ def _run_epochs(
         metrics |= {"epoch_seconds": seconds / epochs, "waiting_seconds": buffer.waited}
         metrics |= {"direct_io": int(disk.direct)} if disk.bytes_written else {}
     return counters, metrics
+
+
+def _shown(epochs: range, loss: Callable[[], float]) -> Iterator[int]:
+    with progress("Training", len(epochs)) as shown:
+        for epoch in epochs:
+            shown.detail = f"epoch {epoch} of {epochs[-1]}" + (f", loss {loss():.4g}" if shown.done else "")
+            yield epoch
+            shown.done += 1
 
 
 def _folder(training: Training, layout: Layout, relations: int, buckets: Buckets) -> Path | None:

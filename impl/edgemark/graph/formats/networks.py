@@ -19,7 +19,7 @@ from edgemark.graph.numbering import number_names
 
 def from_edges(nodes: Iterable[object], edges: Sequence[tuple[int, int, float | None]]) -> Entries:
     """Ends are positions among `nodes`. Where some edges have a weight, the others weigh 1."""
-    names = [str(int(node) if isinstance(node, float) and node.is_integer() else node) for node in nodes]
+    names = list(map(as_name, nodes))
     ids, position = number_names(names)
     if len(ids) < len(names):
         raise InputError("two nodes of the network read the same as text")
@@ -28,6 +28,10 @@ def from_edges(nodes: Iterable[object], edges: Sequence[tuple[int, int, float | 
     if any(edge[2] is not None for edge in edges):
         entries.weights = np.array([1 if edge[2] is None else edge[2] for edge in edges], np.float64)
     return entries
+
+
+def as_name(node: object) -> str:
+    return str(int(node) if isinstance(node, float) and node.is_integer() else node)
 
 
 def to_weight(value: Any, where: str) -> float:

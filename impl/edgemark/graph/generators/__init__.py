@@ -74,6 +74,7 @@ GENERATORS = {
         graphs.mesh,
         lambda side: _lattice_size(side, side, side),
     ),
+    "uniform": Generator("edges between vertices that are all alike", _RANDOM, graphs.uniform_graph, _random_size),
     "geometric": Generator("random points, joined to those nearby", _RANDOM, graphs.geometric, _random_size),
     "communities": Generator(
         "planted, labelled communities with skewed degrees",

@@ -38,6 +38,14 @@ def geometric(vertices: int, degree: float, seed: int) -> Entries:
     return Entries(np.arange(vertices), (ordered >> 32).astype(VERTEX), ordered.astype(VERTEX), directed=False)
 
 
+def uniform_graph(vertices: int, degree: float, seed: int) -> Entries:
+    """Erdős and Rényi's, as GAP's Urand."""
+    count = int(vertices * degree / 2)
+    check_size(vertices, count, "a uniform graph")
+    sources, targets = (below(vertices, count, seed, stream).astype(VERTEX) for stream in range(2))
+    return Entries(np.arange(vertices), sources, targets, False)
+
+
 def communities(vertices: int, communities: int, degree: float, mixing: float, exponent: float, seed: int) -> Entries:
     """A degree-corrected block model (Karrer and Newman, 2011). Each vertex is labelled with its community."""
     count = int(vertices * degree / 2)

@@ -24,6 +24,7 @@ from edgemark.graph.store import Store
 from edgemark.harness.runner.answers import answer_digest
 from edgemark.harness.runner.handover import hand_over
 from edgemark.harness.runner.launch import RunEnded, check_memory, launch
+from edgemark.harness.runner.published import agrees_with_published
 from edgemark.harness.sites.machine import Contention, machine
 from edgemark.harness.sites.site import here
 from edgemark.harness.suites.spec import RunSpec
@@ -126,6 +127,10 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
                 return record | {"metrics": reported}
             shown.detail, queries = "validating", [query | withheld for query in queries]
             answers = [_validated(spec, graph, query, folder, number) for number, query in enumerate(queries)]
+            if len(answers) == 1 and agrees_with_published(spec, graph, record["params"], answers[0]):
+                reported["published_output"] = 1
+        except WrongAnswer as wrong:
+            return blank | {"status": "invalid", "message": anonymous(str(wrong))}
         except RunEnded as ended:
             # Figures are kept only where no answer was claimed.
             kept = record if ended.status == "unvalidated" else blank
@@ -197,13 +202,10 @@ def _take_figures(record: Record, figures: dict[str, Any]) -> dict[str, float]:
 
 def _validated(spec: RunSpec, graph: Graph, query: Query, folder: Path, number: int) -> np.ndarray:
     """The last repeat's answer, once it, the first repeat's and the first run's have passed."""
-    try:
-        shape = spec.workload.answer_shape(graph, query)
-        repeats = sorted({0 if (folder / f"answer-{number}-0-0.npy").exists() else 1, 1, spec.repeats})
-        *earlier, last = (_assembled(spec, shape, folder, f"{number}-{repeat}") for repeat in repeats)
-        spec.workload.validate(graph, query, [*(other for other in earlier if not np.array_equal(other, last)), last])
-    except WrongAnswer as wrong:
-        raise RunEnded("invalid", str(wrong)) from wrong
+    shape = spec.workload.answer_shape(graph, query)
+    repeats = sorted({0 if (folder / f"answer-{number}-0-0.npy").exists() else 1, 1, spec.repeats})
+    *earlier, last = (_assembled(spec, shape, folder, f"{number}-{repeat}") for repeat in repeats)
+    spec.workload.validate(graph, query, [*(other for other in earlier if not np.array_equal(other, last)), last])
     return last
 
 

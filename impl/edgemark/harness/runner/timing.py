@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from edgemark.common.progress import FORWARD
 from edgemark.graph.csr import Graph
 from edgemark.harness.runner import memory
 from edgemark.harness.runner.clock import Clock
@@ -129,6 +130,7 @@ class Timing:
     def _announce(self, phase: str) -> None:
         if self.comm.rank == 0:
             (self.folder / "phase").write_text(phase)
+            FORWARD.set(lambda work: (self.folder / "phase").write_text(f"{phase} ({work})"))
 
     def _new_system(self) -> System:
         job = self.job

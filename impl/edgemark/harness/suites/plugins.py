@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from edgemark.common.discovery import installed_module, loaded_file, named_subclasses
-from edgemark.common.errors import InputError
+from edgemark.common.errors import InputError, look_up
 from edgemark.harness.suites.manifest import load_manifest, shipped_manifests
 from edgemark.systems.base import System
 from edgemark.systems.registry import SYSTEMS
@@ -20,6 +20,19 @@ ENTRY_POINTS = "edgemark.plugins"
 class Registry:
     workloads: dict[str, Workload]
     systems: dict[str, type[System]]
+
+    def system_for(self, workload: Workload, name: str | None, device: str) -> type[System]:
+        """The one that is named, or else the first of ours that solves it."""
+        solvers = [system for system in self.systems.values() if workload.name in system.workloads]
+        if not (name or solvers):
+            raise InputError(f"no system solves {workload.name}")
+        if not name:
+            return min(solvers, key=lambda system: (not system.ours, not system.runs_on(device, workload.name)))
+        system = look_up("system", name, self.systems)
+        if system not in solvers:
+            reason = system.declines.get(workload.name, f"it solves {', '.join(system.workloads)}")
+            raise InputError(f"{system.name} cannot run {workload.name}: {reason}")
+        return system
 
 
 def is_manifest(file: Path) -> bool:

@@ -12,14 +12,16 @@ from typing import Any
 from edgemark.common.discovery import loaded_file
 from edgemark.common.errors import InputError, look_up, unknown
 from edgemark.common.files import BUNDLED
-from edgemark.common.parameters import memory_bytes
+from edgemark.common.parameters import Settings, memory_bytes
 from edgemark.common.shapes import as_list
 from edgemark.data.absent import Absent
 from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import NoSuchFile, resolve
+from edgemark.data.graphalytics import published_parameters
 from edgemark.harness.sites.site import Site, here
 from edgemark.harness.suites.document import Document
 from edgemark.harness.suites.plugins import is_manifest, registry
+from edgemark.harness.suites.sizing import adapted
 from edgemark.harness.suites.spec import DEFAULT_REPEATS, DEFAULT_ROUNDS, Limits, RunSpec, split_settings, threads_for
 from edgemark.systems.base import System
 from edgemark.workloads.base import Workload
@@ -77,6 +79,9 @@ def bundled_suites() -> dict[str, Path]:
 def suite_file(reference: str) -> Path:
     if (path := bundled_suites().get(reference, Path(reference))).is_file():
         return path
+    name, _, setting = reference.partition(":")
+    if name in bundled_suites():
+        return adapted(bundled_suites()[name], setting)
     if Path(reference).suffix or "/" in reference:
         raise InputError(f"there is no suite file '{reference}'")
     raise unknown("suite", reference, bundled_suites())
@@ -230,7 +235,8 @@ class _Experiment:
                     reason = system.declines.get(workload.name, "it does not solve this workload")
                     self.suite.declined[workload.name, system.name] = reason
                 continue
-            ways = self._settings(workload, system), self._shapes(workload, system), self._devices(workload, system)
+            settings = self._settings(workload, system, dataset)
+            ways = settings, self._shapes(workload, system), self._devices(workload, system)
             for (params, options), (ranks, threads), device, round_ in product(*ways, range(rounds[0])):
                 yield RunSpec(workload, system, dataset, params, options, ranks, threads, device, round=round_, **alike)
 
@@ -240,10 +246,12 @@ class _Experiment:
             raise InputError(f"two datasets are called '{dataset.name}'; name them under the suite's `datasets`")
         return dataset
 
-    def _settings(self, workload: Workload, system: type[System]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    def _settings(self, workload: Workload, system: type[System], dataset: Dataset) -> list[tuple[Settings, Settings]]:
         """A key applies wherever it is known, and a list of values makes a spec of each."""
         known = _keys(workload, system)
         choices = {key: as_list(values) for key, values in self.given.get("set", {}).items() if key in known}
+        if self.given.get("published"):
+            choices |= {key: [value] for key, value in published_parameters(dataset, workload.graphalytics).items()}
         with self.document.at(*self.place, "set"):
             if math.prod(map(len, choices.values())) > MOST_RUNS:
                 raise InputError(f"these values make more than the limit of {MOST_RUNS:,} runs")
