@@ -89,11 +89,11 @@ def test_a_bad_call_names_its_cause(workload, graph, settings, cause):
 def test_a_model_is_saved_loaded_and_asked_by_name(model):
     facts = [f"city{n}\tcapital_of\tland{n}" for n in range(12)] + [f"land{n}\tuses\tcoin{n % 3}" for n in range(12)]
     for split, lines in ("train", facts), ("test", facts[:1]):
-        write(f"kg/{split}.txt", " / ".join(lines))
-    settings = {"model": model, "dim": 16, "epochs": 150, "negatives": 20, "penalty": 0.001}
-    api.train("kg", **settings).save("model.npz")
+        write(f"facts/{split}.txt", " / ".join(lines))
+    settings = {"model": model, "dim": 16, "epochs": 80, "negatives": 20, "penalty": 0.001}
+    api.train("facts", **settings).save("model.npz")
     sets = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
-    run_edgemark("run", "kge", "kg", *sets, "--repeats", 1, "--output", "run.npz")
+    run_edgemark("run", "kge", "facts", *sets, "--repeats", 1, "--output", "run.npz")
     for loaded in map(api.Model.load, ["model.npz", "run.npz"]):
         assert [loaded.tails(f"city{n}", "capital_of", 3).index.isin([f"land{n}"]).any() for n in range(12)] == [
             True
@@ -102,7 +102,7 @@ def test_a_model_is_saved_loaded_and_asked_by_name(model):
     with pytest.raises(api.InputError, match="capital_of"):
         loaded.tails("city1", "capitol_of")
     with pytest.raises(api.InputError, match="as a saved model"):
-        api.Model.load("kg/train.txt")
+        api.Model.load("facts/train.txt")
 
 
 def test_training_shows_its_epoch_and_loss(monkeypatch):

@@ -78,7 +78,7 @@ def simple_graph(entries: Entries, view: View) -> Graph:
             arcs = np.require(arcs, requirements="W")
             arcs.sort()
         degrees = offsets[first + 1 : last + 1]
-        targets = np.empty(len(arcs), vertex_type(len(entries.ids)))
+        targets: np.ndarray = np.empty(len(arcs), vertex_type(len(entries.ids)))
         targets = targets[: _rows(arcs, buckets.bits, degrees, targets)]
         if view.weights == "unit":
             weights = np.ones(len(targets))

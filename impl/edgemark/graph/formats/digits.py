@@ -22,7 +22,7 @@ def _read(content: np.ndarray, mark: int, other_mark: int, columns: np.ndarray) 
         for column in span(0, len(columns)):
             start, number = at, 0
             while np.uint8(content[at] - _ZERO) < 10:
-                number = 10 * number + np.int64(content[at] - _ZERO)
+                number = 10 * number + int(np.int64(content[at] - _ZERO))
                 at += one
             ended = content[at] == _NEWLINE if column == last else content[at] == mark or content[at] == other_mark
             if not (ended and start < at <= start + np.uint64(_MOST_DIGITS)):
