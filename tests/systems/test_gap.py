@@ -19,7 +19,7 @@ def record_of(workload, dataset, system, *settings, status=0):
 
 
 def script_as_gap(monkeypatch, printed):
-    for name in "bfs", "cc", "pr_spmv", "sssp":
+    for name in "bfs", "cc", "pr_spmv", "sssp", "tc", "bc":
         write(f"home/{name}", f"#!/bin/sh / printf 'Trial Time: 0.001\\nTrial Time: 0.001\\n{printed}'").chmod(0o755)
     monkeypatch.setenv("GAP_HOME", "home")
 
