@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.engines.structure.moving import Level, Scratch, link, moved
+from edgemark.engines.structure.moving import Level, Scratch, cut, link, moved
 from edgemark.engines.structure.share import Share
 from edgemark.graph.csr import VERTEX, Graph, frozen
 from edgemark.parallel.jit.kernels import kernel, span
-from edgemark.parallel.partition import balanced_bounds, offsets_of
+from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.pool import claim
 
 _PIECE = 2**15
@@ -53,7 +53,10 @@ def _coarsest_vertices(
     """Each vertex's vertex in the graph where nothing is left to merge. That is made of connected parts alone."""
     maps = []
     while True:
-        labels, alone = moved(share, scratch, level, labels, cost), np.arange(len(labels), dtype=VERTEX)
+        alone, names = np.arange(len(labels), dtype=VERTEX), np.empty(len(labels), VERTEX)
+        # A community is named after a member, which leaves the other members' names free.
+        names[labels] = alone
+        labels = moved(share, scratch, level, names[labels], cost)
         parts, count = _renumbered(moved(share, scratch, level, alone, cost, bounds=labels))
         if count == len(labels):
             break
@@ -75,7 +78,7 @@ def _renumbered(labels: np.ndarray) -> tuple[np.ndarray, int]:
 def _contracted(share: Share, scratch: list[Scratch], level: Level, parts: np.ndarray, count: int) -> Level:
     """Collective."""
     comm, (firsts, members, room) = share.comm, _members(level.offsets, parts, count)
-    cuts = balanced_bounds(room, comm.size * (int(room[-1]) // (comm.size * _PIECE) + 1))
+    cuts = cut(room, comm.size * (int(room[-1]) // (comm.size * _PIECE) + 1))
     cuts = cuts[len(cuts[1:]) // comm.size * comm.rank :][: len(cuts[1:]) // comm.size + 1]
     degrees, pieces = np.zeros(count, np.int64), [(np.empty(0, VERTEX), np.empty(0))] * (len(cuts) - 1)
 
