@@ -88,7 +88,7 @@ def test_a_bad_call_names_its_cause(workload, graph, settings, cause):
 @pytest.mark.parametrize("model", ["complex", "transe"])
 def test_a_model_is_saved_loaded_and_asked_by_name(model):
     facts = [f"city{n}\tcapital_of\tland{n}" for n in range(12)] + [f"land{n}\tuses\tcoin{n % 3}" for n in range(12)]
-    for split, lines in ("train", facts), ("test", facts[:1]):
+    for split, lines in ("train", facts), ("test", facts[5:6]):
         write(f"facts/{split}.txt", " / ".join(lines))
     settings = {"model": model, "dim": 16, "epochs": 80, "negatives": 20, "penalty": 0.001}
     api.train("facts", **settings).save("model.npz")

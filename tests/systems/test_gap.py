@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from edgemark.harness.suites.suite import load_suite
 from edgemark.systems.external.gap import GAP
+from edgemark.systems.registry import SYSTEMS
 from support import edgemark, write
 
 built = pytest.mark.skipif(bool(GAP.missing()), reason="GAP_HOME names no build")
@@ -31,7 +32,12 @@ def test_it_solves_our_problem(workload, directed, reorder):
     graph = f"rmat:scale=8,directed={directed}"
     record = record_of(workload, graph, "gap", f"reorder={reorder}")
     assert "own verifier" in record["vouched"]
-    assert record["metrics"]["edges"] == record_of(workload, graph, "scipy")["metrics"]["edges"]
+    assert (
+        record["metrics"]["edges"]
+        == record_of(workload, graph, "scipy" if workload in SYSTEMS["scipy"].workloads else "structure")["metrics"][
+            "edges"
+        ]
+    )
 
 
 @built

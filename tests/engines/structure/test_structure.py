@@ -48,7 +48,7 @@ def check_exact(comm):
 
 
 def check_communities(comm):
-    share._WORTH_SHARING, moving._PIECE, moving._MOST_PIECES = 0, 64, 5
+    share._WORTH_SHARING, moving._PIECE, moving._MOST_PIECES = 0, 400, 5
     planted = nx.planted_partition_graph(8, 30, 0.4, 0.02, seed=1)
     networks = planted, nx.les_miserables_graph(), nx.convert_node_labels_to_integers(nx.grid_2d_graph(20, 20))
     for graph in *map(api.from_networkx, networks), *(random_graph(seed, False, True) for seed in range(6)):

@@ -1,9 +1,9 @@
 """Leiden's moves: each vertex joins the neighbouring community that adds most to modularity.
 
 A pass is 16 rounds, each over a sample of the vertices: numbers often follow the graph, and in their order the first
-community would grow before any other. The vertices are cut into pieces. A piece is worked through in order, and sees the
-others as they were when the round began. Pieces depend on the graph alone, so no count of ranks or threads changes the
-answer.
+community would grow before any other. The vertices are cut into pieces. A piece is worked through in order, and sees
+the others as they were when the round began. Pieces depend on the graph alone, so no count of ranks or threads changes
+the answer.
 """
 
 from functools import partial
@@ -14,6 +14,7 @@ import numpy as np
 from edgemark.engines.structure.share import Share
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.jit.kernels import inlined, kernel, span
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import claim
 
 # Vertex v is in the round v // _RUN % 16. Rounds that follow each other lie far apart.
@@ -67,7 +68,8 @@ def moved(
     With `bounds` it refines, in one pass: a vertex that is still alone joins a neighbour within its bound. So each
     community that results is connected.
     """
-    comm, vertices = share.comm, len(labels)
+    # One piece is quicker done by every rank than told to all.
+    comm, vertices = share.comm if len(level.targets) >= _PIECE else Comm(), len(labels)
     totals, due = np.bincount(labels, level.volumes, vertices), np.ones((2, vertices), np.uint8)
     cuts = cut(level.offsets, min(len(level.targets) // _PIECE + 1, _MOST_PIECES))
     start, stop = ((len(cuts) - 1) * rank // comm.size for rank in (comm.rank, comm.rank + 1))
@@ -83,8 +85,9 @@ def moved(
             share.pool.loop(partial(work, round_), stop - start, 1, share.pool.threads if stop - start > 1 else 1)
             movers = _movers(state, cuts)
             if comm.size > 1:
-                chosen, movers = comm.allgatherv(state.chosen[movers]), comm.allgatherv(movers)
-                state.chosen[movers] = chosen
+                told = comm.allgatherv(movers.astype(np.int64) << 32 | state.chosen[movers])
+                movers = (told >> 32).astype(VERTEX)
+                state.chosen[movers] = told.astype(VERTEX)
             _commit(level, state, movers)
             moves += len(movers)
         if moves <= _SETTLED * vertices:
