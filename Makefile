@@ -5,7 +5,7 @@ INSTALL ?= .venv/bin/pip install --quiet
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 TESTS ?= --ignore tests/cluster
 
-.PHONY: report test test-cluster test-lowest lint lock gpu
+.PHONY: report test test-cluster test-lowest lint lock gpu scaling
 
 report: .venv/with-rivals
 	.venv/bin/snakemake --cores all report
@@ -28,8 +28,13 @@ lock: .venv/bin/uv
 	.venv/bin/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
 		--extra test --extra lint --extra mkl --extra spark --custom-compile-command 'make lock' -o requirements.lock
 
-# It installs nothing, since a machine with a GPU may have no network. The suite runs even if a test fails.
-gpu: export PYTHONPATH := $(CURDIR)/impl$(if $(PYTHONPATH),:$(PYTHONPATH))
+# These install nothing, since a borrowed machine may have no network.
+gpu scaling: export PYTHONPATH := $(CURDIR)/impl$(if $(PYTHONPATH),:$(PYTHONPATH))
+
+scaling:
+	$(PYTHON) -m edgemark.cli.direct scaling
+
+# The suite runs even if a test fails.
 gpu:
 	@$(PYTHON) -c 'import sys; from edgemark.parallel.cuda import devices as d; \
 		sys.exit("the simulator is no GPU" if d.simulated() else d.why_no_gpu() or None)'

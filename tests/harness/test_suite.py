@@ -2,6 +2,7 @@ import re
 
 import pytest
 from edgemark.common.errors import InputError
+from edgemark.harness.sites.site import Site
 from edgemark.harness.suites.plugins import registry
 from edgemark.harness.suites.suite import bundled_suites, load_suite
 from support import write
@@ -88,3 +89,23 @@ def test_a_system_has_the_kind_of_its_folder_unless_it_gives_its_own():
     assert {name: systems[name].kind for name in expected} == expected
     with pytest.raises(InputError, match=r"line 3.*did you mean 'reference'"):
         registry([write("bad.py", plugin.read_text().replace("reference", "referense"))])
+
+
+def test_weak_scaling_grows_the_data_with_the_cores():
+    def grown(dataset):
+        experiment = f'{{workloads: wcc, datasets: "{dataset}", systems: pregel, threads: quadrupling, weak: true}}'
+        specs = load_suite(str(write("s.yaml", f"experiments: [{experiment}]")), Site(24, 2**36)).specs
+        return {spec.threads: spec.dataset.name for spec in specs}
+
+    assert grown("rmat:scale=5") == {1: "rmat:scale=5", 4: "rmat:scale=7", 16: "rmat:scale=9"}
+    assert grown("geometric:vertices=100,degree=4")[24] == "geometric:vertices=2400,degree=4"
+    with pytest.raises(InputError, match="line 1: `weak` needs a generator"):
+        grown("grid:side=3")
+
+
+def test_the_scaling_suite_takes_every_engine_to_all_cores_on_generated_data():
+    suite = load_suite("scaling", Site(16, 2**36))
+    assert not any(dataset.public for dataset in suite.datasets.values())
+    threaded = {spec.system.name for spec in suite.specs if spec.threads == 16}
+    assert threaded >= {"pregel", "suitor", "multilevel", "dynamic", "force", "outofcore", "rptrees", "structure"}
+    assert {spec.ranks * spec.threads for spec in suite.specs} == {1, 4, 16}

@@ -64,17 +64,18 @@ properties:
         datasets: *names
         systems: *names
         ranks: &counts
-          title: a count from 1, `all`, `doubling`, or a list of those
+          title: a count from 1, `all`, `doubling`, `quadrupling`, or a list of those
           type: [integer, string, array]
           minimum: 1
-          pattern: ^(all|doubling)$
+          pattern: ^(all|doubling|quadrupling)$
           minItems: 1
           items:
-            title: a count from 1, `all` or `doubling`
+            title: a count from 1, `all`, `doubling` or `quadrupling`
             type: [integer, string]
             minimum: 1
-            pattern: ^(all|doubling)$
+            pattern: ^(all|doubling|quadrupling)$
         threads: *counts
+        weak: *flag
         device:
           title: cpu, cuda, or a list of those
           type: [string, array]

@@ -8,6 +8,9 @@ from edgemark.analysis.results import MEASURES, Problem, Result, differing, fast
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 
+# The parameters of generators that count what they make. RMAT's `scale` is the logarithm of such a count.
+COUNTS = ("vertices", "count", "entities", "triples")
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -36,8 +39,8 @@ def _curves(problem: Problem, axis: str, results: list[Result]) -> list[Curve]:
 
 
 def timed_curves(problem: Problem) -> list[Curve]:
-    """Of the distributed systems, which are the ones that claim to scale."""
-    timed = [result for result in problem.timed if result.facts.distributed]
+    """Of our systems and the distributed ones, which claim to scale."""
+    timed = [result for result in problem.timed if result.ours or result.facts.distributed]
     return _curves(problem, "ranks", timed) + _curves(problem, "threads", timed)
 
 
@@ -46,16 +49,19 @@ def counted_curves(problems: list[Problem]) -> list[Curve]:
 
 
 def weak_curves(problems: list[Problem]) -> list[list[Result]]:
-    """Timed results that differ only in ranks and RMAT's scale, with the same vertices a rank, by rising ranks."""
+    """Timed results whose generated data grows with their ranks, or with the threads of one rank, by rising cores."""
 
-    def likeness(result: Result) -> str:
-        rmat = result.problem.dataset.generated or {}
-        share = rmat | {"scale": 2 ** rmat["scale"] / result.ranks}
-        return repr((result.method, result.problem.params, result.threads, result.device, share))
+    def likeness(result: Result, axis: str) -> str:
+        made, units = result.problem.dataset.generated or {}, getattr(result, axis)
+        share = {key: 2 ** made[key] / units for key in made.keys() & {"scale"}}
+        share |= {key: made[key] / units for key in COUNTS if made.get(key)}
+        return repr((result.method, result.problem.params, result.cores // units, result.device, made | share))
 
-    on_rmat = (r for p in problems if (p.dataset.generated or {}).get("generator") == "rmat" for r in p.timed)
-    curves = [sorted(results, key=lambda result: result.ranks) for results in grouped(on_rmat, likeness).values()]
-    return [curve for curve in curves if curve[0].ranks < curve[-1].ranks]
+    generated = sorted((r for p in problems if p.dataset.generated for r in p.timed), key=lambda result: result.cores)
+    by_ranks = grouped(generated, lambda result: likeness(result, "ranks"))
+    by_threads = grouped((r for r in generated if r.ranks == 1), lambda result: likeness(result, "threads"))
+    curves = *by_ranks.values(), *by_threads.values()
+    return [curve for curve in curves if curve[0].cores < curve[-1].cores and curve[0].problem is not curve[-1].problem]
 
 
 def against_threads(problem: Problem) -> list[SpeedUp]:

@@ -9,6 +9,7 @@ from itertools import filterfalse, product
 from pathlib import Path
 from typing import Any
 
+from edgemark.analysis.scaling import COUNTS
 from edgemark.common.discovery import loaded_file
 from edgemark.common.errors import InputError, look_up, unknown
 from edgemark.common.files import BUNDLED
@@ -16,7 +17,7 @@ from edgemark.common.parameters import Settings, memory_bytes
 from edgemark.common.shapes import as_list
 from edgemark.data.absent import Absent
 from edgemark.data.dataset import Dataset
-from edgemark.data.datasets import NoSuchFile, resolve
+from edgemark.data.datasets import Generated, NoSuchFile, resolve
 from edgemark.data.graphalytics import published_parameters
 from edgemark.harness.sites.site import Site, here
 from edgemark.harness.suites.document import Document
@@ -32,6 +33,7 @@ MOST_RUNS = 100_000
 # Folders under results/ that belong to no suite. Nor can a name have a brace, which Snakemake takes for a wildcard.
 _RESERVED = ("runs", "reference")
 _INHERITED = ("repeats", "rounds", "timeout", "memory")
+_COUNT = rf"\b({'|'.join(COUNTS)})=(\d+)\b"
 
 
 @dataclass
@@ -238,7 +240,18 @@ class _Experiment:
             settings = self._settings(workload, system, dataset)
             ways = settings, self._shapes(workload, system), self._devices(workload, system)
             for (params, options), (ranks, threads), device, round_ in product(*ways, range(rounds[0])):
-                yield RunSpec(workload, system, dataset, params, options, ranks, threads, device, round=round_, **alike)
+                if data := self._grown(dataset, ranks * threads) if given.get("weak") else dataset:
+                    what = workload, system, data, params, options
+                    yield RunSpec(*what, ranks, threads, device, round=round_, **alike)
+
+    def _grown(self, dataset: Dataset, cores: int) -> Dataset | None:
+        """So many times as large. RMAT has only powers of two."""
+        name, counts = re.subn(_COUNT, lambda m: f"{m[1]}={int(m[2]) * cores}", dataset.name)
+        name, scales = re.subn(r"\bscale=(\d+)\b", lambda m: f"scale={int(m[1]) + cores.bit_length() - 1}", name)
+        with self.document.at(*self.place, "weak"):
+            if not (isinstance(dataset, Generated) and counts + scales):
+                raise InputError(f"`weak` needs a generator that is given one of scale, {', '.join(COUNTS)}")
+            return None if scales and cores.bit_count() > 1 else self._dataset(name, {})
 
     def _dataset(self, name: str, named: dict[str, Dataset]) -> Dataset:
         dataset = named.get(name) or _resolved(self.suite, name, None, None, None, self.document.path.parent, named)
@@ -277,5 +290,6 @@ def _keys(workload: Workload, system: type[System]) -> set[str]:
 
 
 def _counts(listed: list[Any], cores: int) -> list[int]:
-    words = {"all": [cores], "doubling": [*(2**power for power in range(cores.bit_length())), cores]}
+    powers = [2**power for power in range(cores.bit_length())]
+    words = {"all": [cores], "doubling": [*powers, cores], "quadrupling": [*powers[::2], cores]}
     return sorted({int(count) for item in listed for count in words.get(item, [item])})

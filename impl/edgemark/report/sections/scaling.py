@@ -122,22 +122,24 @@ def workload_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Ta
 def _weak_figure(curves: list[list[Result]], looks: Looks) -> Figure:
     figure = Figure(
         *about(curves[0][0].problem, "weak", "weak scaling"),
-        "The RMAT graph doubles with the ranks. Efficiency is the first run's time over each one's, so a level line "
+        "The data grows with the cores. Efficiency is the first run's time over each one's, so a level line "
         "is perfect. Runs with more threads than cores are left out.",
         ["system", "dataset", "ranks", "threads", "run_s", "efficiency", "low", "high"],
     )
     figure.axes.axhline(1, **GUIDE)
     for first, *rest in curves:
-        look, ranks = looks.of(first.system), [result.ranks for result in (first, *rest)]
+        look, cores = looks.of(first.system), [result.cores for result in (first, *rest)]
+        axis = "ranks" if rest[-1].ranks > 1 else "threads"
+        look |= {"linestyle": "-.", "markerfacecolor": "none"} if axis == "threads" else {}
         ratios = [Estimate.of([1.0]), *(first.run.over(later.run) for later in rest)]
-        label = f"{first.system}, from {units.seconds(first.run.median)}"
-        figure.axes.plot(ranks, [ratio.median for ratio in ratios], label=label, **look)
-        interval_bars(figure.axes, ranks, ratios, look["color"])
+        label = f"{first.system} {axis}, from {units.seconds(first.run.median)}"
+        figure.axes.plot(cores, [ratio.median for ratio in ratios], label=label, **look)
+        interval_bars(figure.axes, cores, ratios, look["color"])
         for result, found in zip((first, *rest), ratios, strict=True):
             where = result.problem.dataset.name, result.ranks, result.threads
             figure.rows.append([result.system, *where, result.run.median, found.median, found.low, found.high])
-    count_ticks(figure.axes, {result.ranks for curve in curves for result in curve})
-    figure.label("Ranks", "Efficiency (ratio)", grid="y", ylim=(0, None))
+    count_ticks(figure.axes, {result.cores for curve in curves for result in curve})
+    figure.label("Cores", "Efficiency (ratio)", grid="y", ylim=(0, None))
     figure.legend(2)
     return figure
 

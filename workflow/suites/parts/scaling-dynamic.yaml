@@ -1,0 +1,25 @@
+title: Scaling of the dynamic graph
+rounds: 1
+repeats: 1
+timeout: 600
+experiments:
+  - &strong
+    workloads: stream
+    datasets: &data rmat:scale=18
+    systems: dynamic
+    threads: quadrupling
+    set: {batch: 250000, queries: 0}
+  - {<<: *strong, datasets: "rmat:scale=14", weak: true}
+  - &ranks {<<: *strong, ranks: quadrupling, threads: 1}
+  - {<<: *ranks, datasets: "rmat:scale=14", weak: true}
+  # A verdict takes three launches of each side.
+  - {<<: *strong, threads: [1, all], rounds: 3}
+targets:
+  - title: 16 threads against one
+    measure: ratio
+    workloads: stream
+    datasets: *data
+    of: {system: dynamic, ranks: 1, threads: 1}
+    over: {system: dynamic, ranks: 1, threads: 16}
+    must: 8
+    goal: 13
