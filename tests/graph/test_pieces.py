@@ -147,7 +147,9 @@ def test_a_bucket_sorts_arcs_between_vertices_past_32_bits():
     sources, targets = first + np.array([[2, 0, 2, 2], [-(2**34), 2**33, 1 - 2**32, 1 - 2**32]])
     buckets = views._Buckets(np.zeros(8, np.int64), 33, np.array([first, first + 3]), bits, True)
     arcs, degrees = np.empty(4, np.int64), np.zeros(3, np.int64)
-    views._deal(*map(csr.frozen, (sources, targets, np.empty(0))), buckets, np.zeros(1, np.int64), arcs, np.empty(0))
+    views._bucket_arcs(
+        *map(csr.frozen, (sources, targets, np.empty(0))), buckets, np.zeros(1, np.int64), arcs, np.empty(0)
+    )
     rows = np.empty(4, np.int64)
     rows = rows[: views._rows(np.sort(arcs), bits, degrees, rows)]
     assert (degrees.tolist(), rows.tolist()) == ([1, 0, 2], targets[[1, 0, 2]].tolist())

@@ -8,7 +8,7 @@ from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import on_host, simulated
 from edgemark.systems.base import PRECISION, Answer, Declined, System
-from edgemark.systems.libraries.power import PowerIteration, csr_arrays
+from edgemark.systems.libraries.power import PowerIteration, csr_on_gpu
 from edgemark.systems.libraries.weighted import for_pagerank
 
 _LAYOUT = Parameter(str, "rows", "of the dense matrices; CuPy itself uses columns", choices=("rows", "columns"))
@@ -33,7 +33,7 @@ class CuSparse(System):
 
         real = np.dtype(f"float{self.settings.get('precision', 32)}")
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
-        offsets, columns, values = csr_arrays(graph, self.workload, real)
+        offsets, columns, values = csr_on_gpu(graph, self.workload, real)
         self.cupy, self.matrix = cupy, csr_matrix((values, columns, offsets), shape=(graph.vertices,) * 2)
         self.matrix.has_canonical_format = True
         if self.workload == "pagerank":

@@ -12,7 +12,7 @@ from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.aligned import empty_rows
 from edgemark.systems.base import PRECISION, Answer, Declined
-from edgemark.systems.libraries.power import PowerIteration, csr_arrays
+from edgemark.systems.libraries.power import PowerIteration
 from edgemark.systems.libraries.weighted import for_pagerank
 from edgemark.systems.reordering import Reordering, with_reorder
 
@@ -36,7 +36,10 @@ class Mkl(Reordering):
             raise Declined("its matrices have at least one entry, and indices of 32 bits")
         _library().MKL_Set_Num_Threads(self.threads)
         real = np.float64 if self.settings.get("precision") == 64 else np.float32
-        self.matrix = _Matrix(*csr_arrays(graph, self.workload, real))
+        matrix = graph.matrix(real)
+        # For PageRank, a row has the arcs into it.
+        matrix = matrix.T.tocsr() if graph.directed and self.workload == "pagerank" else matrix
+        self.matrix = _Matrix(np.asarray(matrix.indptr, np.int32), np.asarray(matrix.indices, np.int32), matrix.data)
         if self.workload == "spmm":
             self.dense = graph.extras["dense"]
         else:

@@ -1,4 +1,4 @@
-"""What the sparse libraries on a GPU share: their matrix, and PageRank by products with it."""
+"""What the sparse libraries share: PageRank by products with their matrix, and on a GPU that matrix."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from edgemark.graph.csr import Graph
 
 
-def csr_arrays(graph: Graph, workload: str, real: Any) -> list[Any]:
+def csr_on_gpu(graph: Graph, workload: str, real: Any) -> list[Any]:
     """Offsets, columns and values on the GPU, with indices of 32 bits where they fit.
 
     Only the graph's own arrays are uploaded, as for our engines. For PageRank, a row has the arcs into it.

@@ -8,7 +8,7 @@ import numpy as np
 from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import simulated
 from edgemark.systems.base import PRECISION, Answer, Declined, System
-from edgemark.systems.libraries.power import PowerIteration, csr_arrays
+from edgemark.systems.libraries.power import PowerIteration, csr_on_gpu
 from edgemark.systems.libraries.weighted import for_pagerank
 
 
@@ -33,7 +33,7 @@ class Torch(System):
 
         real = np.dtype(f"float{self.settings.get('precision', 32)}")
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
-        arrays = map(torch.from_dlpack, csr_arrays(graph, self.workload, real))
+        arrays = map(torch.from_dlpack, csr_on_gpu(graph, self.workload, real))
         with warnings.catch_warnings(action="ignore"):  # That sparse tensors are in beta.
             self.matrix = torch.sparse_csr_tensor(*arrays, size=(graph.vertices,) * 2)
         if self.workload == "pagerank":
