@@ -1,6 +1,6 @@
 import pytest
 from edgemark.common.errors import InputError
-from edgemark.common.parameters import MIB, Parameter, memory_bytes
+from edgemark.common.parameters import Parameter, memory_bytes
 
 
 @pytest.mark.parametrize(
@@ -17,4 +17,4 @@ def test_what_is_no_size_is_refused(given):
 
 
 def test_a_bare_number_keeps_its_parameters_unit():
-    assert [Parameter(float, None, "", unit=MIB).parse("memory", given) for given in ("64", "2GiB")] == [64, 2048]
+    assert [Parameter(float, None, "", unit=2**20).parse("memory", given) for given in ("64", "2GiB")] == [64, 2048]

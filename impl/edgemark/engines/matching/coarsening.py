@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from edgemark.common.errors import InputError, look_up
 from edgemark.engines.matching.choice import NOBODY, block_of, tie_break
 from edgemark.engines.matching.clustering import clustered
-from edgemark.engines.matching.levels import Level, contract, finest, has_hubs
+from edgemark.engines.matching.levels import Level, contract, finest, has_hubs, in_ranges
 from edgemark.engines.matching.matchers import MATCHERS
 from edgemark.graph.csr import VERTEX, Graph, frozen, transpose
 from edgemark.parallel.jit.kernels import inlined, kernel, span
@@ -61,12 +62,14 @@ class Coarsener:
                 merged = clustered(level, merged, min(largest, _GROWTH * int(level.sizes.sum()) // len(merged)))
             if merged.max() + 1 > NO_PROGRESS * len(merged):
                 return
-            level, seed = contract(level, merged), (seed + 1) % 2**63
+            level, seed = contract(level, merged, self.pool), (seed + 1) % 2**63
             yield merged, level
 
     def _pairs(self, level: Level, largest: int, seed: int) -> np.ndarray:
         vertices = len(level.sizes)
-        ratings = _rate(level, largest, seed, np.empty(vertices), np.empty(len(level.targets)))
+        scales, ratings = np.empty(vertices), np.empty(len(level.targets))
+        in_ranges(self.pool, level.offsets, partial(_scale, level, scales))
+        in_ranges(self.pool, level.offsets, partial(_rate, level, largest, seed, scales, ratings))
         mates = self.match(block_of(level.offsets, level.targets, ratings, seed), self.pool)
         if np.count_nonzero(mates == NOBODY) > MANY_SINGLE * vertices:
             _pair_siblings(level, largest, mates, np.full(vertices + 1, NOBODY, VERTEX))
@@ -83,24 +86,27 @@ def jitter(seed: int, one: int, other: int) -> float:
     return float((2**26 + np.int64(tie_break(seed, one, other) >> np.uint64(44))) / 2**26)
 
 
-@kernel
-def _rate(level: Level, largest: int, seed: int, scales: np.ndarray, ratings: np.ndarray) -> np.ndarray:
-    """What the matcher sees as weights, which is zero for a pair that would be too large.
-
-    An edge counts for less between large or well-connected ends. Else hubs swallow each other, level after level.
-    """
-    for vertex in range(len(scales)):
+@kernel(allocates=False)
+def _scale(level: Level, scales: np.ndarray, first: int, last: int) -> None:
+    """An edge counts for less between large or well-connected ends. Else hubs swallow each other, level after level."""
+    for vertex in range(first, last):
         total = 0.0
         for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
             total += abs(level.weights[arc])
         scales[vertex] = 1 / np.sqrt(np.sqrt(total * max(level.sizes[vertex], 1)))
-    for vertex in range(len(scales)):
+
+
+@kernel(allocates=False)
+def _rate(
+    level: Level, largest: int, seed: int, scales: np.ndarray, ratings: np.ndarray, first: int, last: int
+) -> None:
+    """What the matcher sees as weights, which is zero for a pair that would be too large."""
+    for vertex in range(first, last):
         room = largest - level.sizes[vertex]
         for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
             target = np.uint32(level.targets[arc])
             rating = level.weights[arc] * (scales[vertex] * scales[target] * jitter(seed, vertex, level.targets[arc]))
             ratings[arc] = rating if level.sizes[target] <= room and rating > 0 else 0.0
-    return ratings
 
 
 @kernel(allocates=False)
