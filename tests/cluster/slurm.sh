@@ -4,6 +4,9 @@
 # It needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2. Each node has its own host name and
 # network namespace, so ranks meet over TCP and reach nothing else. The configuration is mounted over /etc/slurm in
 # a private mount namespace, and no process outlives the private process namespace: the machine is left as it was.
+#
+# Slurm takes each node for three cores of two threads, and keeps one core and some memory for itself. A line written
+# to /run/cluster/power kills all on node1 without a word, and starts the node again.
 set -euo pipefail
 export PATH=$PATH:/usr/sbin:/sbin
 
@@ -41,7 +44,7 @@ JobAcctGatherParams=OverMemoryKill
 KillWait=2
 MinJobAge=43200
 ReturnToService=2
-NodeName=node[1-2] Sockets=1 CoresPerSocket=2 ThreadsPerCore=1 RealMemory=8000
+NodeName=node[1-2] Sockets=1 CoresPerSocket=3 ThreadsPerCore=2 CoreSpecCount=1 RealMemory=8000 MemSpecLimit=1000 Features=quiet
 PartitionName=tiny Nodes=ALL Default=YES MaxTime=2:00:00
 END
 # No control group is used, and naming a version keeps slurmd from looking for them.
@@ -60,6 +63,10 @@ munged --force --key-file $state/munge.key --socket $state/munge.socket --pid-fi
   --log-file $state/munge.log --seed-file $state/munge.seed
 slurmctld -D > $state/controller.log 2>&1 &
 
+boot() {
+  ip netns exec "$1" unshare --uts sh -c "hostname $1; exec slurmd -D -c" > "$state/$1.log" 2>&1 &
+}
+
 for n in 1 2; do
   ip netns add node$n
   ip link add port$n type veth peer name eth0 netns node$n
@@ -67,8 +74,17 @@ for n in 1 2; do
   ip -n node$n address add 10.77.0.$n/24 dev eth0
   ip -n node$n link set eth0 up
   ip -n node$n link set lo up
-  ip netns exec node$n unshare --uts sh -c "hostname node$n; exec slurmd -D" > $state/node$n.log 2>&1 &
+  boot node$n
 done
+
+mkfifo $state/power
+while read -r < $state/power; do
+  ip netns pids node1 | xargs kill -9 || true
+  # As the controller would, minutes later.
+  scontrol update NodeName=node1 State=DOWN Reason=power
+  boot node1
+  scontrol update NodeName=node1 State=RESUME || true
+done > $state/power.log 2>&1 &
 
 for _ in $(seq 60); do
   if [ "$(sinfo --noheader --states=idle --responding --format=%D 2> /dev/null)" = 2 ]; then

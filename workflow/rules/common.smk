@@ -7,10 +7,16 @@ collect_seldom()
 from edgemark.common.errors import clear_errors
 from edgemark.common.progress import say
 from edgemark.harness.dag import jobs
+from edgemark.harness.dag.allocations import ASSIGNED, MEASURED, Allocations
+from edgemark.harness.dag.executor import follow_jobs
 from edgemark.harness.dag.study import NOTES, RUNS, STAMP, Study, as_job, page_of
 
 with clear_errors():
-    study = Study(config, workflow.configfiles)
+    study = Study(config, workflow.configfiles, workflow.remote_exec)
+
+if study.cluster:
+    allocations = Allocations(study, study.cluster)
+    follow_jobs()
 
 # A job has the machine to itself. On a cluster, its resources say so.
 ALL_CORES = 1 if study.cluster else workflow.cores
@@ -22,6 +28,7 @@ wildcard_constraints:
     stamp=STAMP,
     dataset=r"[A-Za-z0-9-]+",
     spec=r"[A-Za-z0-9-]+",
+    problem=r"[A-Za-z0-9-]+",
     number=r"\d+",
 
 
@@ -39,11 +46,12 @@ def asked_of_cluster(rule):
     """A rule's resources, each as the function that Snakemake wants."""
 
     def one(key):
-        return lambda wildcards, attempt: study.resources(rule, dict(wildcards.items()), attempt)[key]
+        return lambda wildcards, attempt: allocations.resources(rule, dict(wildcards.items()), attempt)[key]
 
     if not study.cluster:  # A function would slow every dry run, and only a cluster's jobs are tried again.
         return {"attempt": 1}
-    return {key: one(key) for key in jobs.for_note(study.cluster)} | {"attempt": lambda wildcards, attempt: attempt}
+    keys = study.cluster.resources(jobs.FOR_NOTE)
+    return {key: one(key) for key in keys} | {"attempt": lambda wildcards, attempt: attempt}
 
 
 def download_if_public(wildcards):
@@ -76,7 +84,7 @@ def records(wildcards):
     with as_job():
         due = study.due()
     if due:
-        ROUNDS[len(ROUNDS)] = due
+        ROUNDS[len(ROUNDS)] = allocations.notes(due, len(ROUNDS)) if study.cluster else due
         wait_for(checkpoints.round, number=len(ROUNDS) - 1)
     return study.record_files()
 

@@ -13,12 +13,37 @@ rule measure:
     log:
         "logs/measure/{spec}_{stamp}.log",
     threads: ALL_CORES
-    resources:
-        **asked_of_cluster("measure"),
     priority: lambda wildcards, input, attempt: study.priority(wildcards.spec)
     run:
         with as_job(log[0]):
-            study.measure(Path(output.record), resources.attempt)
+            study.measure(Path(output.record))
+
+
+rule assign:
+    """On a cluster: name the records that a problem's job may make."""
+    output:
+        files=ASSIGNED,
+    log:
+        "logs/assign/{problem}_{number}_{stamp}.log",
+    localrule: True
+    run:
+        with as_job(log[0]):
+            allocations.assign(wildcards.problem, Path(output.files))
+
+
+rule allocation:
+    """On a cluster: make all launches of a problem in one job, in place of `measure`."""
+    input:
+        rules.assign.output,
+    output:
+        touch(MEASURED),
+    log:
+        "logs/allocation/{problem}_{number}_{stamp}.log",
+    resources:
+        **asked_of_cluster("allocation"),
+    run:
+        with as_job(log[0]):
+            allocations.run(dict(wildcards.items()), resources.attempt)
 
 
 checkpoint round:

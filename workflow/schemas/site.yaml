@@ -10,6 +10,11 @@ properties:
     properties:
       account: &name {title: a name, type: [string, integer, "null"]}
       partition: *name
+      qos: *name
+      constraint: *name
+      gres: {title: "gpu, or a type such as gpu:a100", type: [string, "null"], pattern: '^gpu(:(?![0-9]+$)[A-Za-z0-9_.-]+)?$'}
+      modules: {title: a list of modules, type: [array, "null"], items: {title: a list of texts, type: string}}
+      scratch: {title: a folder from the root or a variable, type: [string, "null"], pattern: '^[/$]'}
       launcher: {title: srun or mpiexec, enum: [srun, mpiexec, null]}
       binding: {title: cores or none, enum: [cores, none, null]}
       ranks_per_node: &count {title: a whole number from 1 to 10⁹, type: [integer, "null"], minimum: 1, maximum: 1000000000}

@@ -21,6 +21,7 @@ _PATIENCE = 300
 def doctor(addresses: bool, site_file: Path | None) -> bool:
     """Print a line for each check, and return whether all that is not optional passed."""
     systems, site = registry().systems, load_site(site_file) if site_file else here()
+    site.load_modules()
     faults = {name: system.missing() for name, system in systems.items()} | {"MPI": _mpi_fault(site)}
     optional = {name for name, system in systems.items() if system.kind != "engine"} | {"CUDA"}
     faults |= {name: faults[name] or why_no_gpu() for name, system in systems.items() if not system.on_cpu}
@@ -40,7 +41,7 @@ def _mpi_fault(site: Site) -> str:
         return "there is no mpiexec; run: pip install mpich"
     placement = Placement(2, 1, 1 if site.nodes > 1 else 2)
     command = [*site.allocation(placement), *site.python(placement), "-c", _PRINT_SIZE]
-    variables = environment(1) | site.environment()
+    variables = environment(1) | site.environment(placement)
     try:
         done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=_PATIENCE)
     except subprocess.TimeoutExpired:

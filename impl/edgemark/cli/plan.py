@@ -40,9 +40,12 @@ def _datasets(found: Plan) -> Table:
 
 
 def _runs(found: Plan) -> tuple[Table, Counter[bool]]:
-    """And the core-hours, by whether their runs will be tried. A run holds its nodes whole."""
+    """And the core-hours, by whether their runs will be tried. A run holds all nodes of its problem's job, whole."""
     header = "Workload | Dataset | System | Ranks × threads | Runs [] | Memory a rank [] | Core-hours [] | Fits"
     table, groups = Table("runs", "Runs", "", header), defaultdict(list)
+    nodes: Counter[object] = Counter()
+    for spec in found.specs:
+        nodes[spec.problem] = max(nodes[spec.problem], spec.placement(found.sizes[spec.dataset.name]).nodes)
     for spec in found.suite.specs:
         reason = found.left_out.get(spec.identity, ("", ""))[1]
         groups[spec.workload.name, spec.dataset.name, spec.system.name, spec.shape, reason].append(spec)
@@ -50,7 +53,8 @@ def _runs(found: Plan) -> tuple[Table, Counter[bool]]:
     for (workload, dataset, system, shape, reason), specs in groups.items():
         size, first = found.sizes[dataset], specs[0]
         needs = [spec.needs(size) for spec in specs]
-        cores = max(first.placement(size).nodes * first.site.cores, first.ranks * first.threads)
+        held = max(first.placement(size).nodes, nodes[first.problem])
+        cores = max(held * first.site.cores, first.ranks * first.threads)
         hours = sum(need.seconds for need in needs) * cores / 3600
         total.update({not reason: hours})
         memory = units.size(max(need.bytes_per_rank for need in needs))

@@ -24,7 +24,7 @@ def compile_ahead(specs: Iterable[RunSpec], stores: Mapping[str, Store]) -> None
 
     def rehearse(spec: RunSpec) -> None:
         store = stores[spec.dataset.name]
-        with spec.site.scratch() as scratch, suppress(InputError, RunEnded):
+        with spec.site.scratch(spec.placement()) as scratch, suppress(InputError, RunEnded):
             with building:
                 params = spec.completed(store.summary)
                 write_job(spec, *graph_and_queries(spec, store, params), params, Path(scratch))

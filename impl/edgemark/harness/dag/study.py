@@ -18,6 +18,7 @@ from statistics import median
 from threading import Timer
 from types import FrameType
 
+from edgemark.analysis.results import grouped
 from edgemark.common.digests import digest
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError, clear_errors, look_up
@@ -30,13 +31,15 @@ from edgemark.data.download import Network
 from edgemark.graph.store import Store
 from edgemark.harness.dag import jobs
 from edgemark.harness.dag.compiling import compile_ahead
+from edgemark.harness.dag.executor import endings
 from edgemark.harness.dag.plan import Plan
 from edgemark.harness.dag.results import Run, next_round
 from edgemark.harness.runner.launch import INTERRUPTED
 from edgemark.harness.runner.measure import blank_record, measure, new_stamp
 from edgemark.harness.sites.bandwidth import read_bandwidth
-from edgemark.harness.sites.slurm import SCRATCH, ending, is_being_ended, load_site
-from edgemark.harness.suites.spec import RunSpec
+from edgemark.harness.sites.queue import Ending
+from edgemark.harness.sites.slurm import SCRATCH, load_site
+from edgemark.harness.suites.spec import Problem, RunSpec
 from edgemark.harness.suites.suite import Suite, load_suite
 from edgemark.records.record import read_record, write_record
 
@@ -88,13 +91,18 @@ def records_by_key() -> defaultdict[str, list[Path]]:
 
 
 class Study:
-    def __init__(self, config: Mapping[str, object], config_files: Sequence[str | Path] = ()) -> None:
-        """`site` comes from the last of the `config_files`, as it does with the Slurm profile."""
+    def __init__(
+        self, config: Mapping[str, object], config_files: Sequence[str | Path] = (), in_job: bool = False
+    ) -> None:
+        """`site` is in the last of the `config_files`, as with the Slurm profile. `in_job` is off the login node."""
         for key in config:
             look_up("config key", key, dict.fromkeys(CONFIG_KEYS))
         if isinstance(config.get("site"), str):
             raise InputError("give the site file as --configfile FILE, with --profile workflow/profiles/slurm")
         self.cluster = load_site(Path(config_files[-1])) if "site" in config else None
+        self.in_job = in_job
+        if self.cluster and not in_job:
+            self.cluster.load_modules()
         self.suite = load_suite(str(config.get("suite", "default")), self.cluster)
         self.plan = Plan(self.suite)
         self.network = Network.configured(config.get("offline"), config.get("mirror"))
@@ -106,8 +114,9 @@ class Study:
         self._sitting_file = self.folder / ".sitting"
         kept = self._sitting_file.read_text(errors="replace") if self._sitting_file.exists() else ""
         self.sitting = kept if re.fullmatch(STAMP, kept) else self.stamp
-        # The rounds that have been added to the suite's own specs. An empty one is the last.
-        self._added: list[list[RunSpec]] = []
+        # The rounds that have been added to each problem's own specs. An empty one is the last.
+        self._added: dict[Problem, list[list[RunSpec]]] = defaultdict(list)
+        self._settled = False
         self._forced: set[str] = set()
         self._files: dict[str, Path] = {}
         self._by_key, self._read = cache(records_by_key), cache(read_record)
@@ -178,8 +187,8 @@ class Study:
 
     def build_store(self, label: str, earlier_notes: Iterable[str], note: str, attempt: int = 1) -> None:
         with _noting(self.datasets[label], note) as dataset:
-            if ended := self.cluster and ending("store", f"{Path(note).parent.name}_{label}", attempt):
-                raise InputError(ended[1].partition(";")[0])
+            if ended := endings(Path(note), attempt):
+                raise InputError(ended[0].cause)
             if fault := "".join(Path(earlier).read_text(encoding="utf-8") for earlier in earlier_notes):
                 raise InputError(fault)
             if (NOTES / "rebuild").exists() and dataset.stored(self.network):
@@ -202,10 +211,20 @@ class Study:
     # Runs
 
     @cached_property
-    def _recorded(self) -> list[RunSpec]:
+    def recorded(self) -> dict[Problem, list[RunSpec]]:
         """The suite's specs that get a file. One that is unavailable is not worth a job on a cluster."""
         unrecorded = {name for name, (status, _) in self.plan.left_out.items() if self.cluster or status == "skipped"}
-        return [s for s in self.suite.specs if s.identity not in unrecorded and s.dataset.name in self.stores]
+        specs = (s for s in self.suite.specs if s.identity not in unrecorded and s.dataset.name in self.stores)
+        return grouped(specs, lambda spec: spec.problem)
+
+    def adopt(self, files: Mapping[str, str]) -> None:
+        """In a job: make only these records, which the login node has named by the identities of their specs."""
+        self._files = {identity: Path(file) for identity, file in files.items()}
+        self.recorded = grouped((spec for spec in self.suite.specs if spec.identity in files), lambda s: s.problem)
+
+    def _launches(self, *problems: Problem) -> list[RunSpec]:
+        """The specs of these problems or of all, with the rounds that have been added so far."""
+        return [spec for p in problems or self.recorded for spec in chain(self.recorded[p], *self._added[p])]
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -216,10 +235,11 @@ class Study:
         series, round_ = name.split("-")[-3:-1]
         return self._places.get(f"{series}-{round_}", self._places[f"{series}-0"])
 
-    def _spec(self, name: str) -> RunSpec:
+    def spec_of(self, path: Path) -> RunSpec:
+        name = path.stem.partition("_")[0]
         return replace(self.suite.specs[self._place(name)], round=int(name.split("-")[-2]))
 
-    def _file(self, spec: RunSpec) -> Path:
+    def file(self, spec: RunSpec) -> Path:
         """The record to reuse, or the file to make. Its name ends in the spec's identity and key, and a stamp."""
         if spec.identity not in self._files:
             key = spec.key(self.stores[spec.dataset.name])
@@ -237,23 +257,25 @@ class Study:
 
     def record_files(self) -> list[Path]:
         """Of the suite's specs, and of the rounds that have been added so far."""
-        return list(map(self._file, chain(self._recorded, *self._added)))
+        return list(map(self.file, self._launches()))
 
-    def due(self) -> list[Path]:
+    def due(self, problem: Problem | None = None) -> list[Path]:
         """The files to make next, or none when all is settled. Once a round has its records, they decide the next."""
-        while [] not in self._added:
-            latest = self._added[-1] if self._added else self._recorded
-            if missing := [file for file in map(self._file, latest) if not file.exists()]:
+        if problem is None:
+            due = [file for problem in self.recorded for file in self.due(problem)]
+            self._settled = not due
+            return due
+        added = self._added[problem]
+        while [] not in added:
+            latest = added[-1] if added else self.recorded[problem]
+            if missing := [file for file in map(self.file, latest) if not file.exists()]:
                 return missing
-            # A problem that had no launch in the last round is settled.
-            unsettled = {spec.problem for spec in latest}
-            specs = (spec for spec in chain(self._recorded, *self._added) if spec.problem in unsettled)
-            self._added.append(next_round(self.suite, list(map(self._run, specs))))
+            added.append(next_round(self.suite, list(map(self._run, self._launches(problem)))))
         return []
 
     def state(self) -> str:
         """Once all is settled, a hash of all that the result set and the page are made from."""
-        if [] not in self._added:
+        if not self._settled:
             return ""
         ours = [*PACKAGE.rglob("*.py"), BUNDLED / "report/claims.yaml", *BUNDLED.glob("report/templates/*")]
         texts = [file.read_bytes() for file in (*sorted(ours), *self.suite.files, *self.suite.plugins)]
@@ -263,33 +285,26 @@ class Study:
         """Keeps the suite's order, in which systems alternate."""
         return len(self._places) - self._place(name)
 
-    def resources(self, rule: str, wildcards: Mapping[str, str], attempt: int) -> jobs.Resources:
-        """What a job of `store` or `measure` asks of the cluster."""
-        assert self.cluster
-        if ending(rule, "_".join(wildcards.values()), attempt):
-            return jobs.for_note(self.cluster)
-        if rule == "store":
-            return jobs.for_store(self.datasets[wildcards["dataset"]], self.cluster)
-        return jobs.for_run(self._spec(wildcards["spec"]), self.cluster)
-
-    def measure(self, path: Path, attempt: int = 1) -> None:
-        """A record that is there already stays as it is."""
+    def measure(self, path: Path, ended: Ending | None = None) -> None:
+        """A record that is there already stays as it is. With `ended`, it only says how Slurm ended the run."""
         if path.exists():
             return
-        spec = self._spec(path.stem.partition("_")[0])
-        ended = self.cluster and ending("measure", path.stem, attempt)
+        spec = self.spec_of(path)
         if self.cluster and "SLURM_JOB_ID" not in os.environ:
             raise InputError("a site file needs --profile workflow/profiles/slurm")
         store = self.stores[spec.dataset.name] if ended else spec.dataset.store(self.network)
         if not (self._compiled or self.cluster):  # There each job is a process of its own, and compiles what it needs.
-            compile_ahead((spec for spec in self._recorded if not self._file(spec).exists()), self.stores)
+            compile_ahead((spec for spec in self._launches() if not self.file(spec).exists()), self.stores)
             self._compiled = True
         try:
-            record = blank_record(spec, store, self.sitting, *ended) if ended else measure(spec, store, self.sitting)
+            if ended:
+                record = blank_record(spec, store, self.sitting, ended.status, ended.message)
+            else:
+                record = measure(spec, store, self.sitting)
         except InputError as error:
             record = blank_record(spec, store, self.sitting, "skipped", str(error))
-        if self.cluster and record["status"] == "failed" and not ended and is_being_ended():
-            raise InputError("Slurm is ending the job, so the crash of its run is no result")
+        if record["status"] in ("failed", "timeout") and not ended:
+            spec.site.check_job(spec.placement())
         if record["status"] == "ok" and spec.device == "cpu":
             record["provenance"]["bandwidth"] = read_bandwidth()
         write_record(path, record)
@@ -302,16 +317,16 @@ class Study:
 
     def runs(self) -> list[Run]:
         """Every spec with its record. Those that were left out, or whose dataset is absent, have no file."""
-        absent, recorded = self.absent(), {spec.identity for spec in chain(self._recorded, *self._added)}
+        absent, recorded = self.absent(), {spec.identity for spec in self._launches()}
 
         def not_run(spec: RunSpec) -> Run:
             reason = self.plan.left_out.get(spec.identity) or ("skipped", absent[spec.dataset.name])
             return Run(spec, blank_record(spec, self.stores.get(spec.dataset.name), self.sitting, *reason))
 
-        specs = chain(self.suite.specs, *self._added)
+        specs = chain(self.suite.specs, *chain(*self._added.values()))
         return [self._run(spec) if spec.identity in recorded else not_run(spec) for spec in specs]
 
     def _run(self, spec: RunSpec) -> Run:
-        if not (record := self._read(self._file(spec))):
-            raise InputError(f"{self._file(spec)} is damaged; the same command makes its run again")
+        if not (record := self._read(self.file(spec))):
+            raise InputError(f"{self.file(spec)} is damaged; the same command makes its run again")
         return Run(spec, record)

@@ -69,7 +69,7 @@ def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
         subprocess.Popen(
             [*command, json.dumps(binding | {"count": cores_of_a_worker})],
             # Whatever a system writes there goes with the folder, even if it is killed.
-            env=environment(spec.threads) | spec.site.environment() | {"TMPDIR": str(folder)},
+            env=environment(spec.threads) | spec.site.environment(placement) | {"TMPDIR": str(folder)},
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

@@ -39,17 +39,18 @@ class Site:
     # What starts the ranks.
     program: str = "mpiexec"
     name: str = "this machine"
-    # Where all ranks can reach a run's files, if the temporary folder will not do.
-    shared_folder: Path | None = None
 
     @property
     def usual_limit(self) -> int:
         return self.memory * 9 // 10 >> 28 << 28
 
+    def scratch_parent(self, placement: Placement) -> Path:
+        return Path(gettempdir())
+
     @contextmanager
-    def scratch(self) -> Iterator[str]:
+    def scratch(self, placement: Placement) -> Iterator[str]:
         """A folder for one run."""
-        with writing_in(parent := Path(self.shared_folder or gettempdir()).absolute()):
+        with writing_in(parent := self.scratch_parent(placement).absolute()):
             parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(prefix="edgemark-", dir=parent, ignore_cleanup_errors=True) as folder:
                 yield folder
@@ -85,13 +86,19 @@ class Site:
     def python(self, placement: Placement) -> list[str]:
         return [*(self.launcher(placement) if placement.ranks > 1 else []), sys.executable]
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, placement: Placement) -> dict[str, str]:
         """What the launcher needs beside this process's own."""
         return {}
 
     def memory_fault(self, log: str) -> str:
         """What a launcher's log says about ending the ranks for their memory, or nothing."""
         return ""
+
+    def check_job(self, placement: Placement) -> None:
+        """After a crash, raise InputError if it was the site's and not the run's."""
+
+    def load_modules(self) -> None:
+        """Give this process the environment that the site asks for."""
 
 
 @cache

@@ -33,6 +33,9 @@ _NOT_THE_REFEREES = ("data", "engines", "graph/formats", "graph/generators", "sy
 # What validators, and the supervisor, compute with.
 _REFEREES_LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
 
+# A workload, a dataset and the parameters.
+Problem = tuple[str, str, str]
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -64,7 +67,7 @@ class RunSpec:
         return f"{digest(str(self), self.params)}-{self.round}"
 
     @property
-    def problem(self) -> tuple[str, str, str]:
+    def problem(self) -> Problem:
         return self.workload.name, self.dataset.name, repr(self.params)
 
     @property
