@@ -3,6 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 INSTALL ?= .venv/bin/pip install --quiet
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+RIVALS = import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["rivals"], sep="\n")
 TESTS ?= --ignore tests/cluster
 
 .PHONY: report test test-cluster test-lowest lint lock gpu scaling
@@ -57,5 +58,15 @@ lint: .venv/with-test .venv/with-lint
 .venv/with-%: pyproject.toml requirements.lock | .venv/bin/pip
 	$(INSTALL) --constraint requirements.lock --editable '.[$*]'
 	@# As for an installed package. With PYTHONDONTWRITEBYTECODE set, every rank would compile it again.
+	.venv/bin/python -m compileall -q impl
+	touch $@
+
+# Where pyproject.toml does not foresee a platform, a rival that cannot be built is left out, and the rest installed.
+.venv/with-rivals: pyproject.toml requirements.lock | .venv/bin/pip
+	$(INSTALL) --constraint requirements.lock --editable '.[rivals]' || { \
+		$(INSTALL) --constraint requirements.lock --editable . && \
+		.venv/bin/python -c '$(RIVALS)' | while read -r rival; do \
+			$(INSTALL) --constraint requirements.lock "$$rival" || echo "going on without $$rival"; \
+		done; }
 	.venv/bin/python -m compileall -q impl
 	touch $@

@@ -13,6 +13,7 @@ dependencies:
   - networkx>=3.4
   - numba>=0.64,<0.69
   - numpy>=2.4.5
+  - packaging>=24
   - pandas>=2.3.3
   - psutil>=6.0
   - pyarrow>=18

@@ -1,4 +1,5 @@
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import yaml
 from edgemark.common.files import BUNDLED
+from edgemark.systems.base import System
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from support import write
@@ -48,3 +50,15 @@ def test_the_lock_file_and_the_conda_environment_keep_the_projects_bounds():
     _python, *listed, _pip, _from_pip = yaml.safe_load((BUNDLED / "environment.yml").read_text())["dependencies"]
     for need in map(Requirement, listed):
         assert need.specifier == bounds[on_pypi.get(need.name, need.name)], need
+
+
+def test_a_rival_without_a_wheel_is_unavailable_for_that_reason(monkeypatch):
+    class Rival(System):
+        packages = ("Un_Built",)
+
+    needs = "Requires-Dist: un-built>=1; (python_version < '3') and extra == 'rivals'"
+    write("edgemark-9.dist-info/METADATA", f"Name: edgemark / {needs} / Requires-Dist: built; extra == 'rivals'")
+    monkeypatch.syspath_prepend(Path().resolve())
+    assert f"has no wheel for Python 3.{sys.version_info.minor} on {platform.machine()}" in Rival.missing()
+    Rival.packages = ("built",)
+    assert Rival.missing() == "not installed; run: pip install built"

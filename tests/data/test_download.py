@@ -2,6 +2,8 @@ import errno
 import gzip
 import os
 import shutil
+import ssl
+import subprocess
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
@@ -16,6 +18,7 @@ from edgemark.graph.pieces import Spool
 from support import write
 
 CONTENT = gzip.compress(bytes(range(256)) * 1000, compresslevel=0)
+LONG_AGO = "Sat, 01 Jan 2000 00:00:00 GMT"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -25,12 +28,13 @@ class Handler(BaseHTTPRequestHandler):
         script = self.server.script
         act = script.pop(0) if len(script) > 1 else script[0]
         self.server.requests.append((self.path, self.headers["Range"]))
+        self.server.conditions.append(self.headers["If-Range"])
         start = (
             int(self.headers["Range"][6:].partition("-")[0]) if self.headers["Range"] and act != "ignore-range" else 0
         )
         body = self.server.content[start:] if isinstance(act, str) else b""
         self.send_response(act if isinstance(act, int) else 206 if start else 200)
-        headers = {"Content-Length": len(body), "Location": "/moved.gz", "Retry-After": 7}
+        headers = {"Content-Length": len(body), "Location": "/moved.gz", "Retry-After": 7} | self.server.validators
         headers |= {"Content-Range": f"bytes {start}-{len(CONTENT) - 1}/{len(CONTENT)}"} if start else {}
         headers |= {"html": {"Content-Type": "text/html"}, "encoded": {"Content-Encoding": "gzip"}}.get(act, {})
         for name, value in headers.items():
@@ -46,7 +50,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.pauses, server.script = [], [], ["whole"]
-        server.content = CONTENT
+        server.content, server.validators, server.conditions = CONTENT, {"ETag": '"1"'}, []
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.fetch = lambda **network: fetch(f"{server.url}/data/g.gz", Path("downloads"), Network(**network))
         monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
@@ -81,6 +85,44 @@ def test_a_cut_download_resumes_even_in_a_later_invocation(server):
         server.fetch()
     assert server.fetch().read_bytes() == CONTENT
     assert server.requests[-1][1] == server.requests[-2][1] != server.requests[0][1]
+
+
+@pytest.mark.parametrize(
+    ("validators", "condition"),
+    [
+        ({"ETag": '"1"', "Last-Modified": LONG_AGO}, '"1"'),
+        ({"Last-Modified": LONG_AGO}, LONG_AGO),
+        ({"ETag": 'W/"1"', "Last-Modified": LONG_AGO}, None),
+        ({"Last-Modified": "Fri, 01 Jan 2100 00:00:00 GMT"}, None),
+        ({}, None),
+    ],
+)
+def test_a_download_resumes_only_on_a_strong_validator(server, validators, condition):
+    server.script, server.validators = ["cut", "whole"], validators
+    assert server.fetch().read_bytes() == CONTENT
+    assert server.conditions == [None, condition] and bool(server.requests[1][1]) == bool(condition)
+
+
+def test_parts_of_two_files_are_not_joined_by_a_server_that_ignores_the_condition(server):
+    server.script = ["cut", 404, "whole"]
+    with pytest.raises(Unreachable):
+        server.fetch()
+    server.content, server.validators = CONTENT[::-1], {"ETag": '"2"'}
+    assert server.fetch().read_bytes() == CONTENT[::-1]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="it needs openssl to make a certificate")
+def test_an_unknown_certificate_stops_at_once_and_the_advice_works(server, monkeypatch):
+    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate"
+    subprocess.run([*making.split(), "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"], check=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("certificate", "key")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    server.url = server.url.replace("http", "https")
+    with pytest.raises(Unreachable, match="REQUESTS_CA_BUNDLE"):
+        server.fetch()
+    assert server.pauses == [] and "REQUESTS_CA_BUNDLE" in address_fault(server.url, Network())
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "certificate")
+    assert server.fetch().read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ workloads:
     prepare: [marius_preprocess, --edges, "{graph}/train.tsv", --output_directory, "{prepared}/data", --src_column, 0,
       --edge_type_column, 1, --dst_column, 2]
     command: [marius_train, "{folder}/marius.yaml"]
-    finish: [marius_postprocess, --model_dir, "{folder}/model", --format, CSV, --output_dir, "{folder}/vectors"]
+    finish: [python3, "{here}/marius_vectors.py", "{graph}", "{folder}/model", "{folder}/vectors", "{dim}"]
     answer: [vectors/embeddings.csv, vectors/relation_embeddings.csv, vectors/inverse_relation_embeddings.csv]
     files:
       marius.yaml: |

@@ -4,7 +4,9 @@ import os
 import shutil
 import string
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
@@ -101,7 +103,7 @@ def address_fault(url: str, network: Network) -> str:
         elif network.offline:
             return "edgemark is offline"
         else:
-            with requests.get(network.address(url), stream=True, timeout=_TIMEOUTS) as response:
+            with _get(network.address(url), {}) as response:
                 _check(response)
     except (Unreachable, _TryAgain, requests.RequestException) as error:
         return str(error)
@@ -138,15 +140,17 @@ def _size(path: Path) -> int:
 
 
 def _continue_download(url: str, partial: Path, first_bytes: int | None) -> None:
-    # If-Range makes the server send the whole file again when it has changed since the first part.
+    # If-Range makes the server send the whole file again when it has changed. Without it, parts of two might be joined.
     version = partial.with_suffix(".version")
+    if not _size(version):
+        partial.unlink(missing_ok=True)
     headers = {"Accept-Encoding": "identity"}
     if _size(partial) or first_bytes:
         headers["Range"] = f"bytes={_size(partial)}-{first_bytes - 1 if first_bytes else ''}"
-        headers |= {"If-Range": quote(version.read_bytes(), _PRINTABLE)} if _size(version) else {}
+        headers |= {"If-Range": version.read_text()} if _size(partial) else {}
     try:
-        with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUTS) as response:
-            _check_range(response, partial)
+        with _get(url, headers) as response:
+            _check_range(response, partial, headers.get("If-Range"))
             _check(response)
             resumed = response.status_code == 206
             length = int(response.headers.get("Content-Length", 0))
@@ -154,8 +158,9 @@ def _continue_download(url: str, partial: Path, first_bytes: int | None) -> None
             free = shutil.disk_usage(partial.parent).free
             if length > free:
                 raise Unreachable(f"it takes {amount(length)}, and only {amount(free)} of disk are free")
-            version.write_text(response.headers.get("ETag") or response.headers.get("Last-Modified", ""))
             with partial.open("ab" if resumed else "wb") as file, progress(f"Downloading {upstream_name(url)}") as bar:
+                if not file.tell():
+                    version.write_text(_strong_validator(response))
                 bar.done, bar.total = file.tell(), length and file.tell() + length
                 # As sent: some servers label a .gz file as a compressed transfer, and requests would unpack it.
                 for piece in response.raw.stream(2**16, decode_content=False):
@@ -169,9 +174,32 @@ def _continue_download(url: str, partial: Path, first_bytes: int | None) -> None
     version.unlink()
 
 
-def _check_range(response: requests.Response, partial: Path) -> None:
+def _get(url: str, headers: dict[str, str]) -> requests.Response:
+    try:
+        return requests.get(url, headers=headers, stream=True, timeout=_TIMEOUTS)
+    except requests.exceptions.SSLError as error:
+        if "certificate" not in str(error).lower():  # A handshake may be cut like any transfer.
+            raise
+        advice = "where a proxy signs it, set REQUESTS_CA_BUNDLE to the file of your site's certificates"
+        raise Unreachable(f"the certificate of {urlsplit(url).hostname} cannot be verified; {advice}") from error
+
+
+def _strong_validator(response: requests.Response) -> str:
+    """What If-Range may hold, or nothing: no weak tag, and a date only without a tag (RFC 9110, 13.1.5 and 8.8.2.2)."""
+    if tag := response.headers.get("ETag"):
+        return "" if tag.startswith("W/") else quote(tag, _PRINTABLE)
+    with suppress(KeyError, ValueError, TypeError):
+        modified, sent = (parsedate_to_datetime(response.headers[name]) for name in ("Last-Modified", "Date"))
+        if (sent - modified).total_seconds() >= 1:
+            return quote(response.headers["Last-Modified"], _PRINTABLE)
+    return ""
+
+
+def _check_range(response: requests.Response, partial: Path, validator: str | None) -> None:
+    """A server may honour a range and ignore its condition."""
+    changed = validator and _strong_validator(response) not in (validator, "")
     misplaced = not response.headers.get("Content-Range", "").startswith(f"bytes {_size(partial)}-")
-    if response.status_code == 416 or (response.status_code == 206 and misplaced):
+    if response.status_code == 416 or (response.status_code == 206 and (misplaced or changed)):
         partial.unlink(missing_ok=True)
         raise _TryAgain("the server would not resume")
 

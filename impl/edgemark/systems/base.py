@@ -14,6 +14,7 @@ from edgemark.common.digests import digest
 from edgemark.common.errors import look_up
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.common.syntax import syntax_digest
+from edgemark.common.wheels import lack_of_wheel
 from edgemark.graph.csr import Graph
 from edgemark.parallel.mpi.comm import Comm
 
@@ -143,6 +144,8 @@ class System:
     def missing(cls) -> str:
         """Why it cannot run here, or nothing."""
         absent = [package for package, version in cls.versions().items() if version is None]
+        if reason := next(filter(None, map(lack_of_wheel, absent)), ""):
+            return reason
         return f"not installed; run: {cls.installer or 'pip install ' + ' '.join(absent)}" if absent else ""
 
     @classmethod

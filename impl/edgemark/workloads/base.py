@@ -170,6 +170,10 @@ class Workload:
         """The least traffic with memory in one run. There is none where a system may skip most arcs."""
         return None
 
+    def vertex_bytes(self, settings: Settings) -> int:
+        """For planning: the size of an array that each vertex keeps, and sends to its neighbours."""
+        return 0
+
     def tables(self, settings: Settings) -> float:
         """For planning: how many tables of `dim` numbers for each vertex are in memory."""
         return 1

@@ -57,6 +57,9 @@ class NeighbourhoodFunction(Workload):
     def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
         return (ANY_LENGTH,)
 
+    def vertex_bytes(self, settings: Settings) -> int:
+        return int(2 ** settings["bits"])
+
     def quality(self, params: Settings) -> Quality:
         bar = math.expm1(RANKED_ERRORS * standard_error(params["bits"]))
         return Quality("error", "error of N(t)", f"{RANKED_ERRORS} standard errors", lambda _: bar, False)
