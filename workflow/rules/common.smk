@@ -93,6 +93,11 @@ def list_inputs(input, log):
     Path(log[0]).write_text("".join(f"{file}\n" for file in input))
 
 
+def run_allocation(wildcards, attempt, log):
+    with as_job(log[0]):
+        allocations.run(dict(wildcards.items()), attempt)
+
+
 def collect_results(log):
     from edgemark.harness.dag.collect import collect
 

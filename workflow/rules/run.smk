@@ -42,8 +42,7 @@ rule allocation:
     resources:
         **asked_of_cluster("allocation"),
     run:
-        with as_job(log[0]):
-            allocations.run(dict(wildcards.items()), resources.attempt)
+        run_allocation(wildcards, resources.attempt, log)
 
 
 checkpoint round:
