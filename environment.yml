@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - backports.zstd>=1.0
+  - fonttools>=4.50
   - h5py>=3.11
   - jinja2>=3.1
   - jsonschema>=4.20

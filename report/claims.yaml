@@ -1,4 +1,122 @@
-# Published claims, which every report judges on whatever runs it has. docs/claims.md describes the keys.
+# The publications behind our engines, for the suites that say `claims: published`. docs/claims.md describes the keys.
+papers:
+  - name: xpregel
+    source: XPregel
+    title: XPregel
+    credit: >-
+      The ScaleGraph project's talk on XPregel, which does not name its machine. Our engine pregel stands in its place.
+    plots: [pagerank-scaling, pagerank-weak, hyperanf-scaling, hyperanf-weak]
+    figures:
+      - title: PageRank against other distributed systems
+        quantity: Speed-up
+        unit: ratio
+        setting: >-
+          Against Giraph and PBGL, in 30 iterations on RMAT of scale 25, and of scale 22 for each node. The talk does
+          not say which figure belongs to which rival.
+        published: {One of its two plots: 9.4, The other: 38.4}
+        our_setting: Spark's GraphX stands in Giraph's place.
+        ours:
+          Against PBGL: {measure: against-libraries, workloads: pagerank, rival: pbgl}
+          Against GraphX: {measure: against-libraries, workloads: pagerank, rival: spark}
+      - title: Flat messages against serialised ones
+        quantity: Speed-up
+        unit: ratio
+        setting: In X10.
+        published: {MaxFlow: 6}
+        our_setting: Our ablation, with pickled Python objects.
+        ours:
+          MaxFlow: {measure: ratio, workloads: maxflow, of: {packing: pickle}, over: {system: pregel, packing: parallel}}
+  - name: matching
+    source: Mandulak and Slota
+    title: 2D sparse matching
+    credit: >-
+      Mandulak and Slota, "2D Sparse Communication Methods for Maximum Weight Matching Applications on GPUs", SIAM CSE
+      2025. The plots in our copy of the talk carry no figures, so its words stand beside our engines ld, ld2d and multilevel.
+    plots: [partition-levels-by-matcher, partition-cut-by-matcher, matching-time, matching-scaling, matching-bytes]
+  - name: arrayfire
+    source: ArrayFire Graph
+    title: ArrayFire Graph
+    credit: >-
+      Aatish, "ArrayFire Graph: Dynamic Graph Library for GPUs". The plots in our copy of the talk carry no figures, so
+      its words stand beside our engine dynamic.
+    plots: [stream-sweep-batch-updates-per-second, stream-rate, "*-sweep-resident"]
+  - name: embedding
+    source: Ranawaka and Azad
+    title: Distributed node embedding
+    credit: >-
+      Ranawaka and Azad, "Scalable Node Embedding Algorithms using Distributed Sparse Matrix Operations", on
+      Perlmutter's CPU nodes. Our engine force stands in its place.
+    plots: [embedding-quality, embedding-shares-*, embedding-scaling, embedding-budget-*]
+    figures:
+      - title: Sparsity-aware SpMM against 1.5D dense shifting
+        quantity: Speed-up
+        unit: ratio
+        setting: With 4 ranks of 32 threads on each node.
+        published: {SpMM: 5}
+        our_setting: Against our reimplementation, with the same local kernel.
+        ours:
+          SpMM:
+            {measure: ratio, workloads: spmm, of: {system: dense-shifting, ranks: [2, 128]}, over: {system: force, ranks: [2, 128]}}
+      - title: Eight times the resources
+        quantity: Speed-up
+        unit: ratio
+        setting: With 16K vertices for each rank in a minibatch.
+        published: {Embedding: 8}
+        our_setting: 16 ranks against 128.
+        suite: paper
+        ours:
+          Embedding:
+            measure: ratio
+            workloads: embedding
+            of: {strategy: adaptive, form: paper, batch: 16384, ranks: 16}
+            over: {strategy: adaptive, form: paper, batch: 16384, ranks: 128}
+  - name: marius
+    source: Marius
+    title: Marius
+    credit: >-
+      Mohoney, Waleffe, Xu, Rekatsinas and Venkataraman, "Marius: Learning Massive Graph Embeddings on a Single
+      Machine", OSDI 2021, with the figures of Venkataraman's lecture on it (CS 744, 2024). Our engine outofcore stands
+      in its place.
+    plots: [kge-swaps-*, kge-quality]
+    figures:
+      - title: The time of an epoch
+        quantity: Epoch
+        unit: s
+        setting: Of Freebase86m.
+        published:
+          Marius, 1 GPU: 727
+          DGL-KE, 2 GPUs: 1068
+          DGL-KE, 4 GPUs: 542
+          DGL-KE, 8 GPUs: 277
+          DGL-KE, distributed: 1622
+          PyTorch-BigGraph, 1 GPU: 3060
+          PyTorch-BigGraph, 2 GPUs: 1400
+          PyTorch-BigGraph, 4 GPUs: 515
+          PyTorch-BigGraph, 8 GPUs: 419
+          PyTorch-BigGraph, distributed: 1474
+        our_setting: Other data on another machine, so compare only within a side.
+        ours: &epochs
+          Our engine: {measure: value, workloads: kge, quantity: epoch_seconds, of: {system: outofcore}}
+          DGL-KE: {measure: value, workloads: kge, quantity: epoch_seconds, of: {system: dgl-ke}}
+          PyTorch-BigGraph: {measure: value, workloads: kge, quantity: epoch_seconds, of: {system: pbg}}
+      - title: The cost of an epoch
+        quantity: Cost
+        unit: $
+        setting: Of Freebase86m. The costs imply about $3.06 for an hour of a GPU.
+        published:
+          Marius, 1 GPU: 0.61
+          DGL-KE, 2 GPUs: 1.81
+          DGL-KE, 4 GPUs: 1.84
+          DGL-KE, 8 GPUs: 1.88
+          DGL-KE, distributed: 2.22
+          PyTorch-BigGraph, 1 GPU: 2.60
+          PyTorch-BigGraph, 2 GPUs: 2.38
+          PyTorch-BigGraph, 4 GPUs: 1.75
+          PyTorch-BigGraph, 8 GPUs: 2.84
+          PyTorch-BigGraph, distributed: 2.02
+        our_setting: At the suite's price for an hour of this machine.
+        ours: *epochs
+
 claims:
   # The ScaleGraph project's talk on XPregel. It does not say which of its two ratios belongs to which rival.
   - source: XPregel
@@ -124,11 +242,12 @@ claims:
     statement: Approximate matching is faster still on a GPU.
     setting: Suitor's time on the CPU over that on the GPU
     needs: a GPU
+    suite: gpu
     test: {measure: ratio, workloads: matching, of: {system: suitor, device: cpu}, over: {system: suitor, device: cuda}}
   - source: *talk
     hardware: GPUs
     statement: Communication is the bottleneck of multi-GPU LD.
-    needs: several GPUs. The section on where the time goes has the shares of any such run
+    needs: several GPUs. The view of where the time goes has the shares of any such run
   - source: *talk
     hardware: GPUs
     statement: Sparse 2D exchange relieves the communication that limits multi-GPU LD.
@@ -178,6 +297,7 @@ claims:
     statement: Sparse 2D LD levels off at 64 ranks.
     setting: Time of ld2d on 64 CPU ranks over that on 144
     needs: the paper suite, on 144 cores
+    suite: paper
     expect: same
     within: 0.25
     test: {measure: ratio, workloads: matching, of: {system: ld2d, ranks: 64}, over: {system: ld2d, ranks: 144}}
@@ -260,6 +380,7 @@ claims:
     by: 7
     setting: 16 ranks against 128, with minibatches of 16,384
     needs: 32 nodes, and the paper suite
+    suite: paper
     as_published: {datasets: [arabic-2005, it-2004, GAP-web, uk-2002, twitter7], ranks: 128}
     test:
       measure: ratio
@@ -272,6 +393,7 @@ claims:
     by: 1.4
     setting: 512 ranks against 1,024; scaling is an efficiency of 70%
     needs: 256 nodes, and the paper suite
+    suite: paper
     as_published: {datasets: [arabic-2005, it-2004, GAP-web, uk-2002, twitter7], ranks: 1024}
     test: {measure: ratio, workloads: embedding, of: {form: paper, ranks: 512}, over: {form: paper, ranks: 1024}}
   - source: *source
@@ -281,6 +403,7 @@ claims:
     within: 0.25
     setting: PyTorch-BigGraph's time on 32 nodes over that on 64
     needs: 64 nodes, and the paper suite
+    suite: paper
     test: {measure: ratio, workloads: embedding, of: {system: pbg, ranks: 32}, over: {system: pbg, ranks: 64}}
 
   # Mohoney et al., "Marius", OSDI 2021, with the figures of Venkataraman's lecture on it (CS 744, 2024).

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from edgemark.analysis.tidy import results
 from edgemark.common.errors import InputError
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
@@ -32,6 +33,7 @@ __all__ = [
     "from_pandas",
     "from_scipy",
     "load",
+    "results",
     "save",
     "solve",
     "to_networkx",

@@ -25,7 +25,7 @@ for (const figure of document.querySelectorAll("figure.table")) {
     };
   });
 
-  if (rows.length < 8) continue;
+  if (rows.length < 16) continue;
   const filter = document.createElement("input"), count = document.createElement("output");
   const bar = document.createElement("p");
   Object.assign(filter, { type: "search", placeholder: `Filter ${rows.length} rows`, ariaLabel: "Filter the rows" });

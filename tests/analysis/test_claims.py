@@ -6,7 +6,7 @@ from edgemark.analysis.claims import judge_claim
 from edgemark.analysis.measures import BY_NAME
 from edgemark.analysis.targets import judge_targets
 from edgemark.harness.suites.suite import SCHEMA, load_suite, suite_file
-from edgemark.report.page import published_claims
+from edgemark.report.sections.papers import published
 from report.studies import made_up_study, problems
 
 SMALL, LARGE = "grid:side=3", "grid:side=4"
@@ -112,8 +112,9 @@ def test_the_quantifier_counts_graphs(holds, won, verdict):
 def test_the_schema_lists_the_measures_and_the_published_claims_pass_it():
     schema = yaml.safe_load(SCHEMA.read_text())["properties"]["targets"]["items"]["properties"]
     assert set(schema["measure"]["enum"]) == set(BY_NAME)
-    Path("s.yaml").write_text(yaml.safe_dump({"include": str(suite_file("claims")), "claims": published_claims()}))
-    assert len(load_suite("s.yaml").claims) == len(published_claims())
+    Path("s.yaml").write_text(yaml.safe_dump({"include": str(suite_file("claims")), "claims": published()[1]}))
+    assert len(load_suite("s.yaml").claims) == len(published()[1])
+    assert {paper["source"] for paper in published()[0]} == {claim["source"] for claim in published()[1]}
 
 
 def test_a_target_can_be_an_upper_bound_on_a_mean():

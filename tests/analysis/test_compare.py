@@ -91,6 +91,22 @@ def test_one_launch_shows_a_regression_only_beyond_all_noise():
     assert found([record("a", 1)], [record("a", 20)], (1, 1)) == [["time"]]
 
 
+@pytest.mark.parametrize(
+    ("time", "rounds", "verdict", "word", "last"),
+    [
+        (3.76, 1, "undecided", "undecided, 3.76×", "No regression was shown."),
+        (1.01, 6, "fine", "level, 1.01×", "No regression."),
+        (1.3, 6, "tolerated", "slower, 1.30×", "No regression."),
+    ],
+)
+def test_level_undecided_and_slower_are_three_things(time, rounds, verdict, word, last, capsys):
+    for name, seconds in ("old.jsonl", 1), ("new.jsonl", time):
+        write(name, " / ".join(map(json.dumps, launched([record("a", seconds)], rounds))))
+    assert compare(Path("old.jsonl"), Path("new.jsonl"), None, 1.5)
+    lines = capsys.readouterr().out.splitlines()
+    assert (lines[1].split()[0], word in lines[1], lines[-1]) == (verdict, True, last)
+
+
 def test_rounds_show_how_noisy_a_quality_is():
     def rounds(*cuts):
         return [

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from edgemark.bundle.archive import open_bundle
+from edgemark.bundle.review import outside_code
 from edgemark.bundle.sources import gather
 from edgemark.common.errors import InputError
 from edgemark.harness.suites.suite import load_suite
@@ -79,6 +80,19 @@ def test_files_from_anywhere_move_into_the_bundle_and_still_make_the_suite(monke
     moved = load_suite(str(home / "moved/s.yaml"))
     assert list(map(str, moved.specs)) == list(map(str, suite.specs))
     assert "run.sh" in [file.name for file in moved.systems["m"].files()]
+
+
+def test_a_bundle_has_a_builds_sources_without_what_it_made_and_a_review_builds_nothing():
+    write("src/tool.c", "#!/bin/sh")
+    write("m.yaml", "reads: metis / build: [[cp, src/tool.c, tool], [chmod, +x, tool]] / environment: {A: b c}")
+    write("m.yaml", Path("m.yaml").read_text() + "workloads: {wcc: [./tool]}")
+    write("s.yaml", "plugins: m.yaml / experiments: [{workloads: wcc, datasets: grid:side=3, systems: m}]")
+    told = list(outside_code({"suite": "s.yaml"}, Path()))
+    assert told[0] == "m.yaml builds: cp src/tool.c tool" and "m.yaml sets: A='b c'" in told
+    assert not Path("tool").exists()
+    suite = load_suite("s.yaml")
+    assert not suite.systems["m"].missing() and Path("tool").exists()
+    assert set(map(str, gather(suite, with_data=False).code)) == {"s.yaml", "m.yaml", "src/tool.c"}
 
 
 def test_an_archive_cannot_write_outside_its_folder_or_hide_compiled_code():

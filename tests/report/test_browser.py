@@ -1,3 +1,4 @@
+import csv
 import re
 import shutil
 from pathlib import Path
@@ -9,7 +10,6 @@ from edgemark.harness.dag.results import Run, result_set
 from edgemark.harness.dag.study import Study
 from edgemark.harness.runner.measure import blank_record
 from edgemark.report.page import write_report
-from edgemark.report.render.figures import MOST_DRAWN
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -17,7 +17,7 @@ HOSTILE = "=<img/src=x/onerror=alert(1)>\\input{x}%" + "W" * 80
 
 
 def page_of_2000_runs():
-    """Made-up records of 125 problems."""
+    """Made-up records of 150 problems."""
     names = [HOSTILE, *(f"graph {number}" for number in range(1, 25))]
     experiment = {"workloads": "pagerank", "datasets": names, "set": {"iterations": [1, 2, 3, 4, 5]}}
     experiments = [
@@ -45,23 +45,38 @@ def page_of_2000_runs():
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium")
-def test_a_page_of_2000_runs_is_small_quiet_narrow_and_sorts_and_filters():
+def test_a_page_of_2000_runs_is_small_quiet_narrow_and_works_by_keyboard_and_in_print(monkeypatch):
+    monkeypatch.setattr("edgemark.report.views.MOST_ALONE", 2)
     path, complaints, requests = page_of_2000_runs(), [], []
     assert path.stat().st_size < 10**7
-    assert len(list(Path("drawn/figures").glob("*-scaling-*.pdf"))) == MOST_DRAWN
+    sheets = [Path("drawn/figures/pagerank-scaling.csv"), *Path("drawn/figures").glob("pagerank-scaling-sheet-*.csv")]
+    assert len({row["problem"] for file in sheets for row in csv.DictReader(file.read_text().splitlines())}) == 150
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 360, "height": 740})
         for event in "console", "pageerror", "dialog":
             page.on(event, lambda complaint: complaints.append(complaint))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        views = page.locator("main > section:visible")
+        assert views.get_attribute("id") == "summary"
         assert page.locator("h1").inner_text() == HOSTILE and page.locator("img").count() == 0
         for name in "figure-profile-run", "table-winners", "figure-time-shares", "figure-memory", "table-cost":
             assert page.locator(f"#{name}").count() == 1
         assert "compared times are noisy" in page.locator("header").inner_text()
 
+        for view in "memory", "scaling", "datasets", page.locator("[id^=dataset-1-]").get_attribute("id"), "summary":
+            page.evaluate("view => location.hash = view", view)
+            page.locator(f"#{view}").wait_for()
+            assert views.count() == 1 and page.evaluate("document.documentElement.scrollWidth") <= 360, view
+
+        page.locator("nav a").first.focus()
+        for key in "Tab", "Enter", "Tab", "Enter":
+            page.keyboard.press(key)
+        page.locator("#workload-pagerank h2:focus").wait_for()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
         table = page.locator("#table-pagerank-comparison")
+        assert not table.is_visible()
+        page.locator("details:has(> #table-pagerank-comparison) > summary").press("Enter")
 
         def column(number):
             cells = table.locator(f"tbody tr:not([hidden]) td:nth-child({number})")
@@ -73,4 +88,6 @@ def test_a_page_of_2000_runs_is_small_quiet_narrow_and_sorts_and_filters():
             assert column(4) == expected
         table.locator("input").fill("SciPy iterations=3")
         assert column(2) == ["scipy"] * 25
+        page.emulate_media(media="print")
+        assert views.count() == page.locator("main > section").count() and not page.locator("nav").is_visible()
     assert complaints == [] and requests == [path.as_uri()]

@@ -54,8 +54,12 @@ def page(usual, monkeypatch):
 
 
 def test_figures_come_from_the_records_and_crowded_runs_give_only_counters(page):
-    assert "further answer, ours is faster than the fastest rival on 1 of 1 problems" in page
-    assert "it has 2.00× the rival" in page and "it has 1.71× the rival" in page
+    cards = re.findall(r'<div class="card (\w*)">.*?<h2>(.*?)</h2>\s*<p>(.*?)</p>', page, re.DOTALL)
+    assert cards == [
+        ("faster", "pregel wins", "pregel has <b>1.71×</b> the speed of scipy."),
+        ("faster", "pregel wins", "pregel has <b>2.00×</b> the speed of scipy."),
+        ("", "None failed", "Every run gave a valid answer (12 in all)."),
+    ]
     compared = [
         (row["System"], row["Run [s]"], row["Edges/s"], row["First [s]"]) for row in rows("tables/bfs-comparison")
     ]
@@ -83,6 +87,7 @@ def test_every_figure_and_table_is_saved_and_the_page_needs_nothing_else(page):
         assert len(names) >= 5
         for name in names:
             assert {path.suffix for path in Path(f"results/s/{kind}s").glob(f"{name}.*")} == suffixes
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
     assert not re.search(r'(src|href)="(?!#|data:)|url\((?!#)', page)
     ids = re.findall(r' id="([^"]+)"', page)
     assert len(ids) == len(set(ids))
@@ -93,6 +98,10 @@ def test_users_text_stays_text(page):
     assert page.count("=&lt;script&gt;$x_1&amp;") > 5
     assert rows("tables/datasets")[0]["Name"] == rows("runs")[0]["dataset"] == f"'{NAME}"
     assert r"=\textless{}script\textgreater{}\$x\_1\&" in Path("results/s/tables/datasets.tex").read_text()
+
+
+def test_a_study_of_ones_own_has_none_of_the_published_claims(page):
+    assert rows("tables/claims") == [] and 'id="paper-' not in page
 
 
 def test_one_invalid_round_takes_away_the_settings_time(monkeypatch):
@@ -147,7 +156,7 @@ def test_nothing_is_ranked_that_a_trivial_answer_matches():
 
 def test_one_launch_decides_no_target_and_no_winner(monkeypatch):
     skip_drawing(monkeypatch)
-    assert "undecided on 1" in report(rounds=1)
+    assert "<h2>Undecided</h2>" in report(rounds=1)
     assert rows("tables/targets")[0]["Verdict"] == "inconclusive"
 
 

@@ -16,7 +16,7 @@ from edgemark.harness.suites.suite import load_suite
 from edgemark.parallel.partition import VERTEX_COST
 from edgemark.parallel.pool import ThreadPool
 from edgemark.parallel.threads import usable_cores
-from edgemark.report.render.figures import Looks
+from edgemark.report.render.looks import Looks
 from edgemark.report.sections import projection
 from report.studies import results, study_of
 from support import examples, graph_of, on_ranks, random_graph, solver, write
@@ -68,7 +68,7 @@ def test_a_stated_network_gives_the_models_times_and_the_counts_are_kept(monkeyp
     write("s.yaml", f"network: {{latency: 0.001, bandwidth: 1000}} / experiments: [{runs}] / targets: [{target}]")
     study = study_of(lambda spec, store: measure(spec, store, "now"))
     found = results(study)
-    figure, table = projection.exhibits(problems_of(found), Looks(["pregel"]))
+    figure, table = projection.exhibits(problems_of(found), Looks(found.study))
     ranks, _, computing, communicating, measured = zip(*figure.rows, strict=True)
     # Each half sends the other 40 shares of 4 bytes in 30 steps, and a status of 40 bytes in 31.
     sent = 30 * 160 + 31 * 40

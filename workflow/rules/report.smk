@@ -26,6 +26,7 @@ rule report:
         page=report(update(page_of(study.suite)), category="Report"),
         speedups=report(update(study.folder / "speedups.csv"), category="Report"),
         runs=report(update(study.folder / "runs.csv"), category="Report"),
+        macros=update(study.folder / "macros.tex"),
         figures=report(directory(study.folder / "figures"), patterns=["{name}.svg"], category="Figures"),
         tables=report(directory(study.folder / "tables"), patterns=["{name}.csv"], category="Tables"),
     log:

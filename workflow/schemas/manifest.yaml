@@ -31,12 +31,27 @@ $defs:
       type: object
       propertyNames: {title: named by plain file names, type: string, pattern: '^\w[\w.-]*$'}
       additionalProperties: *text
+    environment:
+      title: a mapping from variables to their values
+      type: object
+      propertyNames: {title: "named by letters, digits and _", type: string, pattern: '^[A-Za-z_]\w*$'}
+      additionalProperties: {<<: *word, title: text or a number, type: [string, number, boolean, object]}
+    phases: &patterns
+      title: a mapping from names to regular expressions
+      type: object
+      propertyNames: {title: "named by letters, digits, - and _", type: string, pattern: '^\w[\w-]*$'}
+      additionalProperties: *text
+    counters: *patterns
     only: {title: a mapping from parameters to values, type: object}
 properties:
   <<: *recipe
   name: *text
   summary: *text
   version: {title: text or a command, type: [string, number, array], minItems: 1, items: *word}
+  build:
+    <<: *command
+    title: "a list, such as [make], or a list of such lists, since no shell reads it"
+    items: {<<: *word, type: [string, number, object, array], minItems: 1, items: *word}
   mpi: &flag {title: true or false, type: boolean}
   threads: *flag
   depends: *texts

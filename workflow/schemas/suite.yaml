@@ -34,6 +34,16 @@ properties:
   include: &names {title: a name or a list of names, type: [string, array], items: *text, minItems: 1}
   plugins: {title: a list of Python files and manifests, type: [string, array], items: *text}
   ours: *names
+  labels:
+    title: a mapping with `systems` or `datasets`
+    type: object
+    additionalProperties: false
+    properties:
+      systems: &labels
+        title: a mapping from names to the text that is shown for them
+        type: object
+        additionalProperties: {title: text, type: string, minLength: 1}
+      datasets: *labels
   datasets:
     title: a mapping from names to datasets
     type: object
@@ -121,11 +131,13 @@ properties:
         must: *limit
         goal: *limit
   claims:
-    title: a list of claims
-    type: array
+    title: a list of claims, or `published`
+    type: [array, string]
+    pattern: ^published$
     items:
-      title: a list of mappings
-      type: object
+      title: a list of mappings, and perhaps `published`
+      type: [object, string]
+      pattern: ^published$
       required: [statement, source]
       additionalProperties: false
       properties:
@@ -142,6 +154,7 @@ properties:
         graphs: *count
         within: *limit
         needs: *text
+        suite: *text
         as_published:
           title: a mapping with `datasets`
           type: object

@@ -2,6 +2,7 @@ title: Real graphs
 description: >-
   Two road networks, a web crawl and a social network of millions of edges, against GAP and the libraries; then smaller
   graphs of every format, and the embedding of BlogCatalog.
+claims: published
 include: parts/speed-real.yaml
 rounds: [1, 3]
 repeats: 3

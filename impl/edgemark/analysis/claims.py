@@ -1,6 +1,7 @@
 """A verdict on a claim's own words: its size, its quantifier and its direction."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Literal
 
 from edgemark.analysis.measures import BY_NAME
@@ -27,6 +28,11 @@ class JudgedClaim:
     outcomes: list[bool | None]
     # Whether times were set aside because their graphs fit in the cache.
     cached: bool
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Between which a case must lie for the claim to hold."""
+        return _bounds(self.claim, any(reading.of_times for reading in self.readings))
 
 
 def judge_claim(claim: Claim, problems: list[Problem]) -> JudgedClaim:
@@ -58,19 +64,29 @@ def _verdict(claim: Claim, readings: list[Reading], outcomes: list[bool | None])
 def _outcome(claim: Claim, reading: Reading) -> bool | None:
     if reading.mixes_sittings or (reading.of_times and reading.value.samples == 1):
         return None
-    low, high, within = reading.value.low, reading.value.high, claim.get("within", 0.05)
-    expect, published = claim.get("expect", "above"), claim.get("published", 1)
+    low, high, expect = reading.value.low, reading.value.high, claim.get("expect", "above")
+    least, most = _bounds(claim, reading.of_times)
+    if expect == "exact":
+        return low == high == least
+    if expect == "above":
+        return True if low > least else False if high <= least else None
+    if expect == "below":
+        return True if high < most else False if low >= most else None
+    return True if least <= low and high <= most else False if high < least or low > most else None
+
+
+def _bounds(claim: Claim, of_times: bool) -> tuple[float, float]:
+    expect, published, within = claim.get("expect", "above"), claim.get("published", 1), claim.get("within", 0.05)
     size = claim.get("by", (1 / published if expect == "below" else published) / _NEAR)
-    size = max(size, MARGIN if reading.of_times else 1)
-    holds, fails = {
-        "above": (low > size, high <= size),
-        "below": (high < 1 / size, low >= 1 / size),
-        "at-least": (low >= 1 - within, high < 1 - within),
-        "at-most": (high <= 1 + within, low > 1 + within),
-        "same": (low >= 1 - within and high <= 1 + within, high < 1 - within or low > 1 + within),
-        "exact": (low == high == published, True),
+    size = max(size, MARGIN if of_times else 1)
+    return {
+        "above": (size, inf),
+        "below": (-inf, 1 / size),
+        "at-least": (1 - within, inf),
+        "at-most": (-inf, 1 + within),
+        "same": (1 - within, 1 + within),
+        "exact": (published, published),
     }[expect]
-    return True if holds else False if fails else None
 
 
 def _as_published(claim: Claim, reading: Reading) -> bool:

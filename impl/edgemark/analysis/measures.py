@@ -27,7 +27,7 @@ def _ratio(problems: list[Problem], asked: Asked) -> list[Reading]:
         free = one.system != other.system or "ranks" in named or "threads" in named
         return free or (one.ranks, one.threads) == (other.ranks, other.threads)
 
-    for (dataset, _), group in grouped(problems, lambda p: (p.dataset.name, without(p.params, *named))).items():
+    for group in grouped(problems, lambda p: (p.dataset.name, without(p.params, *named))).values():
         usable = [result for problem in group for result in problem.valid if result.figure(quantity)]
         if is_time(quantity) and len({r.system for r in usable if any(map(r.matches, sides))}) > 1:
             usable = [result for result in usable if result in result.problem.timed]
@@ -37,8 +37,8 @@ def _ratio(problems: list[Problem], asked: Asked) -> list[Reading]:
                 chosen.append(best)
         if len(chosen) == len(sides):
             of, *over = filter(None, (result.figure(quantity) for result in chosen))
-            basis = " over ".join(f"{result.system} {result.setting}" for result in chosen)
-            label = group[0].label if len(group) == 1 else dataset
+            basis = " over ".join(f"{result.label} {result.setting}" for result in chosen)
+            label = group[0].label if len(group) == 1 else group[0].dataset.shown
             readings.append(Reading(label, of.over(*over) if over else of, basis, tuple(chosen), is_time(quantity)))
     return readings
 
@@ -64,7 +64,7 @@ def _weak_scaling(problems: list[Problem], asked: Asked) -> list[Reading]:
     for first, *_, last in (curve for curve in weak_curves(problems) if curve[0].matches(asked.get("of", {}))):
         gain = first.time(measure).over(last.time(measure)).scaled(last.metric("edges") / first.metric("edges"))
         basis = f"{last.setting} over {first.setting}"
-        readings.append(Reading(last.problem.dataset.name, gain, basis, (first, last), of_times=True))
+        readings.append(Reading(last.problem.dataset.shown, gain, basis, (first, last), of_times=True))
     return readings
 
 

@@ -21,6 +21,10 @@ class Point:
     def measured(self) -> float | None:
         return self.result.median("run") if self.result else None
 
+    @property
+    def error(self) -> float | None:
+        return self.seconds / self.measured - 1 if self.measured else None
+
 
 @dataclass(frozen=True)
 class Projection:

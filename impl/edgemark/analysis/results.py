@@ -1,5 +1,6 @@
 """Records grouped for comparing: launches into results, and results into problems."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 from edgemark.analysis.statistics import Estimate
 from edgemark.common.parameters import Settings
 from edgemark.common.shapes import as_list
-from edgemark.records.record import NOT_RUN, Record, was_disturbed
+from edgemark.records.record import NOT_RUN, Record, bytes_sent, was_disturbed
 from edgemark.records.result_set import (
     DatasetFacts,
     PlannedRun,
@@ -79,6 +80,11 @@ class Result(PlannedRun):
         return self.facts.ours
 
     @property
+    def label(self) -> str:
+        """What the report calls its system."""
+        return self.facts.label or self.system
+
+    @property
     def cores(self) -> int:
         return self.ranks * self.threads
 
@@ -95,6 +101,10 @@ class Result(PlannedRun):
     def method(self) -> str:
         """The system and all its options, whatever the ranks and threads."""
         return ", ".join([self.system, *differing(self.options).values()])
+
+    @property
+    def shown_method(self) -> str:
+        return self.label + self.method.removeprefix(self.system)
 
     @cached_property
     def valid(self) -> bool:
@@ -136,6 +146,7 @@ class Result(PlannedRun):
         figures: list[dict[str, Any]] = [
             {"peak_bytes": r["peak_bytes"], "above_idle": above_idle(r), "private_bytes": r["private_bytes"]}
             | {"harness_seconds": r["seconds"].get("harness"), **r["counters"], **r["metrics"]}
+            | {"bytes_sent": bytes_sent(r)}
             for r in self.records
         ]
         values = [found[quantity] for found in figures if found.get(quantity) is not None]
@@ -179,6 +190,17 @@ class Result(PlannedRun):
         return max(record["peak_bytes"] for record in self.records)
 
     @property
+    def sent(self) -> float | None:
+        """In bytes, or None if that was not measured."""
+        return bytes_sent(self.records[0])
+
+    @property
+    def phases(self) -> dict[str, float]:
+        """The seconds of each part of a run that the system itself reports."""
+        names = (re.fullmatch(r"phase_(.+)_seconds", name) for name in self.records[0]["metrics"])
+        return {name[1]: seconds for name in names if name and (seconds := self.median(name[0])) is not None}
+
+    @property
     def input_bytes(self) -> int:
         return int(self.records[0]["dataset"].get("bytes", 0))
 
@@ -209,11 +231,19 @@ class Problem:
     results: list[Result]
 
     def label_without(self, *keys: str) -> str:
+        return self.dataset.shown + self.name_without(*keys).removeprefix(self.dataset.name)
+
+    def name_without(self, *keys: str) -> str:
         return ", ".join([self.dataset.name, *(text for key, text in self.particulars.items() if key not in keys)])
 
     @property
     def label(self) -> str:
         return self.label_without()
+
+    @property
+    def name(self) -> str:
+        """Like `label`, but whatever the dataset is shown as. Files and macros are named after it."""
+        return self.name_without()
 
     @property
     def title(self) -> str:
@@ -251,6 +281,13 @@ class Problem:
         by_time = sorted(self.timed, key=lambda result: result.time(measure).median)
         return [own[0] for own in grouped(by_time, lambda result: result.system).values()]
 
+    def frontier(self, system: str) -> list[Result]:
+        """Its timed settings whose quality no faster one of them reaches, the fastest first."""
+        assert self.quality
+        own = sorted((r for r in self.results if r.timed and r.system == system), key=lambda r: r.run.median)
+        gains = [result.quality if self.quality.higher_is_better else -result.quality for result in own]
+        return [result for place, result in enumerate(own) if all(gains[place] > gain for gain in gains[:place])]
+
     def best_one_thread(self, measure: str = "run") -> Result | None:
         return fastest((result for result in self.timed if result.cores == 1), measure)
 
@@ -279,6 +316,14 @@ def problems_of(result_set: ResultSet) -> list[Problem]:
                 problem.results.append(Result(**vars(run), problem=problem, facts=facts, records=records))
             problems.append(problem)
     return problems
+
+
+def in_shown_order(problems: list[Problem]) -> list[Problem]:
+    """Within each workload, the datasets that the suite gives labels come first, in that order."""
+    labelled = [name for name, facts in problems[0].study.datasets.items() if facts.label] if problems else []
+    places = {name: place for place, name in enumerate(labelled)}
+    by_workload = grouped(problems, lambda problem: problem.workload).values()
+    return [p for own in by_workload for p in sorted(own, key=lambda p: places.get(p.dataset.name, len(places)))]
 
 
 def alarms(results: Iterable[Result]) -> list[str]:

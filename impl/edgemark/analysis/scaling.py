@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
-from edgemark.analysis.results import MEASURES, Problem, Result, differing, fastest, grouped
+from edgemark.analysis.results import MEASURES, Problem, Result, above_idle, fastest, grouped
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 
@@ -22,10 +22,14 @@ class Curve:
 
     @property
     def solver(self) -> str:
-        """The system, with the options in which it differs from its other runs on the problem."""
+        """The system, with those options that are not at their defaults and that another of its runs lacks."""
         first = self.results[0]
-        others = [result.options for result in self.problem.results if result.system == first.system]
-        return " ".join([first.system, *differing(first.options, others).values()])
+        others = [result.tuning for result in self.problem.results if result.system == first.system]
+        return " ".join([first.label, *(text for text in first.tuning if not all(text in own for own in others))])
+
+    def over(self, base: Result, measure: str = "run") -> list[Estimate]:
+        """The speed of each result over that of `base`."""
+        return [Estimate.of([1.0]) if r is base else SpeedUp(r, base, measure).ratio for r in self.results]
 
     def speed_ups(self) -> list[SpeedUp]:
         """Of each result after the first."""
@@ -39,9 +43,9 @@ def _curves(problem: Problem, axis: str, results: list[Result]) -> list[Curve]:
 
 
 def timed_curves(problem: Problem) -> list[Curve]:
-    """Of our systems and the distributed ones, which claim to scale."""
-    timed = [result for result in problem.timed if result.ours or result.facts.distributed]
-    return _curves(problem, "ranks", timed) + _curves(problem, "threads", timed)
+    """Ours come first."""
+    found = _curves(problem, "ranks", problem.timed) + _curves(problem, "threads", problem.timed)
+    return sorted(found, key=lambda curve: not curve.results[0].ours)
 
 
 def counted_curves(problems: list[Problem]) -> list[Curve]:
@@ -64,6 +68,11 @@ def weak_curves(problems: list[Problem]) -> list[list[Result]]:
     return [curve for curve in curves if curve[0].cores < curve[-1].cores and curve[0].problem is not curve[-1].problem]
 
 
+def efficiencies(curve: list[Result]) -> list[Estimate]:
+    """Along a weak curve, the first time over each."""
+    return [Estimate.of([1.0]), *(curve[0].run.over(later.run) for later in curve[1:])]
+
+
 def against_threads(problem: Problem) -> list[SpeedUp]:
     """Each result on several ranks, over the same cores as the threads of one."""
     threaded = {(result.method, result.cores): result for result in problem.timed if result.ranks == 1}
@@ -83,6 +92,17 @@ def cores_needed(problem: Problem) -> Iterator[tuple[SpeedUp, int]]:
                 tried.sort(key=lambda speed_up: -speed_up.ratio.median)
                 ahead = (speed_up for speed_up in tried if speed_up.verdict == "faster")
                 yield min(ahead, key=lambda s: s.ours.cores, default=tried[0]), max(s.ours.cores for s in tried)
+
+
+def time_shares(result: Result) -> dict[str, float]:
+    """Of a run on several ranks, as means over its launches."""
+    parts = "compute", "communication", "waiting"
+    return {part: fmean(record["shares"][part] for record in result.records) for part in parts}
+
+
+def above_idle_in_all(result: Result) -> int:
+    """With every rank taken to be as large as the largest."""
+    return result.ranks * max(map(above_idle, result.records))
 
 
 def bandwidths(problem: Problem) -> Iterator[tuple[Result, Estimate, float]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 from statistics import geometric_mean
-from typing import Any
+from typing import Any, Literal
 
 from edgemark.analysis.results import MEASURES, Problem, Result, fastest, grouped, in_one_sitting
 from edgemark.analysis.statistics import MARGIN, MARGIN_ACROSS_SITTINGS, Estimate, Verdict, verdict
@@ -40,8 +40,8 @@ class SpeedUp:
     def against(self) -> str:
         """The rival's name, which says so if it had fewer cores."""
         if self.rival.cores >= self.ours.cores:
-            return self.rival.system
-        return f"{self.rival.system} on {self.rival.cores} {'core' if self.rival.cores == 1 else 'cores'}"
+            return self.rival.label
+        return f"{self.rival.label} on {self.rival.cores} {'core' if self.rival.cores == 1 else 'cores'}"
 
     def under(self, measure: str) -> "SpeedUp":
         return replace(self, measure=measure)
@@ -54,6 +54,12 @@ class Standing:
         self.speed_ups, self.verdicts = found, Counter(speed_up.verdict for speed_up in found)
         ranked = sorted(found, key=lambda speed_up: speed_up.ratio.median)
         self.worst, self.best, self.mean = ranked[0], ranked[-1], geometric_mean(s.ratio.median for s in ranked)
+
+    @property
+    def verdict(self) -> Verdict | Literal["mixed"]:
+        """That of more than half of the problems."""
+        verdict, count = self.verdicts.most_common(1)[0]
+        return verdict if 2 * count > len(self.speed_ups) else "mixed"
 
 
 def speed_ups(problem: Problem, measure: str, rivals: Collection[str] = ()) -> list[SpeedUp]:
@@ -69,6 +75,13 @@ def speed_ups(problem: Problem, measure: str, rivals: Collection[str] = ()) -> l
 def standing(problems: list[Problem], measure: str) -> Standing | None:
     """Of our fastest system on each problem."""
     found = [speed_up for problem in problems for speed_up in speed_ups(problem, measure)[:1]]
+    return Standing(found) if found else None
+
+
+def against(problems: list[Problem], system: str, rival: str, measure: str) -> Standing | None:
+    """Of one system over another, on the problems that both solved."""
+    bests = ({result.system: result for result in problem.best_of_each_system(measure)} for problem in problems)
+    found = [SpeedUp(best[system], best[rival], measure) for best in bests if system in best and rival in best]
     return Standing(found) if found else None
 
 

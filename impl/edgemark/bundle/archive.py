@@ -51,7 +51,7 @@ def write_bundle(suite: Suite, output: Path, with_data: bool) -> Index:
     }
     members = {STUDY / place: file for place, file in (sources.code | (sources.data if with_data else {})).items()}
     members |= {Path("report.html"): page_of(suite)}
-    patterns = "records.jsonl", "study.json", "*.csv", "figures/[!.]*", "tables/[!.]*"
+    patterns = "records.jsonl", "study.json", "*.csv", "*.tex", "figures/[!.]*", "tables/[!.]*"
     members |= {RESULTS / file.relative_to(folder): file for pattern in patterns for file in folder.glob(pattern)}
     pinned = (f"{name}=={version}\n" for name, version in index["packages"].items() if name != "edgemark")
     members |= {Path(INDEX): json.dumps(index, indent=1), Path("requirements.txt"): "".join(pinned)}

@@ -9,7 +9,7 @@ from edgemark.common.digests import imported_files
 from edgemark.common.files import PACKAGE
 from edgemark.common.shapes import as_list
 from edgemark.harness.suites.document import Document
-from edgemark.harness.suites.manifest import SCHEMA, SHIPPED, commands_of
+from edgemark.harness.suites.manifest import SCHEMA, SHIPPED, build_of, commands_of, variables_of
 from edgemark.harness.suites.plugins import is_manifest
 from edgemark.harness.suites.suite import plugin_files, suite_documents
 from edgemark.records.record import Record
@@ -31,7 +31,9 @@ def absences(index: Index, records: list[Record], folder: Path) -> Iterator[str]
         if lacking := [folder / file for file in facts["files"] if not (folder / file).exists()]:
             yield f"the dataset {name} (fingerprint {facts['fingerprint']}): put it at {lacking[0]} to have it run"
     for manifest in filter(is_manifest, _plugins(folder / index["suite"])):
-        programs = {command[0] for command in commands_of(Document(manifest, SCHEMA))}
+        # A program with a build step is not there yet, and needs the tools that make it.
+        build = build_of(document := Document(manifest, SCHEMA))
+        programs = {command[0] for command in (build.commands if build else commands_of(document))}
         yield from (f"the program {name}" for name in sorted(programs) if not executable(name, manifest.parent))
 
 
@@ -39,7 +41,10 @@ def outside_code(index: Index, folder: Path) -> Iterator[str]:
     """From the suite's own files, not from what the index says of them."""
     for plugin in _plugins(folder / index["suite"]):
         if is_manifest(plugin):
-            yield from (f"{plugin.name}: {shlex.join(command)}" for command in commands_of(Document(plugin, SCHEMA)))
+            build = build_of(document := Document(plugin, SCHEMA))
+            yield from (f"{plugin.name} builds: {shlex.join(command)}" for command in (build.commands if build else []))
+            yield from (f"{plugin.name} sets: {variable}" for variable in variables_of(document))
+            yield from (f"{plugin.name}: {shlex.join(command)}" for command in commands_of(document))
         else:
             yield from (
                 f"the Python file {f}"

@@ -17,13 +17,14 @@ from edgemark.common.shapes import as_list
 from edgemark.data.datasets import LocalFile, resolve
 from edgemark.harness.suites.document import Document
 from edgemark.harness.suites.manifest import SCHEMA as MANIFEST
+from edgemark.harness.suites.manifest import build_of
 from edgemark.harness.suites.plugins import is_manifest
 from edgemark.harness.suites.suite import Suite, included_files, plugin_files, suite_documents
 from edgemark.systems.external.recipe import named_file, placeholders
 
 # What is installed there belongs to the machine, not to the study.
 _INSTALLED = tuple(map(Path, ("/bin", "/usr", "/opt", sys.prefix)))
-_NAMING_FILES = ("command", "prepare", "finish", "version", "depends")
+_NAMING_FILES = ("build", "command", "prepare", "finish", "version", "depends")
 
 
 @dataclass
@@ -104,14 +105,22 @@ def _suite(document: Document, sources: Sources) -> dict[str, Any]:
 
 
 def _add_manifest(document: Document, sources: Sources) -> None:
+    """What its build step makes is left out, so that a reviewer runs the source that they can read."""
+    build = build_of(document)
+    made = {file.resolve() for file in build.made()} if build else set()
+
     def word(text: Any) -> Any:
+        if isinstance(text, list):
+            return _each(text, word)
         file = named_file(text, document.path.parent) if isinstance(text, str) else None
         if not file or any(placeholders(text, "variable")):
             return text
         if not file.is_relative_to(document.path.parent) and any(map(file.is_relative_to, _INSTALLED)):
             return text
         carried = imported_files(file) if file.suffix == ".py" else [file]
-        sources.code |= {sources.place(f): f for f in carried if not f.is_relative_to(PACKAGE)}
+        sources.code |= {
+            sources.place(f): f for f in carried if not f.is_relative_to(PACKAGE) and f.resolve() not in made
+        }
         reference = sources.reference(file, document)
         return text if os.path.normpath(text.replace("{here}", ".")) == reference else reference
 
@@ -120,6 +129,9 @@ def _add_manifest(document: Document, sources: Sources) -> None:
             return _each(given, word)
         return {key: _each(value, word) if key in _NAMING_FILES else value for key, value in given.items()}
 
+    for file in build.sources() if build else []:
+        if file.is_relative_to(document.path.parent) and file.resolve() not in made:
+            sources.code[sources.place(file)] = file
     recipes = {name: recipe(given) for name, given in document.content["workloads"].items()}
     sources.add(document, recipe(document.content) | {"workloads": recipes})
 

@@ -11,11 +11,16 @@ STARTER = BUNDLED / "examples" / "study"
 
 
 def init(folder: Path) -> None:
-    files = sorted(filter(Path.is_file, STARTER.iterdir()))
-    if taken := [file.name for file in files if (folder / file.name).exists()]:
+    files = sorted(file.relative_to(STARTER) for file in STARTER.rglob("*") if file.is_file())
+    files = [file for file in files if "__pycache__" not in file.parts]
+    if taken := [file for file in files if (folder / file).exists()]:
         raise InputError(f"{folder / taken[0]} is there already, and would be overwritten")
-    folder.mkdir(parents=True, exist_ok=True)
+    for inner in sorted({(folder / file).parent for file in files}):
+        inner.mkdir(parents=True, exist_ok=True)
     for file in files:
-        shutil.copyfile(file, folder / file.name)
+        shutil.copyfile(STARTER / file, folder / file)
     moving = f"cd {shlex.quote(str(folder))} && " if folder != Path() else ""
-    print(f"Wrote {', '.join(file.name for file in files)}. Now run:\n  {moving}edgemark report study.yaml")
+    print(f"Wrote {', '.join(map(str, files))}. Now run:\n  {moving}edgemark report study.yaml")
+    print(
+        f"Or, from a C program to a paper, with a compiler and LaTeX:\n  make -C {shlex.quote(str(folder / 'paper'))}"
+    )

@@ -128,7 +128,7 @@ def plan(suite: SuiteName = "default", site: SiteFile = None) -> None:
 
 @app.command()
 def init(folder: Annotated[Path, Argument(file_okay=False, help="The present one unless given.")] = Path()) -> None:
-    """Start a study of your own: a suite, an outside program, a plug-in, a graph and a claim."""
+    """Start a study of your own: a suite, an outside program, a plug-in, a graph, a claim and a paper."""
     from edgemark.cli.init import init as command
 
     command(folder)

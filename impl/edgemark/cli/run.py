@@ -16,7 +16,7 @@ from edgemark.harness.runner.measure import blank_record, measure, new_stamp
 from edgemark.harness.suites.plugins import is_manifest, registry
 from edgemark.harness.suites.spec import DEFAULT_REPEATS, Limits, RunSpec, split_settings, threads_for
 from edgemark.parallel.cuda.devices import DEVICES, SIMULATOR
-from edgemark.records.record import Record
+from edgemark.records.record import Record, bytes_sent, own_counters
 
 _DEVICE = Parameter(str, "cpu", "", choices=DEVICES)
 _LIMIT = Parameter(float, None, "", least=0.001, below=1e9)
@@ -96,6 +96,8 @@ def _summary(record: Record, unit: str) -> dict[str, str]:
     crowded, gpu = record["provenance"]["oversubscribed"], record["provenance"]["card"]
     excess = "more threads than cores, or ranks than GPUs" if gpu else "more threads than cores"
     excess = "simulated" if gpu and gpu["name"] == SIMULATOR else excess
+    sent = "not measured" if (size := bytes_sent(record)) is None else units.size(size)
+    sent += f" in {counters['rounds']:,} rounds" if counters.get("rounds") else ""
     return {
         "problem": ", ".join(f"{name}={value}" for name, value in record["params"].items()),
         "GPU": gpu["name"] if gpu else "",
@@ -108,6 +110,7 @@ def _summary(record: Record, unit: str) -> dict[str, str]:
         "rate": f"{units.count(record['metrics']['edges'] / run.median)} {unit}/s",
         "prepare": units.seconds(record["seconds"]["prepare"]),
         "peak memory": units.size(record["peak_bytes"]),
-        "sent": f"{units.size(counters['bytes_sent'])} in {counters['rounds']:,} rounds" if record["ranks"] > 1 else "",
+        "sent": sent if record["ranks"] > 1 else "",
+        "counters": ", ".join(f"{name} {count:,.12g}" for name, count in own_counters(record).items()),
         "answer": ", ".join(f"{name} {value:,.12g}" for name, value in record["metrics"].items() if name != "edges"),
     }

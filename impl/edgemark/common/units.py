@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from math import floor, log10
 from typing import Any
 
 
@@ -24,6 +25,16 @@ def seconds(value: float) -> str:
 
 def count(value: float) -> str:
     return _scaled(value, {"": 1, "k": 1e3, "M": 1e6, "G": 1e9})
+
+
+def brief(value: float) -> str:
+    """A round figure, such as a tick's."""
+    return count(value) if abs(value) >= 10_000 and float(f"{value:.3g}") == value else f"{value:.7g}"
+
+
+def dollars(value: float) -> str:
+    """With two digits at least."""
+    return f"${value:.{max(2, 1 - floor(log10(value or 1)))}f}"
 
 
 def size(value: float) -> str:

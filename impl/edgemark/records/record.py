@@ -14,6 +14,7 @@ FORMAT = 1
 NOT_RUN = ("unavailable", "skipped")
 FAILURES = ("invalid", "timeout", "out-of-memory", "failed")
 STATUSES = ("ok", "unvalidated", *FAILURES, *NOT_RUN)
+_ALWAYS_COUNTED = ("bytes_sent", "messages", "rounds", "prepare_bytes_sent")
 
 
 class Record(TypedDict):
@@ -37,6 +38,7 @@ class Record(TypedDict):
     seconds: dict[str, Any]
     remembers: NotRequired[bool]
     vouched: NotRequired[str]
+    output: NotRequired[str]
     queries: int
     loops: int
     peak_bytes: int
@@ -73,8 +75,15 @@ _SHAPE = {
     "dataset": {"name": str, "fingerprint": object},
     "seconds": {"run": [_is_seconds], "wall?": [_is_seconds]},
     "vouched?": str,
+    "output?": str,
     "counters": {"*": _is_number},
-    "provenance": {"cores": _is_count, "oversubscribed": bool, "contention?": _is_number, "libraries?": dict},
+    "provenance": {
+        "cores": _is_count,
+        "oversubscribed": bool,
+        "contention?": _is_number,
+        "libraries?": dict,
+        "build?": dict,
+    },
 }
 _ANSWER = {"hash": str, "unique": bool, "sums?": [_is_number]}
 _QUALITY = {"quality": str, "higher_is_better": bool}
@@ -137,6 +146,17 @@ def find_records(path: Path) -> list[Record]:
 def made_records(records: list[Record]) -> list[Record]:
     """Those that describe where runs happened, if any did. One that was never tried may come from a login node."""
     return [record for record in records if record["status"] not in NOT_RUN] or records
+
+
+def bytes_sent(record: Record) -> float | None:
+    """None where its ranks talked out of our sight, for which release 0.1 recorded 0."""
+    return record["counters"].get("bytes_sent") or (None if record["ranks"] > 1 else 0)
+
+
+def own_counters(record: Record) -> dict[str, float]:
+    """Those that an outside program printed."""
+    counters = record["counters"] if record["provenance"].get("build") else {}
+    return {name: count for name, count in counters.items() if count or name not in _ALWAYS_COUNTED}
 
 
 def was_disturbed(record: Record) -> bool:

@@ -36,6 +36,8 @@ class SystemFacts:
     built_in: bool
     # Whether the report takes its side.
     ours: bool
+    # What the report calls it, if not by its name.
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class DatasetFacts:
     max_degree: int = 0
     self_loops: int = 0
     duplicates: int = 0
+    label: str = ""
+
+    @property
+    def shown(self) -> str:
+        return self.label or self.name
 
     @property
     def arcs(self) -> int:
@@ -133,6 +140,7 @@ class StudyFacts:
     # A workload, a system that was left out of it, and why.
     declined: list[list[str]]
     workloads: dict[str, WorkloadFacts]
+    # These two are in the order in which they are shown.
     systems: dict[str, SystemFacts]
     datasets: dict[str, DatasetFacts]
     problems: list[PlannedProblem]
@@ -140,6 +148,10 @@ class StudyFacts:
     costs: list[Cost]
     network: dict[str, float] | None
     network_is_stated: bool
+    published_claims: bool = True
+
+    def label_of(self, system: str) -> str:
+        return (system in self.systems and self.systems[system].label) or system
 
 
 @dataclass(frozen=True)

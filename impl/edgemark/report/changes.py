@@ -4,11 +4,17 @@ from collections import Counter
 
 from edgemark.analysis.compare.changes import ACROSS_MACHINES, ASPECTS, Change, Finding
 from edgemark.analysis.results import differing, grouped
+from edgemark.analysis.statistics import LEVEL
 from edgemark.common import units
 from edgemark.records.record import Record
 from edgemark.report.render.tables import Field, Table
 
 _TONES = {"regression": "bad", "improvement": "good", "neither": "", "not judged": "muted"}
+_VERDICTS = {
+    "regression": Field("REGRESSION", tone="bad"),
+    "undecided": Field("undecided", tone="warning"),
+    "not compared": Field.muted("not compared"),
+}
 
 
 def changes_table(changes: list[Change], tolerance: float) -> Table:
@@ -16,10 +22,12 @@ def changes_table(changes: list[Change], tolerance: float) -> Table:
         "changes",
         "Every run, regressions first",
         "Red is a regression. A time is the new over the old. It is slower or faster only where its launches decide "
-        f"it, and a regression only above {units.times(tolerance)} too. Between machines, a time is compared with the "
+        f"it, level where they show it to be within {LEVEL - 1:.0%}, and otherwise undecided. It is a regression "
+        f"only above {units.times(tolerance)} too. Between machines, a time is compared with the "
         f"others on its problem, and is a regression above {ACROSS_MACHINES}× or when it is overtaken.",
         " | ".join(["Verdict", "Workload", "Dataset", "System", "Setting", *ASPECTS]),
         grouped=False,
+        folded=False,
     )
     alike = grouped((change.pair.first for change in changes), _where)
     for change in sorted(changes, key=lambda change: (not change.regressions, not change.compared)):
@@ -27,8 +35,7 @@ def changes_table(changes: list[Change], tolerance: float) -> Table:
         own, *others = (record["params"] | record["options"] for record in (first, *alike[_where(first)]))
         particulars = differing(own, [own | other for other in others]).values()
         setting = [f"{first['ranks']}×{first['threads']}", *({first["device"]} - {"cpu"}), *particulars]
-        verdict = Field("fine") if change.compared else Field.muted("not compared")
-        verdict = Field("REGRESSION", tone="bad") if change.regressions else verdict
+        verdict = _VERDICTS.get(change.verdict, Field(change.verdict))
         found = (_field(change.found[aspect]) if aspect in change.found else "" for aspect in ASPECTS)
         table.add(verdict, *_where(first), ", ".join(setting), *found)
     return table
@@ -51,6 +58,11 @@ def sentences(changes: list[Change]) -> list[str]:
     for aspect in ASPECTS[1:]:
         if words := Counter(change.found[aspect].word for change in compared if aspect in change.found):
             said.append(f"{aspect}: {units.tally(words)}.")
+    undecided = [change.found["Time"].ratio or 1 for change in changes if change.verdict == "undecided"]
+    if undecided:
+        most = units.times(max(undecided))
+        said.append(f"Undecided is not level: such a ratio is as high as {most} here. More `rounds` would decide.")
     kinds = Counter(aspect for change in changes for aspect in change.regressions)
     listed = ", ".join(f"{count} in {aspect}" for aspect, count in kinds.items())
-    return [*said, f"Regressions: {listed}." if kinds else "No regression."]
+    none = "No regression was shown." if undecided else "No regression."
+    return [*said, f"Regressions: {listed}." if kinds else none]

@@ -2,72 +2,59 @@
 
 import shlex
 import warnings
-from collections.abc import Sequence
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import matplotlib as mpl
-import yaml
 
-from edgemark.analysis.claims import Claim, judge_claim
-from edgemark.analysis.results import Problem, alarms, grouped, problems_of, results_of
+from edgemark.analysis.claims import judge_claim
+from edgemark.analysis.results import alarms, grouped, in_shown_order, problems_of, results_of
 from edgemark.analysis.targets import judge_targets
-from edgemark.common.files import BUNDLED, atomically, write_text
+from edgemark.common.files import atomically, write_text
 from edgemark.common.progress import progress, say
-from edgemark.records.record import made_records
+from edgemark.records.record import FAILURES, made_records
 from edgemark.records.result_set import ResultSet
-from edgemark.report.render.figures import STYLE, Figure, Looks, inlined
-from edgemark.report.render.tables import Table
+from edgemark.report import views
+from edgemark.report.macros import numbers
+from edgemark.report.render.figures import STYLE, inlined
+from edgemark.report.render.latex import macros
+from edgemark.report.render.lettering import fonts
+from edgemark.report.render.looks import Looks
 from edgemark.report.render.templates import render
-from edgemark.report.sections import comparison, costs, evidence, options, overview, projection, quality, scaling
-from edgemark.report.sections.findings import findings
-from edgemark.report.sections.verdicts import claims_table, targets_table
-from edgemark.report.topics import TOPICS
+from edgemark.report.sections import evidence, findings, overview, papers
+from edgemark.report.sections.verdicts import claims_table
 
-# In a section, and on the whole page. The rest are only saved as files.
-MOST_FIGURES, FIGURE_BYTES = 12, 4 * 10**6
-
-
-class Section:
-    def __init__(
-        self, name: str, title: str, exhibits: Sequence[Figure | Table], otherwise: str = "", introduction: str = ""
-    ) -> None:
-        """`otherwise` is shown when there is nothing else."""
-        self.name, self.title, self.otherwise, self.introduction = name, title, otherwise, introduction
-        self.figures = [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]
-        self.tables = [exhibit for exhibit in exhibits if isinstance(exhibit, Table) and exhibit.rows]
-
-
-def published_claims() -> list[Claim]:
-    return list(yaml.safe_load((BUNDLED / "report" / "claims.yaml").read_bytes())["claims"])
+# On the whole page. Further figures are only saved as files.
+FIGURE_BYTES = 4 * 10**6
 
 
 def write_report(results: ResultSet, folder: Path, page: Path) -> None:
-    study, records, problems, looks = results.study, results.records, problems_of(results), Looks(results.study.systems)
-    claims = [judge_claim(claim, problems) for claim in study.claims + published_claims()]
-    targets = list(judge_targets(study.targets, problems))
-    with mpl.rc_context(STYLE), warnings.catch_warnings(), progress(f"Drawing {page}"):
+    study, records, problems, looks = results.study, results.records, problems_of(results), Looks(results.study)
+    own = [judge_claim(claim, problems) for claim in study.claims]
+    published = [judge_claim(claim, problems) for claim in papers.published()[1]] if study.published_claims else []
+    targets, problems = list(judge_targets(study.targets, problems)), in_shown_order(problems)
+    with mpl.rc_context(STYLE | {"font.family": fonts()}), warnings.catch_warnings(), progress(f"Drawing {page}"):
         # The browser draws the text, so a glyph that the PDF's font lacks is no reason for noise.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        sections = [
-            Section("overview", "Overview", overview.exhibits(problems, looks), "No two systems solved one problem."),
-            Section("claims", "Published claims", [claims_table(claims)]),
-            *([Section("targets", "Targets", [targets_table(targets, study)])] if targets else []),
-            *(_workload_section(own, looks) for own in grouped(problems, lambda p: p.workload).values()),
-            *_resource_sections(problems, looks),
-            Section("validation", "Validation", [evidence.validation_table(results)]),
-            Section("datasets", "Datasets", [evidence.dataset_table(study)]),
-            Section("failures", "Failures", [evidence.failure_table(problems, study)], "None."),
-        ]
-        drawn = {figure.name: figure.files() for section in sections for figure in section.figures}
-    headline, provenance = overview.summary_table(problems), evidence.provenance_table(results)
-    tables = [headline, provenance, *(table for section in sections for table in section.tables)]
+        workloads = views.workload_views(problems, looks)
+        across = views.across_views(problems, looks, own, published, targets)
+        every = [*workloads, *views.dataset_views(problems, [charts for view in workloads for charts in view.charts])]
+        if published:
+            every += views.paper_views(problems, published, [f for view in workloads + across for f in view.figures])
+        every += across + views.evidence_views(results, problems)
+        drawn = {figure.name: figure.files() for view in every for figure in view.figures}
+    # Scripts read the first two, so they are saved even without a row.
+    tables = [overview.summary_table(problems), claims_table(own + published)]
+    tables += [table for view in every for table in view.all_tables]
     _save(folder / "figures", drawn)
     _save(folder / "tables", {t.name: {"csv": t.csv().encode(), "tex": t.latex().encode()} for t in tables})
     write_text(folder / "runs.csv", evidence.runs_csv(records))
     write_text(folder / "speedups.csv", overview.speed_ups_csv(problems))
+    write_text(folder / "macros.tex", macros(numbers(results, problems)))
 
     timed = [result for problem in problems for result in problem.best_of_each_system()]
     snakemake = "snakemake --cores all" + (" --profile workflow/profiles/slurm" if study.on_cluster else "")
+    outcomes = findings.outcomes(problems)
     html = render(
         "report.html",
         suite=study,
@@ -75,11 +62,19 @@ def write_report(results: ResultSet, folder: Path, page: Path) -> None:
         alarms=alarms(results_of(problems)),
         absent=[name for name, dataset in study.datasets.items() if dataset.absent],
         noisy=(sum(bool(result.noise) for result in timed), len(timed)),
-        findings=findings(records, problems, claims, targets),
-        headline=headline,
-        sections=sections,
-        provenance=provenance,
-        shown=_shown(sections, drawn),
+        measures=findings.MEASURE_TITLES,
+        outcomes=outcomes,
+        reach=findings.reach(outcomes),
+        standings=[(views.workload_id(w), w.title, found) for w, found in findings.by_workload(problems).items()],
+        failures=sum(record["status"] in FAILURES for record in records),
+        validity=findings.validity(records),
+        failed=findings.failed(problems),
+        findings=list(findings.findings(problems, own + published, targets)),
+        not_tried=findings.not_tried(problems),
+        groups=grouped((view for view in every if not view.is_empty), lambda view: view.group),
+        empty=[view.name for view in every if view.is_empty],
+        shown=_shown(every, drawn),
+        inlined=inlined,
         looks=looks,
         command=f"{snakemake} report --config {shlex.quote(f'suite={study.reference}')} fresh=true",
     )
@@ -87,44 +82,13 @@ def write_report(results: ResultSet, folder: Path, page: Path) -> None:
     say(f"wrote {page}")
 
 
-def _workload_section(problems: list[Problem], looks: Looks) -> Section:
-    workload, solved = problems[0].workload, [problem for problem in problems if problem.valid]
-    exhibits = comparison.exhibits(problems, looks) + quality.exhibits(problems, looks)
-    if solved and workload.topic in TOPICS:
-        exhibits += TOPICS[workload.topic](solved, looks)
-    exhibits += options.exhibits(problems, looks) + scaling.workload_exhibits(problems, looks)
-    exhibits += projection.exhibits(problems, looks)
-    return Section(workload.name, workload.title, exhibits, "No run gave a valid time.", workload.definition)
-
-
-def _resource_sections(problems: list[Problem], looks: Looks) -> list[Section]:
-    strong = Section(
-        "scaling",
-        "Strong scaling",
-        scaling.strong_exhibits(problems, looks),
-        "This suite timed no distributed system both on one core and on several.",
-        "The same problem on more cores, as MPI ranks or as threads.",
-    )
-    counted = Section(
-        "communication",
-        "Communication",
-        scaling.counted_exhibits(problems, looks),
-        "This suite has no valid runs both on one rank and on several.",
-        "These runs may have more ranks than the machine has cores. Their counts are exact; their times are not used.",
-    )
-    time = Section("time", "Where the time goes", costs.time_exhibits(problems), "No run on several ranks was timed.")
-    memory = Section("memory", "Memory", costs.memory_exhibits(problems, looks), "No run gave a valid time.")
-    return [strong, counted, time, memory]
-
-
-def _shown(sections: list[Section], drawn: dict[str, dict[str, bytes]]) -> dict[str, tuple[str, str]]:
-    """The SVG and CSV of the figures that the page has room for. Sections take turns."""
+def _shown(every: list[views.View], drawn: dict[str, dict[str, bytes]]) -> dict[str, tuple[str, str]]:
+    """The SVG and CSV of the figures that the page has room for. Views take turns."""
     shown, room = {}, FIGURE_BYTES
-    for place in range(MOST_FIGURES):
-        for figure in (section.figures[place] for section in sections if place < len(section.figures)):
-            svg, csv = inlined(drawn[figure.name]["svg"].decode()), drawn[figure.name]["csv"].decode()
-            if len(svg) + 2 * len(csv) <= room:
-                shown[figure.name], room = (svg, csv), room - len(svg) - 2 * len(csv)
+    for figure in filter(None, chain(*zip_longest(*(view.figures for view in every)))):
+        svg, csv = (drawn[figure.name][kind].decode() for kind in ("svg", "csv"))
+        if len(svg) + 2 * len(csv) <= room:
+            shown[figure.name], room = (svg, csv), room - len(svg) - 2 * len(csv)
     return shown
 
 

@@ -141,6 +141,11 @@ class System:
         return {package: installed_version(package) for package in cls.packages}
 
     @classmethod
+    def making(cls) -> dict[str, Any]:
+        """For the record, how an outside program was built."""
+        return {}
+
+    @classmethod
     def missing(cls) -> str:
         """Why it cannot run here, or nothing."""
         absent = [package for package, version in cls.versions().items() if version is None]

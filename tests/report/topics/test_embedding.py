@@ -4,7 +4,7 @@ import pytest
 from edgemark.analysis.measures import BY_NAME
 from edgemark.analysis.results import problems_of
 from edgemark.analysis.targets import judge_targets
-from edgemark.report.render.figures import Looks
+from edgemark.report.render.looks import Looks
 from edgemark.report.topics.embedding import exhibits
 from report.studies import made_up_study, results
 
@@ -58,7 +58,7 @@ def test_an_accuracy_is_read_at_the_setting_that_validation_prefers(validated, t
 
 def test_exhibits_pool_the_seeds_and_draw_what_was_recorded():
     study, problems = made_up({10: 0.6, 40: 0.7})
-    accuracy, exchanges, shares, layout, budget = exhibits(problems, Looks(study.systems))
+    accuracy, exchanges, shares, layout, budget = exhibits(problems, Looks(study))
     assert [(row[3].text, row[4].text, row[4].detail) for row in accuracy.rows[:3]] == [
         ("3", mean, "± 0.020") for mean in ("0.600", "0.700", "0.800")
     ]

@@ -52,7 +52,7 @@ def test_the_page_gives_shares_agreement_bytes_and_cuts():
     assert columns("matching-exchanges", "Of dense [ratio]") == [("1.0",), ("0.25",)] * 2
     assert columns("partition-cuts", "Over METIS [ratio]", "Levels") == [("0.9", "2"), ("0.9", "10"), ("1.0", "")]
     depths = columns("partition-levels-by-matcher", "matcher", "levels", folder="figures")
-    assert depths == [("heavy-edge", "10.0"), ("ld", "2.0")]
+    assert depths == [("heavy-edge", "10"), ("ld", "2")]
 
 
 def test_the_paper_part_reaches_past_64_ranks():

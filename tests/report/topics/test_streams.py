@@ -3,11 +3,12 @@ from pathlib import Path
 
 import pytest
 from edgemark.analysis.claims import judge_claim
-from edgemark.report.page import published_claims
+from edgemark.report.sections import papers
 from report.studies import made_up_study, problems, published, rows
 
 SUITE = """
 rounds: 2
+claims: published
 datasets: {g: grid:side=3}
 experiments:
   - {workloads: stream, datasets: g, systems: [dynamic, scipy], set: {batch: [1000, 100000, 10000000], queries: 0}}
@@ -28,14 +29,20 @@ def made_up(spec):
 
 def test_the_page_gives_the_crossing_the_slowdown_and_the_claims():
     Path("s.yaml").write_text(SUITE)
-    published(made_up_study(lambda spec, record: record.update(made_up(spec))))
+    page = published(made_up_study(lambda spec, record: record.update(made_up(spec))))
 
     assert [float(row["Crossing [updates]"]) for row in rows("tables/stream-crossings")] == [pytest.approx(1e6)]
-    assert [float(row["slowdown"]) for row in rows("figures/stream-resident")] == pytest.approx([2, 8])
-    assert len(rows("figures/stream-batches-1")) == len(rows("tables/stream-latencies")) == 6
+    capped = [(row["resident"], float(row["run_s"]) * 1e6) for row in rows("figures/stream-sweep-resident")]
+    assert capped == [("2", pytest.approx(8)), ("8", pytest.approx(2)), ("", pytest.approx(1))]
+    assert [float(row["Time [ratio]"]) for row in rows("tables/stream-options")] == pytest.approx([2, 8])
+    assert len(rows("figures/stream-sweep-batch-updates-per-second")) == len(rows("tables/stream-latencies")) == 6
     claims = {row["Claim"]: row for row in rows("tables/claims") if row["Verdict"] == "same direction"}
     assert claims.keys() == {"Inserting a batch is faster than rebuilding a CSR.", "Insertion works out of core."}
     assert float(claims["Inserting a batch is faster than rebuilding a CSR."]["Ours"]) == pytest.approx(10)
+    assert [row["Claim"] for row in rows("tables/claims-arrayfire")] == list(claims)
+    view = page.partition('<section id="paper-arrayfire">')[2].partition("</section>")[0]
+    assert "4 claims" in view and "<code>edgemark report claims</code>" in view and "<svg" in view
+    assert page.count('<section id="paper-') == 5
 
 
 def test_working_out_of_core_is_a_claim_that_can_fail():
@@ -45,7 +52,7 @@ def test_working_out_of_core_is_a_claim_that_can_fail():
 
         found = problems(made_up_study(fill))
         shutil.rmtree("results")
-        (claim,) = (claim for claim in published_claims() if claim["statement"] == "Insertion works out of core.")
+        (claim,) = (claim for claim in papers.published()[1] if claim["statement"] == "Insertion works out of core.")
         return judge_claim(claim, found).verdict
 
     Path("s.yaml").write_text(SUITE)

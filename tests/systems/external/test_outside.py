@@ -1,8 +1,10 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 import networkx as nx
@@ -24,7 +26,7 @@ from edgemark.systems.external.answers import Reader
 from edgemark.systems.external.exports import exported
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
-from support import BIN, command, edgemark, graph_of, listed, write
+from support import command, edgemark, graph_of, listed, write
 
 # Vertices 1 and 4 are isolated.
 GRAPH = graph_of([(0, 2), (2, 3)], 5, directed=False, weights=[7, 2])
@@ -108,6 +110,11 @@ def test_an_answer_that_cannot_be_read_is_wrong_and_says_why(workload, text, cau
         ("workloads: /   bfs: [a]", "line 2: bfs needs `reads`"),
         ("reads: metis / seconds: 'took \\d+' / workloads: {bfs: [a]}", "line 2: `seconds` needs parentheses"),
         ("reads: metis / mip: true / workloads: {bfs: [a]}", "line 2: unknown key 'mip'"),
+        ("reads: metis / build: make all / workloads: {bfs: [a]}", "line 2: `build` must be a list"),
+        ("reads: metis / build: [cc, [a]] / workloads: {bfs: [a]}", "line 2: `build` must be one command"),
+        ("reads: metis / build: [cc, {graph}] / workloads: {bfs: [a]}", "line 2: unknown placeholder 'graph'"),
+        ("reads: metis / environment: {A: {b}} / workloads: {bfs: [a]}", "line 2: unknown placeholder 'b'"),
+        ("reads: metis / phases: {sort: x} / workloads: {bfs: [a]}", "line 2: `sort` needs parentheses"),
         ("name: scipy / reads: metis / workloads: {bfs: [a]}", "there is a system called 'scipy' already"),
     ],
 )
@@ -128,6 +135,40 @@ def measured(path, dataset="g.txt"):
     settings = ["source=b" if dataset == "g.txt" else "sources=1"]
     spec = run.spec("bfs", resolve(dataset), str(path), 1, 1, "cpu", settings, 2, Limits(), [])
     return measure(spec, spec.dataset.store(Network.configured()), "s", Path("depths.txt"))
+
+
+def test_a_program_gets_its_environment_and_its_own_figures_and_output_are_recorded():
+    says = "import os; print('sort 3 ms'); print('sort 5 ms')\n"
+    says += "print('seen', os.environ['N']); print('seen 0.5', __file__)\n"
+    keys = {"phases": {"sort": r"sort (\d+)"}, "counters": {"seen": r"seen (\S+)"}, "unit": "ms"}
+    record = measured(manifest(says + SEARCH, environment={"N": "{vertices}", "P": "/home/me/lib"}, **keys))
+    assert (record["metrics"]["phase_sort_seconds"], record["counters"]["seen"]) == (pytest.approx(0.005), 6.5)
+    assert record["output"].startswith("sort 3 ms\nsort 5 ms\nseen 6\n") and str(Path.cwd()) not in json.dumps(record)
+    assert record["provenance"]["build"]["environment"] == {"N": "{vertices}", "P": "…"}
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ["cc", "make", "git"])), reason="there is no C compiler, make or git")
+def test_a_build_runs_once_for_each_state_of_its_sources_and_the_record_says_how():
+    def system():
+        return registry([Path("p/m.yaml")]).systems["m"]
+
+    write("p/m.yaml", "reads: metis / build: [make] / environment: {LEVEL: -O1} / workloads: {bfs: [./prog]}")
+    write("p/Makefile", "prog: src/main.c / \techo >> count / \tcc $(LEVEL) -I$(CURDIR) src/main.c -o prog")
+    write("p/src/main.c", "int main(void) { return 0; }")
+    git = ["git", "-C", "p", "-c", "user.name=a", "-c", "user.email=a@b"]
+    for words in ["init", "-q"], ["add", "."], ["commit", "-qm", "m"]:
+        subprocess.run([*git, *words], check=True)
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    made, code = system().making(), system().code_digest()
+    assert made["compiler"] == subprocess.check_output(["cc", "--version"], text=True).splitlines()[0]
+    assert (made["flags"], made["commit"], Path("p/count").read_text()) == (["-O1"], commit, "\n")
+    assert made["sha256"] == {"prog": sha256(Path("p/prog").read_bytes()).hexdigest()}
+
+    write("p/src/main.c", "int main(void) { return 1; }")
+    assert system().code_digest() != code and system().making()["commit"] == f"{commit}-dirty"
+    write("p/src/main.c", "int main(void) { return absent; }")
+    assert re.match(r"its build failed: src/main.c:1:\d+: error", system().missing())
+    assert Path("p/count").read_text() == "\n" * 3
 
 
 def test_a_program_is_validated_in_the_inputs_ids_and_its_own_time_stands_beside_the_wall():
@@ -158,6 +199,7 @@ def test_whatever_goes_wrong_with_a_program_is_its_status(edit, keys, status, ca
     record = measured(manifest(SEARCH.replace(*edit), **keys))
     assert (record["status"], cause in record["message"]) == (status, True), record["message"]
     assert bool(record["seconds"]["run"]) == (status == "unvalidated")
+    assert bool(record["output"]) == (status not in ("unavailable", "skipped"))
 
 
 def test_the_code_changes_with_any_file_that_a_manifest_names():
@@ -176,7 +218,6 @@ def test_the_code_changes_with_any_file_that_a_manifest_names():
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4])
 def test_the_c_example_is_right_under_mpi(ranks):
     shutil.copytree(BUNDLED / "examples/mpi", "mpi")
-    subprocess.run([BIN / "mpicc", "-O2", "bfs.c", "-o", "bfs"], cwd="mpi", check=True)
     options = ["--system", "mpi/bfs.yaml", "--ranks", ranks, "--repeats", 1, "--set", "sources=1", "--json"]
     record = json.loads(edgemark("run", "bfs", "rmat:scale=6", *options).stdout)
     assert (record["status"], record["ranks"], record["provenance"]["libraries"]) == (
@@ -184,6 +225,8 @@ def test_the_c_example_is_right_under_mpi(ranks):
         ranks,
         {"mpi-bfs": "bfs 1.0"},
     )
+    assert record["counters"].get("bytes_sent") == (0 if ranks == 1 else None) and not record["shares"]
+    assert run._summary(record, "edges")["sent"] == ("" if ranks == 1 else "not measured")
 
 
 def test_a_plug_in_is_found_through_an_entry_point(monkeypatch):

@@ -8,6 +8,7 @@ datasets:
   rmat-18: rmat:scale=18,edge_factor=20,isolated=false
   rmat-19: rmat:scale=19,edge_factor=20,isolated=false
   rmat-17: rmat:scale=17
+claims: published
 experiments:
   - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1}
   - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1, set: {packing: pickle}}

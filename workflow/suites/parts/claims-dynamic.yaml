@@ -4,6 +4,7 @@ repeats: 1
 timeout: 1200
 datasets:
   skewed-19: rmat:scale=19
+claims: published
 experiments:
   - workloads: stream
     datasets: skewed-19

@@ -6,6 +6,7 @@ repeats: 1
 datasets:
   # Labelled, and larger than a 32 MiB cache, yet with few vertices for DeepWalk to walk from.
   planted: communities:vertices=36000,degree=300,mixing=0.5,exponent=4
+claims: published
 experiments:
   - workloads: embedding
     datasets: planted

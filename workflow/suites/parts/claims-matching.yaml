@@ -4,6 +4,7 @@ fresh: true
 rounds: 1
 repeats: 1
 timeout: 1200
+claims: published
 experiments:
   - workloads: partition
     datasets: [wing, fe_4elt2, "mesh:side=40", PGPgiantcompo, astro-ph, email-Enron]

@@ -10,6 +10,7 @@ datasets:
   large-kg: kg:entities=640000,relations=100,triples=3000000
   # Larger than the cache too, and with triples enough for each entity that an epoch learns.
   dense-kg: kg:entities=40000,relations=100,triples=3000000
+claims: published
 experiments:
   # Only the swaps count here. Orderings with more swaps cut smaller batches, and so learn more in the one epoch.
   - workloads: kge

@@ -4,6 +4,7 @@ description: >-
   GPU those runs are unavailable.
 repeats: 3
 timeout: 86400
+claims: published
 experiments:
   - workloads: stream
     datasets: &updated [ldoor, soc-LiveJournal1, cage15, kron_g500-logn21, uk-2002]

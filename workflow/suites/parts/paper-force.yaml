@@ -6,6 +6,7 @@ description: >-
 rounds: 3
 repeats: 1
 timeout: 14400
+claims: published
 experiments:
   - workloads: embedding
     datasets: &labelled [pubmed, flickr, youtube, com-Orkut]

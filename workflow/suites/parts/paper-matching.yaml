@@ -6,6 +6,7 @@ description: >-
 rounds: 3
 repeats: 3
 timeout: 7200
+claims: published
 experiments:
   - &scaling
     workloads: matching

@@ -8,6 +8,7 @@ repeats: 1
 rounds: 3
 timeout: 86400
 price: 3.06
+claims: published
 experiments:
   - &epoch
     workloads: kge

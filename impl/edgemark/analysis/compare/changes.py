@@ -44,6 +44,14 @@ class Change:
         return [aspect.lower() for aspect, found in self.found.items() if found.outcome == "regression"]
 
     @property
+    def verdict(self) -> Literal["regression", "not compared", "undecided", "tolerated", "fine"]:
+        """`tolerated` is slower, but by less than the tolerance."""
+        if self.regressions or not self.compared:
+            return "regression" if self.regressions else "not compared"
+        time = self.found["Time"].word if "Time" in self.found else ""
+        return "undecided" if time == "undecided" else "tolerated" if time == "slower" else "fine"
+
+    @property
     def compared(self) -> bool:
         return all(side and _status(side) not in NOT_RUN for side in (self.pair.old, self.pair.new))
 
@@ -138,11 +146,16 @@ def _quality(pair: Pair) -> Finding | None:
 
 
 def _times(pair: Pair, tolerance: float) -> Finding:
-    """Of `run`, `first` and, for a program that times itself, `wall`, the greatest rise that is clear counts."""
+    """Of `run`, `first` and, for a program that times itself, `wall`, the greatest rise that is clear counts.
+
+    Failing that, it is the greatest that is undecided and past the tolerance.
+    """
     records = pair.old + pair.new
     kinds = ["run", *(kind for kind in ("first", "wall") if all(record["seconds"].get(kind) for record in records))]
     rises = {kind: timing(pair.new, kind).over(timing(pair.old, kind)) for kind in kinds}
-    kind = max((k for k in kinds if _word(rises[k]) == "slower"), key=lambda k: rises[k].median, default="run")
+    slower = [kind for kind in kinds if _word(rises[kind]) == "slower"]
+    doubtful = [kind for kind in kinds if _word(rises[kind]) == "undecided" and rises[kind].median > tolerance]
+    kind = max(slower or doubtful, key=lambda kind: rises[kind].median, default="run")
     detail = f"{kind} " + " → ".join(units.seconds(timing(side, kind).median) for side in (pair.old, pair.new))
     return _judged(rises[kind], tolerance, f"{detail}; a busy machine" if any(map(was_disturbed, records)) else detail)
 
@@ -173,5 +186,7 @@ def _clearly(rise: Estimate, tolerance: float) -> bool:
 
 
 def _judged(rise: Estimate, tolerance: float, detail: str) -> Finding:
+    spread = f"99% interval {units.spread(rise.low, rise.high, units.times)}" if rise.samples > 1 else "one launch"
+    detail = f"{detail}; {spread}"
     better: Outcome = "improvement" if _clearly(rise.inverse(), tolerance) else "neither"
     return Finding(_word(rise), "regression" if _clearly(rise, tolerance) else better, detail, rise.median)

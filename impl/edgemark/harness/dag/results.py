@@ -28,7 +28,11 @@ def result_set(
     suite: Suite, runs: list[Run], stores: Mapping[str, Store], absent: Collection[str] = ()
 ) -> stored.ResultSet:
     """Without the costs that projections need. `absent` names the datasets that could not be had."""
-    datasets = {name: _dataset(dataset, stores.get(name), name in absent) for name, dataset in suite.datasets.items()}
+    labels, systems = suite.labels["datasets"], suite.labels["systems"]
+    datasets = {
+        name: _dataset(suite.datasets[name], stores.get(name), name in absent, labels.get(name, ""))
+        for name in dict.fromkeys([*labels, *suite.datasets])
+    }
     sides = {run.spec.system.name: suite.sides_with(run.spec.system) for run in runs}
     named = {run.spec.workload.name for run in runs}.union(*(as_list(target["workloads"]) for target in suite.targets))
     problems = grouped(enumerate(runs), lambda numbered: numbered[1].spec.problem).values()
@@ -43,8 +47,10 @@ def result_set(
             if name in named
         },
         systems={
-            name: stored.SystemFacts(s.kind, s.summary, s.distributed, s in SYSTEMS.values(), sides[name])
-            for name, s in suite.systems.items()
+            name: stored.SystemFacts(
+                s.kind, s.summary, s.distributed, s in SYSTEMS.values(), sides[name], systems.get(name, "")
+            )
+            for name, s in ({name: suite.systems[name] for name in [*systems, *suite.ours]} | suite.systems).items()
             if name in sides
         },
         datasets=datasets,
@@ -52,6 +58,7 @@ def result_set(
         costs=[],
         network=suite.network,
         network_is_stated=bool(suite.network),
+        published_claims=suite.published_claims,
     )
     return stored.ResultSet(study, [run.record for run in runs])
 
@@ -62,11 +69,11 @@ def next_round(suite: Suite, runs: list[Run]) -> list[RunSpec]:
     return [replace(runs[result.lines[0]].spec, round=len(result.lines)) for result in due]
 
 
-def _dataset(dataset: Dataset, store: Store | None, absent: bool) -> stored.DatasetFacts:
+def _dataset(dataset: Dataset, store: Store | None, absent: bool, label: str) -> stored.DatasetFacts:
     generated = {"generator": dataset.generator, **dataset.settings} if isinstance(dataset, Generated) else None
     summary = store.summary if store else {}
     counts = {field.name: summary[field.name] for field in fields(stored.DatasetFacts) if field.name in summary}
-    return stored.DatasetFacts(dataset.name, dataset.credit, absent, generated, **counts)
+    return stored.DatasetFacts(dataset.name, dataset.credit, absent, generated, label=label, **counts)
 
 
 def _problem(runs: dict[int, Run], datasets: Mapping[str, stored.DatasetFacts]) -> stored.PlannedProblem:

@@ -66,6 +66,7 @@ def blank_record(spec: RunSpec, store: Store | None, sitting: str, status: str, 
         "seconds": {"load": None, "prepare": None, "warmup": None, "first": None, "run": []},
         "remembers": False,
         "vouched": "",
+        "output": "",
         "queries": 0,
         "loops": 0,
         "peak_bytes": 0,
@@ -81,6 +82,7 @@ def blank_record(spec: RunSpec, store: Store | None, sitting: str, status: str, 
             "edgemark": installed_version("edgemark"),
             "code": spec.system.code_digest(),
             "libraries": {name: version and anonymous(version) for name, version in spec.system.versions().items()},
+            "build": spec.system.making(),
             "device": spec.device,
             "card": gpu_facts() if spec.device == "cuda" else None,
             "load": round(os.getloadavg()[0], 2),
@@ -117,7 +119,7 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
             figures = read_json(folder / "figures.json")
             check_memory(figures["peak_bytes"], spec.limits)
             measured, unanswered = figures.pop("measured"), figures.pop("unanswered")
-            reported = _take_figures(record, figures)
+            reported, record["output"] = _take_figures(record, figures), _output(folder)
             if unanswered:
                 raise RunEnded("unvalidated", unanswered)
             if record["vouched"]:
@@ -130,11 +132,11 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
             if len(answers) == 1 and agrees_with_published(spec, graph, record["params"], answers[0]):
                 reported["published_output"] = 1
         except WrongAnswer as wrong:
-            return blank | {"status": "invalid", "message": anonymous(str(wrong))}
+            return blank | {"status": "invalid", "message": anonymous(str(wrong)), "output": _output(folder)}
         except RunEnded as ended:
             # Figures are kept only where no answer was claimed.
             kept = record if ended.status == "unvalidated" else blank
-            return kept | {"status": ended.status, "message": anonymous(str(ended))}
+            return kept | {"status": ended.status, "message": anonymous(str(ended)), "output": _output(folder)}
 
         facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
         means = facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
@@ -179,6 +181,7 @@ def write_job(spec: RunSpec, graph: Graph, queries: list[Query], params: Setting
         "trusted": spec.system in SYSTEMS.values() or Program in spec.system.__bases__,
         "plugins": list(map(str, spec.plugins)),
         "exported": exported and str(exported),
+        "output": str(folder / "output"),
         "launcher": spec.site.launcher(spec.placement()) if spec.ranks > 1 else [],
         "seconds": spec.limits.seconds,
     }
@@ -198,6 +201,12 @@ def _take_figures(record: Record, figures: dict[str, Any]) -> dict[str, float]:
     provenance["oversubscribed"] |= figures.pop("short_of_gpus") or squeezed
     record |= cast(Record, figures | ({"nodes": len(set(hosts))} if len(hosts) > 1 else {}))
     return dict(reported)
+
+
+def _output(folder: Path) -> str:
+    """What an outside program printed last."""
+    file = folder / "output"
+    return "\n".join(map(anonymous, file.read_text(encoding="utf-8").splitlines())) if file.exists() else ""
 
 
 def _validated(spec: RunSpec, graph: Graph, query: Query, folder: Path, number: int) -> np.ndarray:

@@ -92,7 +92,7 @@ class Timing:
             self._announce(f"timing repeat {len(samples) + 1} of {job['repeats']}")
             comm.counters.clear()
             sample = self._sample(system, queries, loops)
-            counters = {name: count // loops for name, count in comm.counters.items()}
+            counters = {name: n // loops if isinstance(n, int) else n / loops for name, n in comm.counters.items()}
             peak, (own, mapped) = system.own_peak or memory.peak(), memory.own_and_mapped()
             if sample.seconds < SHORTEST_SAMPLE:
                 loops = math.ceil(1.2 * loops * SHORTEST_SAMPLE / max(sample.seconds, 1e-6))
@@ -106,6 +106,9 @@ class Timing:
         assert first
         counters |= devices.process_counters() if job["device"] == "cuda" else {}
         reported = comm.allgather(system.reported)
+        # Of ranks that a system starts itself, nothing is known but what it says.
+        unseen = comm.size < job["ranks"]
+        totals = _combined(comm.allgather(counters)) | {"prepare_bytes_sent": prepare_bytes}
         figures = {
             "reported": {name: float(max(rank.get(name, -math.inf) for rank in reported)) for name in system.reported},
             "queries": len(queries),
@@ -113,8 +116,8 @@ class Timing:
             "peak_bytes": max(comm.allgather(peak)),
             "idle_bytes": 0 if system.own_peak else max(comm.allgather(idle)),
             "private_bytes": system.own_peak or max(comm.allgather(max(own, peak - mapped) - idle_private)),
-            "counters": _combined(comm.allgather(counters)) | {"prepare_bytes_sent": prepare_bytes},
-            "shares": self.clock.shares(sample.seconds) if sum(comm.allgather(counters.get("bytes_sent", 0))) else {},
+            "counters": counters if unseen else totals,
+            "shares": self.clock.shares(sample.seconds) if totals["bytes_sent"] and not unseen else {},
             "unanswered": max(comm.allgather(self.unanswered)),
             "vouched": max(comm.allgather(self.vouched)),
         }

@@ -1,6 +1,7 @@
 """Manifests: YAML files that each make an outside program a system."""
 
 import re
+import shlex
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from edgemark.common.files import BUNDLED
 from edgemark.common.parameters import Parameter
 from edgemark.common.shapes import as_list
 from edgemark.harness.suites.document import Document
+from edgemark.systems.external.build import Build
 from edgemark.systems.external.exports import FORMATS
 from edgemark.systems.external.program import Program
 from edgemark.systems.external.recipe import COUNTS, PLACES, Recipe, placeholders
@@ -57,15 +59,47 @@ def load_manifest(path: Path, workloads: Mapping[str, Workload]) -> type[Program
         "mpi": top.get("mpi", False),
         "version": _words(version) if isinstance(version, list) else str(version),
         "depends": as_list(top.get("depends", [])),
+        "build": build_of(document),
     }
     return type("Manifest", (Program,), facts)
 
 
+def build_of(document: Document) -> Build | None:
+    """It gets those variables at the top of the file that need no run to be filled in."""
+    if not (given := document.content.get("build")):
+        return None
+    several = isinstance(given[0], list)
+    with document.at("build"):
+        if any(isinstance(item, list) != several for item in given):
+            raise InputError("`build` must be one command, or a list of commands")
+        commands = list(map(_words, given if several else [given]))
+        for name in placeholders(" ".join(word for command in commands for word in command)):
+            look_up("placeholder", name, {"here": None})
+    variables = _environment(document.content).items()
+    fixed = {name: text for name, text in variables if set(placeholders(text)) <= {"here"}}
+    return Build(document.path.resolve(), commands, fixed)
+
+
 def commands_of(document: Document) -> list[list[str]]:
-    """All that a manifest could run, whether or not its workloads are known."""
-    parts = [own if isinstance(own, dict) else {"command": own} for own in document.content["workloads"].values()]
-    found = (part.get(key) for part in (document.content, *parts) for key in ("version", *_COMMANDS))
+    """All that a manifest could run once it is built, whether or not its workloads are known."""
+    found = (part.get(key) for part in _parts(document) for key in ("version", *_COMMANDS))
     return [_words(command) for command in found if isinstance(command, list)]
+
+
+def variables_of(document: Document) -> list[str]:
+    """All that it could set, as NAME=value."""
+    return [f"{name}={shlex.quote(text)}" for part in _parts(document) for name, text in _environment(part).items()]
+
+
+def _parts(document: Document) -> list[dict[str, Any]]:
+    entries = document.content["workloads"].values()
+    return [document.content, *(own if isinstance(own, dict) else {"command": own} for own in entries)]
+
+
+def _environment(part: dict[str, Any]) -> dict[str, str]:
+    given = part.get("environment", {})
+    texts = (str(value).lower() if isinstance(value, bool) else value for value in given.values())
+    return dict(zip(given, _words(list(texts)), strict=True))
 
 
 def _recipe(document: Document, here: Path, workload: Workload, own: Any, options: list[str]) -> Recipe:
@@ -82,16 +116,22 @@ def _recipe(document: Document, here: Path, workload: Workload, own: Any, option
     commands = {key: _words(given.get(key, [])) for key in _COMMANDS}
     answer = [] if given.get("answer") == "none" else _words(as_list(given.get("answer", "{answer}")))
     known = dict.fromkeys([*PLACES, *COUNTS, *workload.parameters, *workload.vertex_keys, *options])
-    for key, texts in (commands | {"answer": answer, "files": list(given.get("files", {}).values())}).items():
+    environment = _environment(document.content) | _environment(own)
+    others = {"answer": answer, "files": [*given.get("files", {}).values()], "environment": [*environment.values()]}
+    for key, texts in (commands | others).items():
         with document.at(*place(key)):
             for name in placeholders(" ".join(texts)):
                 look_up("placeholder", name, known)
     with document.at(*place("seconds")):
-        seconds = list(map(_pattern, as_list(given.get("seconds", []))))
+        seconds = [_pattern("seconds", text) for text in as_list(given.get("seconds", []))]
     with document.at(*place("only")):
         limitable = workload.parameters | {"directed": Parameter(bool, None, "")}
         only = {k: look_up("parameter", k, limitable).parse(k, v) for k, v in given.get("only", {}).items()}
     plain: dict[str, Any] = {key: given[key] for key in _PLAIN if key in given} | commands
+    plain["environment"] = environment
+    for key in "phases", "counters":
+        with document.at(*place(key)):
+            plain[key] = {name: _pattern(name, text) for name, text in given.get(key, {}).items()}
     first_id = given.get("first_id", FORMATS[given["reads"]].first_id)
     return Recipe(here, reads=given["reads"], first_id=first_id, answer=answer, seconds=seconds, only=only, **plain)
 
@@ -101,11 +141,11 @@ def _words(listed: list[Any]) -> list[str]:
     return [f"{{{next(iter(word))}}}" if isinstance(word, dict) else str(word) for word in listed]
 
 
-def _pattern(text: str) -> str:
+def _pattern(key: str, text: str) -> str:
     try:
         groups = re.compile(text).groups
     except re.error as error:
-        raise InputError(f"`seconds` is not a regular expression: {error}") from error
+        raise InputError(f"`{key}` is not a regular expression: {error}") from error
     if not groups:
-        raise InputError("`seconds` needs parentheses round the number, as in 'time: (\\S+)'")
+        raise InputError(f"`{key}` needs parentheses round the number, as in 'time: (\\S+)'")
     return text

@@ -63,6 +63,10 @@ class Suite:
     experiments: list[dict[str, Any]] = field(default_factory=list)
     targets: list[dict[str, Any]] = field(default_factory=list)
     claims: list[dict[str, Any]] = field(default_factory=list)
+    # Whether the report judges the published claims too.
+    published_claims: bool = False
+    # Under `systems` and `datasets`, what the report calls them, in its order.
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
     datasets: dict[str, Dataset] = field(default_factory=dict)
     # In the order of running: systems alternate within a problem, round after round.
     specs: list[RunSpec] = field(default_factory=list)
@@ -150,10 +154,31 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
         for number, target in enumerate(document.content.get("targets", [])):
             with document.at("targets", number):
                 suite.targets.append(_checked(target, suite))
-        for number, claim in enumerate(document.content.get("claims", [])):
+        for number, claim in enumerate(as_list(document.content.get("claims", []))):
+            if claim == "published":
+                suite.published_claims = True
+                continue
             with document.at("claims", number):
                 suite.claims.append(claim | ({"test": _checked(claim["test"], suite)} if "test" in claim else {}))
+    suite.labels["systems"] = _labels(documents, "system", suite.systems)
+    suite.labels["datasets"] = _labels(documents, "dataset", suite.datasets)
     return suite
+
+
+def _labels(documents: list[Document], kind: str, known: dict[str, Any]) -> dict[str, str]:
+    """The including file has the last word, and no two may end up with one label."""
+    labels, places = dict[str, str](), dict[str, Document]()
+    for document in documents:
+        for name, label in document.content.get("labels", {}).get(f"{kind}s", {}).items():
+            with document.at("labels", f"{kind}s", str(name)):
+                look_up(kind, str(name), known)
+            labels.setdefault(str(name), label)
+            places.setdefault(str(name), document)
+    for name, label in labels.items():
+        if twin := next((other for other in known if other != name and labels.get(other, other) == label), None):
+            with places[name].at("labels", f"{kind}s", name):
+                raise InputError(f"{name} and {twin} would both be shown as '{label}'")
+    return labels
 
 
 def included_files(document: Document) -> Iterator[tuple[str, Path]]:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from edgemark.analysis.results import Problem, Result
@@ -10,12 +10,8 @@ from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
 from edgemark.common.files import slug
+from edgemark.report.render import latex
 
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
-_LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "\n": " "}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "*": "{*}"}
-_LATEX |= {"×": r"$\times$", "µ": r"$\mu$", "–": "--", "†": r"$\dagger$", "≥": r"$\geq$", "≤": r"$\leq$"}
-_LATEX |= {"→": r"$\to$", "\r": " "}
 _TONES = {"faster": "good", "slower": "bad"}
 
 
@@ -26,9 +22,13 @@ class Field:
     text: str
     value: float | None = None
     detail: str = ""
-    # A CSS class: good, bad, warning or muted.
+    # A CSS class: good, bad, warning, muted, or printed for a program's output.
     tone: str = ""
     system: str = ""
+    bold: bool = False
+    # On the page: the length of a bar beside it, from 0 to 1, and the view that it leads to.
+    bar: float | None = None
+    link: str = ""
 
     def __str__(self) -> str:
         return f"{self.text} ({self.detail})" if self.detail else self.text
@@ -47,24 +47,31 @@ class Field:
         return cls(text, tone="muted")
 
     @classmethod
-    def naming(cls, system: str) -> "Field":
-        return cls(system, system=system)
+    def naming(cls, result: Result) -> "Field":
+        return cls(result.label, system=result.system)
+
+    @classmethod
+    def barred(cls, value: Estimate | float, longest: float, write: Callable[[float], str]) -> "Field":
+        shown = cls.of(value, write)
+        return replace(shown, bar=(shown.value or 0) / (longest or 1))
 
 
 def about(problem: Problem, subject: str, title: str, number: int | None = None) -> tuple[str, str]:
     """The name and title of an exhibit of the problem's workload, or with a `number` of the problem alone."""
     name, title = f"{problem.workload.name}-{subject}", f"{problem.workload.title}: {title}"
-    return (
-        (name, title) if number is None else (f"{name}-{number}-{slug(problem.label)}", f"{title} on {problem.label}")
-    )
+    return (name, title) if number is None else (f"{name}-{number}-{slug(problem.name)}", f"{title} on {problem.label}")
 
 
 def who(result: Result) -> tuple[Field, str]:
-    return Field.naming(result.system), result.setting
+    return Field.naming(result), result.setting
 
 
 def run_time(result: Result) -> Field:
     return Field.of(result.run, units.seconds) if result.timed else Field.muted("too few cores")
+
+
+def sent(result: Result) -> Field:
+    return Field.muted("not measured") if result.sent is None else Field.of(result.sent, units.size)
 
 
 def ratio(speed_up: SpeedUp, detail: str = "") -> Field:
@@ -73,50 +80,66 @@ def ratio(speed_up: SpeedUp, detail: str = "") -> Field:
     return replace(shown, text=text, tone=_TONES.get(speed_up.verdict, ""))
 
 
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    # None over text. Only the CSV shows it.
+    unit: str | None = None
+    system: str = ""
+
+    @property
+    def numeric(self) -> bool:
+        return self.unit is not None
+
+
 @dataclass
 class Table:
     name: str
     title: str
     caption: str
-    # Headings between " | ". One that ends in a unit in brackets, even "[]", is over numbers. Only the CSV shows units.
+    # Headings between " | ". One that ends in a unit in brackets, even "[]", is over numbers.
     header: str
     # Whether a first field that repeats the one above is left blank on the page.
     grouped: bool = True
-    # Whether only its first rows matter to most readers, so that it scrolls in a low box.
-    boxed: bool = False
+    # Whether most readers do without it, so that the page shows only its title until it is opened.
+    folded: bool = True
+    # That of its figures' texts, if they leave it out.
+    unit: str = ""
+    # Whether the last row sums up the others.
+    has_total: bool = False
     rows: list[list[Field]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        parts = (column.partition(" [") for column in self.header.split(" | "))
+        self.columns = [Column(heading, unit[:-1] if bracket else None) for heading, bracket, unit in parts]
+
+    def add_column(self, heading: str, unit: str, system: str = "") -> None:
+        """One of numbers, whose heading may be a user's text."""
+        self.columns.append(Column(heading, unit, system))
 
     def add(self, *fields: Field | str | int) -> None:
         self.rows.append(
             [f if isinstance(f, Field) else Field(f) if isinstance(f, str) else Field(f"{f:,}", f) for f in fields]
         )
 
-    @property
-    def headings(self) -> list[tuple[str, bool]]:
-        """Each without its unit, and whether it is over numbers."""
-        return [(column.partition(" [")[0], column.endswith("]")) for column in self.header.split(" | ")]
-
     def csv(self) -> str:
         rows = [[f.text if f.value is None else f.value for f in row] for row in self.rows]
-        return to_csv([column.removesuffix(" []") for column in self.header.split(" | ")], rows)
+        return to_csv([f"{c.heading} [{c.unit}]" if c.unit else c.heading for c in self.columns], rows)
 
     def text(self) -> str:
         """For a terminal."""
-        lines = [[text for text, _ in self.headings], *([printable(str(f)) for f in row] for row in self.rows)]
+        lines = [[column.heading for column in self.columns], *([printable(str(f)) for f in row] for row in self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        pads = [str.rjust if numeric else str.ljust for _, numeric in self.headings]
+        pads = [str.rjust if column.numeric else str.ljust for column in self.columns]
         padded = ([pad(text, width) for text, pad, width in zip(line, pads, widths, strict=True)] for line in lines)
         return "".join("  ".join(line).rstrip() + "\n" for line in padded)
 
     def latex(self) -> str:
-        def line(texts: Iterable[str]) -> str:
-            return " & ".join(text.translate(str.maketrans(_LATEX)) for text in texts) + r" \\"
-
-        alignment = "".join("r" if numeric else "l" for _, numeric in self.headings)
-        body = [line(map(str, row)) for row in self.rows]
-        head = [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-        head += [line([text for text, _ in self.headings]), r"\midrule"]
-        return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
+        headings = [(column.heading, column.numeric) for column in self.columns]
+        if self.unit:
+            headings[0] = f"Time ({self.unit})", False
+        rows = [[latex.Cell(f.text, f.detail, f.bold) for f in row] for row in self.rows]
+        return latex.tabular(headings, rows, len(rows) - 1 if self.has_total else None)
 
 
 def printable(text: str) -> str:

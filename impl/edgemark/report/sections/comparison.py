@@ -9,10 +9,12 @@ from edgemark.analysis.results import Problem, Result, timing
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
-from edgemark.report.render.figures import INK, RULE, Figure, Looks, log_ticks, shortened
+from edgemark.report.render.figures import INK, LABEL_WIDTH, RULE, Figure, log_ticks
+from edgemark.report.render.lettering import fitted
+from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table, about, ratio
 
-_ROW_INCHES, _MOST_ROWS = 0.135, 72
+_ROW_INCHES, _MOST_ROWS = 0.1, 72
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
@@ -26,9 +28,7 @@ def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
 def _table(problems: list[Problem]) -> Table:
     table = Table(
         *about(problems[0], "comparison", "every system at its fastest setting"),
-        "Medians over launches, with the interval or range below. A setting is ranks × threads, then any option that "
-        "is not at its default; where another is faster to the first answer, it is named there. † marks a ratio of "
-        "times from different sittings. A self-reported time has the wall time of the whole program beside it.",
+        "Where another setting is faster to the first answer, it is named there.",
         "Dataset | System | Setting | Run [s] | Over the fastest [ratio] | First [s] | Over the best first [ratio] | "
         f"{problems[0].workload.unit.capitalize()}/s [] | Peak memory [bytes] | Spread",
     )
@@ -44,7 +44,7 @@ def _table(problems: list[Problem]) -> Table:
                 by_run, by_first = (replace(found, detail="", tone="") for found in behind)
                 times = [run, by_run, answer, by_first, Field.of(result.rate, units.count)]
             peak = Field.of(result.peak_bytes, units.size)
-            table.add(problem.label, Field.naming(result.system), _setting(result), *times, peak, _spread(result))
+            table.add(problem.label, Field.naming(result), _setting(result), *times, peak, _spread(result))
     return table
 
 
@@ -62,8 +62,7 @@ def _spread(result: Result) -> Field:
 def _time_figure(problems: list[Problem], looks: Looks) -> Figure:
     figure = Figure(
         *about(problems[0], "time", "time"),
-        "Further left is faster. A filled mark is the median run, with its interval as a bar. The hollow mark is "
-        "the time to the first answer, which includes preparing the system's own structure.",
+        "A filled mark is each further answer, with its spread as a bar, and a hollow mark the first.",
         ["dataset", "system", "setting", "run_s", "run_low_s", "run_high_s", "first_s"],
     )
     for result, y in dot_plot(figure, problems, looks, "Time (log scale)").items():
@@ -72,7 +71,7 @@ def _time_figure(problems: list[Problem], looks: Looks) -> Figure:
         _mark(figure, run, y, look)
         figure.axes.plot([run.median, first], [y, y], color=look["color"], linewidth=0.6, alpha=0.45)
         figure.axes.plot(first, y, markerfacecolor="none", markeredgewidth=0.9, **look)
-        figure.rows.append([result.problem.label, result.system, result.setting, run.median, run.low, run.high, first])
+        figure.rows.append([result.problem.name, result.system, result.setting, run.median, run.low, run.high, first])
     log_ticks(figure.axes.xaxis, units.seconds)
     return figure
 
@@ -81,14 +80,13 @@ def _rate_figure(problems: list[Problem], looks: Looks) -> Figure:
     unit = problems[0].workload.unit
     figure = Figure(
         *about(problems[0], "rate", f"{unit} per second"),
-        f"Further right is faster, and rates compare across datasets. They count the problem's {unit}: each "
-        "once for every iteration, or those that a search reaches, however few a system really reads.",
+        "Further right is faster.",
         ["dataset", "system", "setting", f"{unit}_per_s", "low", "high"],
     )
-    for result, y in dot_plot(figure, problems, looks, f"{unit.capitalize()} per second (log scale)").items():
+    for result, y in dot_plot(figure, problems, looks, f"{unit.capitalize()} per second").items():
         if (rate := result.rate).median:
             _mark(figure, rate, y, looks.of(result.system))
-        figure.rows.append([result.problem.label, result.system, result.setting, rate.median, rate.low, rate.high])
+        figure.rows.append([result.problem.name, result.system, result.setting, rate.median, rate.low, rate.high])
     log_ticks(figure.axes.xaxis, units.count)
     return figure
 
@@ -104,7 +102,7 @@ def dot_plot(
             rows += max(len(bands[problem]), 2) + 1
     if len(bands) < len(problems):
         figure.caption += f" These are the {len(bands)} longest of {len(problems)} problems; the table has all."
-    figure.canvas.set_figheight(0.85 + _ROW_INCHES * rows)
+    figure.canvas.set_figheight(0.65 + _ROW_INCHES * rows)
     axes, drawn, heights, middles, top = figure.axes, [p for p in problems if p in bands], dict[Result, float](), [], 0
     for band in (bands[problem] for problem in drawn):
         height = max(len(band), 2) + 1
@@ -113,16 +111,17 @@ def dot_plot(
         axes.axhline(top, color=RULE, linewidth=0.8)
         top += height
     figure.label(axis, grid="x", xscale="log", ylim=(top, 0))
-    axes.set_yticks(middles, [shortened(problem.workload.name if by_workload else problem.label) for problem in drawn])
+    labels = (problem.workload.title if by_workload else problem.label for problem in drawn)
+    axes.set_yticks(middles, fitted(labels, LABEL_WIDTH))
     axes.tick_params(axis="y", length=0, labelcolor=INK)
     axes.spines["left"].set_visible(False)
     if not by_workload:
         shown = sorted({result.system for result in heights}, key=order.index)
-        handles = [Line2D([], [], linestyle="", **looks.of(name)) for name in shown]
-        figure.legend(5 if len(shown) <= 5 else 4, handles=handles, labels=list(map(shortened, shown)))
+        handles = [Line2D([], [], **looks.of(name, linestyle="")) for name in shown]
+        figure.legend(handles, list(map(looks.study.label_of, shown)), sample=1)
     return heights
 
 
 def _mark(figure: Figure, estimate: Estimate, y: float, look: dict[str, Any]) -> None:
-    figure.axes.plot([estimate.low, estimate.high], [y, y], color=look["color"], linewidth=2.2, solid_capstyle="butt")
+    figure.axes.plot([estimate.low, estimate.high], [y, y], color=look["color"], linewidth=1.8, solid_capstyle="butt")
     figure.axes.plot(estimate.median, y, **look)

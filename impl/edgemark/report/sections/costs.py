@@ -1,17 +1,14 @@
 """What the speed costs: time that is not computing, memory, and its bandwidth."""
 
-from statistics import fmean
-
-from matplotlib.ticker import PercentFormatter
-
-from edgemark.analysis.results import Problem, Result, above_idle, grouped, results_of
-from edgemark.analysis.scaling import bandwidths
+from edgemark.analysis.results import Problem, Result, grouped, results_of
+from edgemark.analysis.scaling import above_idle_in_all, bandwidths, time_shares
 from edgemark.common import units
-from edgemark.report.render.figures import INK, Figure, Looks, log_ticks, shortened
+from edgemark.report.render.figures import INK, LABEL_WIDTH, Figure, log_ticks, stacked_bars
+from edgemark.report.render.lettering import fitted
+from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table, run_time, who
 from edgemark.report.sections.comparison import dot_plot
 
-_PARTS = {"compute": "#1a7fc4", "communication": "#e0620d", "waiting": "#a9b0ba"}
 _MOST_BARS = 24
 
 
@@ -25,13 +22,9 @@ def time_exhibits(problems: list[Problem]) -> list[Figure | Table]:
     )
     results = [result for result in results_of(problems) if result.timed and result.records[0]["shares"]]
     for result in results:
-        shares = (Field.of(_share(result, part), units.percent) for part in _PARTS)
+        shares = (Field.of(share, units.percent) for share in time_shares(result).values())
         table.add(result.problem.title, *who(result), run_time(result), *shares)
     return [_time_figure(results), table] if results else []
-
-
-def _share(result: Result, part: str) -> float:
-    return fmean(record["shares"][part] for record in result.records)
 
 
 def _time_figure(results: list[Result]) -> Figure:
@@ -43,20 +36,11 @@ def _time_figure(results: list[Result]) -> Figure:
         "Shares of a run",
         "Each bar is one run on several ranks: a system's longest on that workload. Computing includes packing "
         "messages. Much waiting means that the work is uneven, and much communication that the network is the limit.",
-        ["workload", "problem", "system", "ranks", *_PARTS],
-        height=1.0 + 0.19 * len(shown),
-        rows=[[w, r.problem.label, s, n, *(_share(r, part) for part in _PARTS)] for (w, s, n), r in shown.items()],
+        ["workload", "problem", "system", "ranks", *time_shares(results[0])],
+        rows=[[w, r.problem.name, s, n, *time_shares(r).values()] for (w, s, n), r in shown.items()],
     )
-    axes, left = figure.axes, [0.0] * len(shown)
-    for part, colour in _PARTS.items():
-        widths = [_share(result, part) for result in shown.values()]
-        axes.barh(range(len(shown)), widths, 0.72, left, color=colour, label=part)
-        left = [start + width for start, width in zip(left, widths, strict=True)]
-    axes.set_yticks(range(len(shown)), [f"{shortened(f'{work}, {system}')} ×{ranks}" for work, system, ranks in shown])
-    axes.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5), xlabel="Share of the run")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.tick_params(axis="y", length=0, labelcolor=INK)
-    figure.legend(3)
+    labels = [f"{r.problem.workload.name}, {r.label} ×{r.ranks}" for r in shown.values()]
+    stacked_bars(figure, labels, list(map(time_shares, shown.values())), "Share of the run")
     return figure
 
 
@@ -65,10 +49,6 @@ def memory_exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Tabl
     groups = grouped((problem for problem in problems if problem.timed), lambda p: p.workload).values()
     largest = [max(own, key=lambda p: (len(p.best_of_each_system()) > 1, p.timed[0].input_bytes)) for own in groups]
     return [_memory_figure(largest, looks), _memory_table(largest), _bandwidth_table(problems)] if largest else []
-
-
-def _above_idle_in_all(result: Result) -> int:
-    return result.ranks * max(map(above_idle, result.records))
 
 
 def _memory_table(problems: list[Problem]) -> Table:
@@ -80,8 +60,8 @@ def _memory_table(problems: list[Problem]) -> Table:
         "Problem | Input [bytes] | System | Setting | Peak [bytes] | Above idle [bytes] | Over the input [ratio]",
     )
     for problem in problems:
-        for result in sorted(problem.best_of_each_system(), key=_above_idle_in_all):
-            given, used = result.input_bytes, _above_idle_in_all(result)
+        for result in sorted(problem.best_of_each_system(), key=above_idle_in_all):
+            given, used = result.input_bytes, above_idle_in_all(result)
             first, *sizes = (Field.of(size, units.size) for size in (given, result.peak_bytes, used))
             table.add(problem.title, first, *who(result), *sizes, Field.of(used / given, units.times) if given else "")
     return table
@@ -95,13 +75,13 @@ def _memory_figure(problems: list[Problem], looks: Looks) -> Figure:
         "size of its input. Each system is at its fastest setting, with all its ranks counted.",
         ["workload", "system", "setting", "above_idle_bytes", "input_bytes"],
     )
-    for result, y in dot_plot(figure, problems, looks, "Resident memory (log scale)", by_workload=True).items():
-        given, used, name = result.input_bytes, _above_idle_in_all(result), shortened(result.system)
+    for result, y in dot_plot(figure, problems, looks, "Resident memory", by_workload=True).items():
+        given, used, name = result.input_bytes, above_idle_in_all(result), fitted([result.label], LABEL_WIDTH, 1)[0]
         figure.axes.plot(max(used, 2**12), y, **looks.of(result.system))
-        figure.axes.annotate(name, (max(used, 2**12), y), (5, 0), textcoords="offset points", va="center", size=7.5)
+        figure.axes.annotate(name, (max(used, 2**12), y), (5, 0), textcoords="offset points", va="center", size=7)
         figure.axes.plot([given or 1] * 2, [y - 0.5, y + 0.5], color=INK, linewidth=0.9, solid_capstyle="butt")
         figure.rows.append([result.problem.title, result.system, result.setting, used, given])
-    figure.axes.set_xlim(right=2.5 * figure.axes.get_xlim()[1])
+    figure.axes.set_xlim(right=8 * figure.axes.get_xlim()[1])
     log_ticks(figure.axes.xaxis, units.size, base=2)
     return figure
 

@@ -8,14 +8,12 @@ from matplotlib.ticker import PercentFormatter
 from edgemark.analysis.results import MEASURES, Problem, grouped
 from edgemark.analysis.speedups import SpeedUp, profile, speed_ups, standing, wins
 from edgemark.common import units
-from edgemark.report.render.figures import DASHES, Figure, Looks, log_ticks
+from edgemark.report.render.figures import Figure, log_ticks
+from edgemark.report.render.looks import DASHES, Looks
 from edgemark.report.render.tables import Field, Table, ratio, to_csv
 
 _MOST_CURVES, _WIDEST, _MOST_NAMED = 10, 100, 4
-_KEY = (
-    "Above 1× we are faster. First is the time from a loaded graph to the first answer, and run that of each further "
-    "one. Green is a win and red a loss; the rest are level or undecided. † marks times from different sittings."
-)
+_KEY = "Above 1× we are faster. Green is a win and red a loss; the rest are level or undecided."
 
 
 def summary_table(problems: list[Problem]) -> Table:
@@ -36,7 +34,7 @@ def summary_table(problems: list[Problem]) -> Table:
 def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     profiles = {measure: profile(problems, measure) for measure in reversed(MEASURES)}
     figures = [_profile_figure(factors, measure, looks) for measure, factors in profiles.items() if factors]
-    return [*figures, _speed_up_table(problems), _winners_table(problems)]
+    return [*figures, _winners_table(problems), summary_table(problems), _speed_up_table(problems)]
 
 
 def _speed_up_table(problems: list[Problem]) -> Table:
@@ -50,7 +48,7 @@ def _speed_up_table(problems: list[Problem]) -> Table:
         firsts = {found.ours.system: found for found in speed_ups(problem, "first")}
         for run in speed_ups(problem, "run"):
             fields = [field for found in (firsts[run.ours.system], run) for field in (ratio(found), _rival(found))]
-            table.add(problem.workload.title, problem.label, Field.naming(run.ours.system), *fields)
+            table.add(problem.workload.title, problem.label, Field.naming(run.ours), *fields)
     return table
 
 
@@ -63,7 +61,7 @@ def speed_ups_csv(problems: list[Problem]) -> str:
     rows: list[list[object]] = []
     for problem in problems:
         for found in (found for measure in MEASURES for found in speed_ups(problem, measure)):
-            who = problem.workload.name, problem.label, found.ours.system, found.rival.system
+            who = problem.workload.name, problem.name, found.ours.system, found.rival.system
             rows.append([*who, found.measure, found.ratio.median, found.ratio.low, found.ratio.high, found.verdict])
     return to_csv(["workload", "dataset", "system", "rival", "measure", "ratio", "low", "high", "verdict"], rows)
 
@@ -75,14 +73,15 @@ def _winners_table(problems: list[Problem]) -> Table:
         "The fastest valid system on each problem that two or more solved, under each measure. A win is clear where "
         "the launches decide it, and the lead is the runner-up's time over the winner's.",
         "Workload | Measure | Winner | Wins [] | Clear [] | Mean lead [ratio] | On",
+        folded=False,
     )
     for workload, own in grouped(problems, lambda problem: problem.workload).items():
         for measure in reversed(MEASURES):
-            for system, won in wins(own, measure).items():
+            for won in wins(own, measure).values():
                 where, count = [lead.ours.problem.label for lead in won.speed_ups[:_MOST_NAMED]], len(won.speed_ups)
                 where += [f"and {count - _MOST_NAMED} more"] if count > _MOST_NAMED else []
                 figures = count, won.verdicts["faster"], Field.of(won.mean, units.times)
-                table.add(workload.title, measure, Field.naming(system), *figures, "; ".join(where))
+                table.add(workload.title, measure, Field.naming(won.best.ours), *figures, "; ".join(where))
     return table
 
 
@@ -95,8 +94,8 @@ def _profile_figure(factors: dict[str, dict[Problem, float]], measure: str, look
         f"poorly to be ranked, is never reached. Only the {_MOST_CURVES} that entered most are drawn, and "
         "none with under a fifth of the first's problems.",
         ["system", "workload", "problem", "over_the_fastest"],
-        height=3.6,
-        rows=[[system, p.workload.name, p.label, f] for system, own in factors.items() for p, f in own.items()],
+        height=2.4,
+        rows=[[system, p.workload.name, p.name, f] for system, own in factors.items() for p, f in own.items()],
     )
     drawn: Counter[tuple[str, str]] = Counter()
     end = 1.3 * min(max(f for own in factors.values() for f in own.values() if f < inf), _WIDEST)
@@ -105,12 +104,13 @@ def _profile_figure(factors: dict[str, dict[Problem, float]], measure: str, look
         steps = [1, *sorted(factor for factor in factors[system].values() if 1 < factor < end), end]
         shares = [sum(factor <= step for factor in factors[system].values()) / count for step in steps]
         # Systems of different workloads may share a look.
-        label, look = f"{system} ({count})", looks.of(system, ls=DASHES[drawn[looks[system]] % len(DASHES)])
+        label = f"{looks.study.label_of(system)} ({count})"
+        look = looks.of(system, linestyle=DASHES[drawn[looks[system]] % len(DASHES)])
         drawn[looks[system]] += 1
-        figure.axes.step(steps, shares, where="post", markevery=[0], linewidth=1.3, label=label, clip_on=False, **look)
-    figure.label("Time over the fastest system's (log scale)", "Share of its problems", xscale="log")
+        figure.axes.step(steps, shares, where="post", markevery=0.25, label=label, clip_on=False, **look)
+    figure.label("Time over the fastest system's", "Share of its problems", xscale="log")
     figure.axes.set(xlim=(1, end), ylim=(0, 1.02))
     figure.axes.yaxis.set_major_formatter(PercentFormatter(1))
     log_ticks(figure.axes.xaxis, lambda value: f"{value:g}×")
-    figure.legend(3, handlelength=3)
+    figure.legend(sample=2.5)
     return figure

@@ -3,8 +3,9 @@
 from edgemark.analysis.projection import Projection, projected
 from edgemark.analysis.results import Problem, results_of
 from edgemark.common import units
-from edgemark.report.render.figures import MUTED, Figure, Looks, count_ticks, log_ticks
-from edgemark.report.render.tables import Field, Table, about, run_time
+from edgemark.report.render.figures import MUTED, Figure, count_ticks, log_ticks
+from edgemark.report.render.looks import Looks
+from edgemark.report.render.tables import Field, Table, about, run_time, sent
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
@@ -17,7 +18,7 @@ def _figure(projection: Projection, looks: Looks) -> Figure:
     network = study.network or {}
     origin = "stated in the suite" if study.network_is_stated else "measured between two ranks within this machine"
     figure = Figure(
-        *about(base.problem, "projection", f"projected strong scaling of {base.system} on {base.problem.label}"),
+        *about(base.problem, "projection", f"projected strong scaling of {base.label} on {base.problem.label}"),
         f"A projection, not a measurement. Each step takes the busiest rank's work at {units.count(projection.rate)} "
         f"arcs/s, fitted to the run at {base.ranks}×{base.threads}; plus the most bytes that a rank sends, at "
         f"{units.size(network['bandwidth'])}/s; plus {units.seconds(network['latency'])} for each of its messages. "
@@ -28,13 +29,13 @@ def _figure(projection: Projection, looks: Looks) -> Figure:
     )
     axes, ranks, look = figure.axes, [point.ranks for point in points], looks.of(base.system)
     axes.plot(ranks, [point.seconds for point in points], "--", color=look["color"], label="projected")
-    axes.plot(ranks, [p.computing for p in points], ":", color=MUTED, linewidth=0.9, label="its computing alone")
+    axes.plot(ranks, [p.computing for p in points], ":", color=MUTED, linewidth=0.9, label="computing")
     timed = [(point.ranks, point.measured) for point in points if point.measured]
-    axes.plot(*zip(*timed, strict=True), linestyle="none", label="measured", **look)
+    axes.plot(*zip(*timed, strict=True), label="measured", **looks.of(base.system, linestyle=""))
     figure.label("Ranks", "Run time", grid="y", yscale="log")
     count_ticks(axes, [count for count in ranks if count.bit_count() == 1])
     log_ticks(axes.yaxis, units.seconds)
-    figure.legend(3)
+    figure.legend()
     return figure
 
 
@@ -48,8 +49,8 @@ def _table(projection: Projection) -> Table:
     )
     for point in projection.points:
         if result := point.result:
-            error = Field.of(point.seconds / point.measured - 1 if point.measured else None, "{:+.0%}".format)
-            sizes = (Field.of(size, units.size) for size in (point.sent, result.counter("bytes_sent")))
+            error = Field.of(point.error, "{:+.0%}".format)
+            sizes = Field.of(point.sent, units.size), sent(result)
             times = Field.of(point.seconds, units.seconds), run_time(result)
             table.add(point.ranks, *times, Field.muted("fitted") if result is projection.base else error, *sizes)
     return table

@@ -3,48 +3,52 @@
 from dataclasses import replace
 from functools import partial
 
-from edgemark.analysis.results import Problem, Result, results_of
+from edgemark.analysis.results import Problem, grouped, results_of
 from edgemark.common import units
-from edgemark.report.render.figures import GUIDE, MOST_DRAWN, Figure, Looks, log_ticks
+from edgemark.common.files import slug
+from edgemark.records.result_set import QualityBar
+from edgemark.report.render.charts import Charts, Line, Panel, Scale
+from edgemark.report.render.figures import GUIDE
+from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table, about, run_time, who
 
 
-def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
-    inexact = [problem for problem in problems if problem.quality]
-    compared = [problem for problem in inexact if len(_timed(problem)) > 1][:MOST_DRAWN]
-    return [*(_figure(p, number, looks) for number, p in enumerate(compared, 1)), _table(inexact)] if inexact else []
+def exhibits(problems: list[Problem], looks: Looks) -> list[Charts | Table]:
+    inexact, by_metric = [problem for problem in problems if problem.quality], dict[str, Charts]()
+    for problem in (problem for problem in inexact if sum(result.timed for result in problem.results) > 1):
+        quality = problem.quality
+        assert quality
+        subject = f"quality-{slug(quality.metric)}" if by_metric else "quality"
+        by_metric.setdefault(quality.metric, _charts(subject, quality)).panels.append(_panel(problem, quality, looks))
+    return [*by_metric.values(), _table(inexact)] if inexact else []
 
 
-def _timed(problem: Problem) -> list[Result]:
-    return sorted((result for result in problem.results if result.timed), key=lambda result: result.run.median)
-
-
-def _figure(problem: Problem, number: int, looks: Looks) -> Figure:
-    results, quality = _timed(problem), problem.quality
-    assert quality
-    sign = 1 if quality.higher_is_better else -1
-    figure = Figure(
-        *about(problem, "quality", f"{quality.title} against time", number),
-        f"{'Up' if sign > 0 else 'Down'} and to the left is better. Each mark is one setting, with its interval as a "
-        "bar, and a line joins the settings that no other of the same system beats. Times are ranked only on the "
-        f"good side of the dashed line: {quality.rule}."
-        + ("" if problem.trivial is None else f" A trivial answer has {units.digits(problem.trivial)}."),
+def _charts(subject: str, quality: QualityBar) -> Charts:
+    return Charts(
+        subject,
+        f"{quality.title} against time",
+        f"{'Up' if quality.higher_is_better else 'Down'} and to the left is better. Each mark is one setting, and a "
+        "line joins those that no other of the same system beats. Times are ranked only on the good side of the "
+        f"dashed line: {quality.rule}.",
         ["system", "setting", quality.metric, "run_s", "run_low_s", "run_high_s"],
+        "Time for one run",
+        quality.title[:1].upper() + quality.title[1:],
     )
-    axes = figure.axes
-    axes.axhline(quality.bar, **GUIDE)
-    for system in looks:
-        if own := [result for result in results if result.system == system]:
-            values, runs, look = [result.quality for result in own], [result.run for result in own], looks.of(system)
-            best = [i for i, value in enumerate(values) if all(sign * value > sign * faster for faster in values[:i])]
-            axes.plot([runs[i].median for i in best], [values[i] for i in best], color=look["color"], linewidth=1)
-            axes.hlines(values, [run.low for run in runs], [run.high for run in runs], color=look["color"], lw=2.2)
-            axes.plot([run.median for run in runs], values, linestyle="", label=system, **look)
-            figure.rows += [[system, r.setting, r.quality, r.run.median, r.run.low, r.run.high] for r in own]
-    figure.label("Time for one run (log scale)", quality.title[:1].upper() + quality.title[1:], xscale="log")
-    log_ticks(axes.xaxis, units.seconds)
-    figure.legend(4)
-    return figure
+
+
+def _panel(problem: Problem, quality: QualityBar, looks: Looks) -> Panel:
+    scales = Scale(units.seconds, log=True), Scale(units.brief, tight=True)
+    panel = Panel(problem, *scales, [Line("", GUIDE, [], [quality.bar])])
+    panel.remark = "" if problem.trivial is None else f"A trivial answer has {units.digits(problem.trivial)}."
+    by_system = grouped((result for result in problem.results if result.timed), lambda result: result.system)
+    for system in filter(by_system.get, looks):
+        own, best = sorted(by_system[system], key=lambda result: result.run.median), problem.frontier(system)
+        joined = [result.run.median for result in best], [result.quality for result in best]
+        marks = [result.run for result in own], [result.quality for result in own]
+        panel.lines.append(Line("", looks.of(system, marker=""), *joined))
+        panel.lines.append(Line(own[0].label, looks.of(system, linestyle=""), *marks))
+        panel.rows += [[system, r.setting, r.quality, r.run.median, r.run.low, r.run.high] for r in own]
+    return panel
 
 
 def _table(problems: list[Problem]) -> Table:
@@ -53,8 +57,7 @@ def _table(problems: list[Problem]) -> Table:
     heading = titles[:1].upper() + titles[1:].replace(" | ", "|")
     table = Table(
         *about(problems[0], "quality", f"{titles} at every setting"),
-        f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is not ranked. "
-        f"At most {MOST_DRAWN} problems have a figure.",
+        f"Red falls short of the bar ({rules}), or does not beat a trivial answer. Such a setting is not ranked.",
         f"Dataset | System | Setting | {heading} [] | Trivial [] | Run [s] | First [s]",
     )
     for result in (result for result in results_of(problems) if result.valid):

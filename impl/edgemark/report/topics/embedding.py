@@ -11,7 +11,8 @@ from matplotlib.ticker import PercentFormatter
 from edgemark.analysis.results import Problem, Result, grouped, results_of, without
 from edgemark.analysis.topics.embedding import most_accurate, over_seeds, scores
 from edgemark.common import units
-from edgemark.report.render.figures import MUTED, Figure, Looks
+from edgemark.report.render.figures import MUTED, Figure
+from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table, about, run_time, who
 
 _SCORES = "micro_f1", "macro_f1", "auc"
@@ -66,40 +67,38 @@ def _shares_figure(problem: Problem, number: int, looks: Looks) -> Figure:
         "setting on the validation vertices, among those with the most seeds.",
         ["system", "setting", "share", "micro_f1", "macro_f1"],
     )
-    figure.canvas.clear()
+    figure.canvas.set_layout_engine("constrained")
     panels = figure.canvas.subplots(1, 2, sharey=True)
     for result in most_accurate(problem):
         f1, look = np.array([record["details"]["f1"] for record in result.records]), looks.of(result.system)
         means = f1.mean(axis=0)
         for column, axes in enumerate(panels, 1):
-            axes.plot(means[:, 0], means[:, column], label=result.system if column == 1 else None, linewidth=1, **look)
+            axes.plot(means[:, 0], means[:, column], label=result.label if column == 1 else None, **look)
             axes.vlines(means[:, 0], f1.min(axis=0)[:, column], f1.max(axis=0)[:, column], color=look["color"])
         figure.rows += [[result.system, result.setting, *row] for row in means.tolist()]
     for axes, title in zip(panels, ("Micro-F1", "Macro-F1"), strict=True):
         axes.set(xlabel="Labels trained on", ylabel=title)
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
         axes.grid(axis="y", linewidth=0.6)
-    figure.legend(4)
+    figure.legend()
     return figure
 
 
 def _layout_figure(result: Result, number: int) -> Figure:
     *coordinates, classes = result.records[0]["details"]["layout"]
     figure = Figure(
-        *about(result.problem, "layout", f"{len(coordinates)} dimensions by {result.system}", number),
+        *about(result.problem, "layout", f"{len(coordinates)} dimensions by {result.label}", number),
         f"{len(classes):,} vertices, coloured by their classes, which training never saw. The axes have no unit. "
         f"Setting: {result.setting}.",
         [*"xyz"[: len(coordinates)], "class"],
-        height=4.2,
+        height=3,
         rows=[list(row) for row in zip(*coordinates, classes, strict=True)],
     )
-    figure.canvas.clear()
-    figure.canvas.set_layout_engine("none")
     solid = len(coordinates) == 3
     axes: Any = figure.canvas.add_axes((0.02, 0.02, 0.96, 0.96), projection="3d" if solid else None)
     points, colours = np.array(coordinates), colormaps["tab10" if max(classes) < 10 else "tab20"]
     for label in np.unique(classes):
-        axes.plot(*points[:, classes == label], "o", color=colours(label % colours.N), ms=2.2, mew=0, clip_on=False)
+        axes.plot(*points[:, classes == label], "o", color=colours(label % colours.N), ms=1.7, mew=0, clip_on=False)
     axes.set(aspect="equal", xticks=[], yticks=[])
     if solid:
         axes.set_zticks([])
@@ -118,7 +117,7 @@ def _on_same_ranks(results: Iterable[Result]) -> list[list[Result]]:
 def _way(result: Result) -> str:
     options = result.options
     if "strategy" not in options:
-        return result.method
+        return result.shown_method
     way = f"adaptive {options['budget']:g}" if options["strategy"] == "adaptive" else str(options["strategy"])
     return f"{way}, overlap" if options["overlap"] else way
 
@@ -132,7 +131,7 @@ def _exchange_table(problems: list[Problem], exchanges: list[list[Result]]) -> T
     )
     for result in (result for results in exchanges for result in results):
         counted = (result.counter(name) for name in ("bytes_sent", "cache_bytes"))
-        sizes = (Field.of(size, units.size) if size else Field.muted("not counted") for size in counted)
+        sizes = (Field.of(size, units.size) if size else Field.muted("not measured") for size in counted)
         what = f"{result.problem.label}, {_shape(result)}", Field(_way(result), system=result.system)
         table.add(*what, *sizes, run_time(result))
     return table
@@ -156,7 +155,7 @@ def _budget_figure(results: list[Result], number: int, looks: Looks) -> Figure:
     axes.plot(*points.T, linewidth=1, **looks.of(results[0].system))
     for point, counts in zip(points, sorted(ways), strict=True):
         names = "\n".join(map(_way, ways[counts]))
-        axes.annotate(names, point, (4, 4), textcoords="offset points", color=MUTED, fontsize=8.5)
+        axes.annotate(names, point, (4, 4), textcoords="offset points", color=MUTED)
     figure.label("Cache, over all ranks (MiB)", "Sent (MiB)")
     axes.set(xlim=(0, 1.15 * points[:, 0].max()), ylim=(0, 1.15 * points[:, 1].max()))
     return figure

@@ -1,28 +1,20 @@
 """Knowledge-graph embedding: accuracy, what the pipeline and the buffer did, and the cost of an epoch."""
 
-from math import floor, log10
-
 from edgemark.analysis.results import Problem, results_of
 from edgemark.analysis.topics.knowledge import buffer_of, orderings, per_epoch, swapping
 from edgemark.common import units
-from edgemark.report.render.figures import INK, MUTED, Figure, Looks, count_ticks, log_ticks
+from edgemark.report.render.figures import INK, MUTED, Figure, count_ticks, log_ticks
+from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table, about, who
 
 _STAGES = "load", "transfer", "compute", "transfer_back", "update"
 _ACCURACY = "mrr", "tail_mrr", "head_mrr", "hits_1", "hits_3", "hits_10"
 _RIVAL_ORDERINGS = {"hilbert": (INK, "s", "-"), "rows": (MUTED, "^", "-"), "random": (MUTED, "x", ":")}
-# Seconds and dollars for an epoch of Freebase86m, from Venkataraman's lecture on Marius (CS 744, 2024).
-_PUBLISHED = {
-    "Marius": {"1 GPU": (727, 0.61)},
-    "DGL-KE": {"2 GPUs": (1068, 1.81), "4 GPUs": (542, 1.84), "8 GPUs": (277, 1.88), "distributed": (1622, 2.22)},
-    "PyTorch-BigGraph": {"1 GPU": (3060, 2.60), "2 GPUs": (1400, 2.38), "4 GPUs": (515, 1.75), "8 GPUs": (419, 2.84)}
-    | {"distributed": (1474, 2.02)},
-}
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     figures = [_swaps_figure(problems, count, looks) for count in sorted({count for count, _ in orderings(problems)})]
-    costs = [_costs(problems, price), _published_costs(problems)] if (price := problems[0].study.price) else []
+    costs = [_costs(problems, price)] if (price := problems[0].study.price) else []
     return [*figures, _accuracy(problems), _pipeline(problems), _buffer(problems), *costs]
 
 
@@ -81,7 +73,7 @@ def _buffer(problems: list[Problem]) -> Table:
 def _costs(problems: list[Problem], price: float) -> Table:
     caption = (
         f"At the suite's price of ${price:g} for an hour of this machine. The time leaves out sorting the edges and "
-        "creating the table. The published costs that follow are of other data on other machines."
+        "creating the table."
     )
     header = "Epoch [s] | Edges a second [] | Epoch's cost [$] | A billion edges [$]"
     table = _table(problems, "costs", "time and cost of an epoch", caption, header)
@@ -89,20 +81,8 @@ def _costs(problems: list[Problem], price: float) -> Table:
         if epoch := result.figure("epoch_seconds"):
             edges, cost = result.metric("edges") / result.problem.params["epochs"], epoch.median * price / 3600
             speed = Field.of(epoch, units.seconds), Field.of(edges / epoch.median, units.count)
-            costs = (Field(f"${x:.{max(2, 1 - floor(log10(x)))}f}", x) for x in (cost, cost / edges * 1e9))
+            costs = (Field.of(x, units.dollars) for x in (cost, cost / edges * 1e9))
             table.add(result.problem.label, *who(result), *speed, *costs)
-    return table
-
-
-def _published_costs(problems: list[Problem]) -> Table:
-    table = Table(
-        *about(problems[0], "published-costs", "an epoch of Freebase86m, as published"),
-        "Not measured here. From Venkataraman's lecture on Marius (CS 744, 2024), at about $3.06 for an hour of a GPU.",
-        "System | Deployment | Epoch [s] | Epoch's cost [$]",
-    )
-    for system, deployments in _PUBLISHED.items():
-        for deployment, (seconds, dollars) in deployments.items():
-            table.add(system, deployment, Field(f"{seconds:,} s", seconds), Field(f"${dollars:.2f}", dollars))
     return table
 
 
@@ -123,5 +103,5 @@ def _swaps_figure(problems: list[Problem], partitions: int, looks: Looks) -> Fig
     figure.label("Partitions in the buffer", "Swaps (log scale)", grid="y", yscale="log")
     count_ticks(figure.axes, sizes)
     log_ticks(figure.axes.yaxis, units.digits)
-    figure.legend(5)
+    figure.legend()
     return figure

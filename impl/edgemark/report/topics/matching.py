@@ -3,10 +3,12 @@
 from collections import defaultdict
 
 from edgemark.analysis.results import Problem, Result, above_idle
-from edgemark.analysis.topics.matching import ceiling, share
+from edgemark.analysis.topics.matching import ceiling, over_dense, over_metis, share
 from edgemark.common import units
-from edgemark.report.render.figures import GUIDE, Figure, Looks, count_ticks, log_ticks, shortened
-from edgemark.report.render.tables import Field, Table, about
+from edgemark.report.render.figures import GUIDE, LABEL_WIDTH, Figure, count_ticks, log_ticks
+from edgemark.report.render.lettering import fitted
+from edgemark.report.render.looks import Looks
+from edgemark.report.render.tables import Field, Table, about, sent
 
 # These break ties by one order on edges, so they must find the same matching.
 _ALIKE = ("greedy", "suitor", "ld", "ld2d")
@@ -37,7 +39,7 @@ def _accuracy(problems: list[Problem]) -> Table:
     for problem in problems:
         basis = f"{problem.valid[0].records[0]['params']['weights']} weights; {ceiling(problem)[1]}"
         for result in sorted(_methods(problem), key=lambda result: -result.metric("weight")):
-            what = Field(problem.label, detail=basis), Field(result.method, system=result.system)
+            what = Field(problem.label, detail=basis), Field(result.shown_method, system=result.system)
             weight, pairs = Field.of(result.metric("weight"), "{:,.12g}".format), int(result.metric("pairs"))
             table.add(*what, weight, pairs, Field.of(share(result), units.percent))
     return table
@@ -56,7 +58,7 @@ def _agreement(problems: list[Problem]) -> Table:
         if len(alike) > 1:
             distinct = sorted(set(digests))
             text, tone = ("identical", "good") if len(distinct) == 1 else (f"{len(distinct)} different", "bad")
-            systems = ", ".join(dict.fromkeys(result.system for result in alike))
+            systems = ", ".join(dict.fromkeys(result.label for result in alike))
             ranks = ", ".join(map(str, sorted({result.ranks for result in alike})))
             table.add(problem.label, systems, ranks, len(digests), Field(text, detail=", ".join(distinct), tone=tone))
     return table
@@ -73,12 +75,12 @@ def _exchanges(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
         spread = {(r.ranks, r.method): r for r in problem.valid if r.ranks > 1}
         curves = defaultdict(list)
         for (ranks, method), result in sorted(spread.items()):
-            sent, dense = result.counter("bytes_sent"), spread.get((ranks, "ld, exchange=dense"))
-            shares = sent / dense.counter("bytes_sent") if dense and sent else None, result.metric("arc_imbalance")
-            counts = int(result.counter("rounds")), Field.of(sent, units.size)
+            shares = over_dense(result), result.metric("arc_imbalance") or None
+            counts = int(result.counter("rounds")) or "", sent(result)
             ratios = (Field.of(ratio, units.times) for ratio in shares)
-            table.add(problem.label, ranks, Field(method, system=result.system), *counts, *ratios)
-            curves[method].append(result)
+            table.add(problem.label, ranks, Field(result.shown_method, system=result.system), *counts, *ratios)
+            if result.sent:
+                curves[method].append(result)
         if len(curves) > 1 and len({ranks for ranks, _ in spread}) > 1:
             figures.append(_bytes_figure(problem, number, curves, looks))
     return [*figures, table]
@@ -94,19 +96,15 @@ def _bytes_figure(problem: Problem, number: int, curves: dict[str, list[Result]]
     axes = figure.axes
     for method, results in curves.items():
         points = [(r.ranks, r.counter("rounds"), r.counter("bytes_sent")) for r in results]
-        ranks, _, sent = zip(*points, strict=True)
-        dashes = "--" if method.endswith("dense") else "-"
-        axes.plot(ranks, [size / 2**20 for size in sent], linestyle=dashes, label=method, **looks.of(results[0].system))
+        ranks, _, sizes = zip(*points, strict=True)
+        look = looks.of(results[0].system, int(method.endswith("dense")))
+        axes.plot(ranks, [size / 2**20 for size in sizes], label=results[0].shown_method, **look)
         figure.rows += [[method, *point] for point in points]
     figure.label("Ranks", "Sent (MiB, log scale)", grid="y", yscale="log")
     count_ticks(axes, {result.ranks for results in curves.values() for result in results})
     log_ticks(axes.yaxis, units.digits)
-    figure.legend(3, handlelength=2.5)
+    figure.legend(sample=2.5)
     return figure
-
-
-def _metis_cut(problem: Problem) -> float:
-    return next((result.metric("cut") for result in problem.valid if result.system == "metis"), 0)
 
 
 def _cuts(problems: list[Problem]) -> Table:
@@ -119,12 +117,11 @@ def _cuts(problems: list[Problem]) -> Table:
     )
     for problem in problems:
         for result in _methods(problem):
-            cut, metis = result.metric("cut"), _metis_cut(problem)
             table.add(
                 problem.label,
-                Field(result.method, system=result.system),
-                *(Field.of(value, "{:,.12g}".format) for value in (cut, problem.trivial)),
-                Field.of(cut / metis, units.times) if metis else "",
+                Field(result.shown_method, system=result.system),
+                *(Field.of(value, "{:,.12g}".format) for value in (result.metric("cut"), problem.trivial)),
+                Field.of(over_metis(result), units.times),
                 Field.of(result.metric("imbalance"), units.percent),
                 int(result.metric("levels")) if "levels" in result.records[0]["metrics"] else "",
                 Field.of(above_idle(result.records[0]), units.size),
@@ -135,29 +132,30 @@ def _cuts(problems: list[Problem]) -> Table:
 def _by_matcher(problems: list[Problem], looks: Looks, metric: str, title: str, axis: str) -> list[Figure]:
     """A row for each problem, and in it a mark for each matcher. Cuts are drawn over METIS's."""
     points = defaultdict(list)
-    bases = [(problem, _metis_cut(problem) if metric == "cut" else 1) for problem in problems]
-    rows = [(p, base) for p, base in bases if base and len({r.options.get("matcher") for r in p.valid} - {None}) > 1]
-    for row, (problem, base) in enumerate(rows):
+    compared = (p for p in problems if len({r.options.get("matcher") for r in p.valid} - {None}) > 1)
+    rows = [problem for problem in compared if metric != "cut" or over_metis(problem.valid[0]) is not None]
+    for row, problem in enumerate(rows):
         for result in _methods(problem):
             if result.system == "multilevel" and not result.options.get("constant_memory"):
-                points[result.options["matcher"]].append((row, result.metric(metric) / base))
+                value = (over_metis(result) or 0) if metric == "cut" else result.metric(metric)
+                points[result.options["matcher"]].append((row, value))
     if not points:
         return []
     figure = Figure(
         *about(problems[0], f"{metric}-by-matcher", f"{title} by matcher"),
         "Our partitioner, with only its matcher swapped. Left is better. LD and Suitor find the same matching.",
         ["dataset", "matcher", "cut_over_metis" if metric == "cut" else metric],
-        height=1.2 + 0.36 * len(rows),
+        height=0.7 + 0.33 * len(rows),
     )
     for place, (matcher, system) in enumerate(_MATCHERS.items()):
         if found := points.get(matcher):
             heights = [row + 0.17 * (place - 1.5) for row, _ in found]
-            figure.axes.plot([value for _, value in found], heights, linestyle="", label=matcher, **looks.of(system))
-            figure.rows += [[rows[row][0].label, matcher, value] for row, value in found]
+            figure.axes.plot([value for _, value in found], heights, label=matcher, **looks.of(system, linestyle=""))
+            figure.rows += [[rows[row].label, matcher, value] for row, value in found]
     if metric == "cut":
         figure.axes.axvline(1, **GUIDE)
-    figure.axes.set_yticks(range(len(rows)), [shortened(problem.label) for problem, _ in rows])
+    figure.axes.set_yticks(range(len(rows)), fitted((problem.label for problem in rows), LABEL_WIDTH))
     figure.label(axis, ylim=(len(rows) - 0.5, -0.5))
-    figure.axes.locator_params(axis="x", integer=metric == "levels", nbins=6)
-    figure.legend(4)
+    figure.axes.locator_params(axis="x", integer=metric == "levels", nbins=4)
+    figure.legend(sample=1)
     return [figure]

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 
 from edgemark.analysis.results import Problem
-from edgemark.analysis.topics.streams import Sweep, sweeps
+from edgemark.analysis.topics.streams import sweeps
 from edgemark.common import units
-from edgemark.report.render.figures import Figure, Looks, log_ticks
+from edgemark.report.render.charts import Charts
+from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table, about, who
+from edgemark.report.sections.options import sweep_charts
 
 
-def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
+def exhibits(problems: list[Problem], looks: Looks) -> list[Charts | Table]:
     found = [sweep for sweep in sweeps(problems) if len(sweep.results) > 1]
     table = Table(
         *about(problems[0], "crossings", "in place against rebuilding"),
@@ -20,26 +22,11 @@ def exhibits(problems: list[Problem], looks: Looks) -> list[Figure | Table]:
     for sweep in (sweep for sweep in found if sweep.leads):
         best = max(sweep.leads, key=sweep.leads.__getitem__)
         table.add(sweep.title, Field.of(sweep.leads[best], units.times), best, Field(*sweep.crossing))
-    figures = [_rate_figure(problems[0], number, sweep, looks) for number, sweep in enumerate(found, 1)]
-    return [*figures, table, _latencies(problems)]
-
-
-def _rate_figure(problem: Problem, number: int, sweep: Sweep, looks: Looks) -> Figure:
-    figure = Figure(
-        *about(problem, f"batches-{number}", f"rate against batch size, {sweep.title}"),
-        "Higher is faster. The time of the queries is left out. A system that rebuilds pays for the whole graph with "
-        "every batch, so its rate grows in step with the batch.",
-        ["system", "batch", "updates_per_s"],
+    rates = sweep_charts(problems, looks, "batch", ("batches",), "updates_per_second", units.count, "updates a second")
+    rates.caption = (
+        "The time of the queries is left out. A system that rebuilds pays for the whole graph with every batch."
     )
-    for system in looks:
-        if rates := sweep.rates(system):
-            figure.axes.plot(list(rates), list(rates.values()), lw=1, label=system, **looks.of(system))
-            figure.rows += [[system, *point] for point in rates.items()]
-    figure.label("Updates in a batch", "Updates per second", xscale="log", yscale="log")
-    for axis in figure.axes.xaxis, figure.axes.yaxis:
-        log_ticks(axis, units.count)
-    figure.legend(5)
-    return figure
+    return [rates, table, _latencies(problems)]
 
 
 def _latencies(problems: list[Problem]) -> Table:

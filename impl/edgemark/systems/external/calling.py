@@ -5,7 +5,7 @@ import json
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -27,11 +27,13 @@ def start_starter() -> subprocess.Popen[str]:
     return process
 
 
-def call(words: Sequence[str], folder: Path, launcher: Sequence[str] = ()) -> int:
-    """Run it in `folder`, and return its peak memory."""
+def call(
+    words: Sequence[str], folder: Path, launcher: Sequence[str] = (), variables: Mapping[str, str] | None = None
+) -> int:
+    """Run it in `folder` with `variables` added to its environment, and return its peak memory."""
     process = start_starter()
     assert process.stdout
-    print(json.dumps([[*launcher, *words], str(folder)]), file=process.stdin, flush=True)
+    print(json.dumps([[*launcher, *words], str(folder), variables or {}]), file=process.stdin, flush=True)
     status, peak = json.loads(process.stdout.readline())
     if status:
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"

@@ -3,13 +3,16 @@
 import math
 import os
 import re
+import shlex
 import subprocess
 import tempfile
+from collections import defaultdict
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from functools import cache
 from glob import glob
-from hashlib import file_digest
 from pathlib import Path
+from statistics import fmean
 from time import perf_counter
 from typing import Any, ClassVar
 
@@ -21,9 +24,13 @@ from edgemark.common.syntax import syntax_digest
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined, Evidence, NoAnswer, System
 from edgemark.systems.external.answers import Reader
+from edgemark.systems.external.build import Build, BuildFault, commit_of, pathless, sha256_of
 from edgemark.systems.external.calling import ProgramFault, call, printed_in, start_starter
 from edgemark.systems.external.exports import exported
-from edgemark.systems.external.recipe import UNITS, Recipe, arguments, executable, filled, named_file
+from edgemark.systems.external.recipe import UNITS, Recipe, arguments, executable, filled, named_file, placeholders
+
+# Of what a program printed, the record keeps so many characters from the end.
+_KEPT = 2000
 
 
 class Program(System):
@@ -34,10 +41,12 @@ class Program(System):
     version: ClassVar[list[str] | str]
     # Files that the commands do not name, and whose change should rerun the runs.
     depends: ClassVar[list[str]]
+    build: ClassVar[Build | None]
     starts_ranks, rehearses = True, False
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
+        self.phases: dict[str, list[float]] = defaultdict(list)
         start_starter()
 
     @classmethod
@@ -51,7 +60,37 @@ class Program(System):
         return sorted(set(filter(None, found)))
 
     @classmethod
+    @cache
+    def _built(cls) -> tuple[dict[str, Any], str]:
+        """The compiler and flags, or why there is no program. All that looks at its files asks this first."""
+        if not cls.build:
+            return {}, ""
+        texts = [*(word for command in cls.build.commands for word in command), *cls.build.environment.values()]
+        if unset := set(placeholders(" ".join(texts), "variable")) - os.environ.keys():
+            return {}, f"its build needs {min(unset)} to be set"
+        try:
+            return cls.build.ensure(cls.files), ""
+        except (BuildFault, OSError) as fault:
+            return {}, f"its build failed: {fault}"
+
+    @classmethod
+    @cache
+    def making(cls) -> dict[str, Any]:
+        if cls.missing():
+            return {}
+        programs = filter(None, (executable(r.command[0], cls.manifest.parent) for r in cls.recipes.values()))
+        binaries = [*programs, *(cls.build.made() if cls.build else [])]
+        return cls._built()[0] | {
+            "commands": [pathless(shlex.join(command)) for command in (cls.build.commands if cls.build else [])],
+            "commit": None if cls.optional else commit_of(cls.manifest.parent),
+            "sha256": {file.name: sha256_of(file) for file in binaries if file.is_file()},
+            "environment": {name: pathless(text) for r in cls.recipes.values() for name, text in r.environment.items()},
+        }
+
+    @classmethod
     def missing(cls) -> str:
+        if fault := cls._built()[1]:
+            return fault
         if absent := [name for name in cls.depends if not named_file(name, cls.manifest.parent)]:
             return f"not found: {absent[0]}"
         for recipe in cls.recipes.values():
@@ -78,8 +117,9 @@ class Program(System):
     @classmethod
     @cache
     def code_digest(cls) -> str:
-        content = yaml.safe_load(cls.manifest.read_bytes())
-        return digest(repr(content), sorted(map(_file_digest, cls.files())), syntax_digest(Path(__file__)))
+        content, built = yaml.safe_load(cls.manifest.read_bytes()), cls._built()
+        files = [*cls.files(), *(cls.build.sources() if cls.build else [])]
+        return digest(repr(content), built, sorted(map(_file_digest, files)), syntax_digest(Path(__file__)))
 
     @classmethod
     def export(cls, workload: str, graph: Graph) -> Path:
@@ -113,8 +153,8 @@ class Program(System):
             Path(scratch.name, name).write_text(filled(text, values), encoding="utf-8")
         start = perf_counter()
         self._call(recipe.command, values, self.job["launcher"] if self.mpi else [])
-        if recipe.seconds:
-            self.own_seconds = self._reported_seconds(Path(scratch.name), perf_counter() - start)
+        if recipe.seconds or recipe.phases or recipe.counters:
+            self._read_figures(Path(scratch.name), perf_counter() - start)
         if recipe.finish:
             start = perf_counter()
             self._call(recipe.finish, values)
@@ -122,24 +162,51 @@ class Program(System):
         return Evidence(lambda: self._answer(Path(scratch.name), values))
 
     def _call(self, command: list[str], values: dict[str, Any], launcher: list[str] | None = None) -> None:
-        peak = call(arguments(command, self.recipe.here, values), Path(values["folder"]), launcher or [])
+        folder, variables = Path(values["folder"]), {n: filled(t, values) for n, t in self.recipe.environment.items()}
+        try:
+            peak = call(arguments(command, self.recipe.here, values), folder, launcher or [], variables)
+        except ProgramFault:
+            self._keep_output(folder)
+            raise
         self.own_peak = max(self.own_peak or 0, peak)
 
-    def _reported_seconds(self, folder: Path, wall: float) -> float:
-        """Each pattern gives its greatest match, the slowest rank's. A time rounded to zero is one last digit."""
-        total, output = 0.0, printed_in(folder)
-        for pattern in self.recipe.seconds:
-            try:
-                printed = max(Decimal(found[1]) for found in re.finditer(pattern, output, re.MULTILINE))
-            except (ValueError, TypeError, InvalidOperation):
-                raise ProgramFault(f"it printed no time that matches {pattern}") from None
-            total += float(printed or Decimal(1).scaleb(int(printed.as_tuple().exponent))) * UNITS[self.recipe.unit]
-        if not 0 < total <= wall:
-            raise ProgramFault(f"it reports {total:g} s for a run that took {wall:.3g} s; check `seconds` and `unit`")
-        return total
+    def _keep_output(self, folder: Path) -> None:
+        """All of it for the run's log, and its end for the record."""
+        print(output := printed_in(folder).strip(), flush=True)
+        kept = output if len(output) <= _KEPT else "…\n" + output[-_KEPT:].split("\n", 1)[-1]
+        Path(self.job["output"]).write_text(kept, encoding="utf-8")
+
+    def _read_figures(self, folder: Path, wall: float) -> None:
+        """Of a time's matches the greatest counts, the slowest rank's, and a counter's are added up."""
+        recipe, output = self.recipe, printed_in(folder)
+
+        def matches(what: str, pattern: str) -> list[Decimal]:
+            with suppress(TypeError, InvalidOperation):
+                numbers = [Decimal(found[1]) for found in re.finditer(pattern, output, re.MULTILINE)]
+                if numbers and all(math.isfinite(number) for number in numbers):
+                    return numbers
+            self._keep_output(folder)
+            raise ProgramFault(f"it printed no {what} that matches {pattern}")
+
+        if times := [max(matches("time", pattern)) for pattern in recipe.seconds]:
+            # A time that is rounded to zero is one last digit.
+            total = sum(float(t or Decimal(1).scaleb(int(t.as_tuple().exponent))) for t in times) * UNITS[recipe.unit]
+            if not 0 < total <= wall:
+                self._keep_output(folder)
+                raise ProgramFault(
+                    f"it reports {total:g} s for a run that took {wall:.3g} s; check `seconds` and `unit`"
+                )
+            self.own_seconds = total
+        for name, pattern in recipe.phases.items():
+            (taken := self.phases[name]).append(float(max(matches(f"phase {name}", pattern))) * UNITS[recipe.unit])
+            self.reported[f"phase_{name}_seconds"] = fmean(taken[1:] or taken)
+        for name, pattern in recipe.counters.items():
+            count = sum(matches(f"counter {name}", pattern))
+            self.comm.counters[name] += int(count) if count == int(count) else float(count)  # type: ignore[assignment]
 
     def _answer(self, folder: Path, values: dict[str, Any]) -> np.ndarray:
         recipe = self.recipe
+        self._keep_output(folder)
         if not recipe.answer:
             raise NoAnswer("it writes no answer")
         # Within its folder, whose own name is then no part of a pattern.
@@ -153,7 +220,4 @@ class Program(System):
 
 
 def _file_digest(path: Path) -> str:
-    if path.suffix == ".py":
-        return syntax_digest(path)
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
+    return syntax_digest(path) if path.suffix == ".py" else sha256_of(path)

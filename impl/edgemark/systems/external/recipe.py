@@ -33,6 +33,10 @@ class Recipe:
     finish: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     only: dict[str, Any] = field(default_factory=dict)
+    environment: dict[str, str] = field(default_factory=dict)
+    # By name, patterns for the figures that it prints.
+    phases: dict[str, str] = field(default_factory=dict)
+    counters: dict[str, str] = field(default_factory=dict)
 
     @property
     def commands(self) -> list[list[str]]:
@@ -40,6 +44,7 @@ class Recipe:
 
     def mentions(self, kind: str = "name") -> set[str]:
         texts = [*(word for command in self.commands for word in command), *self.answer, *self.files.values()]
+        texts += self.environment.values()
         return {name for text in texts for name in placeholders(text, kind)}
 
 

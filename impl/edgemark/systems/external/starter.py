@@ -13,11 +13,12 @@ import sys
 def serve() -> None:
     print("ready", flush=True)
     for line in sys.stdin:
-        words, folder = json.loads(line)
+        words, folder, variables = json.loads(line)
         os.chdir(folder)
         with open("stdout", "ab") as out, open("stderr", "ab") as err:  # noqa: PTH123
             try:
-                program = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+                env = os.environ | variables
+                program = subprocess.Popen(words, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
                 _, status, usage = os.wait4(program.pid, 0)
                 program.returncode = os.waitstatus_to_exitcode(status)
                 ending = program.returncode, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
