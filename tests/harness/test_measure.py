@@ -70,7 +70,8 @@ def test_whatever_a_system_does_becomes_a_record_with_no_time(system, shape, sta
 
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_ranks_that_stand_by_while_one_works_are_waiting(ranks):
-    shares = run("lopsided", ranks=ranks, repeats=1)["shares"]
+    shares = (record := run("lopsided", ranks=ranks, repeats=1))["shares"]
+    assert record["serial"].keys() == {"prepare", "warmup", "first", "run"} and record["serial"]["run"] > 0.9
     assert shares["waiting"] > shares["communication"] > 0 and shares["compute"] < 1 / ranks + 0.2
     assert sum(shares.values()) == pytest.approx(1)
 

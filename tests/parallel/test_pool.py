@@ -1,3 +1,4 @@
+import time
 from functools import partial
 from threading import Event
 
@@ -49,6 +50,15 @@ def test_every_item_of_every_job_is_done_once_even_if_the_helpers_never_get_a_co
         count_visits(pool.jobs, visits, piece, 0)
         through.set()
     assert (visits == np.arange(len(visits))[:, None]).all()
+
+
+def test_a_worker_that_waits_for_a_job_is_counted_as_spinning():
+    pool, visits, before = ThreadPool(2), np.zeros((1, 1), np.int64), ThreadPool.seconds_spun
+    count_visits(pool.jobs, visits, 1, 0)
+    start = time.monotonic()
+    with pool.running(partial(count_visits, pool.jobs, visits, 1)):
+        time.sleep(0.2)
+    assert 0 < ThreadPool.seconds_spun - before < time.monotonic() - start
 
 
 @pytest.mark.parametrize("threads", [None, 1, 2])

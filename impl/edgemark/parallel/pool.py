@@ -17,6 +17,7 @@ jobs, and holds nobody up. So no work may be tied to a thread.
 
 import ctypes
 import os
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -39,6 +40,8 @@ _JOB, _PIECE, _SHARED, _THREADS = range(LINE, LINE + 4)
 # and the last job that the thread has seen.
 _PARTS = 2 * LINE
 _NEXT, _END, _DIVIDED, _SEEN = range(4)
+# In its second half, which no other thread reads: the nanoseconds that the thread has spun, and room for a timespec.
+_SPUN, _CLOCK = 8, 9
 # From its lowest bits up, the gate counts the workers in the job, says whether others may enter, and counts the jobs.
 # Far below zero, where no later sum can lift it, it dismisses them.
 _OPEN, _ONE_JOB, _SHUT = 2**16, 2**17, -(2**62)
@@ -47,10 +50,15 @@ _SPINS = 2000
 
 _libc = ctypes.CDLL(None)
 _sched_yield = types.ExternalFunction("sched_yield", types.int32())
+_clock_gettime = types.ExternalFunction("clock_gettime", types.int32(types.int32, types.uintp))
+_MONOTONIC = time.CLOCK_MONOTONIC
 
 
 class ThreadPool:
     """The caller is thread 0. The others are workers, which sleep between uses."""
+
+    # What the threads of all pools have spent waiting for each other, which is processor time and no work.
+    seconds_spun = 0.0
 
     def __init__(self, threads: int, least_work: int = 0) -> None:
         """`least_work` is the least that pays for waking them, in the unit that `threads_for` is given."""
@@ -83,7 +91,7 @@ class ThreadPool:
     @contextmanager
     def running(self, work: Callable[[int], object]) -> Iterator[list[Future[Any]]]:
         """Run work(1), work(2), ... in the workers, until the block ends and they are dismissed."""
-        self.jobs[_GATE] = self.jobs[_PARTS + _SEEN :: LINE] = 0
+        self.jobs[_GATE] = self.jobs[_PARTS + _SEEN :: LINE] = self.jobs[_PARTS + _SPUN :: LINE] = 0
         elsewhere = self._cores - {_libc.sched_getcpu()} if self._cores else None
 
         def thread_main(thread: int) -> object:
@@ -104,6 +112,7 @@ class ThreadPool:
             self.jobs[_GATE] = _SHUT
             for worker in running:
                 worker.result()
+            ThreadPool.seconds_spun += self.jobs[_PARTS + _SPUN :: LINE].sum() / 1e9
 
 
 @inlined
@@ -142,7 +151,7 @@ def next_job(jobs: np.ndarray, thread: int) -> int:
                 return int(jobs[_JOB])
             gate = fetch_add(jobs, _GATE, -1) - 1
         else:
-            gate = _await_change(jobs, gate)
+            gate = _await_change(jobs, gate, thread)
     return DISMISSED
 
 
@@ -172,14 +181,23 @@ def finish(jobs: np.ndarray, thread: int) -> None:
     elif jobs[_SHARED]:
         gate = fetch_add(jobs, _GATE, -_OPEN) - _OPEN
         while gate > 0 and gate % _OPEN:
-            gate = _await_change(jobs, gate)
+            gate = _await_change(jobs, gate, thread)
 
 
 @inlined
-def _await_change(jobs: np.ndarray, old: int) -> int:
-    spins = 0
+def _await_change(jobs: np.ndarray, old: int, thread: int) -> int:
+    own, spins, start = _PARTS + LINE * thread, 0, 0
     while load(jobs, _GATE) == old:
         spins += 1
         if spins > _SPINS:  # The awaited thread, or another process, may need this core.
+            start = start or _nanoseconds(jobs, own + _CLOCK)
             _sched_yield()
+    if start:
+        jobs[own + _SPUN] += _nanoseconds(jobs, own + _CLOCK) - start
     return load(jobs, _GATE)
+
+
+@inlined
+def _nanoseconds(jobs: np.ndarray, timespec: int) -> int:
+    _clock_gettime(_MONOTONIC, jobs.ctypes.data + np.uintp(8 * timespec))
+    return load(jobs, timespec) * 10**9 + load(jobs, timespec + 1)

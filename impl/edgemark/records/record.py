@@ -47,6 +47,7 @@ class Record(TypedDict):
     counters: dict[str, float]
     metrics: dict[str, float]
     shares: dict[str, float]
+    serial: NotRequired[dict[str, float]]
     answer: dict[str, Any]
     details: dict[str, Any]
     provenance: dict[str, Any]
@@ -76,6 +77,7 @@ _SHAPE = {
     "seconds": {"run": [_is_seconds], "wall?": [_is_seconds]},
     "vouched?": str,
     "output?": str,
+    "serial?": {"*": _is_number},
     "counters": {"*": _is_number},
     "provenance": {
         "cores": _is_count,

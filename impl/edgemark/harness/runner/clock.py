@@ -79,16 +79,21 @@ class Clock:
         global _log
         self.elapsed, _log = perf_counter() - self.start, _Log()
 
+    @property
+    def inside(self) -> float:
+        """This rank's seconds in MPI, which spins while it waits."""
+        return self.log.posting + self.log.blocked + sum(sum(spent) for _, spent in self.log.collectives.values())
+
     def shares(self, slowest: float) -> dict[str, float]:
         """Collective: the mean rank's shares of the slowest rank's seconds. One that ends early waits."""
         from mpi4py import MPI
 
-        inside = self.log.posting + self.log.blocked
         moving = self.log.posting + min(self.comm.allgather(self.log.blocked))
         for mpi, spent in self.log.collectives.values():
             least = np.array(spent)
             if mpi != MPI.COMM_NULL:
                 mpi.Allreduce(MPI.IN_PLACE, least, MPI.MIN)
-            inside, moving = inside + sum(spent), moving + least.sum()
-        compute, communication = np.mean(self.comm.allgather((self.elapsed - inside, moving)), axis=0) / slowest
+            moving += least.sum()
+        own = self.elapsed - self.inside, moving
+        compute, communication = np.mean(self.comm.allgather(own), axis=0) / slowest
         return {"compute": compute, "communication": communication, "waiting": max(1 - compute - communication, 0)}

@@ -1,11 +1,12 @@
 """Handing a graph from the supervisor to the ranks, as files that they map."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edgemark.common.files import read_json, write_json
+from edgemark.common.files import read_json
 from edgemark.graph.csr import Graph
 
 _ARRAYS = ("offsets", "targets", "weights", "ids", "vectors")
@@ -20,7 +21,7 @@ def hand_over(graph: Graph, folder: Path) -> None:
             (folder / f"{name}.npy").symlink_to(file)
         elif array is not None:
             np.save(folder / f"{name}.npy", array)
-    write_json(folder / "directed.json", graph.directed)
+    (folder / "directed.json").write_text(json.dumps(graph.directed))
 
 
 def take_over(folder: Path) -> Graph:

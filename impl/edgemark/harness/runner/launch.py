@@ -7,7 +7,7 @@ import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from time import monotonic
 
 import psutil
@@ -105,9 +105,11 @@ def _watch(
     child: subprocess.Popen[bytes], tree: list[psutil.Process], limits: Limits, folder: Path, shown: Progress
 ) -> None:
     deadline = monotonic() + limits.seconds
+    # With a time-out, `wait` would poll, and see the end up to 50 ms late.
+    (waiting := Thread(target=child.wait, daemon=True)).start()
     while True:
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_WATCH_SECONDS)
+        waiting.join(_WATCH_SECONDS)
+        if not waiting.is_alive():
             return
         if INTERRUPTED.is_set():
             raise KeyboardInterrupt

@@ -1,5 +1,6 @@
 """From a spec to its record: build the problem, launch the system, validate what it answered."""
 
+import json
 import os
 import re
 import socket
@@ -15,7 +16,7 @@ from uuid import uuid4
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.common.files import atomically, read_json, write_json
+from edgemark.common.files import atomically, read_json
 from edgemark.common.parameters import Settings
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
@@ -75,6 +76,7 @@ def blank_record(spec: RunSpec, store: Store | None, sitting: str, status: str, 
         "counters": {},
         "metrics": {},
         "shares": {},
+        "serial": {},
         "answer": {},
         "details": {},
         "provenance": machine()
@@ -186,7 +188,7 @@ def write_job(spec: RunSpec, graph: Graph, queries: list[Query], params: Setting
         "seconds": spec.limits.seconds,
     }
     job |= {key: getattr(spec, key) for key in ("options", "workers", "ranks", "threads", "device", "repeats")}
-    write_json(folder / "job.json", job)
+    (folder / "job.json").write_text(json.dumps(job))
     hand_over(graph, folder / "graph")
     hand_over(workload.rehearsal_graph(graph), folder / "rehearsal")
 

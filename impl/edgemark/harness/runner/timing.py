@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from time import perf_counter
 from timeit import repeat
 from typing import Any, TypeVar
 
@@ -22,6 +21,7 @@ from edgemark.graph.csr import Graph
 from edgemark.harness.runner import memory
 from edgemark.harness.runner.clock import Clock
 from edgemark.harness.runner.handover import take_over
+from edgemark.harness.runner.serial import Effort, seconds_of_work
 from edgemark.parallel.cuda import devices
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
@@ -45,8 +45,12 @@ class Sample:
     answers: list[np.ndarray | Evidence]
     # All of it, and one run's part of that. `own` is the same by the clock of a system that times itself.
     seconds: float
-    wall: float
+    effort: Effort
     own: float | None
+
+    @property
+    def wall(self) -> float:
+        return self.effort.wall
 
     @property
     def run(self) -> float:
@@ -73,10 +77,11 @@ class Timing:
         job, comm, queries = self.job, self.comm, self.job["queries"]
         idle, idle_private = memory.reset_peak(), memory.own_and_mapped()[0]
         self._announce("preparing")
-        graph, load = self._timed(lambda: _load(self.folder / "graph", comm))
+        graph, loading = self._timed(lambda: _load(self.folder / "graph", comm))
         system = self._new_system()
         comm.counters.clear()
-        prepare = self._timed(partial(system.prepare, graph))[1]
+        preparing = self._timed(partial(system.prepare, graph))[1]
+        load, prepare = loading.wall, preparing.wall
         prepare_bytes = sum(comm.allgather(comm.counters["bytes_sent"]))
         first, loops = None, 1
         if job["warm_up"]:
@@ -128,6 +133,11 @@ class Timing:
         seconds["first"] = prepare + (first.run if self.system_class.starts_afresh else first.wall)
         seconds["run"] = [sample.run for sample in samples]
         seconds |= {} if first.own is None else {"wall": [sample.wall for sample in samples]}
+        # One core has no such share, and of ranks that a system starts itself nothing is known.
+        if (cores := comm.size * job["threads"]) > 1 and comm.size == job["ranks"]:
+            further = sum((sample.effort for sample in samples), Effort(0, 0))
+            phases = {"prepare": preparing, "warmup": first.effort, "first": preparing + first.effort, "run": further}
+            figures["serial"] = {name: effort.serial_share(cores) for name, effort in phases.items() if seconds[name]}
         return figures | {"seconds": seconds, "remembers": remembers, "measured": self.measured}
 
     def _announce(self, phase: str) -> None:
@@ -141,17 +151,21 @@ class Timing:
         system.ranks, system.params, system.device, system.job = job["ranks"], job["params"], job["device"], job
         return system
 
-    def _timed(self, work: Callable[[], T]) -> tuple[T, float]:
-        """This rank's result, and the slowest rank's seconds. A GPU is idle at both ends."""
+    def _timed(self, work: Callable[[], T]) -> tuple[T, Effort]:
+        """This rank's result, with the slowest rank's seconds and the work of all. A GPU is idle at both ends."""
         wait = devices.drain if self.job["device"] == "cuda" else lambda: None
+        with_programs = self.system_class.kind != "engine" and self.job["threads"] > 1
         wait()
         self.comm.barrier()
-        start = perf_counter()
-        result = work()
-        wait()
-        seconds = max(self.comm.allgather(perf_counter() - start))
-        self.measured += seconds
-        return result, seconds
+        before = seconds_of_work(with_programs)
+        self.comm.barrier()  # Again, since ranks differ in how long that reading takes.
+        with self.clock:
+            result = work()
+            wait()
+        own = self.clock.elapsed, seconds_of_work(with_programs) - before - self.clock.inside
+        walls, works = zip(*self.comm.allgather(own), strict=True)
+        self.measured += max(walls)
+        return result, Effort(max(walls), sum(works))
 
     def _sample(self, system: System, queries: list[dict[str, Any]], loops: int = 1) -> Sample:
         self_timed = []
@@ -163,15 +177,14 @@ class Timing:
             return answer if isinstance(answer, Evidence) and self.job["trusted"] else np.asarray(answer())
 
         def work() -> list[np.ndarray | Evidence]:
-            with self.clock:
-                for _ in range(loops - 1):
-                    for query in queries:
-                        solved(query)
-                return list(map(solved, queries))
+            for _ in range(loops - 1):
+                for query in queries:
+                    solved(query)
+            return list(map(solved, queries))
 
-        answers, seconds = self._timed(work)
+        answers, effort = self._timed(work)
         own = max(self.comm.allgather(fmean(self_timed))) if self_timed else None
-        return Sample(answers, seconds, seconds / loops / len(queries), own)
+        return Sample(answers, effort.wall, effort / (loops * len(queries)), own)
 
     def _save(self, sample: Sample, number: int) -> None:
         """Repeats count from 1, and 0 is a first run that is no repeat."""

@@ -3,8 +3,12 @@
 It reads FOLDER/job.json, times the system, and leaves its answers and figures there. It judges nothing.
 """
 
-import atexit
 import gc
+
+# Imports make hardly any garbage, and searching them for it takes a tenth of a short launch.
+gc.disable()
+
+import atexit
 import json
 import math
 import os
@@ -45,6 +49,7 @@ def measure(folder: Path, job: Job, binding: dict[str, Any], comm: Comm) -> None
     timing = Timing(_system(job), job, folder, comm)
     # What was imported stays, so no collection need search it.
     gc.freeze()
+    gc.enable()
     short_of_gpus = job["device"] == "cuda" and not choose_gpu(comm)
     if timing.system_class.rehearses:
         timing.rehearse()
@@ -58,7 +63,7 @@ def measure(folder: Path, job: Job, binding: dict[str, Any], comm: Comm) -> None
         vendor, version = MPI.get_vendor()
         figures["mpi"] = f"{vendor} {'.'.join(map(str, version))}"
     if comm.rank == 0:
-        write_json(folder / "figures.json", figures)
+        (folder / "figures.json").write_text(json.dumps(figures))
 
 
 def _system(job: Job) -> type[System]:
