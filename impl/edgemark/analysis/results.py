@@ -136,8 +136,8 @@ class Result(PlannedRun):
         return "wall" in self.records[0]["seconds"]
 
     def figure(self, quantity: str) -> Estimate | None:
-        """Over the rounds: `run`, `first`, `peak_bytes`, `above_idle`, `private_bytes`, `harness_seconds`, a counter
-        or a metric. None if it is absent.
+        """Over the rounds: `run`, `first`, `peak_bytes`, `above_idle`, `private_bytes`, `harness_seconds`,
+        `serial_PHASE`, a counter or a metric. None if it is absent.
         """
         if not (self.timed if is_time(quantity) else self.valid):
             return None
@@ -145,6 +145,7 @@ class Result(PlannedRun):
             return self.time(quantity)
         figures: list[dict[str, Any]] = [
             {"peak_bytes": r["peak_bytes"], "above_idle": above_idle(r), "private_bytes": r["private_bytes"]}
+            | {f"serial_{phase}": share for phase, share in r.get("serial", {}).items()}
             | {"harness_seconds": r["seconds"].get("harness"), **r["counters"], **r["metrics"]}
             | {"bytes_sent": bytes_sent(r)}
             for r in self.records

@@ -7,6 +7,7 @@ from statistics import fmean, median
 from edgemark.analysis.results import MEASURES, Problem, Result, above_idle, fastest, grouped
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
+from edgemark.records.record import was_disturbed
 
 # The parameters of generators that count what they make. RMAT's `scale` is the logarithm of such a count.
 COUNTS = ("vertices", "count", "entities", "triples")
@@ -46,6 +47,15 @@ def timed_curves(problem: Problem) -> list[Curve]:
     """Ours come first."""
     found = _curves(problem, "ranks", problem.timed) + _curves(problem, "threads", problem.timed)
     return sorted(found, key=lambda curve: not curve.results[0].ours)
+
+
+def serial_limit(result: Result, measure: str) -> tuple[float, float] | None:
+    """Its serial share, and the speed-up that Amdahl's law then allows on its cores."""
+    share = result.median(f"serial_{measure}")
+    # Other work on its cores looks serial, and so does the start of a program that times itself.
+    if share is None or result.self_timed or any(map(was_disturbed, result.records)):
+        return None
+    return share, 1 / (share + (1 - share) / result.cores)
 
 
 def counted_curves(problems: list[Problem]) -> list[Curve]:

@@ -46,3 +46,12 @@ targets:
     over: {system: pregel, ranks: 16, threads: 1}
     must: 0.6
     goal: 0.9
+  - title: Serial share of the first answer
+    measure: value
+    quantity: serial_first
+    workloads: pagerank
+    datasets: *data
+    of: {system: pregel, ranks: 1, threads: 16}
+    at_most: true
+    must: 0.05
+    goal: 0.01

@@ -23,3 +23,12 @@ targets:
     over: {system: force, ranks: 1, threads: 16}
     must: 8
     goal: 13
+  - title: Serial share of the first answer
+    measure: value
+    quantity: serial_first
+    workloads: embedding
+    datasets: *data
+    of: {system: force, ranks: 1, threads: 16}
+    at_most: true
+    must: 0.05
+    goal: 0.01

@@ -22,3 +22,12 @@ targets:
     over: {system: rptrees, ranks: 1, threads: 16}
     must: 8
     goal: 13
+  - title: Serial share of the first answer
+    measure: value
+    quantity: serial_first
+    workloads: knn
+    datasets: *data
+    of: {system: rptrees, ranks: 1, threads: 16}
+    at_most: true
+    must: 0.05
+    goal: 0.01

@@ -7,6 +7,7 @@ from edgemark.analysis.scaling import (
     cores_needed,
     counted_curves,
     efficiencies,
+    serial_limit,
     timed_curves,
     weak_curves,
 )
@@ -61,19 +62,26 @@ def _strong_table(problems: list[Problem]) -> Table:
     table = Table(
         "scaling",
         "Strong scaling",
-        "Speed-up is over the same system on one rank of one thread. The last columns are against the best one-thread "
-        "time of any system under each measure, which is the harder test.",
-        "Problem | System | Setting | Run [s] | Speed-up [ratio] | Of first [ratio] | Against one thread [ratio] | "
-        "Its first [ratio]",
+        "Speed-up is over the same system on one rank of one thread. Its limit is what the share of the work that was "
+        "seen to be serial allows, by Amdahl's law. The last columns are against the best one-thread time of any "
+        "system under each measure, which is the harder test.",
+        "Problem | System | Setting | Run [s] | Speed-up [ratio] | Limit [ratio] | Of first [ratio] | "
+        "Limit of first [ratio] | Against one thread [ratio] | Its first [ratio]",
         folded=False,
     )
     for problem in problems:
         singles = {measure: single for measure in MEASURES if (single := problem.best_one_thread(measure))}
         for gain in (gain for curve in timed_curves(problem) for gain in curve.speed_ups()):
-            ratios = [ratio(gain.under(measure)) for measure in MEASURES]
+            ratios = [field for m in MEASURES for field in (ratio(gain.under(m)), _limit(gain.ours, m))]
             ratios += [ratio(SpeedUp(gain.ours, single, measure), single.label) for measure, single in singles.items()]
             table.add(problem.title, *who(gain.ours), run_time(gain.ours), *ratios)
     return table
+
+
+def _limit(result: Result, measure: str) -> Field:
+    if not (found := serial_limit(result, measure)):
+        return Field("")
+    return Field.of(found[1], units.times, f"{units.percent(found[0])} serial")
 
 
 def _cores_table(problems: list[Problem]) -> Table:
