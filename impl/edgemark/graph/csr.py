@@ -1,12 +1,14 @@
 """The graph that every system is given."""
 
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from edgemark.parallel.jit.kernels import kernel, span
-from edgemark.parallel.partition import offsets_of
+from edgemark.parallel.partition import balanced_bounds, offsets_of
+from edgemark.parallel.threads import in_threads
 
 VERTEX = np.int32
 MOST_VERTICES = 2**31 - 1
@@ -87,17 +89,27 @@ def frozen(array: np.ndarray) -> np.ndarray:
 
 
 def transpose(
-    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, columns: int, first_row: int = 0
+    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, columns: int, threads: int = 1
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Reverse the arcs of some rows, which are numbered from `first_row`. `weights` may be empty.
+    """Reverse the arcs of some rows, which are numbered from 0. `weights` may be empty.
 
     `offsets` index the whole of `targets`. The new rows are in rising order.
     """
     offsets, targets, weights = frozen(offsets), frozen(targets), frozen(weights)
-    flipped = offsets_of(count_columns(targets[offsets[0] : offsets[-1]], columns))
+    # Each part has a cursor for every column. Together they take no more memory than a few copies of the arcs.
+    parts = list(pairwise(balanced_bounds(offsets, min(threads, (offsets[-1] - offsets[0]) // (columns + 1) + 1))))
+    own_targets = [targets[offsets[low] : offsets[high]] for low, high in parts]
+    counts = list(in_threads(lambda some: count_columns(some, columns), own_targets, threads))
+    flipped = offsets_of(sum(counts[1:], counts[0]))
+    cursors = list(accumulate(counts[:-1], initial=flipped[:-1].copy()))
     sources = np.empty(flipped[-1], targets.dtype)
     moved = np.empty(flipped[-1] if len(weights) else 0, weights.dtype)
-    reverse_arcs((offsets, targets, weights), None, first_row, flipped[:-1].copy(), (sources, moved))
+
+    def reverse(part: int) -> None:
+        low, high = parts[part]
+        reverse_arcs((offsets[low : high + 1], targets, weights), None, low, cursors[part], (sources, moved))
+
+    list(in_threads(reverse, range(len(parts)), threads))
     return flipped, sources, moved
 
 

@@ -73,8 +73,8 @@ class Sparse(Exchange):
         first, end = self.bounds[comm.rank : comm.rank + 2]
         arcs_to = count_columns(graph.targets[graph.offsets[first] : graph.offsets[end]], self.columns)
         arcs_to[first:end] = 0
-        ghosts = Ghosts(comm, self.bounds, np.arange(end - first), np.flatnonzero(arcs_to))
-        self.first_subscriber, self.subscribers, _ = ghosts.subscriptions(end - first)
+        ghosts = Ghosts(comm, self.bounds, np.flatnonzero(arcs_to))
+        self.first_subscriber, self.subscribers, _ = ghosts.subscriptions()
 
     def pointers(self, queue: np.ndarray, of_rows: np.ndarray) -> np.ndarray:
         news = super().pointers(queue, of_rows)

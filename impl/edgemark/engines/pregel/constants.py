@@ -98,18 +98,18 @@ def _is_helper(value: Any) -> bool:
     return (is_jitted(value) or (inspect.isfunction(value) and value in COMPILED)) and not is_ours(value)
 
 
-def _codes(code: CodeType) -> list[CodeType]:
+def codes_in(code: CodeType) -> list[CodeType]:
     """With those of the functions and comprehensions inside it."""
-    return [code, *(inner for part in code.co_consts if isinstance(part, CodeType) for inner in _codes(part))]
+    return [code, *(inner for part in code.co_consts if isinstance(part, CodeType) for inner in codes_in(part))]
 
 
 def _names(code: CodeType) -> list[str]:
-    return sorted({name for each in _codes(code) for name in each.co_names})
+    return sorted({name for each in codes_in(code) for name in each.co_names})
 
 
 def _globals(function: Any) -> dict[str, Any]:
     """`inspect.getclosurevars` would take the field in `step.k` for a global `k`."""
-    uses = (use for code in _codes(function.__code__) for use in dis.get_instructions(code))
+    uses = (use for code in codes_in(function.__code__) for use in dis.get_instructions(code))
     names = (use.argval for use in uses if use.opname == "LOAD_GLOBAL")
     return {name: function.__globals__[name] for name in names if name in function.__globals__}
 

@@ -1,8 +1,8 @@
-"""The engine on the CPU: it picks a schedule, runs it, and saves and resumes checkpoints."""
+"""The engine on the CPU: it picks a schedule or a shortcut, runs it, and saves and resumes checkpoints."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,14 @@ from edgemark.engines.pregel.schedules.dense import DenseSchedule
 from edgemark.engines.pregel.schedules.exchange import Transport
 from edgemark.engines.pregel.schedules.frontier import FrontierSchedule
 from edgemark.engines.pregel.schedules.general import GeneralSchedule
-from edgemark.engines.pregel.schedules.supersteps import Schedule
-from edgemark.engines.pregel.shard import take_shard
+from edgemark.engines.pregel.schedules.supersteps import Schedule, fill, step_type
+from edgemark.engines.pregel.shard import Shard, arc_weights
+from edgemark.engines.pregel.inference.broadcasts import as_broadcasts
+from edgemark.engines.pregel.inference.relaxation import Relaxation, as_relaxation
+from edgemark.engines.pregel.shortcuts.components import Components
+from edgemark.engines.pregel.shortcuts.search import Search
+from edgemark.parallel.jit.kernels import kernel, span
+from edgemark.parallel.partition import balanced_bounds
 from edgemark.graph.csr import Graph
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.mpi.comm import Comm
@@ -39,8 +45,8 @@ class Saving:
 
 @dataclass(frozen=True)
 class Result:
-    by_slot: np.ndarray
-    slots: np.ndarray
+    # Of this rank's vertices. No later run writes to it.
+    own: np.ndarray
     # Gives the value of each arc that leaves this rank's vertices, in the graph's order.
     edges: Callable[[], np.ndarray]
     # The record `step` as the run left it.
@@ -53,14 +59,19 @@ class Result:
     seconds_packing: float | None = None
 
     def values(self, replacing: tuple[Any, Any] | None = None) -> np.ndarray:
-        """This rank's vertices' values. Those of all ranks, joined in rank order, cover the graph.
+        """This rank's vertices' values, which are not copied. Those of all ranks, in rank order, cover the graph.
 
-        `replacing` is a value, and what to give in its place.
+        `replacing` is a value, and another that takes its place.
         """
-        values: np.ndarray = self.by_slot[self.slots]
         if replacing:
-            values[values == replacing[0]] = replacing[1]
-        return values
+            _replace(self.own, *map(self.own.dtype.type, replacing))
+        return self.own
+
+
+@kernel(allocates=False)
+def _replace(values: np.ndarray, old: Any, new: Any) -> None:
+    for place in span(0, len(values)):
+        values[place] = new if values[place] == old else values[place]
 
 
 class HostPregel:
@@ -74,26 +85,90 @@ class HostPregel:
         saving: Saving | None,
         bounds: np.ndarray | None,
     ) -> None:
-        program = program.current()
-        self.program, self.graph, self.saving, self.comm = program, graph, saving, comm
+        self.program, self.graph, self.saving, self.comm = program.current(), graph, saving, comm
+        self.threads, self.transport = threads, transport
+        self.bounds = balanced_bounds(graph.offsets, comm.size) if bounds is None else bounds
+        self.own = range(*self.bounds[comm.rank : comm.rank + 2].tolist())
+        # Of the arcs that leave this rank's vertices.
+        self.weights = arc_weights(graph, self.own)
         if not program.broadcasts:
             require_narrow(graph, "a program that addresses its messages")
-        shard = take_shard(graph, self.comm, program, bounds)
-        # Of the arcs that leave this rank's vertices.
-        self.weights = shard.weights
-        self.schedule: Schedule
-        if program.broadcasts:
-            schedule = DenseSchedule if program.dense else FrontierSchedule
-            if shard.incoming.offsets[-1] - shard.incoming.offsets[0] < _THREADED_ARCS[schedule]:
-                threads = 1
-            self.schedule = schedule(program, shard, self.comm, threads, saving is not None)
-        else:
-            self.schedule = GeneralSchedule(program, shard, self.comm, threads, transport)
+        self.plan, self.relaxation = self._inferred()
+        self.schedules: dict[Program, Schedule] = {}
+        self.shortcut = self._shortcut()
+        if self.shortcut is None:
+            self._schedule(self.plan)
+
+    def _inferred(self) -> tuple[Program, Relaxation | None]:
+        """The program with all promises that it keeps. Checkpoints and transports are of the program as it is written."""
+        if self.saving or self.transport != Transport():
+            return self.program, None
+        plan = as_broadcasts(self.program)
+        if plan.along and self.graph.weights is None:
+            return self.program, None
+        relaxation = as_relaxation(plan)
+        if relaxation and plan.along and not plan.monotone:
+            if not all(self.comm.allgather(bool(np.min(self.weights, initial=0) >= 0))):
+                return plan, None
+        if relaxation is None or relaxation.may_overflow(plan.value, self.graph.vertices):
+            return plan, None
+        return relaxation.promised(plan), relaxation
+
+    def _shortcut(self) -> Search | Components | None:
+        if self.relaxation is None or self.comm.size > 1:
+            return None
+        shard = self._shard(self.plan)
+        if self.relaxation.origin is not None:
+            return Search(shard.reaching(), shard.symmetric, self.plan.value, self.relaxation.stride, self.threads)
+        return Components(shard.reaching(), self.threads) if shard.symmetric else None
+
+    def _shard(self, program: Program) -> Shard:
+        return Shard(self.graph, self.comm, program, self.bounds, self.threads)
+
+    def _schedule(self, program: Program) -> Schedule:
+        if program not in self.schedules:
+            shard, comm = self._shard(program), self.comm
+            if program.broadcasts:
+                kind = DenseSchedule if program.dense else FrontierSchedule
+                threads = self.threads if shard.outgoing.size >= _THREADED_ARCS[kind] else 1
+                self.schedules[program] = kind(program, shard, comm, threads, self.saving is not None)
+            else:
+                self.schedules[program] = GeneralSchedule(program, shard, comm, self.threads, self.transport)
+        return self.schedules[program]
 
     def run(self, start: Sequence[int] | None = None, **parameters: Any) -> Result:
         """Run to the end. Only the vertices `start` are awake at first, or all if it is None."""
-        program, schedule, every = self.program, self.schedule, self.saving.every if self.saving else 0
-        program.check_run(parameters, start, self.graph.vertices)
+        self.program.check_run(parameters, start, self.graph.vertices)
+        if self.relaxation:
+            is_planned = self.relaxation.covers(self.plan, start, parameters)
+        else:  # Its vertices run together only if they start together.
+            is_planned = start is None or not self.plan.dense
+        if is_planned and self.shortcut:
+            result = self._by_shortcut(start, parameters)
+        else:
+            result = self._in_supersteps(self.plan if is_planned else self.program, start, parameters)
+        if is_planned and self.plan.inferred and self.plan.along:  # Its edges are the weights, which it only reads.
+            return replace(result, edges=lambda: np.array(self.weights))
+        return result
+
+    def _by_shortcut(self, start: Sequence[int] | None, parameters: dict[str, Any]) -> Result:
+        relaxation, vertices = self.relaxation, self.graph.vertices
+        assert relaxation and self.shortcut
+        if isinstance(self.shortcut, Components):
+            labels, work = self.shortcut.run()
+            kind, rounds = self.plan.value, 0
+            values = labels.view(kind) if kind.itemsize == labels.itemsize else labels.astype(kind)
+        else:
+            assert relaxation.origin is not None
+            sources = relaxation.sources(start, parameters, vertices)
+            values, rounds, work = self.shortcut.run(sources, relaxation.origin, relaxation.unreached)
+        self.comm.counters.update(supersteps=rounds + 1, rounds=rounds, work=work)
+        step = np.zeros(1, step_type(self.plan))
+        fill(step, parameters | {"number": rounds + 1})
+        return Result(values, lambda: np.empty(0), step[0])
+
+    def _in_supersteps(self, program: Program, start: Sequence[int] | None, parameters: dict[str, Any]) -> Result:
+        schedule, every = self._schedule(program), self.saving.every if self.saving else 0
         checkpoints = self._checkpoints(start, parameters)
         saved, step = checkpoints.load() if checkpoints else None, schedule.state.step
         fields = parameters | {"period": 1 if program.log else every}
@@ -120,21 +195,18 @@ class HostPregel:
         if checkpoints:
             checkpoints.clear()
         last = step.view(np.uint8).copy().view(step.dtype)[0]
-        return Result(
-            schedule.values, schedule.slots, schedule.edge_values(), last, log, resumed, schedule.seconds_packing()
-        )
+        return Result(schedule.values, schedule.edge_values(), last, log, resumed, schedule.seconds_packing())
 
     def _slots(self, start: Sequence[int] | None) -> np.ndarray | None:
         if start is None:
             return None
-        first, slots = self.schedule.first, self.schedule.slots
-        return slots[np.fromiter({vertex - first for vertex in start if 0 <= vertex - first < len(slots)}, np.intp)]
+        return np.fromiter({vertex - self.own.start for vertex in start if int(vertex) in self.own}, np.intp)
 
     def _checkpoints(self, start: Sequence[int] | None, parameters: dict[str, Any]) -> Checkpoints | None:
         """Each program has a folder for each problem, so that none resumes another's run."""
         if self.saving is None:
             return None
-        program, schedule, name = self.program, self.schedule, self.program.compute.__name__
+        program, name = self.program, self.program.compute.__name__
         kinds = [str(kind) for kind in (program.value, program.message, program.edge, program.both_ways)]
         starts = None if start is None else sorted(map(int, start))
         problem = digest(
@@ -145,14 +217,10 @@ class HostPregel:
         # A checkpoint from before folders named the code goes to the first program of its name.
         if self.comm.rank == 0 and unsigned.is_dir() and not folder.exists():
             unsigned.rename(folder)
-        edges = self.comm.allgather(0 if program.edge is None else int(schedule.state.degrees.sum()))
+        offsets = self._schedule(program).state.offsets
+        edges = self.comm.allgather(0 if program.edge is None else int(offsets[-1] - offsets[0]))
         first_edge = sum(edges[: self.comm.rank])
-        return Checkpoints(
-            folder,
-            self.comm,
-            range(schedule.first, schedule.first + len(schedule.slots)),
-            range(first_edge, first_edge + edges[self.comm.rank]),
-        )
+        return Checkpoints(folder, self.comm, self.own, range(first_edge, first_edge + edges[self.comm.rank]))
 
     @cached_property
     def _meaning(self) -> str:

@@ -97,6 +97,8 @@ class Program:
     # For a monotone program, whose answer does not depend on when messages arrive: broadcasts above the
     # horizon, at first 0, are held back. When nothing else is left to do, it moves to horizon(least held, step).
     horizon: Callable[[float, Step], float] | None = None
+    # Set by the engine, on a program whose promises it has worked out. Any message then wakes its vertex, even a zero.
+    inferred: bool = False
 
     def __post_init__(self) -> None:
         for name in "value", "message", "edge", "workspace", "combined":
@@ -136,6 +138,10 @@ class Program:
         assert self.combiner is not None
         return self.combiner.identity(kind)
 
+    def reads(self, *names: str) -> bool:
+        """Whether its functions, or those that they call, may use a field or an operation of one of these names."""
+        return any(name in self._text for name in names)
+
     def check_run(self, parameters: Mapping[str, Any], start: Sequence[int] | None, vertices: int) -> None:
         if strays := parameters.keys() - self.parameters.keys():
             raise unknown("parameter", min(strays), self.parameters)
@@ -166,6 +172,10 @@ class Program:
     def _functions(self) -> dict[str, Any]:
         declared = {item.name: getattr(self, item.name) for item in fields(self)}
         return {name: value for name, value in declared.items() if inspect.isfunction(value)}
+
+    @cached_property
+    def _text(self) -> str:
+        return " ".join(part for function in self._functions.values() for part in described(function))
 
     @cached_property
     def _copies(self) -> dict[str, "Program"]:

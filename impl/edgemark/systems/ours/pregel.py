@@ -101,7 +101,12 @@ class PregelSystem(VertexSystem):
     def program(self) -> Program:
         if self.workload == "pagerank":
             return pregel.pagerank(follows_weights(self.params), "tolerance" in self.params)
+        if self.workload == "wcc" and self.has_shortcuts():
+            return pregel.LEAST_ID
         return pregel.hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
+
+    def has_shortcuts(self) -> bool:
+        return self.comm.size == 1 and self.device == "cpu" and not self.settings.get("checkpoint")
 
     def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
         if self.workload == "maxflow":

@@ -5,6 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from edgemark.engines.pregel.inference.broadcasts import add_weight
+from edgemark.engines.pregel.inference.relaxation import next_band, next_labels
 from edgemark.engines.pregel.operations import (
     Step,
     Vertex,
@@ -106,24 +108,15 @@ def _shorten(vertex: Vertex, distance: float, step: Step) -> None:
     vote_to_halt(vertex)
 
 
-def _add_weight(distance: float, weight: float) -> float:
-    return distance + weight
-
-
-def _next_band(nearest: float, step: Step) -> float:
-    """Near vertices go first, as in delta-stepping (Meyer and Sanders, 2003), so few go twice."""
-    return nearest + 8 * step.mean_weight / step.mean_degree**1.5
-
-
 SSSP = Program(
     _shorten,
     value=np.float64,
     message=np.float64,
     combiner=Combiner.MIN,
     initial=np.inf,
-    along=_add_weight,
+    along=add_weight,
     monotone=True,
-    horizon=_next_band,
+    horizon=next_band,
 )
 
 
@@ -137,12 +130,7 @@ def _adopt_least_label(vertex: Vertex, label: int, step: Step) -> None:
     vote_to_halt(vertex)
 
 
-def _next_labels(least: float, step: Step) -> float:
-    """Labels are scattered, so few of any component's are the first to pass: a vertex changes seldom."""
-    return 4 * least
-
-
-# It needs an undirected graph.
+# For an undirected graph, where its supersteps are really run: scattered labels pass a horizon few at a time.
 WCC = Program(
     _adopt_least_label,
     value=np.uint32,
@@ -150,8 +138,19 @@ WCC = Program(
     combiner=Combiner.MIN,
     initial=2**31,
     monotone=True,
-    horizon=_next_labels,
+    horizon=next_labels,
 )
+
+
+def _adopt_least_id(vertex: Vertex, label: int, step: Step) -> None:
+    if step.number == 0 or label < vertex.value:
+        vertex.value = vertex.id if step.number == 0 else label
+        broadcast(vertex, vertex.value)
+    vote_to_halt(vertex)
+
+
+# The same components, as a flood that the engine recognises.
+LEAST_ID = Program(_adopt_least_id, value=np.uint32, message=np.uint32, combiner=Combiner.MIN, monotone=True)
 
 
 def _adopt_commonest_label(vertex: Vertex, labels: np.ndarray, step: Step) -> None:

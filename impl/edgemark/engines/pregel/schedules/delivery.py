@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.operations import Vertex, compiled, put
-from edgemark.engines.pregel.shard import Rows
+from edgemark.engines.pregel.rows import Rows
 from edgemark.parallel.jit.buffers import ADDRESS, BUFFER, USED, extend
 from edgemark.parallel.jit.intrinsics import array_at, prefetch, size_of, write_back
 from edgemark.parallel.jit.kernels import inlined, span
@@ -21,7 +21,7 @@ CHUNK |= dict.fromkeys(["low", "stayed", "written", "vertices", "first_arc"], np
 CHUNK |= dict.fromkeys(["_chunk_at", "targets_at", "edges_at", "workspace_at"], np.int64)
 CHUNK["apart"] = (np.int64, (LINE,))
 # A slot's messages are the `count` before `end` in the inbox.
-BOX = np.dtype([("end", np.int64), ("first_arc", np.int64), ("count", np.uint32), ("awake", np.bool_)], align=True)
+BOX = np.dtype([("end", np.int64), ("count", np.uint32), ("awake", np.bool_)], align=True)
 ROUND = np.dtype(
     [
         ("inbox", *BUFFER),
@@ -50,7 +50,6 @@ class Boxes(NamedTuple):
     stayed: np.ndarray
     # For pulling: each slot's last broadcast, whose `to` is the number of the round in which it is read.
     broadcasts: np.ndarray
-    slot_of: np.ndarray
     # Where chunks of equal work begin, when all slots are due.
     cuts: np.ndarray
 
@@ -61,10 +60,10 @@ def _packets(chunk: Vertex) -> np.ndarray:
 
 
 @inlined
-def deliver(chunks: np.ndarray, boxes: Boxes, outgoing: Rows) -> int:
+def deliver(chunks: np.ndarray, boxes: Boxes, outgoing: Rows, first: int) -> int:
     """Sort the packets into the inbox by counting, list who is due, and return how many messages there are.
 
-    Broadcasts that reach much of the graph are left for their receivers to pull.
+    Broadcasts that reach much of the graph are left for their receivers to pull. Slot 0 is the vertex `first`.
     """
     current, due, spread, total = boxes.round[0], 0, 0, 0
     for chunk in chunks:
@@ -74,7 +73,7 @@ def deliver(chunks: np.ndarray, boxes: Boxes, outgoing: Rows) -> int:
         chunk.stayed = 0
         for packet in _packets(chunk):
             if packet.to >= 0:
-                packet.to = boxes.slot_of[np.uint32(packet.to)]
+                packet.to -= first
             else:
                 spread += outgoing.offsets[~packet.to + 1] - outgoing.offsets[~packet.to]
     pulling = spread > len(outgoing.columns) // 8 + len(boxes.slots) // 2

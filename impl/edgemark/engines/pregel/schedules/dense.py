@@ -5,7 +5,7 @@ vertices while they are still in the cache.
 """
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from edgemark.engines.pregel.schedules.supersteps import (
     status_functions,
     vertex_runner,
 )
-from edgemark.engines.pregel.schedules.tiles import BLOCK_ROWS, Tiles, cut_tiles
+from edgemark.engines.pregel.schedules.tiles import Tiles, cut_tiles
 from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.intrinsics import local_copy, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
@@ -28,6 +28,7 @@ from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import claim, finish, next_job, post
 
 _COMPUTE, _PULL_AND_COMPUTE = range(2)
+_STRANDS = 4
 
 
 class Boxes(NamedTuple):
@@ -40,11 +41,11 @@ class Boxes(NamedTuple):
 class DenseSchedule(Schedule):
     def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool) -> None:
         super().__init__(program, shard, comm, threads, journalled)
-        tiles = cut_tiles(shard, threads)
-        inboxes = np.full((threads, BLOCK_ROWS), program.identity(program.inbox))
+        by_sender = comm.size == 1
+        tiles = cut_tiles(shard.reaching() if by_sender else shard.incoming(), by_sender, shard.slots, threads)
+        inboxes = np.full((threads, 1 << tiles.bits), program.identity(program.inbox))
         self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes)
         self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
-        self.incoming = np.empty(self.ghosts.arriving.sum(), program.message)
         self.kernel, self.arrays = _compile(program, journalled), (tiles, self.boxes)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
@@ -57,7 +58,7 @@ class DenseSchedule(Schedule):
     def exchange(self) -> None:
         written = self.boxes.outboxes[(self.state.step["number"][0] - 1) % 2]
         if self.comm.size > 1:
-            self.ghosts.refresh(written, self.outgoing, self.incoming)
+            self.ghosts.refresh(written, self.outgoing)
 
 
 @cache
@@ -65,32 +66,21 @@ def _compile(program: Program, journalled: bool) -> Kernel:
     run_vertex, (write_status, read_statuses) = vertex_runner(program, journalled), status_functions(program)
     combiner, widen = int(program.combiner or 0), program.inbox.type
     nothing, no_message = program.identity(program.inbox), program.identity(program.message)
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
 
     @inlined
-    def merge(total: Any, message: Any) -> Any:
-        return widen(combine(combiner, total, widen(message)))
+    def merge(cell: int, outbox: np.ndarray, inbox: np.ndarray) -> None:
+        slot = cell & np.uint32(0xFFFF)
+        inbox[slot] = combine(combiner, inbox[slot], widen(outbox[cell >> np.uint32(16)]))
 
     @inlined
-    def pull_tile(stream: np.ndarray, outbox: np.ndarray, inbox: np.ndarray) -> int:
-        place, rows = np.uint64(0), 0
-        while place < np.uint64(len(stream)):
-            row, end = stream[place], place + two + stream[place + one]
-            place += two
-            # Four chains, so that no addition waits for the one before it.
-            a = b = c = d = nothing
-            while place + four <= end:
-                a = merge(a, outbox[stream[place]])
-                b = merge(b, outbox[stream[place + one]])
-                c = merge(c, outbox[stream[place + two]])
-                d = merge(d, outbox[stream[place + three]])
-                place += four
-            while place < end:
-                a = merge(a, outbox[stream[place]])
-                place += one
-            inbox[row] = merge(inbox[row], merge(merge(a, b), merge(c, d)))
-            rows += 1
-        return len(stream) - 2 * rows
+    def pull_tile(cells: np.ndarray, outbox: np.ndarray, inbox: np.ndarray) -> None:
+        """Neighbouring cells often have one receiver, and would wait for each other. So it reads in several places."""
+        length = np.uint64(len(cells) // _STRANDS)
+        for place in span(0, length):
+            for strand in span(0, _STRANDS):
+                merge(cells[strand * length + place], outbox, inbox)
+        for place in span(length * np.uint64(_STRANDS), len(cells)):
+            merge(cells[place], outbox, inbox)
 
     @inlined
     def work(run: Run, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int, pulling: bool) -> None:
@@ -106,11 +96,12 @@ def _compile(program: Program, journalled: bool) -> Kernel:
             if block >= end:
                 break
             if pulling:
-                for tile in range(tiles.first_tile[block], tiles.first_tile[block + 1]):
-                    stream = tiles.stream[tiles.starts[tile] : tiles.starts[tile + 1]]
-                    tally.work += pull_tile(stream, read[tiles.bases[tile] :], inbox)
-            low = np.uint64(tiles.bounds[block])
-            for slot in span(low, tiles.bounds[block + 1]):
+                for other in range(tiles.starts.shape[1]):
+                    cells = tiles.cells[tiles.starts[block, other] : tiles.ends[block, other]]
+                    pull_tile(cells, read[other << tiles.bits :], inbox)
+                    tally.work += len(cells)
+            low = np.uint64(block << tiles.bits)
+            for slot in span(low, min(block + 1 << tiles.bits, len(values))):
                 received, inbox[slot - low] = inbox[slot - low], nothing
                 vertex.sending = False
                 if run.states[slot] == AWAKE or received != nothing:
@@ -127,7 +118,7 @@ def _compile(program: Program, journalled: bool) -> Kernel:
                 sent, awake, _ = read_statuses(run)
                 if not (sent or awake):
                     return FINISHED
-                job = post(run.jobs, _PULL_AND_COMPUTE if sent else _COMPUTE, len(tiles.bounds) - 1, 1, True)
+                job = post(run.jobs, _PULL_AND_COMPUTE if sent else _COMPUTE, len(tiles.starts), 1, True)
             else:
                 job = next_job(run.jobs, thread)
             if job < 0:

@@ -40,11 +40,11 @@ class Exchanger:
     def __init__(
         self, chunks: np.ndarray, shard: Shard, transport: Transport, combiner: Combiner | None, threads: int
     ) -> None:
-        comm = shard.ghosts.comm
+        comm = shard.comm
         self.packets, self.pools, self.packet = chunks["_packets"], chunks["pool"], chunks.dtype["_packet"]
         self.comm, self.transport, self.combiner, self.bounds = comm, transport, combiner, shard.bounds
         self.packers = ThreadPool(threads if transport.packing == "parallel" else 1, _WORTH_SHARING)
-        self.subscriptions = shard.ghosts.subscriptions(len(shard.order))
+        self.subscriptions = shard.ghosts.subscriptions()
         message = self.packet["message"]
         self.item = message["_item"] if is_array(message) else None
         self.raw = np.dtype((np.void, self.packet.itemsize))

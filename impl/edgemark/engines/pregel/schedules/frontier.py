@@ -11,9 +11,7 @@ import numpy as np
 
 from edgemark.engines.pregel.operations import Step, compiled
 from edgemark.engines.pregel.program import Program, unchanged
-from edgemark.engines.pregel.schedules.adjacency import by_slot
 from edgemark.engines.pregel.schedules.lists import (
-    ALIKE,
     BATCH,
     CLEAR,
     COMPUTE,
@@ -24,6 +22,7 @@ from edgemark.engines.pregel.schedules.lists import (
     HELD,
     HELD_SIDE,
     LISTED,
+    MAY_PULL,
     MEASURED,
     NONE,
     PULL,
@@ -54,7 +53,8 @@ from edgemark.engines.pregel.schedules.supersteps import (
     status_functions,
     vertex_runner,
 )
-from edgemark.engines.pregel.shard import Rows, Shard
+from edgemark.engines.pregel.rows import Rows
+from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.intrinsics import local_copy, prefetch, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
@@ -72,13 +72,13 @@ _EARLY_EXIT = 1 / 16
 class FrontierSchedule(Schedule):
     def __init__(self, program: Program, shard: Shard, comm: Comm, threads: int, journalled: bool) -> None:
         super().__init__(program, shard, comm, threads, journalled)
-        incoming, outgoing = by_slot(shard, threads)
-        owned, self.arcs = len(shard.order), len(incoming.columns)
-        # Vertices with no arcs come last, and a pull need not look at them.
-        incoming = incoming._replace(offsets=incoming.offsets[: incoming.offsets.searchsorted(self.arcs) + 1])
+        outgoing, owned = shard.reaching(), self.owned
+        # A monotone program reads each arc about once, which repays no transposition. A pull cannot see a zero.
+        self.pulls = (shard.has_incoming or not program.monotone) and (program.monotone or not program.inferred)
+        incoming, self.arcs = shard.incoming() if self.pulls else outgoing, outgoing.size
         self.lists = new_lists(program, owned, shard.slots, threads)
         packets = np.empty(self.ghosts.leaving.sum(), packet(program))
-        self.subscribers = Subscribers(*self.ghosts.subscriptions(owned), self.ghosts.starts, packets)
+        self.subscribers = Subscribers(*self.ghosts.subscriptions(), self.ghosts.starts, packets)
         self.kernel, self.arrays = _compile(program, journalled), (incoming, outgoing, self.lists, self.subscribers)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
@@ -86,7 +86,7 @@ class FrontierSchedule(Schedule):
         lists = self.lists
         lists.held_flags.fill(0)
         lists.counts.fill(0)
-        lists.counts[FRESH_ARCS] = self.arcs
+        lists.counts[FRESH_ARCS], lists.counts[MAY_PULL] = self.arcs, self.pulls
         if awake is None:
             lists.counts[EVERYONE], lists.counts[DUE] = True, len(lists.inbox)
         else:
@@ -151,9 +151,8 @@ def _leader(program: Program) -> Kernel:
             tally.arcs, tally.least, tally.greatest = 0, blank.least, blank.greatest
         lists.counts[FRESH_ARCS] = max(lists.counts[FRESH_ARCS] - whole.arcs, 0)
         alike = monotone and not weighted and whole.least == whole.greatest
-        lists.counts[ALIKE] = alike and lists.counts[DUE] == 0
         pulled = _EARLY_EXIT * lists.counts[FRESH_ARCS] if alike else len(incoming.columns) / 2
-        if whole.arcs > pulled + len(incoming.offsets) / 4 + senders:
+        if lists.counts[MAY_PULL] and whole.arcs > pulled + len(incoming.offsets) / 4 + senders:
             lists.floor[0] = whole.least
             return _post(run, SPREAD, senders, senders)
         return _post(run, PUSH, senders, whole.arcs // VERTEX_COST)
@@ -180,7 +179,7 @@ def _leader(program: Program) -> Kernel:
             return _post(run, CLEAR, lists.counts[SENT], lists.counts[SENT])
         if done >= COMPUTE:
             pausing = write_status(run, done == COMPUTE)
-            lists.counts[EVERYONE] = lists.counts[ALIKE] = False
+            lists.counts[EVERYONE] = False
             lists.counts[MEASURED] = lists.counts[SENT]
             if len(run.statuses) > 1:
                 address_ghosts(run, lists, ghosts)
@@ -205,7 +204,7 @@ def _leader(program: Program) -> Kernel:
 
 def _computation(program: Program, journalled: bool) -> Kernel:
     run_vertex = vertex_runner(program, journalled)
-    monotone, holding = program.monotone, program.horizon is not None
+    monotone, holding, inferred = program.monotone, program.horizon is not None, program.inferred
     nothing = program.identity(program.inbox)
 
     @inlined
@@ -242,7 +241,7 @@ def _computation(program: Program, journalled: bool) -> Kernel:
                         message = lists.held_message[slot]
                         sent, held = send_or_hold(lists, step, tally, thread, slot, message, sent, held)
             else:
-                due, marked = lists.due[due_side ^ 1], not lists.counts[ALIKE]
+                due = lists.due[due_side ^ 1]
                 # A loop this short keeps many misses in flight, where the next would wait for each.
                 for i in span(low, low if everyone else high):
                     prefetch(values, due[i])
@@ -254,17 +253,16 @@ def _computation(program: Program, journalled: bool) -> Kernel:
                     received = lists.inbox[slot]
                     if not monotone:
                         lists.inbox[slot] = nothing
-                        if received == nothing and run.states[slot] != AWAKE:  # Its messages cancelled out.
+                        # Its messages cancelled out.
+                        if received == nothing and run.states[slot] != AWAKE and not inferred:
                             run.states[slot] = ASLEEP
                             continue
                     run_vertex(run, values, slot, received, vertex, step, tally)
-                    if marked or not vertex.halted:
-                        run.states[slot] = ASLEEP if vertex.halted else AWAKE
+                    run.states[slot] = ASLEEP if vertex.halted else AWAKE
                     if not vertex.halted:
                         lists.due_batch[thread, staying] = slot
                         staying += 1
-                    # Not `vertex.degree`, which would be loaded in every superstep.
-                    if vertex.sending and not (everyone and run.degrees[slot] == 0):
+                    if vertex.sending and vertex.degree:
                         sent, held = send_or_hold(lists, step, tally, thread, slot, vertex.message, sent, held)
             tally.senders += sent
             measure(lists.sent_batch[thread, :sent], outgoing, tally)

@@ -15,7 +15,6 @@ import numpy as np
 from edgemark.engines.pregel.checkpoint import Snapshot
 from edgemark.engines.pregel.operations import Vertex, new_packet
 from edgemark.engines.pregel.program import Program, combine
-from edgemark.engines.pregel.schedules.adjacency import by_slot
 from edgemark.engines.pregel.schedules.delivery import BOX, CHUNK, ROUND, Boxes, deliver, gather
 from edgemark.engines.pregel.schedules.exchange import Exchanger, Transport
 from edgemark.engines.pregel.schedules.supersteps import (
@@ -30,12 +29,13 @@ from edgemark.engines.pregel.schedules.supersteps import (
     status_functions,
     vertex_runner,
 )
-from edgemark.engines.pregel.shard import Rows, Shard, neighbours_rows, places_back
+from edgemark.engines.pregel.rows import Rows
+from edgemark.engines.pregel.shard import Shard, arc_weights
 from edgemark.parallel.jit.buffers import USED, release
 from edgemark.parallel.jit.intrinsics import array_at, local_copy, prefetch, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.partition import VERTEX_COST, offsets_of
+from edgemark.parallel.partition import balanced_bounds
 from edgemark.parallel.pool import claim, finish, next_job, post
 
 _CHUNKS_PER_THREAD = 8
@@ -52,24 +52,21 @@ class GeneralSchedule(Schedule):
         self.packet = np.dtype([("to", np.int32), ("message", program.message)])
         super().__init__(program, shard, comm, threads, False, _CHUNKS_PER_THREAD * threads if threads > 1 else 1)
         self.shard, chunks = shard, self.state.vertex
-        incoming, outgoing = by_slot(shard, threads)
-        owned, arcs = len(shard.order), shard.outgoing.offsets
-        before = offsets_of(np.diff(incoming.offsets) + shard.degrees + VERTEX_COST)
+        incoming, outgoing = shard.incoming(), shard.reaching()
+        owned, arcs, vertices = self.owned, shard.outgoing.offsets, shard.graph.vertices
         self.boxes = Boxes(
             round=np.zeros(1, ROUND),
             slots=np.zeros(owned, BOX),
             due=np.empty(owned + 1, np.uint32),
             stayed=np.empty(owned, np.uint32),
             broadcasts=np.empty(shard.slots, self.packet),
-            slot_of=shard.slot_of,
-            cuts=before.searchsorted(np.linspace(0, before[-1], len(chunks))),
+            cuts=balanced_bounds(incoming.offsets, len(chunks) - 1),
         )
-        self.boxes.slots["first_arc"] = arcs[shard.order] - arcs[0]
-        self.workspaces = np.zeros((threads, 0 if program.workspace is None else len(shard.slot_of)), program.workspace)
+        self.workspaces = np.zeros((threads, 0 if program.workspace is None else vertices), program.workspace)
         fill(self.boxes.round, {"workspace_bytes": self.workspaces[0].nbytes, "worth_sharing": _WORTH_SHARING})
-        fill(chunks, {"vertices": len(shard.slot_of), "targets_at": shard.outgoing.columns[arcs[0] :].ctypes.data})
+        fill(chunks, {"vertices": vertices, "targets_at": shard.outgoing.columns[arcs[0] :].ctypes.data})
         chunks["_chunk_at"] = chunks.ctypes.data + chunks.itemsize * np.arange(len(chunks))
-        self.back = places_back(shard, comm) if "back" in program.edge_fields else None
+        self.back = shard.places_back() if "back" in program.edge_fields else None
         self.is_clean = False
         self.exchanger = Exchanger(chunks, shard, transport, program.combiner, threads)
         self.kernel, self.arrays = _compile(program), (incoming, outgoing, self.boxes)
@@ -77,12 +74,12 @@ class GeneralSchedule(Schedule):
             self, release, chunks["_packets"], chunks["pool"], chunks["gathered"], self.boxes.round["inbox"]
         )
 
-    def own_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def own_fields(self) -> dict[str, Any]:
         """`_packet`, `edge` and `work_item` hold nothing: they tell compiled code their types."""
         kinds = {"_packet": self.packet, "edge": self.program.edge, "work_item": self.program.workspace}
         if self.program.two_hops:
-            kinds |= dict.fromkeys(["second_offsets_at", "second_targets_at"], np.int64)
-        return {"waking": np.bool_}, {name: kind for name, kind in kinds.items() if kind is not None} | CHUNK
+            kinds |= dict.fromkeys(["second_rows_at", "second_offsets_at", "second_targets_at"], np.int64)
+        return {name: kind for name, kind in kinds.items() if kind is not None} | CHUNK
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
         boxes, chunks, program = self.boxes, self.state.vertex, self.program
@@ -90,26 +87,26 @@ class GeneralSchedule(Schedule):
             boxes.broadcasts["to"], self.workspaces[:] = -1, 0
             boxes.slots["count"] = boxes.slots["awake"] = chunks["_packets"][:, USED] = 0
         self.is_clean, self.state.step["waking"] = False, awake is None
-        self._keep_awake(self.slots[:0] if awake is None else np.sort(awake))
+        self._keep_awake(np.empty(0, np.intp) if awake is None else np.sort(awake))
         self.exchanger.seconds_packing = 0
         if not self.exchanger.is_needless:
             self.state.step["period"] = 1
         if program.two_hops:
             # These are messages in all but name, so every run pays for them.
-            self.second = neighbours_rows(self.shard, self.comm)
-            chunks["second_offsets_at"] = self.second.offsets.ctypes.data
-            chunks["second_targets_at"] = self.second.columns.ctypes.data
+            self.second = rows, (offsets, columns, _) = self.shard.neighbours_rows()
+            chunks["second_rows_at"], chunks["second_offsets_at"] = rows.ctypes.data, offsets.ctypes.data
+            chunks["second_targets_at"] = columns.ctypes.data
         self.edges = self._first_edges()
         chunks["edges_at"], chunks["workspace_at"] = self.edges.ctypes.data, self.workspaces.ctypes.data
-        values = np.empty(len(self.slots), program.value)
+        values = np.empty(self.owned, program.value)
         values[:] = program.initial
         return values
 
     def _first_edges(self) -> np.ndarray:
         kind, fields = self.program.edge, self.program.edge_fields
-        edges = np.zeros(0 if kind is None else self.state.degrees.sum(), kind)
+        edges = np.zeros(0 if kind is None else self.shard.outgoing.size, kind)
         if kind is not None and (not fields or "weight" in fields):
-            (edges["weight"] if fields else edges)[self.shard.real] = self.shard.weights
+            (edges["weight"] if fields else edges)[self.shard.real] = arc_weights(self.shard.graph, self.shard.own)
         if self.back is not None:
             edges["back"] = self.back
         return edges
@@ -146,16 +143,16 @@ class GeneralSchedule(Schedule):
 
     def snapshot(self) -> Snapshot:
         to, messages, items = self.exchanger.unsent()
-        to[to < 0] = ~(self.first + self.state.order[~to[to < 0]])
-        return Snapshot(self.values[self.slots], self.boxes.slots["awake"][self.slots], self.edges, to, messages, items)
+        to[to < 0] = ~(self.first + ~to[to < 0])
+        return Snapshot(self.values, self.boxes.slots["awake"], self.edges, to, messages, items)
 
     def restore(self, snapshot: Snapshot, totals: list[float]) -> None:
         """Become as after the superstep that was saved, and send its messages."""
-        self.values[self.slots], self.edges[:], self.boxes.slots["awake"] = snapshot.values, snapshot.edges, False
-        self._keep_awake(np.sort(self.slots[snapshot.awake]))
+        self.values[:], self.edges[:], self.boxes.slots["awake"] = snapshot.values, snapshot.edges, False
+        self._keep_awake(np.flatnonzero(snapshot.awake))
         self.state.step["waking"] = False
         to, status = snapshot.to.copy(), self.state.status
-        to[to < 0] = ~self.slots[~to[to < 0] - self.first].astype(np.int32)
+        to[to < 0] = ~(~to[to < 0] - self.first)
         self.exchanger.write(to, snapshot.messages, snapshot.items)
         status[:] = self.state.statuses
         status[:, SENDERS], status[:, STAYING] = len(to), snapshot.awake.sum()
@@ -177,7 +174,7 @@ def _compile(program: Program) -> Kernel:
             sent, awake, _ = read_statuses(run)
             if step.halted or not (sent or awake or step.waking):
                 return FINISHED
-            messages = deliver(run.vertex, boxes, outgoing)
+            messages = deliver(run.vertex, boxes, outgoing, step.first)
             current.waking, step.waking = step.waking, False
             current.everyone = current.pulling or current.waking
             current.due = len(boxes.slots) if current.everyone else current.due
@@ -255,11 +252,11 @@ def _chunk_runner(program: Program) -> Kernel:
             if not current.everyone and np.int64(place) + _AHEAD < high:
                 later = boxes.due[np.int64(place) + _AHEAD]
                 prefetch(values, later)
-                prefetch_arcs(vertex, boxes.slots[later].first_arc)
+                prefetch_arcs(vertex, run.offsets[later] - run.offsets[0])
             address, count = gather(chunk, boxes, current, incoming, slot)
             box, messages = boxes.slots[slot], array_at(address, count, vertex._packet.message)
             if len(messages) or box.awake or current.waking:
-                vertex.first_arc = box.first_arc
+                vertex.first_arc = run.offsets[slot] - run.offsets[0]
                 run_vertex(run, values, slot, received(messages), vertex, step, tally)
                 tally.work += len(messages)
                 box.awake = not vertex.halted

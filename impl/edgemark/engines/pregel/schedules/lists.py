@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.engines.pregel.program import Program
 from edgemark.engines.pregel.schedules.supersteps import FOLLOWING, Run, Tally
-from edgemark.engines.pregel.shard import Rows
+from edgemark.engines.pregel.rows import Rows
 from edgemark.parallel.jit.intrinsics import copy_items, fetch_add, prefetch
 from edgemark.parallel.jit.kernels import inlined, span
 from edgemark.parallel.pool import LINE
@@ -22,9 +22,7 @@ SENT, DUE, HELD = 0, LINE, 2 * LINE
 # Then the leader's own: which of the two `due` and `held` lists is being filled, whether the first superstep
 # is for every slot, the length of the frontier without ghosts, and the arcs that no message has left along.
 DUE_SIDE, HELD_SIDE, EVERYONE, MEASURED, FRESH_ARCS = range(3 * LINE, 3 * LINE + 5)
-# Set while a monotone program's messages are all equal and no vertex is awake. A slot then takes one message
-# at most, so it cannot fall due twice, and `states` is left alone.
-ALIKE = FRESH_ARCS + 1
+MAY_PULL = FRESH_ARCS + 1
 
 # Flags of a slot: it is in the `held` list; no later broadcast has replaced its held one.
 LISTED, STANDING = 1, 2

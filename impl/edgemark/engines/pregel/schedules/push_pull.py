@@ -7,7 +7,6 @@ import numpy as np
 from edgemark.engines.pregel.operations import compiled
 from edgemark.engines.pregel.program import Program, combine, unchanged
 from edgemark.engines.pregel.schedules.lists import (
-    ALIKE,
     BATCH,
     DUE,
     DUE_SIDE,
@@ -20,7 +19,7 @@ from edgemark.engines.pregel.schedules.lists import (
     append,
 )
 from edgemark.engines.pregel.schedules.supersteps import ASLEEP, AWAKE, WOKEN, Run, Tally
-from edgemark.engines.pregel.shard import Rows
+from edgemark.engines.pregel.rows import Rows
 from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch, select
 from edgemark.parallel.jit.kernels import Kernel, inlined, span
 from edgemark.parallel.pool import claim, is_shared
@@ -33,6 +32,7 @@ def delivery(program: Program) -> Kernel:
     combiner, widen, monotone = int(program.combiner or 0), program.inbox.type, program.monotone
     weighted, along = program.along is not None, compiled(program.along or unchanged, program.checked)
     nothing, no_message = program.identity(program.inbox), program.identity(program.message)
+    wakes_always = program.inferred and not monotone
     initial = program.value.type(program.initial)
 
     @inlined
@@ -51,7 +51,7 @@ def delivery(program: Program) -> Kernel:
                 slot = outgoing.columns[arc]
                 old = inbox[slot]
                 new = merge(old, message, outgoing, arc)
-                if new == old:
+                if new == old and not wakes_always:
                     continue
                 if shared:
                     stored = False
@@ -69,49 +69,8 @@ def delivery(program: Program) -> Kernel:
         append(lists, DUE, due, batch, count)
 
     @inlined
-    def prefetch_inboxes(outgoing: Rows, lists: Lists, low: int, high: int) -> None:
-        """On a mesh, a row's first and last arcs lead to most of the cache lines that it needs."""
-        for i in span(low, high):
-            sender = lists.frontier[i].slot
-            start, end = outgoing.offsets[sender], outgoing.offsets[sender + np.uint64(1)]
-            if start < end:
-                prefetch(lists.inbox, outgoing.columns[np.uint64(start)])
-                prefetch(lists.inbox, outgoing.columns[np.uint64(end - 1)])
-
-    @inlined
-    def push_alike(run: Run, outgoing: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
-        inbox, due, message = lists.inbox, lists.due[lists.counts[DUE_SIDE]], widen(lists.frontier[0].message)
-        shared = is_shared(run.jobs)
-        batch, count = (lists.due_batch[thread], 0) if shared else (due, lists.counts[DUE])
-        prefetch_inboxes(outgoing, lists, low, high)
-        for i in span(low, high):
-            sender = lists.frontier[i].slot
-            start, end = outgoing.offsets[sender], outgoing.offsets[sender + np.uint64(1)]
-            tally.work += end - start
-            if not shared:  # No branch, so none to mispredict.
-                for arc in span(start, end):
-                    slot = outgoing.columns[arc]
-                    old = inbox[slot]
-                    inbox[slot], batch[np.uint64(count)] = min(old, message), slot
-                    count += message < old
-                continue
-            for arc in span(start, end):
-                slot = outgoing.columns[arc]
-                old = inbox[slot]
-                if message < old and compare_and_swap(inbox, slot, old, message)[0]:
-                    batch[np.uint64(count)] = slot
-                    count += 1
-                    if count == BATCH:
-                        append(lists, DUE, due, batch, count)
-                        count = 0
-        if shared:
-            append(lists, DUE, due, batch, count)
-        else:
-            lists.counts[DUE] = count
-
-    @inlined
     def pull(run: Run, incoming: Rows, lists: Lists, tally: Tally, thread: int, low: int, high: int) -> None:
-        batch, count, floor, alike = lists.due_batch[thread], 0, lists.floor[0], lists.counts[ALIKE]
+        batch, count, floor = lists.due_batch[thread], 0, lists.floor[0]
         for slot in span(low, high):
             later = min(slot + np.uint64(_AHEAD), np.uint64(high - 1))
             prefetch(incoming.columns, select(lists.inbox[later] > floor, incoming.offsets[later], 0))
@@ -129,9 +88,7 @@ def delivery(program: Program) -> Kernel:
             if new != old:
                 lists.inbox[slot] = new
                 batch[np.uint64(count)] = slot
-                if alike:
-                    count += 1
-                elif run.states[slot] == ASLEEP:
+                if run.states[slot] == ASLEEP:
                     run.states[slot] = WOKEN
                     count += 1
         append(lists, DUE, lists.due[lists.counts[DUE_SIDE]], batch, count)
@@ -147,8 +104,6 @@ def delivery(program: Program) -> Kernel:
             if job == RESET:
                 lists.outbox[low:high], lists.inbox[low:high], values[low:high] = no_message, nothing, initial
                 run.states[low:high] = AWAKE if lists.counts[EVERYONE] else ASLEEP
-            elif job == PUSH and monotone and not weighted and lists.counts[ALIKE]:
-                push_alike(run, outgoing, lists, tally, thread, low, high)
             elif job == PUSH:
                 push(run, outgoing, lists, tally, thread, low, high)
             elif job == PULL:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,8 +42,8 @@ class Run(NamedTuple):
     tallies: np.ndarray
     status: np.ndarray
     statuses: np.ndarray
-    order: np.ndarray
-    degrees: np.ndarray
+    # Of the arcs that leave each own vertex.
+    offsets: np.ndarray
     states: np.ndarray
     # Only for checkpoints of a program that only broadcasts: each slot's last broadcast, and its state.
     journal: np.ndarray
@@ -57,6 +58,12 @@ def record_type(fields: dict[str, Any], declared: dict[str, Any], aggregators: l
     layout = dict(totals.fields or {}) | {name: (np.float64, 8 * i) for i, name in enumerate(aggregators)}
     formats, offsets = zip(*layout.values(), strict=True)
     return np.dtype({"names": list(layout), "formats": formats, "offsets": offsets}, align=True)
+
+
+@cache
+def step_type(program: Program) -> np.dtype:
+    own = {} if program.broadcasts else {"waking": np.bool_}
+    return record_type(_STEP | own, {**program.parameters, **program.variables}, list(program.aggregators))
 
 
 class Schedule:
@@ -74,7 +81,7 @@ class Schedule:
         """
         chunks = chunks or threads
         self.program, self.comm, self.ghosts, self.pool = program, comm, shard.ghosts, ThreadPool(threads)
-        self.first, self.slots = shard.first, shard.slot_of[shard.first : shard.first + len(shard.order)].copy()
+        self.first, self.owned = shard.own.start, len(shard.own)
         names = list(program.aggregators)
         vertex = {"value": program.value, "id": np.int64, "degree": np.int64, "message": program.message}
         vertex |= {"sending": np.bool_, "halted": np.bool_}
@@ -83,31 +90,30 @@ class Schedule:
         extremes = {"least": Combiner.MIN, "greatest": Combiner.MAX} if program.broadcasts else {}
         tally |= dict.fromkeys(extremes, program.message) | {"least_held": np.float64}
         tally["apart"] = (np.int64, (LINE,))  # Threads' tallies share no cache line.
-        step, chunk = self.own_fields()
         entry = [("value", program.value), ("message", program.message), ("sent_in", np.int64), ("awake", np.bool_)]
         self.state = Run(
             jobs=self.pool.jobs,
-            step=np.zeros(1, record_type(_STEP | step, {**program.parameters, **program.variables}, names)),
-            vertex=np.zeros(chunks + 1, record_type(vertex | chunk, {}, names)),
+            step=np.zeros(1, step_type(program)),
+            vertex=np.zeros(chunks + 1, record_type(vertex | self.own_fields(), {}, names)),
             tallies=np.zeros(chunks + 1, record_type(tally, {}, list(blanks))),
             status=np.zeros((comm.size, TOTALS + len(names))),
             statuses=np.zeros((comm.size, TOTALS + len(names))),
-            order=shard.order,
-            degrees=shard.degrees,
-            states=np.zeros(len(shard.order), np.uint8),
-            journal=np.zeros(len(shard.order), entry) if journalled else np.empty(0, np.uint8),
+            offsets=shard.outgoing.offsets,
+            states=np.zeros(self.owned, np.uint8),
+            journal=np.zeros(self.owned, entry) if journalled else np.empty(0, np.uint8),
         )
         self.state.statuses[:] = [0, 0, 1, np.inf, *blanks.values()]
-        fill(self.state.step, shard.facts | {"first": shard.first})
+        fill(self.state.step, {"vertices": shard.graph.vertices, "directed": shard.graph.directed, "first": self.first})
+        fill(self.state.step, shard.facts() if program.reads("hub", "mean_degree", "mean_weight") else {})
         blanks |= {name: combiner.identity(program.message) for name, combiner in extremes.items()}
         fill(self.state.tallies, blanks | {"least_held": np.inf})
         # As bytes, which numpy copies ten times faster than records.
         small = (array.view(np.uint8) for array in (self.state.step, self.state.tallies, self.state.statuses))
         self.blanks = [(array, array.copy()) for array in small]
 
-    def own_fields(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """What a subclass adds to `step` and to `vertex`."""
-        return {}, {}
+    def own_fields(self) -> dict[str, Any]:
+        """What a subclass adds to `vertex`."""
+        return {}
 
     def begin(self, awake: np.ndarray | None, fields: dict[str, Any]) -> None:
         """Start with the slots `awake`, or all, and these fields of `step`."""
@@ -167,17 +173,15 @@ class Schedule:
 
     def snapshot(self) -> Snapshot:
         """A broadcast that a horizon holds back may be old. All are kept then, since repeating one is harmless."""
-        journal, last = self.state.journal[self.slots], self.state.step["number"][0] - 1
+        journal, last = self.state.journal, self.state.step["number"][0] - 1
         pending = journal["sent_in"] >= (0 if self.program.horizon else last)
         senders, nothing = self.first + np.flatnonzero(pending), np.empty(0)
-        return Snapshot(
-            self.values[self.slots], journal["awake"], nothing, ~senders, journal["message"][pending], nothing
-        )
+        return Snapshot(self.values, journal["awake"], nothing, ~senders, journal["message"][pending], nothing)
 
     def restore(self, snapshot: Snapshot, totals: list[float]) -> None:
         """After `begin` with all awake: the first superstep then reads its outcome from the journal."""
-        journal, step, senders = self.state.journal, self.state.step, self.slots[~snapshot.to - self.first]
-        journal["value"][self.slots], journal["awake"][self.slots] = snapshot.values, snapshot.awake
+        journal, step, senders = self.state.journal, self.state.step, ~snapshot.to - self.first
+        journal["value"], journal["awake"] = snapshot.values, snapshot.awake
         step["begin"] = step["number"] = step["number"] - 1
         journal["message"][senders], journal["sent_in"][senders] = snapshot.messages, step["number"]
         step["replaying"] = True
@@ -225,7 +229,8 @@ def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., N
     def run_vertex(
         run: Run, values: np.ndarray, slot: int, received: Any, vertex: Vertex, step: Step, tally: Tally
     ) -> None:
-        vertex.id, vertex.degree = step.first + run.order[slot], run.degrees[slot]
+        vertex.id = step.first + np.int64(slot)
+        vertex.degree = run.offsets[slot + np.uint64(1)] - run.offsets[slot]
         load(vertex, values[slot])
         vertex.sending = vertex.halted = False
         for i in range(aggregators):

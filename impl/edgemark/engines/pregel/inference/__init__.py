@@ -1,0 +1,1 @@
+"""What the engine works out about a program that its author did not declare."""
