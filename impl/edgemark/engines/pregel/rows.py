@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.graph.csr import VERTEX, frozen, transpose
-from edgemark.parallel.jit.intrinsics import compare_and_swap
-from edgemark.parallel.jit.kernels import inlined, kernel, span
+from edgemark.parallel.jit.intrinsics import bits_set, compare_and_swap
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import balanced_spans, offsets_of
 from edgemark.parallel.threads import in_threads
 
@@ -86,15 +86,6 @@ def _number_window(rows: Rows, window: np.ndarray, first_slot: int, slots: np.nd
     return np.asarray(window[0] + 64 * words[word] + bit, rows.columns.dtype)
 
 
-@inlined
-def _bits_set(word: np.uint64) -> int:
-    """LLVM knows this for one instruction."""
-    word -= word >> np.uint64(1) & np.uint64(0x5555555555555555)
-    word = (word & np.uint64(0x3333333333333333)) + (word >> np.uint64(2) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56)))
-
-
 @kernel(allocates=False)
 def _number(
     rows: Rows, low: int, high: int, window: np.ndarray, marks: np.ndarray, before: np.ndarray, slots: np.ndarray
@@ -108,7 +99,7 @@ def _number(
             word, bit = np.uint64((column - base) >> 6), np.uint64(1) << np.uint64((column - base) & 63)
             seen, is_own = marks[word], (first <= column) & (column < last)
             if not marking:
-                ghost = before[word] + _bits_set(seen & (bit - np.uint64(1)))
+                ghost = before[word] + bits_set(seen & (bit - np.uint64(1)))
                 slots[arc - shift] = ghost + is_own * (column - first - ghost)
             while marking & (not is_own) & (seen & bit == 0):
                 stored, seen = compare_and_swap(marks, word, seen, seen | bit)

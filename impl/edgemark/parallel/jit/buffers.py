@@ -46,6 +46,6 @@ def contents(buffer: np.ndarray) -> np.ndarray:
 def release(*tables: np.ndarray) -> None:
     """Give back the memory of buffers, which are the rows of `tables`."""
     for table in tables:
-        for address in table[:, ADDRESS].tolist():
+        for address in filter(None, table[:, ADDRESS].tolist()):
             _free(address)
         table.fill(0)

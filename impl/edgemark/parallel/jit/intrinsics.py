@@ -99,9 +99,11 @@ def copy_items(_: Any, target: Any, source: Any, count: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         to, start = (context.make_array(target)(context, builder, array) for array in arguments[:2])
-        cgutils.raw_memcpy(builder, to.data, start.data, arguments[2], to.itemsize)
+        # A size that is known lets a few items be copied with no call.
+        size = context.get_abi_sizeof(context.get_data_type(target.dtype))
+        cgutils.raw_memcpy(builder, to.data, start.data, arguments[2], size)
 
-    return types.none(target, target, types.intp), generate
+    return types.none(target, target.copy(readonly=not source.mutable), types.intp), generate
 
 
 @intrinsic
@@ -114,6 +116,11 @@ def select(_: Any, condition: Any, one: Any, other: Any) -> Any:
         return chosen
 
     return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
+def bits_set(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
 
 
 @intrinsic

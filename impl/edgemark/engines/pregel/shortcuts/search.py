@@ -1,10 +1,8 @@
 """Distances from some sources, on the graph's own arrays and one array of values.
 
-Each thread keeps a pile of the vertices that it has lowered. A round takes all piles, and leaves new ones.
-
-Without weights a round is a level. A large one of a symmetric graph is pulled (Beamer, Asanović and Patterson, SC 2012).
-With weights a round takes the vertices up to a horizon (Meyer and Sanders, 2003), and a thread goes straight on to those
-that it lowers within it, as in bucket fusion (Zhang et al., CGO 2020).
+A round takes the lowest bucket of every thread. Without weights that is a level, and a large one of a symmetric graph
+is pulled (Beamer, Asanović and Patterson, SC 2012). With weights it is a band of distances (Meyer and Sanders, 2003),
+and a thread goes straight on with the few that it puts back into it (bucket fusion: Zhang et al., CGO 2020).
 """
 
 import weakref
@@ -13,63 +11,65 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgemark.engines.pregel.operations import compiled
 from edgemark.engines.pregel.rows import Rows, sampled_weights
-from edgemark.parallel.jit.buffers import ADDRESS, BUFFER, USED, extend, release
-from edgemark.parallel.jit.intrinsics import array_at, compare_and_swap, prefetch, select, size_of
+from edgemark.engines.pregel.shortcuts.buckets import BATCH, BEYOND, BUCKETS, Worker, degree, entries_of, collect, file, mark, pull, push
+from edgemark.parallel.jit.buffers import USED, release
+from edgemark.parallel.jit.intrinsics import copy_items, local_copy
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.pool import LINE, ThreadPool, claim, finish, is_shared, next_job, post
 
-_NONE, _FILL, _PUSH, _PULL = range(4)
+# Jobs. A level takes PUSH, PULL, or MARK and COLLECT. REFILE spreads what lay beyond the buckets over a new set of them.
+_NONE, _FILL, _PUSH, _PULL, _MARK, _COLLECT, _REFILE = range(7)
 _FINISHED = -2
-# The most that a thread claims of the piles, that it takes on before the next round, and that it has loading at once.
-_PIECE, _FUSED, _BATCH = 1024, 4096, 64
+# The most entries that a thread claims at a time, and that it takes back out of a bucket by itself.
+_PIECE = 1024
 # Arcs for each thread that make a round worth sharing, and worth cutting into many pieces.
 _WORTH_SHARING, _WORTH_BALANCING = 128, 8192
 # A graph with fewer arcs is searched before another thread has woken up.
 _THREADED_ARCS = 150_000
 # A pull stops at a vertex's first arc from the level, and reads about this share of the arcs that are left.
 _EARLY_EXIT = 1 / 16
-# In a pull, a vertex's first arcs start loading this many turns before its own.
-_AHEAD = 32
+_SAMPLED = 256
 
-# A thread's pile, with the arcs that leave it (if they have no weights) or its least value, and the arcs that were read.
-_PILE = np.dtype(
-    [("entries", *BUFFER), ("arcs", np.int64), ("read", np.int64), ("least", np.float64), ("apart", np.int64, LINE - 6)]
-)
-_COUNTS = "side", "rounds", "work", "fresh_arcs"
-_BAND = "horizon", "width", "least_width"
+# The arcs that leave the thread's next level, and those that it has read.
+_TALLY = np.dtype([("arcs", np.int64), ("read", np.int64), ("least_beyond", np.float64), ("apart", np.int64, LINE)])
 
 
 class _Search(NamedTuple):
     jobs: np.ndarray
     state: np.ndarray
-    # Rounds fill piles[state.side] and read the others.
-    piles: np.ndarray
-    # For each thread, the entries that it is to relax in this round.
-    queues: np.ndarray
+    workers: Worker
+    # For each thread, the bucket that the round has taken from it.
+    taken: np.ndarray
     sources: np.ndarray
 
 
 class Search:
     def __init__(self, rows: Rows, symmetric: bool, kind: np.dtype, stride: float | None, threads: int) -> None:
         """An arc adds `stride` to a value of the type `kind`, or its weight if that is None."""
-        self.rows, self.pool = rows, ThreadPool(threads if len(rows.columns) >= _THREADED_ARCS else 1)
-        self.kind, self.kernel = kind, _compile(stride is None)
+        threads = threads if len(rows.columns) >= _THREADED_ARCS else 1
+        self.rows, self.pool, self.kind, self.kernel = rows, ThreadPool(threads), kind, _compile(stride is None)
         state, entry = _types(kind)
-        self.blank = np.zeros(1, state)
-        self.blank["stride"], self.blank["symmetric"], self.blank["fresh_arcs"] = stride or 0, symmetric, len(rows.columns)
+        self.blank = blank = np.zeros(1, state)
+        blank["stride"], blank["symmetric"], blank["fresh_arcs"] = stride or 0, symmetric, len(rows.columns)
         if stride is None:
-            self.blank["width"] = self.blank["least_width"] = _band_width(rows)
-        self.piles = np.zeros((2, self.pool.threads), _PILE)
-        self.queues = np.empty((self.pool.threads, _FUSED + 1), entry)
-        weakref.finalize(self, release, *self.piles["entries"])
+            blank["per_width"] = blank["most_per_width"] = 1 / _band_width(rows)
+        self.taken = np.zeros((threads, 3), np.int64)
+        self.workers = Worker(
+            buckets=np.zeros((threads, BUCKETS + LINE, 3), np.int64),
+            tally=np.zeros((threads, 1), _TALLY),
+            queue=np.empty((threads, _PIECE), entry),
+            targets=np.empty((threads, BATCH + 2 * LINE), np.uint32),
+            marks=np.zeros((threads, 0 if stride is None else len(rows.offsets) - 1), np.bool_),
+            offers=np.empty((threads, BATCH + 2 * LINE), kind),
+        )
+        weakref.finalize(self, release, self.taken, *self.workers.buckets)
 
     def run(self, sources: np.ndarray, origin: float, unreached: float) -> tuple[np.ndarray, int, int]:
         """The values, the rounds that read arcs, and how many arcs they read."""
         state, values = self.blank.copy(), np.empty(len(self.rows.offsets) - 1, self.kind)
-        state["level"], state["unreached"] = origin, unreached
-        search = _Search(self.pool.jobs, state, self.piles, self.queues, sources)
+        state["level"], state["base"], state["unreached"] = origin, origin, unreached
+        search = _Search(self.pool.jobs, state, self.workers, self.taken, sources)
         with self.pool.running(lambda thread: self.kernel(search, self.rows, values, thread)):
             self.kernel(search, self.rows, values, 0)
         return values, int(state["rounds"][0]), int(state["work"][0])
@@ -77,233 +77,172 @@ class Search:
 
 @cache
 def _types(kind: np.dtype) -> tuple[np.dtype, np.dtype]:
-    state: dict[str, Any] = dict.fromkeys(_COUNTS, np.int64) | dict.fromkeys(_BAND, np.float64)
+    """Of the state and of an entry. Bucket b starts at the value base + b / per_width."""
+    state: dict[str, Any] = dict.fromkeys(["bucket", "rounds", "work", "work_before", "fresh_arcs"], np.int64)
+    state |= dict.fromkeys(["base", "per_width", "most_per_width"], np.float64)
     state |= dict.fromkeys(["level", "stride", "unreached"], kind) | {"symmetric": np.bool_}
     return np.dtype(list(state.items()), align=True), np.dtype([("value", kind), ("vertex", np.uint32)])
 
 
 def _band_width(rows: Rows) -> float:
-    """The more arcs a vertex has, the sooner one of them undercuts it. A quartile is deaf to a few huge weights."""
+    """The more arcs lead on from where an arc ends, the sooner some path undercuts a distance.
+
+    Quantiles of samples stand for both weight and degree, since a few huge ones would decide a mean.
+    """
     weights = sampled_weights(rows)
-    weights = np.sort(weights[(weights > 0) & (weights < np.inf)])
-    degree = max(len(rows.columns) / max(len(rows.offsets) - 1, 1), 2)
-    return float(_WIDTH * weights[len(weights) // 4] / degree**_POWER) if len(weights) else 1.0
+    weights = np.sort(weights[(weights > 1e-300) & (weights < 1e300)])
+    if not len(weights):
+        return 1.0
+    ends = rows.columns[:: len(rows.columns) // _SAMPLED | 1]
+    degrees = np.sort(rows.offsets[ends + 1] - rows.offsets[ends])
+    return float(_WIDTH * weights[len(weights) // 4] / max(degrees[len(degrees) // 2], 2) ** 1.3)
 
 
-_WIDTH, _POWER = 32, 2
-
-
-@compiled
-def _entries(pile: Any, like: Any) -> np.ndarray:
-    return array_at(pile.entries[ADDRESS], pile.entries[USED] // size_of(like), like)
-
-
-@compiled
-def _room(pile: Any, count: int, like: Any) -> np.ndarray:
-    """Entries past the pile's end, which `_keep` adds to it."""
-    room = array_at(extend(pile.entries, count * size_of(like)), count, like)
-    pile.entries[USED] -= count * size_of(like)
-    return room
+_WIDTH = 32
 
 
 @inlined
-def _keep(pile: Any, count: int, like: Any) -> None:
-    pile.entries[USED] += count * size_of(like)
+def _worker(workers: Worker, thread: int) -> Worker:
+    buckets, tally, queue, targets, offers, marks = workers
+    return Worker(buckets[thread], tally[thread], queue[thread], targets[thread], offers[thread], marks[thread])
 
 
 @inlined
-def _write(entries: np.ndarray, place: int, vertex: int, value: Any) -> None:
-    entry = entries[np.uint64(place)]
-    entry.vertex, entry.value = vertex, value
+def _take(search: _Search, bucket: int) -> int:
+    """Exchange every thread's bucket for the one that the last round took, and return how many entries they hold."""
+    entries = 0
+    for thread in range(len(search.taken)):
+        own, taken = search.workers.buckets[thread, bucket], search.taken[thread]
+        taken[USED] = 0
+        if own[USED]:
+            for cell in range(len(own)):
+                own[cell], taken[cell] = taken[cell], own[cell]
+            entries += len(entries_of(taken, search.workers.queue[0, 0]))
+    return entries
 
 
 @inlined
-def _lowered(values: np.ndarray, vertex: int, value: Any, atomically: bool) -> bool:
-    old = values[vertex]
-    if not atomically:
-        values[vertex] = min(old, value)
-        return bool(value < old)
-    stored = False
-    while value < old and not stored:
-        stored, old = compare_and_swap(values, vertex, old, value)
-    return stored
+def _measure(rows: Rows, worker: Worker) -> None:
+    """The arcs that leave the next level: exactly for a small one, and otherwise from a sample."""
+    level = entries_of(worker.buckets[0], worker.queue[0])
+    stride, arcs = len(level) // _SAMPLED + 1, 0
+    for place in range(0, len(level), stride):
+        arcs += degree(rows, level[np.uint64(place)].vertex)
+    worker.tally[0].arcs = max(arcs, stride > 1) * stride
 
 
 @inlined
-def _degree(rows: Rows, vertex: int) -> int:
-    return int(rows.offsets[vertex + np.uint64(1)] - rows.offsets[vertex])
+def _post(search: _Search, job: int, entries: int, arcs: int) -> int:
+    """A small round goes in one piece a thread, which then keeps to its own side of the wave."""
+    threads = len(search.taken)
+    shared = arcs >= _WORTH_SHARING * threads
+    pieces = 16 * threads if arcs >= _WORTH_BALANCING * threads else threads if shared else 1
+    return post(search.jobs, job, entries, min(entries // pieces + 1, _PIECE), shared)
 
 
 @inlined
-def _push_level(rows: Rows, values: np.ndarray, level: np.ndarray, value: Any, pile: Any) -> None:
-    """Two threads may both take a vertex. They write the same value, so it is only read twice."""
-    arcs, like = 0, level[0]
-    for i in span(0, len(level)):
-        arcs += _degree(rows, level[i].vertex)
-        prefetch(rows.columns, rows.offsets[level[i].vertex])
-    found, count, kept = _room(pile, min(arcs, 2 * len(values)) + 1, like), 0, 0
-    for i in span(0, len(level)):
-        vertex = level[i].vertex
-        for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
-            target = rows.columns[arc]
-            found[np.uint64(count)].vertex = target
-            count += value < values[target]
-        for place in span(kept, count):
-            values[found[place].vertex] = value
-        kept = count
-    for place in span(0, count):
-        pile.arcs += _degree(rows, found[place].vertex)
-    pile.read += arcs
-    _keep(pile, count, like)
+def _next_level(search: _Search, rows: Rows, vertices: int) -> int:
+    state, tallies, arcs = search.state[0], search.workers.tally, 0
+    for thread in range(len(tallies)):
+        arcs, tallies[thread, 0].arcs = arcs + tallies[thread, 0].arcs, 0
+    entries = _take(search, 0)
+    if not arcs:
+        return _FINISHED
+    state.level, state.rounds, state.fresh_arcs = state.level + state.stride, state.rounds + 1, state.fresh_arcs - arcs
+    if state.symmetric and arcs > _EARLY_EXIT * state.fresh_arcs + vertices / 4:
+        return post(search.jobs, _PULL, vertices, 16 * BATCH, True)
+    return _post(search, _MARK if 2 * arcs > vertices * len(tallies) else _PUSH, entries, arcs)
 
 
 @inlined
-def _pull_level(rows: Rows, values: np.ndarray, low: int, high: int, state: Any, pile: Any, like: Any) -> None:
-    found, count, arcs, read = _room(pile, high - low, like), 0, 0, 0
-    level, value = state.level, state.level + state.stride
-    waiting = 0
-    for vertex in span(low, high):
-        found[np.uint64(waiting)].vertex = vertex
-        waiting += (value < values[vertex]) & (_degree(rows, vertex) > 0)
-    for place in span(0, waiting):
-        prefetch(rows.columns, rows.offsets[found[min(np.int64(place) + _AHEAD, waiting - 1)].vertex])
-        vertex = found[place].vertex
-        for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
-            read += 1
-            if values[rows.columns[arc]] == level:
-                values[vertex], found[np.uint64(count)].vertex = value, vertex
-                count, arcs = count + 1, arcs + _degree(rows, vertex)
-                break
-    pile.arcs += arcs
-    pile.read += read
-    _keep(pile, count, like)
-
-
-@inlined
-def _push_band(
-    rows: Rows, values: np.ndarray, taken: np.ndarray, horizon: float, queue: np.ndarray, pile: Any, shared: bool
-) -> None:
-    """Each entry is written both to the queue and to the pile, and counted in one. That spares a branch."""
-    like, done, queued, least = queue[0], 0, 0, pile.least
-    found, count = taken, len(taken)
-    later = _room(pile, count + 1, like)
-    while True:
-        kept = 0
-        for place in span(0, count):
-            vertex, value = found[place].vertex, found[place].value
-            is_near = (value <= horizon) & (queued < _FUSED)
-            prefetch(rows.offsets, select(is_near, vertex, 0))
-            _write(queue, queued, vertex, value)
-            _write(later, kept, vertex, value)
-            queued, kept = queued + is_near, kept + (not is_near)
-        for place in span(0, kept):
-            least = min(least, later[place].value)
-        _keep(pile, kept, like)
-        if done == queued:
-            pile.least = least
-            return
-
-        first, end, arcs = done, min(done + _BATCH, queued), 0
-        done = current = end
-        current = first
-        for place in span(first, end):
-            vertex, value = queue[place].vertex, queue[place].value
-            prefetch(rows.columns, rows.offsets[vertex])
-            prefetch(rows.weights, rows.offsets[vertex])
-            _write(queue, current, vertex, value)
-            current += value == values[vertex]
-            arcs += _degree(rows, vertex)
-        found = later = _room(pile, arcs + 1, like)
-        offers = read = 0
-        for place in span(first, current):
-            vertex, value = queue[place].vertex, queue[place].value
-            read += _degree(rows, vertex)
-            for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
-                target, offer = rows.columns[arc], value + rows.weights[arc]
-                _write(found, offers, target, offer)
-                offers += offer < values[target]
-        pile.read += read
-        count = 0
-        for place in span(0, offers):
-            vertex, value = found[place].vertex, found[place].value
-            _write(found, count, vertex, value)
-            count += _lowered(values, vertex, value, shared)
+def _next_band(search: _Search, rows: Rows, vertices: int) -> int:
+    state, tallies, least = search.state[0], search.workers.tally, np.inf
+    while state.bucket < BEYOND:
+        entries = _take(search, state.bucket)
+        if entries:
+            state.rounds += 1
+            return _post(search, _PUSH, entries, entries * (len(rows.columns) // vertices + 1))
+        state.bucket += 1
+    entries = _take(search, BEYOND)
+    if not entries:
+        return _FINISHED
+    for thread in range(len(tallies)):
+        least, tallies[thread, 0].least_beyond = min(least, tallies[thread, 0].least_beyond), np.inf
+    # The buckets widen until the arcs that they cover outweigh the refiling.
+    is_narrow = state.work - state.work_before < entries
+    state.per_width = state.per_width / 4 if is_narrow else min(2 * state.per_width, state.most_per_width)
+    state.base, state.bucket, state.work_before = least, 0, state.work
+    return _post(search, _REFILE, entries, entries)
 
 
 @cache
 def _compile(weighted: bool) -> Kernel:
+    next_round = _next_band if weighted else _next_level
+
     @inlined
     def lead(search: _Search, rows: Rows, values: np.ndarray, done: int) -> int:
         """Open the job that follows `done`."""
-        state, like, threads = search.state[0], search.queues[0, 0], len(search.queues)
+        state, tallies = search.state[0], search.workers.tally
         if done == _NONE:
             return post(search.jobs, _FILL, len(values), 2**16, True)
+        if done == _MARK:
+            return post(search.jobs, _COLLECT, len(values), 16 * BATCH, True)
         if done == _FILL:
-            for side in range(2):
-                _empty(search.piles[side])
-            pile = search.piles[0, 0]
-            seeds = _room(pile, len(search.sources), like)
-            for place, source in enumerate(search.sources):
-                values[source], pile.least = state.level, state.level
-                _write(seeds, place, source, state.level)
-                pile.arcs += _degree(rows, source)
-            _keep(pile, len(seeds), like)
-        else:
-            state.level += state.stride
-        entries, arcs, read, least = 0, 0, 0, np.inf
-        for thread in range(threads):
-            pile = search.piles[state.side, thread]
-            entries, least = entries + len(_entries(pile, like)), min(least, pile.least)
-            arcs, read = arcs + pile.arcs, read + pile.read
-        state.work += read
-        if not (entries if weighted else arcs):
-            return _FINISHED
-        state.side, state.rounds, state.fresh_arcs = 1 - state.side, state.rounds + 1, state.fresh_arcs - arcs
-        _empty(search.piles[state.side])
-        if weighted:
-            # Every round goes through the piles, so the band widens until its arcs outweigh that.
-            state.width = 2 * state.width if 4 * read < entries and state.rounds > 1 else max(state.width / 2, state.least_width)
-            state.horizon, arcs = least + state.width, read + entries
-        elif state.symmetric and arcs > _EARLY_EXIT * state.fresh_arcs + len(values) / 4:
-            return post(search.jobs, _PULL, len(values), 8 * _PIECE, True)
-        shared = arcs >= _WORTH_SHARING * threads
-        # A small round goes in one piece a thread, which then keeps to its own side of the wave.
-        pieces = 16 * threads if arcs >= _WORTH_BALANCING * threads else threads if shared else 1
-        return post(search.jobs, _PUSH, entries, min(entries // pieces + 1, _PIECE), shared)
+            for thread in range(len(tallies)):
+                tallies[thread, 0].least_beyond = np.inf
+            for source in search.sources:
+                values[source] = state.level
+                file(_worker(search.workers, 0), state, source, state.level, weighted)
+                tallies[0, 0].arcs += degree(rows, source)
+        for thread in range(len(tallies)):
+            state.work, tallies[thread, 0].read = state.work + tallies[thread, 0].read, 0
+        return next_round(search, rows, len(values))
+
+    @inlined
+    def work(search: _Search, rows: Rows, values: np.ndarray, job: int, thread: int) -> None:
+        state, worker = local_copy(search.state[0]), _worker(search.workers, thread)
+        like, shared = worker.queue[0], is_shared(search.jobs)
+        low, high = claim(search.jobs, thread)
+        while low < high:
+            if job == _FILL:
+                for vertex in span(low, high):
+                    values[vertex] = state.unreached
+            elif not weighted and job in (_PULL, _COLLECT):
+                for first in range(low, high, BATCH):
+                    if job == _PULL:
+                        pull(rows, values, first, min(first + BATCH, high), worker, state)
+                    else:
+                        collect(search.workers.marks, values, first, min(first + BATCH, high), worker, state)
+            else:
+                for other in range(len(search.taken)):
+                    taken = entries_of(search.taken[other], like)
+                    entries = taken[max(low, 0) : max(high, 0)]
+                    low, high = low - len(taken), high - len(taken)
+                    if weighted and job == _REFILE:
+                        for entry in entries:
+                            file(worker, state, entry.vertex, entry.value, weighted)
+                    elif not weighted and job == _MARK:
+                        mark(rows, values, entries, worker)
+                    else:
+                        push(rows, values, entries, worker, state, weighted, shared)
+            low, high = claim(search.jobs, thread)
+        if not weighted:
+            _measure(rows, worker)
+        elif job == _PUSH:
+            bucket = worker.buckets[state.bucket]
+            while 0 < len(entries_of(bucket, like)) <= _PIECE:
+                count = len(entries_of(bucket, like))
+                copy_items(worker.queue, entries_of(bucket, like), count)
+                bucket[USED] = 0
+                push(rows, values, worker.queue[:count], worker, state, weighted, shared)
 
     def thread_main(search: _Search, rows: Rows, values: np.ndarray, thread: int) -> None:
-        state, queue, job = search.state[0], search.queues[thread], _NONE
+        job = _NONE
         while True:
             job = next_job(search.jobs, thread) if thread else lead(search, rows, values, job)
             if job < 0:
                 return
-            pile = search.piles[state.side, thread]
-            while True:
-                low, high = claim(search.jobs, thread)
-                if low >= high:
-                    break
-                if job == _FILL:
-                    unreached = state.unreached
-                    for vertex in span(low, high):
-                        values[vertex] = unreached
-                elif not weighted and job == _PULL:
-                    _pull_level(rows, values, low, high, state, pile, queue[0])
-                else:
-                    for other in range(len(search.queues)):
-                        entries = _entries(search.piles[1 - state.side, other], queue[0])
-                        taken = entries[max(low, 0) : max(high, 0)]
-                        low, high = low - len(entries), high - len(entries)
-                        if weighted and len(taken):
-                            _push_band(rows, values, taken, state.horizon, queue, pile, is_shared(search.jobs))
-                        elif not weighted and len(taken):
-                            _push_level(rows, values, taken, state.level + state.stride, pile)
+            work(search, rows, values, job, thread)
             finish(search.jobs, thread)
 
     return kernel(thread_main, key=str(weighted), allocates=False)
-
-
-@inlined
-def _empty(piles: np.ndarray) -> None:
-    for thread in range(len(piles)):
-        pile = piles[thread]
-        pile.entries[USED], pile.arcs, pile.read, pile.least = 0, 0, 0, np.inf

@@ -1,0 +1,203 @@
+"""A thread's buckets of the vertices that it has lowered, and relaxing the arcs of some of them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgemark.engines.pregel.operations import compiled
+from edgemark.engines.pregel.rows import Rows
+from edgemark.parallel.jit.buffers import ADDRESS, USED, extend
+from edgemark.parallel.jit.intrinsics import array_at, bits_set, compare_and_swap, copy_items, prefetch, select, size_of
+from edgemark.parallel.jit.kernels import inlined, span
+
+# The last bucket takes all that lies beyond the others.
+BUCKETS = 128
+BEYOND = BUCKETS - 1
+# A thread lines up this many arcs before it looks where they lead, and copies that many at a time.
+BATCH, _STRIP = 512, 8
+# A vertex's first arcs start loading this many turns before its own.
+_AHEAD = 16
+
+
+class Worker(NamedTuple):
+    """One thread's part of each array, or all threads'."""
+
+    # Buffers of entries: a vertex, and the value that it was given.
+    buckets: np.ndarray
+    tally: np.ndarray
+    # Entries that it has taken back out of the current bucket.
+    queue: np.ndarray
+    # A batch of arcs: where each leads, and the value that it offers.
+    targets: np.ndarray
+    offers: np.ndarray
+    # For each vertex, whether the thread has seen an arc to it in this level.
+    marks: np.ndarray
+
+
+@compiled
+def entries_of(bucket: np.ndarray, like: Any) -> np.ndarray:
+    return array_at(bucket[ADDRESS], bucket[USED] // size_of(like), like)
+
+
+@inlined
+def degree(rows: Rows, vertex: int) -> int:
+    return int(rows.offsets[vertex + np.uint64(1)] - rows.offsets[vertex])
+
+
+@inlined
+def file(worker: Worker, state: Any, vertex: int, value: Any, weighted: bool) -> None:
+    """Without weights, the first bucket is the next level."""
+    bucket = 0
+    if weighted:
+        bucket = max(int(min((value - state.base) * state.per_width, BEYOND)), state.bucket)
+        if bucket == BEYOND:
+            worker.tally[0].least_beyond = min(worker.tally[0].least_beyond, value)
+    like = worker.queue[0]
+    entry = array_at(extend(worker.buckets[np.uint64(bucket)], size_of(like)), 1, like)[0]
+    entry.vertex, entry.value = vertex, value
+
+
+@inlined
+def push(
+    rows: Rows, values: np.ndarray, entries: np.ndarray, worker: Worker, state: Any, weighted: bool, shared: bool
+) -> None:
+    """Rows are copied end to end first. Looping over each would mispredict its end, and stall on each miss.
+
+    Two threads may both take a vertex of the next level. They write the same value, so it is only read twice.
+    """
+    done = loading = arc = stop = 0
+    value, last = state.level, len(entries) - 1
+    while arc < stop or done <= last:
+        filled = 0
+        while filled < BATCH and (arc < stop or done <= last):
+            if arc >= stop:
+                while loading <= min(done + _AHEAD, last):
+                    later = entries[np.uint64(min(loading + _AHEAD, last))].vertex
+                    _prefetch_row(rows, values, entries[np.uint64(loading)].vertex, later, weighted)
+                    loading += 1
+                vertex, value, done = entries[np.uint64(done)].vertex, entries[np.uint64(done)].value, done + 1
+                arc, stop = rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]
+                if weighted:  # An entry is out of date once its vertex has been lowered again.
+                    stop = select(value == values[vertex], stop, arc)
+            filled, arc = _copy_strip(rows, arc, stop, value, worker, filled, weighted), arc + _STRIP
+        worker.tally[0].read += filled
+        for low in range(0, filled, 64):
+            high, lower = min(low + 64, filled), np.uint64(0)
+            # A bit for each arc that would lower its target. With no branch and no store, the loads all overlap.
+            for place in span(low, high):
+                offer = worker.offers[place] if weighted else state.level
+                lower = lower + lower + np.uint64(offer < values[worker.targets[place]])
+            while lower:
+                place = np.uint64(high - 1 - bits_set(~lower & (lower - np.uint64(1))))
+                target, offer = worker.targets[place], worker.offers[place] if weighted else state.level
+                lower &= lower - np.uint64(1)
+                if _lowered(values, target, offer, weighted and shared):
+                    prefetch(rows.offsets, target)
+                    file(worker, state, target, offer, weighted)
+
+
+@inlined
+def mark(rows: Rows, values: np.ndarray, level: np.ndarray, worker: Worker) -> None:
+    """A large level leads nearly everywhere, so threads that wrote its values would take each other's cache lines."""
+    marks, last, read = worker.marks, len(level) - 1, 0
+    for place in range(len(level)):
+        soon, later = level[np.uint64(min(place + _AHEAD, last))], level[np.uint64(min(place + 2 * _AHEAD, last))]
+        _prefetch_row(rows, values, soon.vertex, later.vertex, False)
+        vertex = level[np.uint64(place)].vertex
+        for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
+            marks[rows.columns[arc]] = True
+        read += degree(rows, vertex)
+    worker.tally[0].read += read
+
+
+@inlined
+def collect(marks: np.ndarray, values: np.ndarray, low: int, high: int, worker: Worker, state: Any) -> None:
+    """Give the next level those of up to BATCH vertices that any thread has marked. They are then in order."""
+    found, count = worker.targets, 0
+    found[:] = 0
+    for thread in range(len(marks)):
+        own = marks[thread, low:high]
+        for place in span(0, len(own)):
+            found[place] |= own[place]
+            own[place] = False
+    for place in span(0, high - low):
+        vertex, is_marked = np.uint64(low) + place, found[place] > 0
+        found[np.uint64(count)] = vertex
+        count += is_marked & (state.level < values[vertex])
+    for place in span(0, count):
+        values[found[place]] = state.level
+        file(worker, state, found[place], state.level, False)
+
+
+@inlined
+def pull(rows: Rows, values: np.ndarray, low: int, high: int, worker: Worker, state: Any) -> None:
+    """Give the next level those of up to BATCH vertices that have a neighbour in this one."""
+    waiting, count, read, before = worker.targets, 0, 0, state.level - state.stride
+    for vertex in span(low, high):
+        waiting[np.uint64(count)] = vertex
+        count += (state.level < values[vertex]) & (degree(rows, vertex) > 0)
+    for place in span(0, count):
+        prefetch(rows.columns, rows.offsets[waiting[min(np.int64(place) + _AHEAD, count - 1)]])
+        vertex = waiting[place]
+        for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
+            read += 1
+            if values[rows.columns[arc]] == before:
+                values[vertex] = state.level
+                file(worker, state, vertex, state.level, False)
+                break
+    worker.tally[0].read += read
+
+
+@inlined
+def _prefetch_row(rows: Rows, values: np.ndarray, vertex: int, later: int, weighted: bool) -> None:
+    prefetch(rows.offsets, later)
+    start, last = rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)] - 1
+    for ahead in 0, 16:
+        prefetch(rows.columns, min(start + ahead, last))
+    if weighted:
+        prefetch(values, vertex)
+        for ahead in 0, 8, 16:
+            prefetch(rows.weights, min(start + ahead, last))
+
+
+@inlined
+def _copy_strip(rows: Rows, arc: int, stop: int, value: Any, worker: Worker, filled: int, weighted: bool) -> int:
+    """Add a row's next arcs to the batch, and return its new length. Any too many are written over by the next."""
+    at, to = np.uint64(arc), np.uint64(filled)
+    if arc + _STRIP <= len(rows.columns):
+        copy_items(_strip(worker.targets, to), _strip(rows.columns, at), _STRIP)
+        if weighted:
+            _add_to_strip(worker.offers, to, rows.weights, at, value)
+    else:
+        for place in span(0, min(stop - arc, _STRIP)):
+            worker.targets[to + place] = rows.columns[at + place]
+            if weighted:
+                worker.offers[to + place] = value + rows.weights[at + place]
+    return int(filled + min(stop - arc, _STRIP))
+
+
+@compiled
+def _strip(array: np.ndarray, first: int) -> np.ndarray:
+    """A slice, without the checks of one."""
+    return array_at(array.ctypes.data + first * np.uint64(size_of(array[0])), _STRIP, array[0])
+
+
+@inlined
+def _add_to_strip(sums: np.ndarray, to: int, terms: np.ndarray, at: int, value: Any) -> None:
+    """All loads of a half come before its stores, so that the compiler may make vectors of them."""
+    for half in np.uint64(0), np.uint64(4):
+        one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
+        i, j = at + half, to + half
+        strip = value + terms[i], value + terms[i + one], value + terms[i + two], value + terms[i + three]
+        sums[j], sums[j + one], sums[j + two], sums[j + three] = strip
+
+
+@inlined
+def _lowered(values: np.ndarray, vertex: int, value: Any, atomically: bool) -> bool:
+    old, stored = values[vertex], False
+    while value < old and not stored:
+        if atomically:
+            stored, old = compare_and_swap(values, vertex, old, value)
+        else:
+            values[vertex], stored = value, True
+    return stored
