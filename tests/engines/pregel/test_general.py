@@ -44,7 +44,8 @@ def flows(comm):
     for number, graph in enumerate([*graphs, simple_graph(flow(3, 4, 1), View(weights="file"))]):
         if graph.vertices > 1:
             query = {"source": int(graph.degrees()[:-1].argmax()), "sink": graph.vertices - 1}
-            answer = solver("pregel", "maxflow", graph, comm, 1 + number % 2, TRANSPORTS[number % 4])(query)
+            options = TRANSPORTS[number % 4] if number % 5 < 2 else {}
+            answer = solver("pregel", "maxflow", graph, comm, 1 + number % 2, options)(query)
             WORKLOADS["maxflow"].validate(graph, query, [answer])
             value = nx.maximum_flow_value(as_networkx(graph), *query.values(), capacity="weight")
             assert WORKLOADS["maxflow"].metrics(graph, query, answer)["flow"] == pytest.approx(value, abs=1e-9)

@@ -133,7 +133,7 @@ def test_a_search_of_a_skewed_graph_pulls_and_so_skips_most_arcs():
 def load_from_cache(comm):
     engine = Pregel(pregel.BFS, graph_of([(0, 1)], 2))
     engine.run(start=[0])
-    print(sum(engine.backend.schedule.kernel.stats.cache_misses.values()))
+    print(sum(engine.backend.shortcut.kernel.stats.cache_misses.values()))
 
 
 def test_a_program_is_compiled_once_for_all_processes():

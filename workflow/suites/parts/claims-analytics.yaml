@@ -10,8 +10,8 @@ datasets:
   rmat-17: rmat:scale=17
 claims: published
 experiments:
-  - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1}
-  - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1, set: {packing: pickle}}
+  - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1, set: {form: paper}}
+  - {workloads: maxflow, datasets: rmat-17, systems: pregel, ranks: all, threads: 1, set: {form: paper, packing: pickle}}
   - {workloads: hyperanf, datasets: rmat-18, systems: pregel}
   - {workloads: hyperanf, datasets: rmat-18, systems: pregel, repeats: 3, set: {packing: serial}}
   - {workloads: hyperanf, datasets: rmat-18, systems: pregel, repeats: 3, set: {buffers: fresh}}

@@ -26,5 +26,6 @@ if TYPE_CHECKING:
     from edgemark.engines.pregel.programs.hyperanf import hyperanf
     from edgemark.engines.pregel.programs.maxflow import MAXFLOW
     from edgemark.engines.pregel.schedules.exchange import Transport
+    from edgemark.engines.pregel.shortcuts.flows import Flows
 else:
     __getattr__ = on_first_use(__name__)

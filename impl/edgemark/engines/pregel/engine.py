@@ -15,6 +15,8 @@ from edgemark.common.digests import digest
 from edgemark.common.files import slug
 from edgemark.engines.pregel.checkpoint import Checkpoints
 from edgemark.engines.pregel.diagnosis import explained
+from edgemark.engines.pregel.inference.broadcasts import as_broadcasts
+from edgemark.engines.pregel.inference.relaxation import Relaxation, as_relaxation
 from edgemark.engines.pregel.program import Program
 from edgemark.engines.pregel.schedules.dense import DenseSchedule
 from edgemark.engines.pregel.schedules.exchange import Transport
@@ -22,15 +24,13 @@ from edgemark.engines.pregel.schedules.frontier import FrontierSchedule
 from edgemark.engines.pregel.schedules.general import GeneralSchedule
 from edgemark.engines.pregel.schedules.supersteps import Schedule, fill, step_type
 from edgemark.engines.pregel.shard import Shard, arc_weights
-from edgemark.engines.pregel.inference.broadcasts import as_broadcasts
-from edgemark.engines.pregel.inference.relaxation import Relaxation, as_relaxation
 from edgemark.engines.pregel.shortcuts.components import Components
 from edgemark.engines.pregel.shortcuts.search import Search
-from edgemark.parallel.jit.kernels import kernel, span
-from edgemark.parallel.partition import balanced_bounds
 from edgemark.graph.csr import Graph
 from edgemark.graph.widths import require_narrow
+from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.partition import balanced_bounds
 
 # A shard with fewer arcs is done before another thread has woken up.
 _THREADED_ARCS = {DenseSchedule: 20_000, FrontierSchedule: 220_000}
@@ -100,16 +100,16 @@ class HostPregel:
             self._schedule(self.plan)
 
     def _inferred(self) -> tuple[Program, Relaxation | None]:
-        """The program with all promises that it keeps. Checkpoints and transports are of the program as it is written."""
+        """The program with all promises that it keeps. Checkpoints and transports serve it as it is written."""
         if self.saving or self.transport != Transport():
             return self.program, None
         plan = as_broadcasts(self.program)
         if plan.along and self.graph.weights is None:
             return self.program, None
         relaxation = as_relaxation(plan)
-        if relaxation and plan.along and not plan.monotone:
-            if not all(self.comm.allgather(bool(np.min(self.weights, initial=0) >= 0))):
-                return plan, None
+        is_unpromised = relaxation and plan.along and not plan.monotone
+        if is_unpromised and not all(self.comm.allgather(bool(np.min(self.weights, initial=0) >= 0))):
+            return plan, None
         if relaxation is None or relaxation.may_overflow(plan.value, self.graph.vertices):
             return plan, None
         return relaxation.promised(plan), relaxation

@@ -112,7 +112,9 @@ def second_neighbours(vertex: Any, arc: Any) -> Any:
     def implementation(vertex: Vertex, arc: int) -> np.ndarray:
         if np.uint64(arc) >= np.uint64(vertex.degree):
             raise IndexError("`second_neighbours` was asked about an arc that the vertex does not have")
-        row = constant_array_at(vertex.second_rows_at + 4 * vertex.first_arc, vertex.degree, np.int32(0))[np.uint64(arc)]
+        row = constant_array_at(vertex.second_rows_at + 4 * vertex.first_arc, vertex.degree, np.int32(0))[
+            np.uint64(arc)
+        ]
         ends = constant_array_at(vertex.second_offsets_at + 8 * row, 2, np.int64(0))
         return constant_array_at(vertex.second_targets_at + 4 * ends[0], ends[1] - ends[0], np.int32(0))
 

@@ -144,7 +144,14 @@ def joined(outgoing: Rows, incoming: Rows, distinct: bool, threads: int) -> tupl
 
 @kernel(allocates=False)
 def _merge(
-    outgoing: Rows, incoming: Rows, distinct: bool, both: Rows, leaving: np.ndarray, lengths: np.ndarray, low: int, high: int
+    outgoing: Rows,
+    incoming: Rows,
+    distinct: bool,
+    both: Rows,
+    leaving: np.ndarray,
+    lengths: np.ndarray,
+    low: int,
+    high: int,
 ) -> None:
     for row in range(low, high):
         out, out_end = outgoing.offsets[row], outgoing.offsets[row + 1]

@@ -32,11 +32,11 @@ def jit_like(function: Kernel, compiled: Any) -> Any:
     return numba.jit(function, locals=compiled.locals, **compiled.targetoptions)
 
 
-def emit_prefetch(builder: Any, pointer: Any) -> None:
+def emit_prefetch(builder: Any, pointer: Any, for_writing: bool = False) -> None:
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for_reading_data_soon = map(cgutils.int32_t, (0, 3, 1))
-    builder.call(hint, [builder.bitcast(pointer, cgutils.voidptr_t), *for_reading_data_soon])
+    for_data_soon = map(cgutils.int32_t, (int(for_writing), 3, 1))
+    builder.call(hint, [builder.bitcast(pointer, cgutils.voidptr_t), *for_data_soon])
 
 
 def emit_array(context: Any, builder: Any, kind: Any, address: Any, count: Any) -> Any:

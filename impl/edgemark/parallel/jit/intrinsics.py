@@ -68,6 +68,16 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def prefetch_to_write(_: Any, array: Any, index: Any) -> Any:
+    """Also start taking the cache line from other cores."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        emit_prefetch(builder, _cell(context, builder, signature, arguments), for_writing=True)
+
+    return types.none(array, index), generate
+
+
+@intrinsic
 def local_copy(_: Any, record: Any) -> Any:
     """A copy of a record on the stack, which must not outlive the calling function.
 

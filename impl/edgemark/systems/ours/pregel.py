@@ -28,6 +28,10 @@ _TRANSPORT = {
     ),
 }
 _PARTITION = {"partition": Parameter(str, "ranges", "of vertices among ranks", choices=("ranges", "multilevel"))}
+_FORM = {
+    "form": Parameter(str, "fastest", "`paper` runs the vertex program, even on one rank", choices=("fastest", "paper"))
+}
+_SUPERSTEPS = {"checkpoint": _SAVING["checkpoint"]} | _TRANSPORT | _FORM
 
 
 class VertexSystem(System):
@@ -95,6 +99,7 @@ class PregelSystem(VertexSystem):
     options: ClassVar = {
         workload: _SAVING | (_PARTITION if program.broadcasts else _TRANSPORT) for workload, program in programs.items()
     }
+    options["maxflow"] |= _FORM
     # With `partition=multilevel`, which makes each part a range of vertices.
     renumbering: Renumbering | None = None
 
@@ -106,11 +111,14 @@ class PregelSystem(VertexSystem):
         return pregel.hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
 
     def has_shortcuts(self) -> bool:
-        return self.comm.size == 1 and self.device == "cpu" and not self.settings.get("checkpoint")
+        """Ranks, a GPU, checkpoints and a study of messages all need the supersteps."""
+        is_plain = all(self.settings.get(name, known.default) == known.default for name, known in _SUPERSTEPS.items())
+        return self.comm.size == 1 and self.device == "cpu" and is_plain
 
     def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
         if self.workload == "maxflow":
-            self.network = Network(graph, self.engine_for)
+            lay_out = partial(pregel.Flows, threads=self.threads) if self.has_shortcuts() else self.engine_for
+            self.network: Network[Any] = Network(graph, lay_out)
             return
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         if self.settings.get("partition") == "multilevel" and 1 < self.comm.size <= graph.vertices:
@@ -134,6 +142,9 @@ class PregelSystem(VertexSystem):
 
     def maxflow(self, source: int, sink: int) -> Answer:
         self.engine = engine = self.network.between(source, sink)
+        if self.has_shortcuts():
+            flows = engine.run(source, sink)
+            return lambda: flows
         result = self.supersteps([source, sink], source=source, sink=sink, arcs=engine.graph.arcs)
         return lambda: np.maximum(engine.backend.weights - result.edges()["weight"], 0)
 

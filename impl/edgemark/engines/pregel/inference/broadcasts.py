@@ -29,7 +29,9 @@ _LOOPS = {
 _ROWS = ("_neighbours(_vertex)", "_edges(_vertex)")
 _SYNONYMS = {f"_len({row})": "_vertex.degree" for row in _ROWS}
 _SYNONYMS |= {"_neighbours(_vertex)[_arc]": "_target", "_edges(_vertex)[_arc]": "_weight"}
-_KNOWN = {f"_{name}": getattr(operations, name) for name in ("broadcast", "edges", "neighbours", "send", "vote_to_halt")}
+_KNOWN = {
+    f"_{name}": getattr(operations, name) for name in ("broadcast", "edges", "neighbours", "send", "vote_to_halt")
+}
 _KNOWN |= {f"_{function.__name__}": function for function in (enumerate, len, range, zip)}
 
 
@@ -58,7 +60,10 @@ def as_broadcasts(program: Program) -> Program:
 
 def _rewritten(program: Program) -> Program:
     compute = program.compute
-    closure = {name: cell.cell_contents for name, cell in zip(compute.__code__.co_freevars, compute.__closure__ or ())}
+    closure = {
+        name: cell.cell_contents
+        for name, cell in zip(compute.__code__.co_freevars, compute.__closure__ or (), strict=True)
+    }
     scope = vars(builtins) | compute.__globals__ | closure
     definition = _normalised(_definition(compute), scope, compute.__code__.co_varnames)
     loops = _Loops()

@@ -8,6 +8,7 @@ does anything else that a symbol cannot do.
 import dis
 import inspect
 import operator
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partialmethod
@@ -104,6 +105,8 @@ class _Symbol:
             return replace(self, weighted=True)
         if self.name == "weight" or self.weighted or not isinstance(other, _NUMBERS) or other % 1:
             raise _Unproved
+        if self.name == "constant" and 2**63 <= self.added + other < inf:  # Compiled, it would wrap around.
+            raise _Unproved
         return replace(self, low=self.low + other, high=self.high + other, added=self.added + other)
 
     __radd__ = __add__
@@ -144,7 +147,7 @@ def _signs(one: _Symbol, other: _Symbol) -> set[int]:
     if one.case and _form(one) == ("id", 0, False) and other.name.startswith("step.") and not other.added:
         one.case.sources.add(other.name.removeprefix("step."))
         return one.case.signs["id"]
-    if other.case and not one.case:
+    if other.name in ("message", "id") and one.name not in ("message", "id"):
         return {-sign for sign in _signs(other, one)}
     possible = {-1: one.low < other.high, 0: one.low <= other.high and other.low <= one.high, 1: one.high > other.low}
     return {sign for sign, may in possible.items() if may}
@@ -205,10 +208,14 @@ class _Proof:
 
     def relaxation(self) -> Relaxation:
         program, initial = self.program, self.program.value.type(self.program.initial).item()
-        (origin, first_sent), (others, others_sent) = (self._outcome(0, initial, self.nothing, ids) for ids in _IDS)
+        (origin, first_sent), (others, others_sent) = (
+            self._outcome(0, initial, _symbol(self.nothing), ids) for ids in _IDS
+        )
         if origin[0] == "id":
             _require(origin == first_sent == others == others_sent == ("id", 0, False) and not self.sources)
-            _require(self._stride(_Symbol("value"), -inf) == (0, False) and program.value.kind in "iu")
+            _require(
+                self._stride(_Symbol("value", high=self.nothing), -inf) == (0, False) and program.value.kind in "iu"
+            )
             return Relaxation(None, initial, 0, None)
         has_source = bool(self.sources)
         unreached = others[1] if has_source else initial
@@ -225,13 +232,17 @@ class _Proof:
 
     def _stride(self, value: _Symbol, least: float, origin: float | None = None) -> tuple[float, bool]:
         """What is added from one vertex's value to the next, in all supersteps after the first."""
-        number, message = _Symbol("number", 1), _Symbol("message", least, self.nothing)
+        is_float, number = self.nothing == inf, _Symbol("number", 1)
+        message = _Symbol("message", least, sys.float_info.max if is_float else self.nothing - 1)
+        if is_float:  # An infinite weight brings an infinite message.
+            _require(self._outcome(number, value, inf, _IDS[1]) == (("value", 0, False), None))
         taken, sent = self._outcome(number, value, message, _IDS[1], -1)
         _require(sent and taken[0] == sent[0] == "message" and sent[1] >= taken[1] >= 0)
         _require(self._outcome(number, value, message, _IDS[1], 0) in [(("value", 0, False), None), (taken, None)])
         _require(self._outcome(number, value, message, _IDS[1], 1) == (("value", 0, False), None))
         if self.sources:
-            _require(self._outcome(number, origin, message, _IDS[0]) == (_form(origin), None))
+            for heard in (message, inf) if is_float else (message,):
+                _require(self._outcome(number, origin, heard, _IDS[0]) == (_form(origin), None))
         _require(self.added == {taken[1]})
         return sent[1], sent[2]
 

@@ -28,7 +28,7 @@ from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import claim, finish, next_job, post
 
 _COMPUTE, _PULL_AND_COMPUTE = range(2)
-_STRANDS = 4
+_STRANDS = 8
 
 
 class Boxes(NamedTuple):

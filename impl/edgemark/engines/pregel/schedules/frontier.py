@@ -11,6 +11,7 @@ import numpy as np
 
 from edgemark.engines.pregel.operations import Step, compiled
 from edgemark.engines.pregel.program import Program, unchanged
+from edgemark.engines.pregel.rows import Rows
 from edgemark.engines.pregel.schedules.lists import (
     BATCH,
     CLEAR,
@@ -53,7 +54,6 @@ from edgemark.engines.pregel.schedules.supersteps import (
     status_functions,
     vertex_runner,
 )
-from edgemark.engines.pregel.rows import Rows
 from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.intrinsics import local_copy, prefetch, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span

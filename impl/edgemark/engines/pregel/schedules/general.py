@@ -15,6 +15,7 @@ import numpy as np
 from edgemark.engines.pregel.checkpoint import Snapshot
 from edgemark.engines.pregel.operations import Vertex, new_packet
 from edgemark.engines.pregel.program import Program, combine
+from edgemark.engines.pregel.rows import Rows
 from edgemark.engines.pregel.schedules.delivery import BOX, CHUNK, ROUND, Boxes, deliver, gather
 from edgemark.engines.pregel.schedules.exchange import Exchanger, Transport
 from edgemark.engines.pregel.schedules.supersteps import (
@@ -29,7 +30,6 @@ from edgemark.engines.pregel.schedules.supersteps import (
     status_functions,
     vertex_runner,
 )
-from edgemark.engines.pregel.rows import Rows
 from edgemark.engines.pregel.shard import Shard, arc_weights
 from edgemark.parallel.jit.buffers import USED, release
 from edgemark.parallel.jit.intrinsics import array_at, local_copy, prefetch, write_back

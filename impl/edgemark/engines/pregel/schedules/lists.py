@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.program import Program
-from edgemark.engines.pregel.schedules.supersteps import FOLLOWING, Run, Tally
 from edgemark.engines.pregel.rows import Rows
+from edgemark.engines.pregel.schedules.supersteps import FOLLOWING, Run, Tally
 from edgemark.parallel.jit.intrinsics import copy_items, fetch_add, prefetch
 from edgemark.parallel.jit.kernels import inlined, span
 from edgemark.parallel.pool import LINE

@@ -6,6 +6,7 @@ import numpy as np
 
 from edgemark.engines.pregel.operations import compiled
 from edgemark.engines.pregel.program import Program, combine, unchanged
+from edgemark.engines.pregel.rows import Rows
 from edgemark.engines.pregel.schedules.lists import (
     BATCH,
     DUE,
@@ -19,7 +20,6 @@ from edgemark.engines.pregel.schedules.lists import (
     append,
 )
 from edgemark.engines.pregel.schedules.supersteps import ASLEEP, AWAKE, WOKEN, Run, Tally
-from edgemark.engines.pregel.rows import Rows
 from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch, select
 from edgemark.parallel.jit.kernels import Kernel, inlined, span
 from edgemark.parallel.pool import claim, is_shared

@@ -1,8 +1,8 @@
 """Arcs cut into tiles, for supersteps in which every arc carries a message.
 
-A tile holds the arcs from one block of slots into another. Both fit the cache, and 16 bits name a slot within either. An
-arc is one cell, so a sweep has no loop over rows whose end it could mispredict. Cutting moves no arc out of its block of
-rows, and works on rows of either direction, so it needs no transposition.
+A tile holds the arcs from one block of slots into another. Both fit the cache, and 16 bits name a slot within either.
+An arc is one cell, so a sweep has no loop over rows whose end it could mispredict. Cutting moves no arc out of its
+block of rows, and takes rows of either direction, so it needs no transposition.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from edgemark.parallel.partition import balanced_spans
 from edgemark.parallel.threads import in_threads
 
 # A block is a thread's unit of work. It grows past the cache only where the table of tiles would outgrow the slots.
-_LEAST_BITS, _CACHED_BITS, _MOST_BITS = 10, 14, 16
+_LEAST_BITS, _CACHED_BITS, _MOST_BITS = 10, 15, 16
 _BLOCKS_PER_THREAD = 8
 
 

@@ -1,1 +1,1 @@
-"""On one rank, the end of a relaxation is reached without running its supersteps."""
+"""On one rank, some answers are reached without running the supersteps."""

@@ -7,7 +7,16 @@ import numpy as np
 from edgemark.engines.pregel.operations import compiled
 from edgemark.engines.pregel.rows import Rows
 from edgemark.parallel.jit.buffers import ADDRESS, USED, extend
-from edgemark.parallel.jit.intrinsics import array_at, bits_set, compare_and_swap, copy_items, prefetch, select, size_of
+from edgemark.parallel.jit.intrinsics import (
+    array_at,
+    bits_set,
+    compare_and_swap,
+    copy_items,
+    prefetch,
+    prefetch_to_write,
+    select,
+    size_of,
+)
 from edgemark.parallel.jit.kernels import inlined, span
 
 # The last bucket takes all that lies beyond the others.
@@ -81,19 +90,31 @@ def push(
                     stop = select(value == values[vertex], stop, arc)
             filled, arc = _copy_strip(rows, arc, stop, value, worker, filled, weighted), arc + _STRIP
         worker.tally[0].read += filled
-        for low in range(0, filled, 64):
-            high, lower = min(low + 64, filled), np.uint64(0)
-            # A bit for each arc that would lower its target. With no branch and no store, the loads all overlap.
-            for place in span(low, high):
-                offer = worker.offers[place] if weighted else state.level
-                lower = lower + lower + np.uint64(offer < values[worker.targets[place]])
-            while lower:
-                place = np.uint64(high - 1 - bits_set(~lower & (lower - np.uint64(1))))
-                target, offer = worker.targets[place], worker.offers[place] if weighted else state.level
-                lower &= lower - np.uint64(1)
-                if _lowered(values, target, offer, weighted and shared):
-                    prefetch(rows.offsets, target)
-                    file(worker, state, target, offer, weighted)
+        for place in span(0, _keep_lower(values, worker, filled, state.level, weighted)):
+            target, offer = worker.targets[place], worker.offers[place] if weighted else state.level
+            if _lowered(values, target, offer, weighted and shared):
+                prefetch(rows.offsets, target)
+                file(worker, state, target, offer, weighted)
+
+
+@inlined
+def _keep_lower(values: np.ndarray, worker: Worker, filled: int, level: Any, weighted: bool) -> int:
+    """Move the arcs that would lower their targets to the front of the batch, and return their count."""
+    targets, offers, count = worker.targets, worker.offers, 0
+    for low in range(0, filled, 64):
+        lower = np.uint64(0)
+        # A bit for each arc. With no branch and no store, the loads all overlap.
+        for back in span(0, min(filled - low, 64)):
+            place = np.uint64(min(filled, low + 64) - 1) - back
+            lower = lower + lower + np.uint64((offers[place] if weighted else level) < values[targets[place]])
+        while lower:
+            place = np.uint64(low + bits_set(~lower & (lower - np.uint64(1))))
+            prefetch_to_write(values, targets[place])
+            targets[np.uint64(count)] = targets[place]
+            if weighted:
+                offers[np.uint64(count)] = offers[place]
+            count, lower = count + 1, lower & (lower - np.uint64(1))
+    return count
 
 
 @inlined
@@ -152,12 +173,18 @@ def pull(rows: Rows, values: np.ndarray, low: int, high: int, worker: Worker, st
 def _prefetch_row(rows: Rows, values: np.ndarray, vertex: int, later: int, weighted: bool) -> None:
     prefetch(rows.offsets, later)
     start, last = rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)] - 1
-    for ahead in 0, 16:
-        prefetch(rows.columns, min(start + ahead, last))
+    prefetch(rows.columns, start)
+    prefetch(rows.columns, last)
     if weighted:
         prefetch(values, vertex)
-        for ahead in 0, 8, 16:
-            prefetch(rows.weights, min(start + ahead, last))
+        prefetch(rows.weights, start)
+        prefetch(rows.weights, last)
+    # The processor follows a longer row by itself.
+    for arc in range(start + 8, min(last, start + 128), 16):
+        prefetch(rows.columns, arc + 8)
+        if weighted:
+            prefetch(rows.weights, arc)
+            prefetch(rows.weights, arc + 8)
 
 
 @inlined
@@ -167,7 +194,8 @@ def _copy_strip(rows: Rows, arc: int, stop: int, value: Any, worker: Worker, fil
     if arc + _STRIP <= len(rows.columns):
         copy_items(_strip(worker.targets, to), _strip(rows.columns, at), _STRIP)
         if weighted:
-            _add_to_strip(worker.offers, to, rows.weights, at, value)
+            for place in span(0, _STRIP):
+                worker.offers[to + place] = value + rows.weights[at + place]
     else:
         for place in span(0, min(stop - arc, _STRIP)):
             worker.targets[to + place] = rows.columns[at + place]
@@ -180,16 +208,6 @@ def _copy_strip(rows: Rows, arc: int, stop: int, value: Any, worker: Worker, fil
 def _strip(array: np.ndarray, first: int) -> np.ndarray:
     """A slice, without the checks of one."""
     return array_at(array.ctypes.data + first * np.uint64(size_of(array[0])), _STRIP, array[0])
-
-
-@inlined
-def _add_to_strip(sums: np.ndarray, to: int, terms: np.ndarray, at: int, value: Any) -> None:
-    """All loads of a half come before its stores, so that the compiler may make vectors of them."""
-    for half in np.uint64(0), np.uint64(4):
-        one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
-        i, j = at + half, to + half
-        strip = value + terms[i], value + terms[i + one], value + terms[i + two], value + terms[i + three]
-        sums[j], sums[j + one], sums[j + two], sums[j + three] = strip
 
 
 @inlined

@@ -11,10 +11,10 @@ from edgemark.parallel.jit.intrinsics import compare_and_swap, fetch_add, prefet
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.pool import ThreadPool, claim, finish, next_job, post
 
-_FIRST_ARC, _LAST_ARC, _FLATTEN, _OTHER_ARCS = range(4)
-_JOBS = _FIRST_ARC, _FLATTEN, _LAST_ARC, _FLATTEN, _OTHER_ARCS, _FLATTEN
-# With fewer arcs a vertex, the last arcs would be much of what is left, so all go in one pass.
-_SPARSE = 5
+_FIRST_ARC, _LAST_ARC, _OTHER_ARCS, _LOWER_ARCS, _FLATTEN, _FINISHED = *range(5), -2
+_SAMPLING = _FIRST_ARC, _FLATTEN, _LAST_ARC, _FLATTEN, _OTHER_ARCS, _FLATTEN, _FINISHED
+# With fewer arcs a vertex, the first arcs are most of the edges, and the rest are simply read from their higher ends.
+_SPARSE, _ALL_EDGES = 5, (_FIRST_ARC, _FLATTEN, _LOWER_ARCS, _FLATTEN, _FINISHED)
 _PIECE, _SAMPLES, _AHEAD = 4096, 256, 24
 # A graph with fewer arcs is done before another thread has woken up.
 _THREADED_ARCS = 300_000
@@ -25,11 +25,12 @@ _GIANT, _WORK = range(2)
 class Components:
     def __init__(self, rows: Rows, threads: int) -> None:
         self.rows, self.pool = rows, ThreadPool(threads if len(rows.columns) >= _THREADED_ARCS else 1)
+        self.lists = np.empty((self.pool.threads, _PIECE), np.uint32)
 
     def run(self) -> tuple[np.ndarray, int]:
         """Each vertex's label, and how many arcs were read."""
         parents, notes = np.empty(len(self.rows.offsets) - 1, np.uint32), np.zeros(2, np.int64)
-        arguments = self.pool.jobs, self.rows, parents, notes
+        arguments = self.pool.jobs, self.rows, parents, self.lists, notes
         with self.pool.running(lambda thread: _join_all(*arguments, thread)):
             _join_all(*arguments, 0)
         return parents, int(notes[_WORK])
@@ -67,7 +68,7 @@ def _giant(parents: np.ndarray) -> int:
 
 
 @inlined
-def _work(job: int, rows: Rows, parents: np.ndarray, giant: int, low: int, high: int) -> int:
+def _work(job: int, rows: Rows, parents: np.ndarray, listed: np.ndarray, giant: int, low: int, high: int) -> int:
     offsets, columns, one, read = rows.offsets, rows.columns, np.uint64(1), 0
     last_arc = len(columns) - 1
     if job == _FIRST_ARC:
@@ -89,6 +90,18 @@ def _work(job: int, rows: Rows, parents: np.ndarray, giant: int, low: int, high:
             if offsets[vertex] < offsets[vertex + one]:
                 _join(parents, parents[vertex], parents[columns[np.uint64(offsets[vertex + one] - 1)]])
                 read += 1
+    elif job == _LOWER_ARCS:
+        # Listing those that have a second lower neighbour spares a branch that no processor could predict.
+        count = 0
+        for vertex in span(low, high if len(columns) else low):
+            second, listed[np.uint64(count)] = offsets[vertex] + 1, vertex
+            count += (second < offsets[vertex + one]) & (columns[np.uint64(min(second, last_arc))] < vertex)
+        for vertex in listed[:count]:
+            for arc in span(offsets[vertex] + 1, offsets[vertex + one]):
+                if columns[arc] > vertex:
+                    break
+                _join(parents, parents[vertex], parents[columns[arc]])
+                read += 1
     else:
         for vertex in span(low, high):
             if parents[vertex] != giant:
@@ -99,18 +112,20 @@ def _work(job: int, rows: Rows, parents: np.ndarray, giant: int, low: int, high:
 
 
 @kernel(allocates=False)
-def _join_all(jobs: np.ndarray, rows: Rows, parents: np.ndarray, notes: np.ndarray, thread: int) -> None:
+def _join_all(
+    jobs: np.ndarray, rows: Rows, parents: np.ndarray, lists: np.ndarray, notes: np.ndarray, thread: int
+) -> None:
     turn = 0
     while True:
         if thread:
             job = next_job(jobs, thread)
-        elif turn == len(_JOBS):
-            return
         else:
-            turn += 2 if _JOBS[turn] == _LAST_ARC and len(rows.columns) < _SPARSE * len(parents) else 0
-            if _JOBS[turn] == _OTHER_ARCS:
+            job = _ALL_EDGES[turn] if len(rows.columns) < _SPARSE * len(parents) else _SAMPLING[turn]
+            turn += 1
+            if job == _OTHER_ARCS:
                 notes[_GIANT] = _giant(parents)
-            job, turn = post(jobs, _JOBS[turn], len(parents), _PIECE, True), turn + 1
+            if job != _FINISHED:
+                post(jobs, job, len(parents), _PIECE, True)
         if job < 0:
             return
         read = 0
@@ -118,6 +133,6 @@ def _join_all(jobs: np.ndarray, rows: Rows, parents: np.ndarray, notes: np.ndarr
             low, high = claim(jobs, thread)
             if low >= high:
                 break
-            read += _work(job, rows, parents, notes[_GIANT], low, high)
+            read += _work(job, rows, parents, lists[thread], notes[_GIANT], low, high)
         fetch_add(notes, _WORK, read)
         finish(jobs, thread)

@@ -12,13 +12,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.rows import Rows, sampled_weights
-from edgemark.engines.pregel.shortcuts.buckets import BATCH, BEYOND, BUCKETS, Worker, degree, entries_of, collect, file, mark, pull, push
+from edgemark.engines.pregel.shortcuts.buckets import (
+    BATCH,
+    BEYOND,
+    BUCKETS,
+    Worker,
+    collect,
+    degree,
+    entries_of,
+    file,
+    mark,
+    pull,
+    push,
+)
 from edgemark.parallel.jit.buffers import USED, release
 from edgemark.parallel.jit.intrinsics import copy_items, local_copy
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.pool import LINE, ThreadPool, claim, finish, is_shared, next_job, post
 
-# Jobs. A level takes PUSH, PULL, or MARK and COLLECT. REFILE spreads what lay beyond the buckets over a new set of them.
+# Jobs. A level takes PUSH, PULL, or MARK and COLLECT. REFILE spreads what lay beyond the buckets over new ones.
 _NONE, _FILL, _PUSH, _PULL, _MARK, _COLLECT, _REFILE = range(7)
 _FINISHED = -2
 # The most entries that a thread claims at a time, and that it takes back out of a bucket by itself.
@@ -95,10 +107,7 @@ def _band_width(rows: Rows) -> float:
         return 1.0
     ends = rows.columns[:: len(rows.columns) // _SAMPLED | 1]
     degrees = np.sort(rows.offsets[ends + 1] - rows.offsets[ends])
-    return float(_WIDTH * weights[len(weights) // 4] / max(degrees[len(degrees) // 2], 2) ** 1.3)
-
-
-_WIDTH = 32
+    return float(32 * weights[len(weights) // 4] / max(degrees[len(degrees) // 2], 2) ** 1.3)
 
 
 @inlined
