@@ -1,4 +1,4 @@
-"""Running a system on a renumbered graph. The option `reorder` gives any rival the Pregel engine's own order."""
+"""Running a system on a renumbered graph. The option `reorder` gives any rival an order that suits the cache."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from edgemark.systems.base import Answer, System
 
 Options = dict[str, dict[str, Parameter]]
 
-_REORDER = Parameter(bool, False, "whether `prepare` renumbers the vertices for the cache, as our engine does")
+_REORDER = Parameter(bool, False, "whether `prepare` renumbers the vertices for the cache")
 _BY_FRONTIER = ("bfs", "sssp", "wcc")
 _ANALYTICS = (
     *_BY_FRONTIER,
@@ -75,7 +75,7 @@ class Renumbering:
 
     @classmethod
     def for_cache(cls, graph: Graph, workload: str) -> "Renumbering":
-        """In the engine's order for `workload`."""
+        """In the order that suits `workload`."""
         offsets, sources, _ = incoming = _incoming(graph)
         touching = graph.degrees() + np.diff(offsets) if graph.directed else graph.degrees()
         return cls(graph, cache_order(offsets, sources, 0, touching, workload in _BY_FRONTIER), incoming)

@@ -10,7 +10,7 @@ experiments:
   - {workloads: cdlp, datasets: &real [USA-road-d.NY, FLA, cnr-2000, ego-Twitter]}
   - {workloads: lcc, datasets: *real}
   # igraph takes seventy times as long as SciPy on the first of these, and is never the fastest.
-  - {workloads: maxflow, datasets: [rmat-17, email-Enron, layers], systems: [pregel, ortools, scipy]}
+  - {workloads: maxflow, datasets: [rmat-17, USA-road-d.NY, layers], systems: [pregel, ortools, scipy]}
 targets:
   - {measure: against-libraries, workloads: [cdlp, lcc], datasets: *real, quantity: first, mean: true, must: 1.3, goal: 3}
-  - {measure: against-libraries, workloads: maxflow, datasets: [rmat-17, email-Enron, layers], must: 0.5, goal: 1.5}
+  - {measure: against-libraries, workloads: maxflow, datasets: [rmat-17, USA-road-d.NY, layers], must: 0.5, goal: 1.5}

@@ -105,6 +105,7 @@ class _Symbol:
             return replace(self, weighted=True)
         if self.name == "weight" or self.weighted or not isinstance(other, _NUMBERS) or other % 1:
             raise _Unproved
+        other = _symbol(other).added
         if self.name == "constant" and 2**63 <= self.added + other < inf:  # Compiled, it would wrap around.
             raise _Unproved
         return replace(self, low=self.low + other, high=self.high + other, added=self.added + other)
@@ -119,7 +120,7 @@ class _Symbol:
 
     __lt__, __le__ = partialmethod(_holds, operator.lt), partialmethod(_holds, operator.le)
     __gt__, __ge__ = partialmethod(_holds, operator.gt), partialmethod(_holds, operator.ge)
-    __eq__, __ne__ = partialmethod(_holds, operator.eq), partialmethod(_holds, operator.ne)  # type: ignore[assignment]
+    __eq__, __ne__ = partialmethod(_holds, operator.eq), partialmethod(_holds, operator.ne)
 
     def __bool__(self) -> bool:
         return bool(self != 0)

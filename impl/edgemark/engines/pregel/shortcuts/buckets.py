@@ -157,9 +157,9 @@ def pull(rows: Rows, values: np.ndarray, low: int, high: int, worker: Worker, st
     for vertex in span(low, high):
         waiting[np.uint64(count)] = vertex
         count += (state.level < values[vertex]) & (degree(rows, vertex) > 0)
-    for place in span(0, count):
-        prefetch(rows.columns, rows.offsets[waiting[min(np.int64(place) + _AHEAD, count - 1)]])
-        vertex = waiting[place]
+    for place in range(count):
+        prefetch(rows.columns, rows.offsets[waiting[np.uint64(min(place + _AHEAD, count - 1))]])
+        vertex = waiting[np.uint64(place)]
         for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
             read += 1
             if values[rows.columns[arc]] == before:

@@ -4,6 +4,8 @@ The sample joins most of a giant component, whose other arcs then need no readin
 IPDPS 2018). A parent is never above its child, so a tree's root is its least vertex.
 """
 
+from typing import Any
+
 import numpy as np
 
 from edgemark.engines.pregel.rows import Rows
@@ -48,7 +50,7 @@ def _root(parents: np.ndarray, vertex: int) -> int:
 
 
 @inlined
-def _join(parents: np.ndarray, one: int, other: int) -> None:
+def _join(parents: np.ndarray, one: Any, other: Any) -> None:
     while one != other:
         one, other = np.uint32(_root(parents, one)), np.uint32(_root(parents, other))
         low, high = min(one, other), max(one, other)
@@ -62,7 +64,7 @@ def _giant(parents: np.ndarray) -> int:
     leader, lead = -1, 0
     for vertex in range(0, len(parents), len(parents) // _SAMPLES | 1):
         if parents[vertex] != vertex:
-            leader = leader if lead else np.int64(parents[vertex])
+            leader = leader if lead else parents[vertex]
             lead += 1 if parents[vertex] == leader else -1
     return leader
 

@@ -37,7 +37,8 @@ class _Network(NamedTuple):
 class Flows:
     def __init__(self, graph: Graph, *, threads: int = 1) -> None:
         require_narrow(graph, "a maximum flow")
-        self.graph, rows = graph, Rows(graph.offsets, graph.targets, NO_WEIGHTS)
+        assert graph.weights is not None
+        self.capacities, rows = graph.weights, Rows(graph.offsets, graph.targets, NO_WEIGHTS)
         self.real: np.ndarray | slice = slice(None)
         if graph.directed:
             rows, self.real = joined(rows, transposed(rows, graph.vertices, threads), True, threads)
@@ -47,12 +48,12 @@ class Flows:
 
     def run(self, source: int, sink: int) -> np.ndarray:
         """The flow on each of the graph's arcs."""
-        count, room = self.graph.vertices, np.zeros(len(self.back))
-        room[self.real] = self.graph.weights
+        count, room = len(self.rows.offsets) - 1, np.zeros(len(self.back))
+        room[self.real] = self.capacities
         lists = np.zeros(count + 1, _VERTEX), np.empty(count + 1, _LEVEL), np.empty(count, np.uint32)
         _maximise(_Network(self.rows.offsets, self.rows.columns, self.back, room, *lists), source, sink)
         flows: np.ndarray = room[self.real]
-        return np.maximum(np.subtract(self.graph.weights, flows, out=flows), 0, out=flows)
+        return np.maximum(np.subtract(self.capacities, flows, out=flows), 0, out=flows)
 
 
 @kernel(allocates=False)
@@ -151,7 +152,7 @@ def _relabel(network: _Network, vertex: int, top: int) -> int:
     lowest = none
     for arc in _arcs(network, vertex):
         if network.room[arc] > 0 and vertices[network.targets[arc]].height < lowest:
-            lowest, own.cursor = np.int64(vertices[network.targets[arc]].height), arc
+            lowest, own.cursor = vertices[network.targets[arc]].height, arc
     if lowest + 1 >= none:
         return top
     _place(network, vertex, lowest + 1)
@@ -183,4 +184,4 @@ def _maximise(network: _Network, source: int, sink: int) -> None:
                 spent += _RELABEL_COST + network.offsets[vertex + np.uint64(1)] - network.offsets[vertex]
                 if own.height < none:
                     _activate(network, vertex)
-                    highest = np.int64(own.height)
+                    highest = own.height

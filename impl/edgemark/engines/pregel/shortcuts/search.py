@@ -81,6 +81,7 @@ class Search:
         """The values, the rounds that read arcs, and how many arcs they read."""
         state, values = self.blank.copy(), np.empty(len(self.rows.offsets) - 1, self.kind)
         state["level"], state["base"], state["unreached"] = origin, origin, unreached
+        self.workers.buckets[:, :, USED] = 0
         search = _Search(self.pool.jobs, state, self.workers, self.taken, sources)
         with self.pool.running(lambda thread: self.kernel(search, self.rows, values, thread)):
             self.kernel(search, self.rows, values, 0)
