@@ -116,6 +116,18 @@ def test_one_invalid_round_takes_away_the_settings_time(monkeypatch):
     assert rows("tables/targets")[1]["Verdict"] == "not measured"
 
 
+def test_the_first_screen_names_a_rival_that_wins_and_who_failed(monkeypatch):
+    skip_drawing(monkeypatch)
+
+    def change(record):
+        record["status"] = "timeout" if record["ranks"] == 2 else "ok"
+        record["seconds"]["first"] = 1 if record["system"] == "scipy" else 9
+
+    summary = report(change).partition("</section>")[0]
+    assert re.findall(r"<h2>(.*?)</h2>", summary) == ["scipy wins", "Undecided", "3 failed"]
+    assert "pregel in Breadth-first search on" in summary
+
+
 def test_ratios_across_sittings_are_marked_and_decide_no_target(monkeypatch):
     skip_drawing(monkeypatch)
     page = report(lambda record: record.update(sitting="20250101T000000.0000") if record["system"] == "scipy" else None)

@@ -11,12 +11,13 @@ import yaml
 from edgemark import api
 from edgemark.cli.direct import run_directly
 from edgemark.common.errors import InputError
+from edgemark.harness.runner.measure import measure
 from edgemark.harness.suites.suite import load_suite
 from edgemark.parallel.threads import usable_cores
 from edgemark.report.render.lettering import fitted, width_of
 from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table
-from report.studies import made_up_study, published, results, rows, skip_drawing
+from report.studies import made_up_study, published, results, rows, skip_drawing, study_of
 from support import edgemark, examples, write
 
 ODD = "R_1 & 100% [x] | 图 ε"
@@ -76,7 +77,7 @@ def test_the_table_of_times_has_the_suites_labels_and_order_the_best_in_bold_a_f
     assert {row["dataset"] for row in rows("speedups")} == {"a", "b"}
 
 
-def test_a_program_without_mpi_runs_gets_its_scaling_a_sweep_an_ablation_and_its_phases(page):
+def test_a_program_without_mpi_gets_its_scaling_a_sweep_an_ablation_and_its_phases(page):
     scaling = [(row["threads"], row["speed_up"]) for row in rows("figures/wcc-scaling") if row["problem"] == "a"]
     assert scaling == [("1", "1.0"), ("2", "2.0")]
     sweep = [(row["width"], row["run_s"]) for row in rows("figures/wcc-sweep-width") if row["problem"] == "a"]
@@ -123,6 +124,17 @@ def test_a_label_names_something_and_is_no_others(labels, cause):
     write("s.yaml", f"experiments: [{{workloads: wcc, datasets: grid:side=3}}] / labels: {{{labels}}}")
     with pytest.raises(InputError, match=cause):
         load_suite("s.yaml")
+
+
+def test_a_program_of_ours_that_did_not_build_is_an_alarm(monkeypatch):
+    skip_drawing(monkeypatch)
+    write("mine.yaml", "reads: metis / build: [sh, -c, 'echo an error; false'] / workloads: {wcc: [./a]}")
+    write(
+        "s.yaml",
+        "plugins: mine.yaml / ours: mine / experiments: [{workloads: wcc, datasets: grid:side=3, systems: mine}]",
+    )
+    page = published(study_of(lambda spec, store: measure(spec, store, "now")))
+    assert "mine did not run:</strong> its build failed: an error" in page and "Nothing ran" in page
 
 
 def test_long_names_fit_and_stay_apart():

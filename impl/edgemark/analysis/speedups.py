@@ -61,6 +61,15 @@ class Standing:
         verdict, count = self.verdicts.most_common(1)[0]
         return verdict if 2 * count > len(self.speed_ups) else "mixed"
 
+    @property
+    def winner(self) -> Result | None:
+        """A result of the system, on either side, that is the faster on more than half of the problems."""
+        won = (
+            s.ours if s.verdict == "faster" else s.rival for s in self.speed_ups if s.verdict in ("faster", "slower")
+        )
+        most = max(grouped(won, lambda result: result.system).values(), key=len, default=[])
+        return most[0] if 2 * len(most) > len(self.speed_ups) else None
+
 
 def speed_ups(problem: Problem, measure: str, rivals: Collection[str] = ()) -> list[SpeedUp]:
     """Each system of ours, the fastest first, against the fastest rival on its kind of device, or of `rivals`."""

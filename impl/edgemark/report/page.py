@@ -12,7 +12,7 @@ from edgemark.analysis.results import alarms, grouped, in_shown_order, problems_
 from edgemark.analysis.targets import judge_targets
 from edgemark.common.files import atomically, write_text
 from edgemark.common.progress import progress, say
-from edgemark.records.record import FAILURES, made_records
+from edgemark.records.record import FAILURES, NOT_RUN, made_records
 from edgemark.records.result_set import ResultSet
 from edgemark.report import views
 from edgemark.report.macros import numbers
@@ -67,9 +67,12 @@ def write_report(results: ResultSet, folder: Path, page: Path) -> None:
         reach=findings.reach(outcomes),
         standings=[(views.workload_id(w), w.title, found) for w, found in findings.by_workload(problems).items()],
         failures=sum(record["status"] in FAILURES for record in records),
+        tried=any(record["status"] not in NOT_RUN for record in records),
         validity=findings.validity(records),
         failed=findings.failed(problems),
         findings=list(findings.findings(problems, own + published, targets)),
+        never_ran=findings.never_ran(problems),
+        untried_claims=len(papers.untried(published).get("claims", [])),
         not_tried=findings.not_tried(problems),
         groups=grouped((view for view in every if not view.is_empty), lambda view: view.group),
         empty=[view.name for view in every if view.is_empty],

@@ -25,7 +25,7 @@ _USUAL = {
     }.items()
     for name in names.split()
 }
-_COLOURS = ("#2f56d0", "#d1336b", "#00a6b2", "#a0522d", "#7d7dbb", "#a03cc4", *dict(_USUAL.values()))
+_COLOURS = ("#9a34b8", "#a0522d", "#00a6b2", "#d1336b", "#2f56d0", "#7d7dbb", *dict(_USUAL.values()))
 _MARKERS = ("s", "D", "^", "P", "X", "v", "<", ">", "*", "o", "d", "p", "x", "+", "1", "2")
 
 

@@ -1,8 +1,10 @@
 """Filling in the templates of `report/templates`. Whatever goes into one is escaped."""
 
+import re
 from base64 import b64encode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from edgemark.common.files import BUNDLED
 
@@ -19,4 +21,5 @@ def render(template: str, **facts: object) -> str:
         keep_trailing_newline=True,
     )
     jinja.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+    jinja.filters["prose"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
     return jinja.get_template(template).render(facts)

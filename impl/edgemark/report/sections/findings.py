@@ -17,6 +17,8 @@ from edgemark.records.result_set import WorkloadFacts
 
 MEASURE_TITLES = {"first": "To the first answer", "run": "Each further answer"}
 _VERDICTS: tuple[Verdict, ...] = ("faster", "level", "undecided", "slower")
+_HEADLINES = {"faster": "Ours win", "slower": "The rivals win", "mixed": "No overall winner"}
+_HEADLINES |= {"level": "Level", "undecided": "Undecided"}
 _MOST_NAMED = 3
 
 
@@ -36,13 +38,7 @@ class Outcome:
 
     @property
     def headline(self) -> str:
-        return {
-            "faster": f"{self.ours} wins",
-            "slower": f"{_name([speed_up.rival for speed_up in self.found.speed_ups], 'A rival')} wins",
-            "level": "Level",
-            "undecided": "Undecided",
-            "mixed": "No overall winner",
-        }[self.found.verdict]
+        return f"{winner.label} wins" if (winner := self.found.winner) else _HEADLINES[self.found.verdict]
 
     @property
     def mean(self) -> str:
@@ -84,9 +80,9 @@ def _name(results: list[Result], otherwise: str) -> str:
     return results[0].label if len({result.system for result in results}) == 1 else otherwise
 
 
-def _listed(names: list[str]) -> str:
+def _listed(names: list[str], separator: str = ", ") -> str:
     rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    return separator.join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def validity(records: list[Record]) -> str:
@@ -102,7 +98,15 @@ def validity(records: list[Record]) -> str:
 def failed(problems: list[Problem]) -> str:
     """Who did, and where."""
     results = (r for r in results_of(problems) if any(record["status"] in FAILURES for record in r.records))
-    return _listed(list(dict.fromkeys(f"{result.label} in {result.problem.title}" for result in results)))
+    places = grouped(results, lambda result: result.problem.title).items()
+    return _listed([f"{_listed([*dict.fromkeys(r.label for r in own)])} in {title}" for title, own in places], "; ")
+
+
+def never_ran(problems: list[Problem]) -> dict[str, str]:
+    """The systems that a user brought as their own and that had no run at all, with the cause."""
+    own = grouped((r for r in results_of(problems) if r.ours and not r.facts.built_in), lambda result: result.label)
+    unrun = (results[0] for results in own.values() if all(r.records[0]["status"] in NOT_RUN for r in results))
+    return {result.label: result.records[0]["message"] for result in unrun}
 
 
 def not_tried(problems: list[Problem]) -> list[tuple[str, str]]:

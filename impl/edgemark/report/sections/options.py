@@ -14,6 +14,7 @@ from edgemark.report.render.tables import Field, Table, about, run_time, sent, w
 
 # A sweep that spans more than this factor gets a logarithmic axis.
 _WIDE = 8
+_SPREAD = "A bar is the spread of the launches."
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Charts | Table]:
@@ -34,7 +35,7 @@ def sweep_charts(
     charts = Charts(
         f"sweep-{slug(key)}" if quantity == "run" else f"sweep-{slug(key)}-{slug(quantity)}",
         f"{title} against {key}",
-        "A bar is the spread of the launches. A level line is a run in which it is not set.",
+        _SPREAD,
         ["system", "setting", key, "run_s" if quantity == "run" else quantity, "low", "high"],
         key,
         title.capitalize(),
@@ -52,6 +53,7 @@ def sweep_charts(
             panel.lines.append(Line(name, look, list(values), list(values.values())))
             panel.rows += [[system, sweep.results[x].setting, x, y.median, y.low, y.high] for x, y in values.items()]
             if sweep.unset and (level := sweep.unset.figure(quantity)):
+                charts.caption = f"{_SPREAD} A level line is the run in which {key} is not set."
                 panel.lines.append(Line("", look | {"marker": "", "linewidth": 0.6}, [], [level.median]))
                 panel.rows.append([system, sweep.unset.setting, None, level.median, level.low, level.high])
         charts.panels.append(panel)

@@ -19,10 +19,11 @@ def _phases_figure(problems: list[Problem]) -> list[Figure]:
         return []
     figure = Figure(
         *about(problems[0], "phases", "phases of a run"),
-        f"As the system reports them, at its fastest setting. The first {_MOST_BARS} are drawn at most.",
+        "As the system reports them, at its fastest setting.",
         ["dataset", "system", "setting", "phase", "seconds"],
         rows=[[r.problem.name, r.system, r.setting, *phase] for r in results for phase in r.phases.items()],
     )
+    figure.caption += f" These are the first {_MOST_BARS}; the table has all." if results[_MOST_BARS:] else ""
     several, shown = len({result.system for result in results}) > 1, results[:_MOST_BARS]
     labels = [f"{result.problem.label}, {result.label}" if several else result.problem.label for result in shown]
     stacked_bars(figure, labels, [result.phases for result in shown], "Share of the reported time")
@@ -34,7 +35,6 @@ def _figures_table(problems: list[Problem]) -> Table:
         *about(problems[0], "reported", "phases and counters that systems report"),
         "In their own words: nothing here is validated. A counter is for one repeat, which includes every source.",
         "Dataset | System | Setting | Run [s]",
-        folded=False,
     )
     results = [r for r in results_of(problems) if r.valid and (r.phases or own_counters(r.records[0]))]
     phases = dict.fromkeys(name for result in results for name in result.phases)

@@ -30,7 +30,7 @@ def _strong_charts(problems: list[Problem], looks: Looks) -> Charts:
     charts = Charts(
         "scaling",
         "strong scaling",
-        "Speed-up of a run over the first system in the legend on one core, with 99% intervals. The dotted line is "
+        "Speed-up of a run over the curve that starts at 1×, with 99% intervals. The dotted line is "
         "the best one-core time, where another system has it.",
         ["system", "ranks", "threads", "run_s", "speed_up", "low", "high", "first_speed_up"],
         min(axes).capitalize() if len(axes) == 1 else "Cores",

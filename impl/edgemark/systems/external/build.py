@@ -63,7 +63,7 @@ class Build:
         return sorted(file for file in found if file and file.is_file())
 
     def made(self) -> list[Path]:
-        """Those files that the last build wrote and the manifest names."""
+        """Those files that a build wrote and the manifest names."""
         return [self.here / name for name in self._last().get("made", [])]
 
     def ensure(self, named: Callable[[], list[Path]]) -> dict[str, Any]:
@@ -78,9 +78,12 @@ class Build:
         if self._last().get("state") != state():
             with lock(self.receipt.with_suffix(".lock")):
                 if self._last().get("state") != state():
-                    before = {file: file.stat().st_mtime_ns for file in named() if file not in self.made()}
+                    before = {file: file.stat().st_mtime_ns for file in named()}
                     facts = self._compiler(self._run())
-                    made = [os.path.relpath(f, self.here) for f in named() if before.get(f) != f.stat().st_mtime_ns]
+                    written = [file for file in named() if before.get(file) != file.stat().st_mtime_ns]
+                    # Where make found nothing to do, the program is still the last build's.
+                    facts = facts if written else self._last().get("facts", facts)
+                    made = sorted({os.path.relpath(file, self.here) for file in (*written, *self.made())})
                     write_json(self.receipt, {"state": state(), "made": made, "facts": facts})
         return dict(self._last()["facts"])
 
