@@ -26,7 +26,13 @@ def report(change=lambda record: None, rounds=3):
     targets = [
         {"measure": m, "workloads": "bfs", "datasets": NAME, "must": a, "goal": b} for m, (a, b) in measures.items()
     ]
-    content = {"title": NAME, "rounds": rounds, "datasets": {NAME: "grid:side=3"}, "targets": targets}
+    content = {
+        "title": NAME,
+        "description": f"Run `{NAME}`",
+        "rounds": rounds,
+        "datasets": {NAME: "grid:side=3"},
+        "targets": targets,
+    }
     Path("s.yaml").write_text(yaml.safe_dump(content | {"experiments": [experiment]}))
 
     def fill(spec, record):
@@ -94,7 +100,7 @@ def test_every_figure_and_table_is_saved_and_the_page_needs_nothing_else(page):
 
 
 def test_users_text_stays_text(page):
-    assert page.count("<script") == 1
+    assert page.count("<script") == 1 and "Run <code>=&lt;script&gt;" in page
     assert page.count("=&lt;script&gt;$x_1&amp;") > 5
     assert rows("tables/datasets")[0]["Name"] == rows("runs")[0]["dataset"] == f"'{NAME}"
     assert r"=\textless{}script\textgreater{}\$x\_1\&" in Path("results/s/tables/datasets.tex").read_text()

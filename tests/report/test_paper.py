@@ -69,7 +69,8 @@ def listed(name):
 
 def test_the_table_of_times_has_the_suites_labels_and_order_the_best_in_bold_a_failure_and_a_fair_mean(page):
     assert list(rows("tables/wcc-run")[0]) == ["Dataset", "SciPy [s]", f"{ODD} [s]"]
-    *times, mean = listed("tables/wcc-run")
+    *times, whole, mean = listed("tables/wcc-run")
+    assert whole[:2] == ["Geometric mean", "–"] and float(whole[2]) == pytest.approx(4)
     assert times == [["Bee", "1.0", "4.0"], ["a", "3.0", "1.0"], ["c", "timeout", "16.0"]]
     assert [mean[0], *map(float, mean[1:])] == ["Geo. mean of 2", pytest.approx(3**0.5), pytest.approx(2)]
     latex = Path("results/s/tables/wcc-run.tex").read_text()

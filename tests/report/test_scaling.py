@@ -1,4 +1,3 @@
-
 import pytest
 from edgemark.analysis.scaling import serial_limit, weak_curves
 from report.studies import made_up_study, problems, published, rows, skip_drawing

@@ -20,6 +20,13 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Mean:
+    problems: list[Problem]
+    # Of those that solved all of them.
+    seconds: dict[Entrant, float]
+
+
+@dataclass(frozen=True)
 class Grid:
     problems: list[Problem]
     measure: str
@@ -51,19 +58,21 @@ class Grid:
         return (ranked[0].system, ranked[0].device) if clear else None
 
     @cached_property
-    def means(self) -> tuple[list[Problem], dict[Entrant, float]]:
-        """Means compare only over the same problems: those that were solved by all who solved any.
-
-        If there are not two of them, those who solved the most get a mean, over the ones that they share.
+    def means(self) -> list[Mean]:
+        """Means compare only over the same problems. One is over those of the system that solved the most, and
+        another, where that leaves systems out, over those that as many as possible share.
         """
-        solved = {who: [p for p in self.rows if who in self.seconds(p)] for who in self.entrants}
-        ranked = sorted(filter(solved.__getitem__, solved), key=lambda who: -len(solved[who]))
-        while ranked:
-            shared = [problem for problem in self.rows if self.seconds(problem).keys() >= set(ranked)]
-            if len(shared) > 1:
-                return shared, {who: geometric_mean(self.seconds(p)[who] for p in shared) for who in ranked}
-            ranked.pop()
-        return [], {}
+        solved = {who: {p for p in self.rows if who in self.seconds(p)} for who in self.entrants}
+        found: list[set[Problem]] = []
+        for own in sorted(solved.values(), key=len, reverse=True):
+            if len(shared := own & found[-1] if found else own) > 1 and shared not in found:
+                found[1:] = [shared]
+        return [self._mean([problem for problem in self.rows if problem in shared]) for shared in found]
+
+    def _mean(self, problems: list[Problem]) -> Mean:
+        times = list(map(self.seconds, problems))
+        entrants = (who for who in self.entrants if all(who in row for row in times))
+        return Mean(problems, {who: geometric_mean(row[who] for row in times) for who in entrants})
 
     def _cell(self, results: list[Result]) -> Cell:
         if best := fastest((result for result in results if result in result.problem.timed), self.measure):

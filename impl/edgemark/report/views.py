@@ -30,8 +30,8 @@ from edgemark.report.sections import (
 from edgemark.report.topics import TOPICS
 
 Exhibit = Figure | Charts | Table
-# Every chart is on a sheet. Drawing one alone too takes a twentieth of a second, so a report does that for so many.
-MOST_ALONE = 60
+# Every chart is on a sheet. A report draws so many alone too, and a fifth of that if its sheets take long already.
+MOST_ALONE, _MANY_PANELS = 60, 300
 WORKLOADS, DATASETS, PAPERS, ACROSS, EVIDENCE = "Workloads", "Datasets", "Papers", "Across workloads", "Evidence"
 
 
@@ -93,7 +93,7 @@ def dataset_views(problems: list[Problem], charts: list[Charts]) -> list[View]:
         view = View(f"dataset-{number}-{slug(name)}", DATASETS, facts.shown, evidence.describe(facts))
         views[name] = view.showing([grid.dataset_table(view.name, by_dataset.get(name, []))])
     turns = sorted((number, kind) for kind, own in enumerate(charts) for number in range(len(own.panels)))
-    for number, kind in turns[:MOST_ALONE]:
+    for number, kind in turns[: MOST_ALONE if len(turns) <= _MANY_PANELS else MOST_ALONE // 5]:
         if (name := charts[kind].panels[number].problem.dataset.name) in views:
             views[name].figures.append(charts[kind].alone(number + 1))
     return list(views.values())

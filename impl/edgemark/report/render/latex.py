@@ -4,6 +4,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 # Points, in the narrower of IEEEtran and acmart's sigconf.
 COLUMN_WIDTH, TEXT_WIDTH = 241, 506
@@ -28,6 +29,7 @@ def escaped(text: str) -> str:
     return "".join(map(_spelt, unicodedata.normalize("NFC", text)))
 
 
+@cache
 def _spelt(character: str) -> str:
     if character in _SPELT or not character.isprintable():
         return _SPELT.get(character, " ")
@@ -67,7 +69,7 @@ class _Column:
         return max(1, *(min(len(line), most) for line in (*lines, *words)))
 
 
-def tabular(headings: list[tuple[str, bool]], rows: list[list[Cell]], ruled: int | None = None) -> str:
+def tabular(headings: list[tuple[str, bool]], rows: list[list[Cell]], ruled: int) -> str:
     """No wider than the line that it is put in. `ruled` is a row that has a rule above it.
 
     Text wraps until the table fits across both columns. Failing that, its columns go on in further blocks.
@@ -92,7 +94,7 @@ def _points(widths: list[int]) -> float:
     return _CHARACTER * sum(widths) + _GAP * (len(widths) - 1)
 
 
-def _blocks(columns: list[tuple[_Column, int]], ruled: int | None) -> Iterator[str]:
+def _blocks(columns: list[tuple[_Column, int]], ruled: int) -> Iterator[str]:
     alignment = "".join("r" if column.numeric else "l" for column, _ in columns)
 
     def row(cells: list[tuple[list[str], bool]], anchor: str) -> str:

@@ -105,8 +105,8 @@ class Table:
     folded: bool = True
     # That of its figures' texts, if they leave it out.
     unit: str = ""
-    # Whether the last row sums up the others.
-    has_total: bool = False
+    # So many rows at the end sum up the others.
+    totals: int = 0
     rows: list[list[Field]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -139,7 +139,7 @@ class Table:
         if self.unit:
             headings[0] = f"Time ({self.unit})", False
         rows = [[latex.Cell(f.text, f.detail, f.bold) for f in row] for row in self.rows]
-        return latex.tabular(headings, rows, len(rows) - 1 if self.has_total else None)
+        return latex.tabular(headings, rows, len(rows) - self.totals)
 
 
 def printable(text: str) -> str:

@@ -11,6 +11,11 @@ from edgemark.common.files import BUNDLED
 TEMPLATES = BUNDLED / "report" / "templates"
 
 
+def _prose(text: str) -> Markup:
+    """What stands between backticks is code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def render(template: str, **facts: object) -> str:
     jinja = Environment(
         loader=FileSystemLoader(TEMPLATES),
@@ -21,5 +26,5 @@ def render(template: str, **facts: object) -> str:
         keep_trailing_newline=True,
     )
     jinja.filters["base64"] = lambda text: b64encode(text.encode()).decode()
-    jinja.filters["prose"] = lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    jinja.filters["prose"] = _prose
     return jinja.get_template(template).render(facts)

@@ -1,11 +1,12 @@
 """Systems side by side: each workload's figures and table."""
 
 from dataclasses import replace
+from math import nan
 from typing import Any
 
 from matplotlib.lines import Line2D
 
-from edgemark.analysis.results import Problem, Result, timing
+from edgemark.analysis.results import Problem, Result, grouped, timing
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
@@ -65,13 +66,15 @@ def _time_figure(problems: list[Problem], looks: Looks) -> Figure:
         "A filled mark is each further answer, with its spread as a bar, and a hollow mark the first.",
         ["dataset", "system", "setting", "run_s", "run_low_s", "run_high_s", "first_s"],
     )
-    for result, y in dot_plot(figure, problems, looks, "Time (log scale)").items():
-        look, run = looks.of(result.system), result.run
-        first = min(r.first.median for r in result.problem.timed if r.system == result.system)
-        _mark(figure, run, y, look)
-        figure.axes.plot([run.median, first], [y, y], color=look["color"], linewidth=0.6, alpha=0.45)
-        figure.axes.plot(first, y, markerfacecolor="none", markeredgewidth=0.9, **look)
-        figure.rows.append([result.problem.name, result.system, result.setting, run.median, run.low, run.high, first])
+    heights = dot_plot(figure, problems, looks, "Time (log scale)")
+    firsts = {own: min(r.first.median for r in own.problem.timed if r.system == own.system) for own in heights}
+    for system, own in grouped(heights, lambda result: result.system).items():
+        look, ys = looks.of(system, linestyle=""), [heights[result] for result in own]
+        _marks(figure, [result.run for result in own], ys, look)
+        _strokes(figure, [(r.run.median, firsts[r]) for r in own], ys, color=look["color"], linewidth=0.6, alpha=0.45)
+        figure.axes.plot([firsts[result] for result in own], ys, markerfacecolor="none", **look)
+    for r, first in firsts.items():
+        figure.rows.append([r.problem.name, r.system, r.setting, r.run.median, r.run.low, r.run.high, first])
     log_ticks(figure.axes.xaxis, units.seconds)
     return figure
 
@@ -83,10 +86,10 @@ def _rate_figure(problems: list[Problem], looks: Looks) -> Figure:
         "Further right is faster.",
         ["dataset", "system", "setting", f"{unit}_per_s", "low", "high"],
     )
-    for result, y in dot_plot(figure, problems, looks, f"{unit.capitalize()} per second").items():
-        if (rate := result.rate).median:
-            _mark(figure, rate, y, looks.of(result.system))
-        figure.rows.append([result.problem.name, result.system, result.setting, rate.median, rate.low, rate.high])
+    heights = dot_plot(figure, problems, looks, f"{unit.capitalize()} per second")
+    for system, own in grouped((r for r in heights if r.rate.median), lambda result: result.system).items():
+        _marks(figure, [r.rate for r in own], [heights[r] for r in own], looks.of(system, linestyle=""))
+    figure.rows = [[r.problem.name, r.system, r.setting, r.rate.median, r.rate.low, r.rate.high] for r in heights]
     log_ticks(figure.axes.xaxis, units.count)
     return figure
 
@@ -122,6 +125,12 @@ def dot_plot(
     return heights
 
 
-def _mark(figure: Figure, estimate: Estimate, y: float, look: dict[str, Any]) -> None:
-    figure.axes.plot([estimate.low, estimate.high], [y, y], color=look["color"], linewidth=1.8, solid_capstyle="butt")
-    figure.axes.plot(estimate.median, y, **look)
+def _marks(figure: Figure, estimates: list[Estimate], ys: list[float], look: dict[str, Any]) -> None:
+    ends = [(estimate.low, estimate.high) for estimate in estimates]
+    _strokes(figure, ends, ys, color=look["color"], linewidth=1.8, solid_capstyle="butt")
+    figure.axes.plot([estimate.median for estimate in estimates], ys, **look)
+
+
+def _strokes(figure: Figure, ends: list[tuple[float, float]], ys: list[float], **look: Any) -> None:
+    """Level ones, as one line with gaps, which is quicker to draw than many."""
+    figure.axes.plot([x for pair in ends for x in (*pair, nan)], [y for y in ys for _ in range(3)], **look)

@@ -41,13 +41,12 @@ def _table(grid: Grid) -> Table:
         if winner := grid.clear_winner(problem):
             row[winner] = replace(row[winner], tone="good")
         table.add(problem.label, *(row.get(who, Field.muted("–")) for who in grid.entrants))
-    shared, means = grid.means
-    if shared:
-        label = "Geometric mean" if len(shared) == len(grid.rows) else f"Geo. mean of {len(shared)}"
-        table.add(label, *(fields(means).get(who, Field.muted("–")) for who in grid.entrants))
-        table.has_total = True
-        if len(shared) < len(grid.rows):
-            table.caption = "The mean is over the rows that those systems all solved."
+    for mean in grid.means:
+        whole, row = len(mean.problems) == len(grid.rows), fields(mean.seconds)
+        label = "Geometric mean" if whole else f"Geo. mean of {len(mean.problems)}"
+        table.add(label, *(row.get(who, Field.muted("–")) for who in grid.entrants))
+        table.totals += 1
+        table.caption = "" if whole else "A mean of fewer is over the rows that its systems all solved."
     return table
 
 

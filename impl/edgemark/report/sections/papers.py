@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import yaml
@@ -23,6 +24,7 @@ _UNITS: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 
 
+@cache
 def published() -> tuple[list[Paper], list[Claim]]:
     content = yaml.safe_load((BUNDLED / "report" / "claims.yaml").read_bytes())
     return content["papers"], content["claims"]
