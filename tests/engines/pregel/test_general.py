@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from edgemark.engines.pregel import Pregel, Transport
 from edgemark.engines.pregel.schedules import exchange, general
+from edgemark.graph.csr import Graph
 from edgemark.graph.generators.graphs import flow, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
@@ -151,6 +152,14 @@ def everything(comm):
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4])
 def test_programs_are_right_with_every_transport(ranks):
     on_ranks(ranks, everything)
+
+
+def test_a_path_of_falling_capacities_carries_its_last():
+    """At this length, quadratic time would never end."""
+    count = 300_000
+    offsets, targets = np.minimum(np.arange(count + 1), count - 1), np.arange(1, count, dtype=np.int32)
+    path = Graph(offsets, targets, np.arange(count, 1, -1.0), True, np.arange(count))
+    assert (solver("pregel", "maxflow", path, Comm())({"source": 0, "sink": count - 1}) == 2).all()
 
 
 def test_the_error_of_hyperanf_is_that_of_one_counter():

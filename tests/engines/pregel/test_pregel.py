@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import igraph
 import numpy as np
 import pytest
 from edgemark.engines import pregel
 from edgemark.engines.pregel import Combiner, Pregel, Program, broadcast, vote_to_halt
+from edgemark.engines.pregel.rows import Rows, by_slot
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.workloads.builtin import WORKLOADS
+from scipy.sparse.csgraph import dijkstra
 from support import assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph, solver
 
 RANKS = pytest.mark.parametrize("ranks", [1, 2, 3, 4])
@@ -128,6 +132,26 @@ def test_a_search_of_a_skewed_graph_pulls_and_so_skips_most_arcs():
     graph, comm = simple_graph(rmat(14), View()), Comm()
     Pregel(pregel.BFS, graph, comm=comm).run(start=[int(graph.targets[0])])
     assert 0 < comm.counters["work"] < graph.arcs / 4
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_distances_are_right_and_cheap_for_weights_of_any_spread(threads):
+    for entries in grid(250), rmat(14, directed=True):
+        graph = simple_graph(entries, View(weights="random"))
+        source, drawn = int(graph.degrees().argmax()), graph.weights
+        for weights in 2 ** (drawn / 10), np.floor(drawn / 700), np.where(drawn > 990, np.inf, drawn % 2 + 1e-9):
+            graph, comm = replace(graph, weights=weights), Comm()
+            found = Pregel(pregel.SSSP, graph, comm=comm, threads=threads).run(start=[source]).values()
+            np.testing.assert_allclose(found, dijkstra(graph.matrix(), indices=source))
+            assert comm.counters["work"] < 4 * graph.arcs
+
+
+def test_ghosts_are_numbered_a_window_of_ids_at_a_time():
+    columns = np.random.default_rng(1).integers(0, 10**5, 300, np.int32)
+    own = range(int(columns[9]), int(columns[9]) + 5000)
+    rows, ghosts = by_slot(Rows(np.array([7, 90, 300]), columns, np.empty(0)), own, 10**6, 1)
+    assert ghosts.tolist() == sorted(set(columns[7:].tolist()) - set(own))
+    assert np.append(own, ghosts)[rows.columns].tolist() == columns[7:].tolist()
 
 
 def load_from_cache(comm):

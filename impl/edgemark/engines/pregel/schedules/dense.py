@@ -5,7 +5,7 @@ vertices while they are still in the cache.
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,13 +22,12 @@ from edgemark.engines.pregel.schedules.supersteps import (
 )
 from edgemark.engines.pregel.schedules.tiles import Tiles, cut_tiles
 from edgemark.engines.pregel.shard import Shard
-from edgemark.parallel.jit.intrinsics import local_copy, write_back
+from edgemark.parallel.jit.intrinsics import local_copy, prefetch, size_of, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import claim, finish, next_job, post
 
 _COMPUTE, _PULL_AND_COMPUTE = range(2)
-_STRANDS = 8
 
 
 class Boxes(NamedTuple):
@@ -68,19 +67,24 @@ def _compile(program: Program, journalled: bool) -> Kernel:
     nothing, no_message = program.identity(program.inbox), program.identity(program.message)
 
     @inlined
-    def merge(cell: int, outbox: np.ndarray, inbox: np.ndarray) -> None:
+    def merge(inbox: np.ndarray, cell: int, message: Any) -> None:
         slot = cell & np.uint32(0xFFFF)
-        inbox[slot] = combine(combiner, inbox[slot], widen(outbox[cell >> np.uint32(16)]))
+        inbox[slot] = combine(combiner, inbox[slot], widen(message))
 
     @inlined
     def pull_tile(cells: np.ndarray, outbox: np.ndarray, inbox: np.ndarray) -> None:
-        """Neighbouring cells often have one receiver, and would wait for each other. So it reads in several places."""
-        length = np.uint64(len(cells) // _STRANDS)
-        for place in span(0, length):
-            for strand in span(0, _STRANDS):
-                merge(cells[strand * length + place], outbox, inbox)
-        for place in span(length * np.uint64(_STRANDS), len(cells)):
-            merge(cells[place], outbox, inbox)
+        """Neighbouring cells often have one receiver, and would wait for each other. So it reads in four places."""
+        quarter, shift = np.uint64(len(cells) // 4), np.uint32(16)
+        half = quarter + quarter
+        for place in span(0, quarter):
+            a, b, c, d = cells[place], cells[place + quarter], cells[place + half], cells[place + half + quarter]
+            messages = outbox[a >> shift], outbox[b >> shift], outbox[c >> shift], outbox[d >> shift]
+            merge(inbox, a, messages[0])
+            merge(inbox, b, messages[1])
+            merge(inbox, c, messages[2])
+            merge(inbox, d, messages[3])
+        for place in span(half + half, len(cells)):
+            merge(inbox, cells[place], outbox[cells[place] >> shift])
 
     @inlined
     def work(run: Run, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int, pulling: bool) -> None:
@@ -98,6 +102,10 @@ def _compile(program: Program, journalled: bool) -> Kernel:
             if pulling:
                 for other in range(tiles.starts.shape[1]):
                     cells = tiles.cells[tiles.starts[block, other] : tiles.ends[block, other]]
+                    # On several ranks cells are by receiver, and would read most of these lines in no order.
+                    if len(run.statuses) > 1 and 4 * len(cells) > len(inbox):
+                        for slot in range(other << tiles.bits, other + 1 << tiles.bits, 64 // size_of(no_message)):
+                            prefetch(read, np.uint64(slot))
                     pull_tile(cells, read[other << tiles.bits :], inbox)
                     tally.work += len(cells)
             low = np.uint64(block << tiles.bits)

@@ -39,7 +39,7 @@ class Worker(NamedTuple):
     # A batch of arcs: where each leads, and the value that it offers.
     targets: np.ndarray
     offers: np.ndarray
-    # For each vertex, whether the thread has seen an arc to it in this level.
+    # A bit for each vertex: whether the thread has marked an arc to it in this search.
     marks: np.ndarray
 
 
@@ -108,7 +108,7 @@ def _keep_lower(values: np.ndarray, worker: Worker, filled: int, level: Any, wei
             place = np.uint64(min(filled, low + 64) - 1) - back
             lower = lower + lower + np.uint64((offers[place] if weighted else level) < values[targets[place]])
         while lower:
-            place = np.uint64(low + bits_set(~lower & (lower - np.uint64(1))))
+            place = np.uint64(low) + _lowest_bit(lower)
             prefetch_to_write(values, targets[place])
             targets[np.uint64(count)] = targets[place]
             if weighted:
@@ -126,47 +126,68 @@ def mark(rows: Rows, values: np.ndarray, level: np.ndarray, worker: Worker) -> N
         _prefetch_row(rows, values, soon.vertex, later.vertex, False)
         vertex = level[np.uint64(place)].vertex
         for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
-            marks[rows.columns[arc]] = True
+            marks[rows.columns[arc] >> np.uint32(6)] |= _bit(rows.columns[arc])
         read += degree(rows, vertex)
     worker.tally[0].read += read
 
 
 @inlined
-def collect(marks: np.ndarray, values: np.ndarray, low: int, high: int, worker: Worker, state: Any) -> None:
-    """Give the next level those of up to BATCH vertices that any thread has marked. They are then in order."""
-    found, count = worker.targets, 0
-    found[:] = 0
-    for thread in range(len(marks)):
-        own = marks[thread, low:high]
-        for place in span(0, len(own)):
-            found[place] |= own[place]
-            own[place] = False
-    for place in span(0, high - low):
-        vertex, is_marked = np.uint64(low) + place, found[place] > 0
-        found[np.uint64(count)] = vertex
-        count += is_marked & (state.level < values[vertex])
-    for place in span(0, count):
-        values[found[place]] = state.level
-        file(worker, state, found[place], state.level, False)
+def collect(
+    marks: np.ndarray, settled: np.ndarray, values: np.ndarray, low: int, high: int, worker: Worker, state: Any
+) -> None:
+    """Give the next level the vertices that any thread has newly marked in these words. They are then in order."""
+    for word in span(low, high):
+        marked = np.uint64(0)
+        for thread in range(len(marks)):
+            marked |= marks[thread, word]
+        fresh, settled[word] = marked & ~settled[word], marked | settled[word]
+        while fresh:
+            vertex, fresh = word * np.uint64(64) + _lowest_bit(fresh), fresh & (fresh - np.uint64(1))
+            if _lowered(values, vertex, state.level, False):
+                file(worker, state, vertex, state.level, False)
 
 
 @inlined
-def pull(rows: Rows, values: np.ndarray, low: int, high: int, worker: Worker, state: Any) -> None:
-    """Give the next level those of up to BATCH vertices that have a neighbour in this one."""
-    waiting, count, read, before = worker.targets, 0, 0, state.level - state.stride
-    for vertex in span(low, high):
-        waiting[np.uint64(count)] = vertex
-        count += (state.level < values[vertex]) & (degree(rows, vertex) > 0)
-    for place in range(count):
+def _lowest_bit(word: np.uint64) -> np.uint64:
+    return np.uint64(bits_set(~word & (word - np.uint64(1))))
+
+
+@inlined
+def survey(values: np.ndarray, settled: np.ndarray, low: int, high: int, state: Any) -> None:
+    """Set these words' bits from the values. A pull reads them at random, and bits fit the cache."""
+    for word in range(low, high):
+        own, unsettled = values[64 * word : 64 * word + 64], np.uint64(0)
+        for place in span(0, len(own)):
+            unsettled |= np.uint64(state.level < own[place]) << place
+        settled[word] = ~unsettled
+
+
+@inlined
+def pull(rows: Rows, values: np.ndarray, settled: np.ndarray, low: int, high: int, worker: Worker, state: Any) -> None:
+    """Give the next level those of up to BATCH vertices, in these words, that have a settled neighbour."""
+    waiting, count, read = worker.targets, 0, 0
+    for word in span(low, high):
+        unsettled = ~settled[word]
+        while unsettled:
+            vertex, unsettled = word * np.uint64(64) + _lowest_bit(unsettled), unsettled & (unsettled - np.uint64(1))
+            waiting[np.uint64(count)] = vertex
+            count += degree(rows, vertex) > 0
+    for place in range(-_AHEAD, count if count else -_AHEAD):
         prefetch(rows.columns, rows.offsets[waiting[np.uint64(min(place + _AHEAD, count - 1))]])
-        vertex = waiting[np.uint64(place)]
-        for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
-            read += 1
-            if values[rows.columns[arc]] == before:
-                values[vertex] = state.level
-                file(worker, state, vertex, state.level, False)
-                break
+        if place >= 0:
+            vertex = waiting[np.uint64(place)]
+            for arc in span(rows.offsets[vertex], rows.offsets[vertex + np.uint64(1)]):
+                read += 1
+                if settled[rows.columns[arc] >> np.uint32(6)] & _bit(rows.columns[arc]):
+                    values[vertex] = state.level
+                    file(worker, state, vertex, state.level, False)
+                    break
     worker.tally[0].read += read
+
+
+@inlined
+def _bit(vertex: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(vertex & 63)
 
 
 @inlined

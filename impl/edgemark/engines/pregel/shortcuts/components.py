@@ -4,7 +4,7 @@ The sample joins most of a giant component, whose other arcs then need no readin
 IPDPS 2018). A parent is never above its child, so a tree's root is its least vertex.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,18 +24,31 @@ _THREADED_ARCS = 300_000
 _GIANT, _WORK = range(2)
 
 
+class _Forest(NamedTuple):
+    parents: np.ndarray
+    # Where each vertex's last arc leads, if it is sampled. It shares a cache line with the next vertex's first.
+    lasts: np.ndarray
+    # For each thread, room for a piece's vertices.
+    lists: np.ndarray
+    notes: np.ndarray
+
+
 class Components:
     def __init__(self, rows: Rows, threads: int) -> None:
         self.rows, self.pool = rows, ThreadPool(threads if len(rows.columns) >= _THREADED_ARCS else 1)
         self.lists = np.empty((self.pool.threads, _PIECE), np.uint32)
+        vertices = len(rows.offsets) - 1
+        self.lasts = np.empty(0 if len(rows.columns) < _SPARSE * vertices else vertices, np.uint32)
 
     def run(self) -> tuple[np.ndarray, int]:
         """Each vertex's label, and how many arcs were read."""
-        parents, notes = np.empty(len(self.rows.offsets) - 1, np.uint32), np.zeros(2, np.int64)
-        arguments = self.pool.jobs, self.rows, parents, self.lists, notes
-        with self.pool.running(lambda thread: _join_all(*arguments, thread)):
-            _join_all(*arguments, 0)
-        return parents, int(notes[_WORK])
+        vertices, arcs = len(self.rows.offsets) - 1, len(self.rows.columns)
+        forest = _Forest(np.empty(vertices, np.uint32), self.lasts, self.lists, np.zeros(2, np.int64))
+        if not arcs:
+            return np.arange(vertices, dtype=np.uint32), 0
+        with self.pool.running(lambda thread: _join_all(self.pool.jobs, self.rows, forest, thread)):
+            _join_all(self.pool.jobs, self.rows, forest, 0)
+        return forest.parents, int(forest.notes[_WORK])
 
 
 @inlined
@@ -70,16 +83,19 @@ def _giant(parents: np.ndarray) -> int:
 
 
 @inlined
-def _work(job: int, rows: Rows, parents: np.ndarray, listed: np.ndarray, giant: int, low: int, high: int) -> int:
+def _work(job: int, rows: Rows, forest: _Forest, thread: int, low: int, high: int) -> int:
     offsets, columns, one, read = rows.offsets, rows.columns, np.uint64(1), 0
+    parents, lasts, listed, giant = forest.parents, forest.lasts, forest.lists[thread], forest.notes[_GIANT]
     last_arc = len(columns) - 1
     if job == _FIRST_ARC:
         for vertex in span(low, high):
             prefetch(columns, offsets[min(vertex + np.uint64(_AHEAD), np.uint64(high))])
-            start, has_arcs = offsets[vertex], offsets[vertex] < offsets[vertex + one]
-            least = columns[np.uint64(min(start, last_arc))] if len(columns) else np.uint32(0)
-            parents[vertex] = select(has_arcs & (least < vertex), least, vertex)
-            read += has_arcs
+            start, end = offsets[vertex], offsets[vertex + one]
+            least = columns[np.uint64(min(start, last_arc))]
+            parents[vertex] = select((start < end) & (least < vertex), least, vertex)
+            if len(lasts):
+                lasts[vertex] = select(start < end, columns[np.uint64(max(end - 1, 0))], vertex)
+            read += min(end - start, 2 if len(lasts) else 1)
     elif job == _FLATTEN:
         for vertex in span(low, high):
             above = parents[parents[vertex]]
@@ -88,14 +104,11 @@ def _work(job: int, rows: Rows, parents: np.ndarray, listed: np.ndarray, giant: 
             parents[vertex] = above
     elif job == _LAST_ARC:
         for vertex in span(low, high):
-            prefetch(columns, offsets[min(vertex + np.uint64(_AHEAD), np.uint64(high))] - 1)
-            if offsets[vertex] < offsets[vertex + one]:
-                _join(parents, parents[vertex], parents[columns[np.uint64(offsets[vertex + one] - 1)]])
-                read += 1
+            _join(parents, parents[vertex], parents[lasts[vertex]])
     elif job == _LOWER_ARCS:
         # Listing those that have a second lower neighbour spares a branch that no processor could predict.
         count = 0
-        for vertex in span(low, high if len(columns) else low):
+        for vertex in span(low, high):
             second, listed[np.uint64(count)] = offsets[vertex] + 1, vertex
             count += (second < offsets[vertex + one]) & (columns[np.uint64(min(second, last_arc))] < vertex)
         for vertex in listed[:count]:
@@ -114,15 +127,14 @@ def _work(job: int, rows: Rows, parents: np.ndarray, listed: np.ndarray, giant: 
 
 
 @kernel(allocates=False)
-def _join_all(
-    jobs: np.ndarray, rows: Rows, parents: np.ndarray, lists: np.ndarray, notes: np.ndarray, thread: int
-) -> None:
+def _join_all(jobs: np.ndarray, rows: Rows, forest: _Forest, thread: int) -> None:
+    parents, notes = forest.parents, forest.notes
     turn = 0
     while True:
         if thread:
             job = next_job(jobs, thread)
         else:
-            job = _ALL_EDGES[turn] if len(rows.columns) < _SPARSE * len(parents) else _SAMPLING[turn]
+            job = _SAMPLING[turn] if len(forest.lasts) else _ALL_EDGES[turn]
             turn += 1
             if job == _OTHER_ARCS:
                 notes[_GIANT] = _giant(parents)
@@ -135,6 +147,6 @@ def _join_all(
             low, high = claim(jobs, thread)
             if low >= high:
                 break
-            read += _work(job, rows, parents, lists[thread], notes[_GIANT], low, high)
+            read += _work(job, rows, forest, thread, low, high)
         fetch_add(notes, _WORK, read)
         finish(jobs, thread)

@@ -24,17 +24,20 @@ from edgemark.engines.pregel.shortcuts.buckets import (
     mark,
     pull,
     push,
+    survey,
 )
-from edgemark.parallel.jit.buffers import USED, release
+from edgemark.parallel.jit.buffers import CAPACITY, USED, release
 from edgemark.parallel.jit.intrinsics import copy_items, local_copy
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.pool import LINE, ThreadPool, claim, finish, is_shared, next_job, post
 
-# Jobs. A level takes PUSH, PULL, or MARK and COLLECT. REFILE spreads what lay beyond the buckets over new ones.
-_NONE, _FILL, _PUSH, _PULL, _MARK, _COLLECT, _REFILE = range(7)
+# Jobs. A level takes PUSH; or MARK and COLLECT; or SURVEY and PULL. REFILE empties the last bucket into the rest.
+_NONE, _FILL, _PUSH, _MARK, _COLLECT, _SURVEY, _PULL, _REFILE = range(8)
 _FINISHED = -2
 # The most entries that a thread claims at a time, and that it takes back out of a bucket by itself.
 _PIECE = 1024
+# The words of bits that it claims at a time.
+_WORDS = 128
 # Arcs for each thread that make a round worth sharing, and worth cutting into many pieces.
 _WORTH_SHARING, _WORTH_BALANCING = 128, 8192
 # A graph with fewer arcs is searched before another thread has woken up.
@@ -53,6 +56,8 @@ class _Search(NamedTuple):
     workers: Worker
     # For each thread, the bucket that the round has taken from it.
     taken: np.ndarray
+    # A bit for each vertex. It is set only if no later level can hold the vertex.
+    settled: np.ndarray
     sources: np.ndarray
 
 
@@ -66,13 +71,15 @@ class Search:
         blank["stride"], blank["symmetric"], blank["fresh_arcs"] = stride or 0, symmetric, len(rows.columns)
         if stride is None:
             blank["per_width"] = blank["most_per_width"] = 1 / _band_width(rows)
+        words = 0 if stride is None else -((1 - len(rows.offsets)) // 64)
+        self.settled = np.empty(words, np.uint64)
         self.taken = np.zeros((threads, 3), np.int64)
         self.workers = Worker(
             buckets=np.zeros((threads, BUCKETS + LINE, 3), np.int64),
             tally=np.zeros((threads, 1), _TALLY),
             queue=np.empty((threads, _PIECE), entry),
             targets=np.empty((threads, BATCH + 2 * LINE), np.uint32),
-            marks=np.zeros((threads, 0 if stride is None else len(rows.offsets) - 1), np.bool_),
+            marks=np.empty((threads, words), np.uint64),
             offers=np.empty((threads, BATCH + 2 * LINE), kind),
         )
         weakref.finalize(self, release, self.taken, *self.workers.buckets)
@@ -81,8 +88,8 @@ class Search:
         """The values, the rounds that read arcs, and how many arcs they read."""
         state, values = self.blank.copy(), np.empty(len(self.rows.offsets) - 1, self.kind)
         state["level"], state["base"], state["unreached"] = origin, origin, unreached
-        self.workers.buckets[:, :, USED] = 0
-        search = _Search(self.pool.jobs, state, self.workers, self.taken, sources)
+        self.workers.buckets[:, :, USED] = self.workers.marks[:] = self.settled[:] = 0
+        search = _Search(self.pool.jobs, state, self.workers, self.taken, self.settled, sources)
         with self.pool.running(lambda thread: self.kernel(search, self.rows, values, thread)):
             self.kernel(search, self.rows, values, 0)
         return values, int(state["rounds"][0]), int(state["work"][0])
@@ -118,6 +125,22 @@ def _worker(workers: Worker, thread: int) -> Worker:
 
 
 @inlined
+def _exchange(one: np.ndarray, other: np.ndarray) -> None:
+    for cell in range(len(one)):
+        one[cell], other[cell] = other[cell], one[cell]
+
+
+@inlined
+def _pass_on(buckets: np.ndarray, spent: int) -> None:
+    """Give a spent bucket's memory to the next that is empty, which would otherwise touch fresh pages."""
+    for later in range(spent + 1, BEYOND):
+        if not buckets[later, USED]:
+            if buckets[later, CAPACITY] < buckets[spent, CAPACITY]:
+                _exchange(buckets[later], buckets[spent])
+            return
+
+
+@inlined
 def _take(search: _Search, bucket: int) -> int:
     """Exchange every thread's bucket for the one that the last round took, and return how many entries they hold."""
     entries = 0
@@ -125,8 +148,7 @@ def _take(search: _Search, bucket: int) -> int:
         own, taken = search.workers.buckets[thread, bucket], search.taken[thread]
         taken[USED] = 0
         if own[USED]:
-            for cell in range(len(own)):
-                own[cell], taken[cell] = taken[cell], own[cell]
+            _exchange(own, taken)
             entries += len(entries_of(taken, search.workers.queue[0, 0]))
     return entries
 
@@ -160,8 +182,8 @@ def _next_level(search: _Search, rows: Rows, vertices: int) -> int:
         return _FINISHED
     state.level, state.rounds, state.fresh_arcs = state.level + state.stride, state.rounds + 1, state.fresh_arcs - arcs
     if state.symmetric and arcs > _EARLY_EXIT * state.fresh_arcs + vertices / 4:
-        return post(search.jobs, _PULL, vertices, 16 * BATCH, True)
-    return _post(search, _MARK if 2 * arcs > vertices * len(tallies) else _PUSH, entries, arcs)
+        return post(search.jobs, _SURVEY, len(search.settled), _WORDS, True)
+    return _post(search, _MARK if 16 * arcs > vertices * len(tallies) else _PUSH, entries, arcs)
 
 
 @inlined
@@ -172,6 +194,8 @@ def _next_band(search: _Search, rows: Rows, vertices: int) -> int:
         if entries:
             state.rounds += 1
             return _post(search, _PUSH, entries, entries * (len(rows.columns) // vertices + 1))
+        for thread in range(len(tallies)):
+            _pass_on(search.workers.buckets[thread], state.bucket)
         state.bucket += 1
     entries = _take(search, BEYOND)
     if not entries:
@@ -195,8 +219,8 @@ def _compile(weighted: bool) -> Kernel:
         state, tallies = search.state[0], search.workers.tally
         if done == _NONE:
             return post(search.jobs, _FILL, len(values), 2**16, True)
-        if done == _MARK:
-            return post(search.jobs, _COLLECT, len(values), 16 * BATCH, True)
+        if done in (_MARK, _SURVEY):
+            return post(search.jobs, _COLLECT if done == _MARK else _PULL, len(search.settled), _WORDS, True)
         if done == _FILL:
             for thread in range(len(tallies)):
                 tallies[thread, 0].least_beyond = np.inf
@@ -217,12 +241,13 @@ def _compile(weighted: bool) -> Kernel:
             if job == _FILL:
                 for vertex in span(low, high):
                     values[vertex] = state.unreached
-            elif not weighted and job in (_PULL, _COLLECT):
-                for first in range(low, high, BATCH):
-                    if job == _PULL:
-                        pull(rows, values, first, min(first + BATCH, high), worker, state)
-                    else:
-                        collect(search.workers.marks, values, first, min(first + BATCH, high), worker, state)
+            elif not weighted and job == _PULL:
+                for first in range(low, high, BATCH // 64):
+                    pull(rows, values, search.settled, first, min(first + BATCH // 64, high), worker, state)
+            elif not weighted and job == _SURVEY:
+                survey(values, search.settled, low, high, state)
+            elif not weighted and job == _COLLECT:
+                collect(search.workers.marks, search.settled, values, low, high, worker, state)
             else:
                 for other in range(len(search.taken)):
                     taken = entries_of(search.taken[other], like)
