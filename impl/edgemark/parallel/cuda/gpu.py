@@ -28,8 +28,8 @@ else:
     import cupy
 
     xp, WARP, BLOCK, MOST_BLOCKS = cupy, 32, 256, 2**16
-    # Its threads have 72 registers each.
-    RESIDENT_BLOCK = 896
+    # Its threads have 80 registers each.
+    RESIDENT_BLOCK = 768
     # The most arcs that a warp takes at a time.
     PIECE = 256
 
