@@ -88,7 +88,9 @@ def test_sampled_ranks_need_only_the_triples_that_touch_a_candidate():
         Store.create(Path("store"), entries),
         np.column_stack([entries.sources, entries.types, entries.targets]),
     )
-    np.testing.assert_array_equal(kge.graph_for(store, {"model": "dot"}).extras["triples"], triples[entries.splits == 0])
+    np.testing.assert_array_equal(
+        kge.graph_for(store, {"model": "dot"}).extras["triples"], triples[entries.splits == 0]
+    )
     query = kge.withheld(store, {"split": "test", "ranking": "sampled", "candidates": 40})
     ranker = Ranker("distmult", np.random.default_rng(0).normal(size=(206, 4)), 200)
     ranks = [ranker.ranks(query["ranked"], query["candidates"], known) for known in (query["known"], triples)]

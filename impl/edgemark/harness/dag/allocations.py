@@ -49,9 +49,8 @@ class Allocations:
             return self.cluster.resources(self._decided(wildcards["problem"], _note(wildcards), attempt)[0])
         label = wildcards["dataset"]
         ended = endings(NOTES / wildcards["stamp"] / f"{label}.stored", attempt)
-        return self.cluster.resources(
-            jobs.FOR_NOTE if ended else jobs.for_store(self.study.datasets[label], self.cluster)
-        )
+        request = jobs.FOR_NOTE if ended else jobs.for_store(self.study.datasets[label], self.cluster)
+        return self.cluster.resources(request)
 
     def run(self, wildcards: Mapping[str, str], attempt: int) -> None:
         """Inside the job."""
