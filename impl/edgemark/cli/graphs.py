@@ -31,6 +31,7 @@ def suite_for_graphs(suite: str, graphs: list[str], reading: dict[str, Any]) -> 
     content = {"title": ", ".join(datasets), "fresh": original.fresh, "datasets": datasets}
     content["plugins"] = list(map(str, original.plugins))
     content |= {"ours": original.ours} if original.ours else {}
+    content["labels"] = {"systems": original.labels["systems"]}
     content["experiments"] = [
         experiment | {"datasets": name}
         for experiment in original.experiments

@@ -8,19 +8,19 @@ from edgemark.common.errors import InputError
 from edgemark.common.files import BUNDLED
 
 STARTER = BUNDLED / "examples" / "study"
+# By name, since running the examples where they lie leaves other files beside them.
+_FILES = ["study.yaml", "edges.csv", "my-bfs.yaml", "my_bfs.py", "my_plugin.py"]
+_FILES += [f"paper/{name}" for name in ("study.yaml", "omp-bfs.yaml", "bfs.c", "paper.tex", "Makefile")]
 
 
 def init(folder: Path) -> None:
-    files = sorted(file.relative_to(STARTER) for file in STARTER.rglob("*") if file.is_file())
-    files = [file for file in files if "__pycache__" not in file.parts]
-    if taken := [file for file in files if (folder / file).exists()]:
+    if taken := [file for file in _FILES if (folder / file).exists()]:
         raise InputError(f"{folder / taken[0]} is there already, and would be overwritten")
-    for inner in sorted({(folder / file).parent for file in files}):
-        inner.mkdir(parents=True, exist_ok=True)
-    for file in files:
+    (folder / "paper").mkdir(parents=True, exist_ok=True)
+    for file in _FILES:
         shutil.copyfile(STARTER / file, folder / file)
     moving = f"cd {shlex.quote(str(folder))} && " if folder != Path() else ""
-    print(f"Wrote {', '.join(map(str, files))}. Now run:\n  {moving}edgemark report study.yaml")
+    print(f"Wrote {', '.join(_FILES)}. Now run:\n  {moving}edgemark report study.yaml")
     print(
         f"Or, from a C program to a paper, with a compiler and LaTeX:\n  make -C {shlex.quote(str(folder / 'paper'))}"
     )

@@ -6,7 +6,7 @@ They are laid out here, in points. Axes would take ten times as long, and a repo
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import ceil, floor, log10, nan
+from math import ceil, floor, isfinite, log10, nan
 from typing import Any
 
 from matplotlib.lines import Line2D
@@ -111,6 +111,7 @@ def _middle(value: float | Estimate) -> float:
 
 class _Axis:
     def __init__(self, scale: Scale, values: list[float], most_ticks: int) -> None:
+        values = list(filter(isfinite, values)) or [1]
         self.log = scale.log and min(values) > 0
         low, high = map(self._linear, (min(values), max(values)))
         from_zero = not (self.log or scale.tight or scale.at_values) and low >= 0
