@@ -48,9 +48,9 @@ def estimate(
         memory *= min(settings["resident"] * ranks / max(arcs, 1), 1)
     if settings.get("memory"):
         memory = min(memory, settings["memory"] * 2**20)
-    # A rank holds its vertices' arrays, two supersteps' copies, and one from each other vertex with an arc to it.
+    # A rank holds its vertices' arrays, two supersteps' copies, and as many as it hears from others, packed both ways.
     heard = vertices * (1 - 1 / ranks) * -math.expm1(-arcs / max(vertices, 1) / ranks)
-    memory += workload.vertex_bytes(settings) * (3 * vertices + ranks * heard)
+    memory += workload.vertex_bytes(settings) * (3 * vertices + 2 * ranks * heard)
     passes = settings.get("iterations") or settings.get("epochs") or settings.get("sources") or 1
     work = (entries + vertices * (size.dimensions or 1)) * passes * workload.edge_nanoseconds * slower
     seconds = _START_SECONDS + (runs * work / cores + arcs * _NANOSECONDS_TO_LOAD_AND_CHECK) / 1e9
