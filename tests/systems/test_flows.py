@@ -16,8 +16,8 @@ FLOW = WORKLOADS["maxflow"]
 SOLVERS = ["pregel", "igraph", "ortools", "scipy"]
 
 
-def value_by(name, graph, query, comm=None):
-    answer = solver(name, "maxflow", graph, comm or Comm())(query)
+def value_by(name, graph, query, comm=None, **options):
+    answer = solver(name, "maxflow", graph, comm or Comm(), options=options)(query)
     FLOW.validate(graph, query, [answer])
     return FLOW.metrics(graph, query, answer)["flow"]
 
@@ -69,7 +69,8 @@ def test_our_flow_is_the_greatest_on_many_small_networks():
     for seed in range(600):
         rng = np.random.default_rng(seed)
         graph = graph_of(rng.integers(0, 25, (90, 2)), 25, seed % 4 > 0, rng.integers(1, 1000, 90))
-        value_by("pregel", graph, *FLOW.queries(graph, {}))
+        (query,) = FLOW.queries(graph, {})
+        assert value_by("pregel", graph, query) == pytest.approx(value_by("pregel", graph, query, form="paper"))
 
 
 def test_ranks_agree_on_capacities_of_any_sizes():

@@ -69,6 +69,8 @@ class GeneralSchedule(Schedule):
         self.back = shard.places_back() if "back" in program.edge_fields else None
         self.is_clean = False
         self.exchanger = Exchanger(chunks, shard, transport, program.combiner, threads)
+        if self.exchanger.item is not None:  # A rehearsal that sends no array must still load the kernels that pack.
+            self.exchanger.exchange()
         self.kernel, self.arrays = _compile(program), (incoming, outgoing, self.boxes)
         weakref.finalize(
             self, release, chunks["_packets"], chunks["pool"], chunks["gathered"], self.boxes.round["inbox"]
