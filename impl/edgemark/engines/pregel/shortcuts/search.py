@@ -209,9 +209,70 @@ def _next_band(search: _Search, rows: Rows, vertices: int) -> int:
     return _post(search, _REFILE, entries, entries)
 
 
+@inlined
+def _fill(values: np.ndarray, low: int, high: int, value: Any) -> None:
+    for vertex in span(low, high):
+        values[vertex] = value
+
+
+@inlined
+def _work_on_level(
+    search: _Search, rows: Rows, values: np.ndarray, worker: Worker, state: Any, job: int, thread: int
+) -> None:
+    while True:
+        low, high = claim(search.jobs, thread)
+        if low >= high:
+            break
+        if job == _FILL:
+            _fill(values, low, high, state.unreached)
+        elif job == _SURVEY:
+            survey(values, search.settled, low, high, state)
+        elif job == _PULL:
+            for first in range(low, high, BATCH // 64):
+                pull(rows, values, search.settled, first, min(first + BATCH // 64, high), worker, state)
+        elif job == _COLLECT:
+            collect(search.workers.marks, search.settled, values, low, high, worker, state)
+        else:
+            for other in range(len(search.taken)):
+                taken = entries_of(search.taken[other], worker.queue[0])
+                entries, low, high = taken[max(low, 0) : max(high, 0)], low - len(taken), high - len(taken)
+                if job == _MARK:
+                    mark(rows, values, entries, worker)
+                else:
+                    push(rows, values, entries, worker, state, weighted=False, shared=False)
+    _measure(rows, worker)
+
+
+@inlined
+def _work_on_band(
+    search: _Search, rows: Rows, values: np.ndarray, worker: Worker, state: Any, job: int, thread: int
+) -> None:
+    like, bucket, shared = worker.queue[0], worker.buckets[state.bucket], is_shared(search.jobs)
+    while True:
+        low, high = claim(search.jobs, thread)
+        if low >= high:
+            break
+        if job == _FILL:
+            _fill(values, low, high, state.unreached)
+            continue
+        for other in range(len(search.taken)):
+            taken = entries_of(search.taken[other], like)
+            entries, low, high = taken[max(low, 0) : max(high, 0)], low - len(taken), high - len(taken)
+            if job == _PUSH:
+                push(rows, values, entries, worker, state, weighted=True, shared=shared)
+            else:
+                for entry in entries:
+                    file(worker, state, entry.vertex, entry.value, weighted=True)
+    while job == _PUSH and 0 < len(entries_of(bucket, like)) <= _PIECE:
+        count = len(entries_of(bucket, like))
+        copy_items(worker.queue, entries_of(bucket, like), count)
+        bucket[USED] = 0
+        push(rows, values, worker.queue[:count], worker, state, weighted=True, shared=shared)
+
+
 @cache
 def _compile(weighted: bool) -> Kernel:
-    next_round = _next_band if weighted else _next_level
+    next_round, work = (_next_band, _work_on_band) if weighted else (_next_level, _work_on_level)
 
     @inlined
     def lead(search: _Search, rows: Rows, values: np.ndarray, done: int) -> int:
@@ -232,52 +293,14 @@ def _compile(weighted: bool) -> Kernel:
             state.work, tallies[thread, 0].read = state.work + tallies[thread, 0].read, 0
         return next_round(search, rows, len(values))
 
-    @inlined
-    def work(search: _Search, rows: Rows, values: np.ndarray, job: int, thread: int) -> None:
-        state, worker = local_copy(search.state[0]), _worker(search.workers, thread)
-        like, shared = worker.queue[0], is_shared(search.jobs)
-        low, high = claim(search.jobs, thread)
-        while low < high:
-            if job == _FILL:
-                for vertex in span(low, high):
-                    values[vertex] = state.unreached
-            elif not weighted and job == _PULL:
-                for first in range(low, high, BATCH // 64):
-                    pull(rows, values, search.settled, first, min(first + BATCH // 64, high), worker, state)
-            elif not weighted and job == _SURVEY:
-                survey(values, search.settled, low, high, state)
-            elif not weighted and job == _COLLECT:
-                collect(search.workers.marks, search.settled, values, low, high, worker, state)
-            else:
-                for other in range(len(search.taken)):
-                    taken = entries_of(search.taken[other], like)
-                    entries = taken[max(low, 0) : max(high, 0)]
-                    low, high = low - len(taken), high - len(taken)
-                    if weighted and job == _REFILE:
-                        for entry in entries:
-                            file(worker, state, entry.vertex, entry.value, weighted)
-                    elif not weighted and job == _MARK:
-                        mark(rows, values, entries, worker)
-                    else:
-                        push(rows, values, entries, worker, state, weighted, shared)
-            low, high = claim(search.jobs, thread)
-        if not weighted:
-            _measure(rows, worker)
-        elif job == _PUSH:
-            bucket = worker.buckets[state.bucket]
-            while 0 < len(entries_of(bucket, like)) <= _PIECE:
-                count = len(entries_of(bucket, like))
-                copy_items(worker.queue, entries_of(bucket, like), count)
-                bucket[USED] = 0
-                push(rows, values, worker.queue[:count], worker, state, weighted, shared)
-
     def thread_main(search: _Search, rows: Rows, values: np.ndarray, thread: int) -> None:
         job = _NONE
         while True:
             job = next_job(search.jobs, thread) if thread else lead(search, rows, values, job)
             if job < 0:
                 return
-            work(search, rows, values, job, thread)
+            state, worker = local_copy(search.state[0]), _worker(search.workers, thread)
+            work(search, rows, values, worker, state, job, thread)
             finish(search.jobs, thread)
 
     return kernel(thread_main, key=str(weighted), allocates=False)
