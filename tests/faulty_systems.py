@@ -14,6 +14,7 @@ import numpy as np
 from edgemark.systems.base import System
 from edgemark.systems.ours.pregel import PregelSystem
 from edgemark.systems.ours.rptrees import RPTrees
+from edgemark.systems.ours.structure import Structure
 from numba.core import event
 
 
@@ -163,6 +164,10 @@ class CompileWatcher(System):
 
 class WatchedPregel(CompileWatcher, PregelSystem):
     name = "watched"
+
+
+class WatchedStructure(CompileWatcher, Structure):
+    name = "watched-structure"
 
 
 class WatchedTrees(CompileWatcher, RPTrees):

@@ -136,6 +136,12 @@ def test_nothing_is_compiled_in_a_timed_phase(workload, ranks):
     assert (record["status"], record["message"]) == ("ok", "")
 
 
+@pytest.mark.parametrize("dataset", ["rmat:scale=9", "grid:side=20"])
+def test_triangles_are_rehearsed_for_long_rows_and_short(dataset):
+    record = run("watched-structure", "triangles", resolve(dataset), repeats=1)
+    assert (record["status"], record["message"]) == ("ok", "")
+
+
 @pytest.mark.parametrize(
     ("system", "ranks"), [("watched-trees", 1), ("watched-trees", 3), ("faiss", 1), ("sklearn", 1)]
 )

@@ -21,6 +21,12 @@ class Triangles(Workload):
     def view(self, params: Settings) -> View:
         return View(ignore_direction=True)
 
+    def rehearsal_graph(self, graph: Graph) -> Graph:
+        """A clique, since short rows may be counted as they are, and only long ones ordered first."""
+        ids = np.arange(64)
+        targets = np.nonzero(ids[:, None] != ids)[1].astype(graph.targets.dtype)
+        return Graph(np.arange(len(ids) + 1) * (len(ids) - 1), targets, None, False, ids)
+
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
             require_close(graph, answer, _reference(graph), "a count of", tolerance=0)
