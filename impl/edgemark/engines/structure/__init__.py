@@ -9,9 +9,6 @@ from typing import TYPE_CHECKING
 from edgemark.common.doors import on_first_use
 
 if TYPE_CHECKING:
-    from edgemark.engines.structure.brandes import betweenness
-    from edgemark.engines.structure.cores import core_numbers
-    from edgemark.engines.structure.leiden import communities
-    from edgemark.engines.structure.orientation import triangles
+    from edgemark.engines.structure.solvers import betweenness, communities, core_numbers, triangles
 else:
     __getattr__ = on_first_use(__name__)

@@ -5,13 +5,12 @@ of each rank takes its own. Otherwise all share the arcs of each wide level, and
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.engines.structure.share import Share
-from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.intrinsics import prefetch, select
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.pool import ThreadPool, claim
@@ -35,12 +34,8 @@ class _Search(NamedTuple):
     cursors: np.ndarray
 
 
-def betweenness(
-    graph: Graph, sources: Sequence[int], *, comm: Any = None, threads: int | None = 1, device: str = "cpu"
-) -> np.ndarray:
-    """The sum of each vertex's dependencies on `sources`, by hops. A source has none on itself."""
-    share = Share("betweenness", graph, comm, threads, device, arcs=True)
-    comm, pool, workers = share.comm, share.pool, share.comm.size * share.pool.threads
+def sum_dependencies(share: Share, sources: Sequence[int]) -> np.ndarray:
+    graph, comm, pool, workers = share.graph, share.comm, share.pool, share.comm.size * share.pool.threads
     if not all(0 <= source < graph.vertices for source in sources):
         raise InputError(f"a source is outside the vertices, which are numbered from 0 to {graph.vertices - 1}")
     together = len(sources) % workers if len(sources) < 8 * workers else 0

@@ -5,12 +5,11 @@ so only ranks take rounds: a neighbour on another rank is told in the next.
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from edgemark.engines.structure.share import Share
-from edgemark.graph.csr import VERTEX, Graph
+from edgemark.graph.csr import VERTEX
 from edgemark.parallel.jit.intrinsics import fetch_add
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.partition import owners_of
@@ -19,8 +18,7 @@ from edgemark.parallel.pool import claim, is_shared
 _PIECE = 64
 
 
-def core_numbers(graph: Graph, *, comm: Any = None, threads: int | None = 1, device: str = "cpu") -> np.ndarray:
-    share = Share("finding cores", graph, comm, threads, device)
+def peel_cores(share: Share) -> np.ndarray:
     comm, offsets = share.comm, share.offsets[share.first : share.last + 1]
     # A degree counts the neighbours that are left, and never falls below the vertex's core number, where it ends.
     degrees = np.subtract(offsets[1:], offsets[:-1], dtype=VERTEX, casting="unsafe")

@@ -4,14 +4,12 @@ The refinement is greedy, not random, and asks only that a part be connected. Ev
 graphs whole, and does its share of the work on them.
 """
 
-from typing import Any
-
 import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.engines.structure.moving import Level, Scratch, cut, link, moved
 from edgemark.engines.structure.share import Share
-from edgemark.graph.csr import VERTEX, Graph, frozen
+from edgemark.graph.csr import VERTEX, frozen
 from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.pool import claim
@@ -19,17 +17,8 @@ from edgemark.parallel.pool import claim
 _PIECE = 2**15
 
 
-def communities(
-    graph: Graph,
-    resolution: float = 1.0,
-    iterations: int = 2,
-    *,
-    comm: Any = None,
-    threads: int | None = 1,
-    device: str = "cpu",
-) -> np.ndarray:
-    """Labels from 0, of connected communities. Each iteration starts from the last one's."""
-    share, vertices = Share("finding communities", graph, comm, threads, device), graph.vertices
+def find_communities(share: Share, resolution: float, iterations: int) -> np.ndarray:
+    graph, vertices = share.graph, share.graph.vertices
     weights, volumes = np.empty(0), graph.degrees().astype(np.float64)
     if graph.weights is not None and graph.arcs:
         if not (graph.weights.min() >= 0 and np.isfinite(graph.weights.sum())):

@@ -5,12 +5,12 @@ already, edges lead to the lesser number, and the stored rows serve as they are.
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from edgemark.engines.structure.share import Share
-from edgemark.graph.csr import VERTEX, Graph, frozen
+from edgemark.graph.csr import VERTEX, frozen
 from edgemark.parallel.jit.intrinsics import fetch_add
 from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.mpi.fetch import Fetch
@@ -29,9 +29,8 @@ class _Rows(NamedTuple):
     stored: bool
 
 
-def triangles(graph: Graph, *, comm: Any = None, threads: int | None = 1, device: str = "cpu") -> np.ndarray:
-    share = Share("counting triangles", graph, comm, threads, device)
-    offsets, count = share.offsets, share.last - share.first
+def count_triangles(share: Share) -> np.ndarray:
+    graph, offsets, count = share.graph, share.offsets, share.last - share.first
     rows = _Rows(offsets[:-1], offsets[1:], share.targets, True)
     if share.comm.size > 1 or _longest(offsets) > _SHORT_ROW:
         rows = _oriented(share)

@@ -1,14 +1,10 @@
 """A rank's share of the work on a graph."""
 
-from typing import Any
-
 import numpy as np
 
-from edgemark.common.errors import InputError
 from edgemark.graph.csr import Graph, frozen
-from edgemark.graph.widths import require_narrow
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
-from edgemark.parallel.placement import placed
 from edgemark.parallel.pool import ThreadPool
 
 # Work on fewer arcs is done sooner than a thread wakes.
@@ -18,14 +14,8 @@ _WORTH_SHARING = 2**15
 class Share:
     """This rank owns the vertices from `first` up to `last`."""
 
-    def __init__(
-        self, what: str, graph: Graph, comm: Any, threads: int | None, device: str, arcs: bool = False
-    ) -> None:
-        """Unless it takes `arcs`, the graph must be undirected."""
-        require_narrow(graph, what)
-        if graph.directed and not arcs:
-            raise InputError(f"{what} needs an undirected graph")
-        self.comm, threads, _ = placed(what, comm, threads, device, on_gpu=False)
+    def __init__(self, graph: Graph, comm: Comm, threads: int) -> None:
+        self.graph, self.comm = graph, comm
         self.pool = ThreadPool(threads if graph.arcs >= _WORTH_SHARING else 1, _WORTH_SHARING)
         self.offsets, self.targets = frozen(graph.offsets), frozen(graph.targets)
         self.bounds = balanced_bounds(graph.offsets, self.comm.size)
