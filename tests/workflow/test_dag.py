@@ -97,7 +97,7 @@ def test_faults_are_marked_the_report_is_written_and_they_are_retried_on_request
     assert systems_run() == ["crashes"]
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("blow", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
 def test_an_interrupted_sitting_leaves_no_process_and_is_finished_by_the_next(blow):
     suite("trusty, waits, scipy", top="fresh: true")
     with subprocess.Popen([BIN / "snakemake", *DAG], stderr=subprocess.PIPE, start_new_session=True) as dag:

@@ -107,6 +107,7 @@ def test_a_bare_call_builds_the_report_which_the_other_options_then_describe(fin
     assert planned() == {"measure": 1, "round": 1, "collect": 1, "report": 1, "all": 1, "total": 5}
 
 
+@pytest.mark.slow
 def test_what_is_forced_is_made_again_and_no_record_is_overwritten(finished):
     first, (store,) = records(), Path("datasets/stores").glob("*/header.json")
     built = store.stat().st_mtime_ns

@@ -122,6 +122,7 @@ def test_a_run_writes_its_vectors_and_a_second_resumes():
     assert {len(line) for line in lines} == {17}
 
 
+@pytest.mark.slow
 def test_the_default_ranks_wordnet_s_answers_above_the_entity_that_asks(public_data):
     metrics = run("kge", public_data / "kg" / "WN18RR.tar.gz")["metrics"]
     assert metrics["mrr"] > 0.4 and metrics["hits_1"] > 0.36
@@ -153,7 +154,10 @@ def test_a_problem_that_cannot_be_posed_is_one_line(arguments, message):
 
 
 @pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
-@pytest.mark.parametrize(("model", "partitions"), [("complex", 2), ("transe", 1), ("distmult", 1)])
+@pytest.mark.parametrize(
+    ("model", "partitions"),
+    [("complex", 2), *(pytest.param(model, 1, marks=pytest.mark.slow) for model in ("transe", "distmult"))],
+)
 def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data, model, partitions):
     umls = public_data / "kg" / "umls.tar.gz"
     record = run("kge", umls, "--system", "pbg", "--threads", 1, model=model, partitions=partitions, **BRIEF)
@@ -163,6 +167,7 @@ def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data, model, partiti
 
 
 @pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
+@pytest.mark.slow
 def test_pytorch_biggraph_shares_its_buckets_among_ranks(public_data, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     umls = public_data / "kg" / "umls.tar.gz"

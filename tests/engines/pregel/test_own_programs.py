@@ -32,6 +32,7 @@ def script(ranks, file):
     return done.returncode, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_manuals_program_finds_the_core_on_any_ranks_and_sees_an_edit():
     source, graph = examples("docs/pregel.md", "python")[0], api.load("rmat:scale=10")
     coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
