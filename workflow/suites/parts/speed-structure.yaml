@@ -1,6 +1,6 @@
 title: Triangles, cores, betweenness and communities on large real graphs
 fresh: true
-rounds: 3
+rounds: [1, 3]
 repeats: 1
 timeout: 600
 experiments:
