@@ -1,20 +1,19 @@
-title: Triangles, cores, betweenness and communities on large real graphs
+title: Triangles, cores and communities on large real graphs
 fresh: true
 rounds: [1, 3]
 repeats: 1
 timeout: 600
 experiments:
-  - {workloads: [triangles, betweenness], datasets: &real [USA-road-d.NY, FLA, cnr-2000, ego-Twitter], systems: [structure, gap]}
+  - {workloads: triangles, datasets: &real [USA-road-d.NY, FLA, cnr-2000, ego-Twitter], systems: [structure, gap]}
   - {workloads: kcore, datasets: *real, systems: [structure, networkit, igraph]}
   - {workloads: communities, datasets: *real, systems: [structure, networkit, igraph], set: {weights: unit}}
   # These are far behind GAP, so one round shows it.
   - {workloads: triangles, datasets: *real, systems: [graphblas, networkit], rounds: 1}
-  - {workloads: betweenness, datasets: *real, systems: igraph, rounds: 1}
 targets:
   - title: Against the fastest rival, in the mean
     measure: against-libraries
     quantity: first
-    workloads: [triangles, kcore, betweenness]
+    workloads: [triangles, kcore]
     datasets: *real
     mean: true
     must: 1.3

@@ -15,7 +15,7 @@ from edgemark.parallel.jit.intrinsics import prefetch, select
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.pool import ThreadPool, claim
 
-_PIECE, _AHEAD, _ANY_WIDTH = 64, 4, 2**62
+_PIECE, _AHEAD, _ANY_WIDTH = 64, 8, 2**62
 # Up to so many paths, a count's reciprocal keeps all its digits.
 _MOST_PATHS = 1e290
 _ONE, _HALF = np.uint64(1), np.uint64(32)
@@ -52,11 +52,14 @@ def sum_dependencies(share: Share, sources: Sequence[int]) -> np.ndarray:
 def _summed(share: Share, sources: Sequence[int], width: int) -> np.ndarray:
     """All ranks and threads help with the levels that have `width` vertices."""
     vertices, arcs = len(share.offsets) - 1, len(share.targets)
-    # Only what is written of the lists takes memory.
-    lists = np.zeros(vertices, np.uint32), np.empty(vertices + 2, np.uint32), np.empty(arcs + 1, np.uint64)
-    search = _Search(share.offsets, share.targets, *lists, np.zeros(4, np.int64))
+    # Only what is written takes memory. NumPy asks for huge pages for a large block, so all is cut from one.
+    rows = vertices + 2
+    counts, tables, listed = np.split(np.empty(3 * rows + arcs + 1, np.uint64), [2 * rows, 3 * rows])
+    counts, (places, order) = counts.view(np.float64).reshape(rows, 2), tables.view(np.uint32).reshape(2, rows)
+    places[:] = 0
+    search = _Search(share.offsets, share.targets, places, order, listed, np.zeros(4, np.int64))
     found = np.empty((0 if width == _ANY_WIDTH else share.pool.threads, arcs + 1), np.uint64)
-    scores, counts = np.zeros(vertices), np.empty((vertices + 2, 2))
+    scores = np.zeros(vertices)
 
     def work(jobs: np.ndarray, thread: int) -> np.ndarray:
         return np.asarray(found[thread, : _onward(search, share.first, share.last, found[thread], jobs, thread)])
@@ -151,16 +154,16 @@ def _add_dependencies(search: _Search, counts: np.ndarray, scores: np.ndarray) -
 
     It returns False, and adds nothing, where there are more paths than a float can count, as on a large mesh.
     """
-    reached, arcs, most = search.cursors[_FREE], search.arcs[: search.cursors[_LISTED]], 0.0
+    reached, arcs = search.cursors[_FREE], search.arcs[: search.cursors[_LISTED]]
     for place in span(1, reached):
         counts[place, 0], counts[place, 1] = place == 1, 0
     for arc in arcs:
         counts[np.uint32(arc), 0] += counts[arc >> _HALF, 0]
-        most = max(most, counts[np.uint32(arc), 0])
-    if most > _MOST_PATHS:
-        return False
     for arc in arcs[::-1]:
-        counts[arc >> _HALF, 1] += 1 / counts[np.uint32(arc), 0] + counts[np.uint32(arc), 1]
+        paths = counts[np.uint32(arc), 0]
+        if paths > _MOST_PATHS:
+            return False
+        counts[arc >> _HALF, 1] += 1 / paths + counts[np.uint32(arc), 1]
     for place in span(2, reached):
         scores[search.order[place]] += counts[place, 0] * counts[place, 1]
     return True
