@@ -54,8 +54,8 @@ def _summed(share: Share, sources: Sequence[int], width: int) -> np.ndarray:
     vertices, arcs = len(share.offsets) - 1, len(share.targets)
     # Only what is written takes memory. NumPy asks for huge pages for a large block, so all is cut from one.
     rows = vertices + 2
-    counts, tables, listed = np.split(np.empty(3 * rows + arcs + 1, np.uint64), [2 * rows, 3 * rows])
-    counts, (places, order) = counts.view(np.float64).reshape(rows, 2), tables.view(np.uint32).reshape(2, rows)
+    pairs, tables, listed = np.split(np.empty(3 * rows + arcs + 1, np.uint64), [2 * rows, 3 * rows])
+    counts, (places, order) = pairs.view(np.float64).reshape(rows, 2), tables.view(np.uint32).reshape(2, rows)
     places[:] = 0
     search = _Search(share.offsets, share.targets, places, order, listed, np.zeros(4, np.int64))
     found = np.empty((0 if width == _ANY_WIDTH else share.pool.threads, arcs + 1), np.uint64)
