@@ -1,7 +1,5 @@
 """A rank's share of the work on a graph."""
 
-import numpy as np
-
 from edgemark.graph.csr import Graph, frozen
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
@@ -20,6 +18,3 @@ class Share:
         self.offsets, self.targets = frozen(graph.offsets), frozen(graph.targets)
         self.bounds = balanced_bounds(graph.offsets, self.comm.size)
         self.first, self.last = self.bounds[self.comm.rank : self.comm.rank + 2].tolist()
-
-    def owned(self, vertices: np.ndarray) -> np.ndarray:
-        return vertices if self.comm.size == 1 else vertices[(vertices >= self.first) & (vertices < self.last)]
