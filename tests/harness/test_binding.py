@@ -21,6 +21,7 @@ def machine(monkeypatch):
     monkeypatch.setattr(binding, "usable_cores", lambda: len(threads.physical_cores()))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: machine.allowed)
     monkeypatch.setattr(os, "sched_setaffinity", lambda _, cores: setattr(machine, "bound", cores))
+    monkeypatch.setattr(threads, "_own_cores", [])
     return machine
 
 
@@ -49,3 +50,4 @@ def test_runs_that_share_a_machine_claim_different_cores_or_none():
 def test_the_ranks_of_a_host_divide_its_cores(machine, hosts, count, given, bound):
     bind(SimpleNamespace(rank=1, allgather=lambda own: [(host, own[1]) for host in hosts]), "a", count, given)
     assert machine.bound == bound
+    assert threads._own_cores == (bound if len(bound) == count else [])

@@ -1,11 +1,14 @@
+import os
 import time
 from functools import partial
-from threading import Event
+from threading import Barrier, Event, get_ident
 
 import numpy as np
 import pytest
+from edgemark.parallel import threads as workers
 from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.pool import ThreadPool, claim, finish, next_job, post
+from edgemark.parallel.threads import allowed_cores, in_threads
 
 
 @kernel
@@ -69,3 +72,42 @@ def test_a_loop_hands_out_every_item_once_even_to_fewer_threads_than_the_pool_ha
         visits = np.zeros((3, items), np.int64)
         assert sum(pool.loop(partial(mark, visits), items, 7, threads)) == items
         assert (visits.sum(axis=0) == 1).all() and not visits[threads or 3 :].any()
+
+
+def seen_by_threads(count, see):
+    """What each thread of a pool sees, and each of `in_threads`."""
+    together = Barrier(count, timeout=60)
+
+    def look(_):
+        together.wait()
+        return see()
+
+    return ThreadPool(count).each(look, count), list(in_threads(look, range(count), count))
+
+
+def test_a_pool_and_a_map_run_on_the_same_workers_and_may_be_nested():
+    pooled, mapped = seen_by_threads(3, get_ident)
+    assert pooled[0] == get_ident() and set(pooled[1:]) < set(mapped)
+    nested = in_threads(lambda row: ThreadPool(2).each(lambda _: sum(in_threads(abs, [row, 1], 2)), 2), range(9), 2)
+    assert list(nested) == [[row + 1] * 2 for row in range(9)]
+
+
+def test_a_workers_fault_reaches_the_caller():
+    for run in partial(ThreadPool(2).each, threads=2), lambda work: list(in_threads(work, range(99), 2)):
+        with pytest.raises(ZeroDivisionError):
+            run(lambda number: 1 / (number - 1))
+
+
+@pytest.mark.skipif(len(allowed_cores() or ()) < 2, reason="it needs two cores to pin to")
+def test_threads_are_pinned_only_to_cores_that_are_their_own_and_enough(monkeypatch):
+    cores, affinity = allowed_cores(), lambda: sorted(os.sched_getaffinity(0))
+    monkeypatch.setattr(workers, "_own_cores", cores[:2])
+    assert [sorted(seen) for seen in seen_by_threads(2, affinity)] == [[cores[:1], cores[1:2]]] * 2
+    pooled, mapped = seen_by_threads(3, affinity)
+    assert affinity() == pooled[0] == cores and mapped == [cores[:2]] * 3
+    monkeypatch.undo()
+    os.sched_setaffinity(0, cores[-1:])
+    try:
+        assert seen_by_threads(2, affinity) == ([cores[-1:]] * 2,) * 2
+    finally:
+        os.sched_setaffinity(0, cores)

@@ -15,11 +15,9 @@ The leader waits only for the workers that have entered a job. One that has lost
 jobs, and holds nobody up. So no work may be tied to a thread.
 """
 
-import ctypes
-import os
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -28,7 +26,7 @@ from numba import types
 
 from edgemark.parallel.jit.intrinsics import fetch_add, load
 from edgemark.parallel.jit.kernels import inlined
-from edgemark.parallel.threads import allowed_cores
+from edgemark.parallel.threads import on_workers
 
 T = TypeVar("T")
 
@@ -48,7 +46,6 @@ _OPEN, _ONE_JOB, _SHUT = 2**16, 2**17, -(2**62)
 DISMISSED = -1
 _SPINS = 2000
 
-_libc = ctypes.CDLL(None)
 _sched_yield = types.ExternalFunction("sched_yield", types.int32())
 _clock_gettime = types.ExternalFunction("clock_gettime", types.int32(types.int32, types.uintp))
 _MONOTONIC = time.CLOCK_MONOTONIC
@@ -65,8 +62,6 @@ class ThreadPool:
         self.threads, self.least_work = threads, least_work
         self.jobs = np.zeros(_PARTS + LINE * threads, np.int64)
         self.jobs[_THREADS] = threads
-        self._executor = ThreadPoolExecutor(max(threads - 1, 1))
-        self._cores = set(allowed_cores() or ()) if threads > 1 else set()
 
     def threads_for(self, work: int) -> int:
         return self.threads if work >= self.least_work else 1
@@ -75,9 +70,9 @@ class ThreadPool:
         """work(0), work(1) and so on below `threads`, at once."""
         if threads == 1:
             return [work(0)]
-        with self.running(lambda thread: work(thread) if thread < threads else None) as workers:
+        with self.running(work, threads) as workers:
             own = work(0)
-        return [own, *(worker.result() for worker in workers[: threads - 1])]
+        return [own, *(worker.result() for worker in workers)]
 
     def loop(self, work: Callable[[np.ndarray, int], T], items: int, piece: int, threads: int | None = None) -> list[T]:
         """A parallel for: each thread calls work(jobs, thread), a kernel that claims `items`, `piece` at a time.
@@ -89,15 +84,11 @@ class ThreadPool:
         return self.each(lambda thread: work(self.jobs, thread), threads)
 
     @contextmanager
-    def running(self, work: Callable[[int], object]) -> Iterator[list[Future[Any]]]:
-        """Run work(1), work(2), ... in the workers, until the block ends and they are dismissed."""
+    def running(self, work: Callable[[int], object], threads: int | None = None) -> Iterator[list[Future[Any]]]:
+        """Run work(1), work(2), ... in the workers below `threads`, until the block ends and they are dismissed."""
         self.jobs[_GATE] = self.jobs[_PARTS + _SEEN :: LINE] = self.jobs[_PARTS + _SPUN :: LINE] = 0
-        elsewhere = self._cores - {_libc.sched_getcpu()} if self._cores else None
 
         def thread_main(thread: int) -> object:
-            # Linux may wake a worker on the leader's core, and leave the two taking turns there.
-            if elsewhere:
-                os.sched_setaffinity(0, elsewhere)
             try:
                 return work(thread)
             except BaseException:
@@ -105,14 +96,12 @@ class ThreadPool:
                 self.jobs[_GATE] = _SHUT
                 raise
 
-        running = [self._executor.submit(thread_main, thread) for thread in range(1, self.threads)]
-        try:
-            yield running
-        finally:
-            self.jobs[_GATE] = _SHUT
-            for worker in running:
-                worker.result()
-            ThreadPool.seconds_spun += self.jobs[_PARTS + _SPUN :: LINE].sum() / 1e9
+        with on_workers(thread_main, min(threads or self.threads, self.threads), caller_works=True) as workers:
+            try:
+                yield workers
+            finally:
+                self.jobs[_GATE] = _SHUT
+        ThreadPool.seconds_spun += self.jobs[_PARTS + _SPUN :: LINE].sum() / 1e9
 
 
 @inlined

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 
 from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.threads import CPUS, physical_cores, usable_cores
+from edgemark.parallel.threads import CPUS, physical_cores, pin_threads_to, usable_cores
 
 
 @contextmanager
@@ -34,12 +34,13 @@ def claimed(count: int) -> Iterator[list[int] | None]:
 def bind(comm: Comm, host: str, count: int, cores: list[int] | None) -> None:
     """Collective. Confine this process to `count` of `cores`, or with None of those that its launcher left it.
 
-    Ranks that were left the same ones divide them, if there are enough.
+    Ranks that were left the same ones divide them, if there are enough, and then pin their threads one to a core.
     """
     cores = cores or physical_cores()
     alike = [rank for rank, place in enumerate(comm.allgather((host, cores))) if place == (host, cores)]
     if len(alike) * count <= len(cores):
         cores = cores[alike.index(comm.rank) * count :][:count]
+        pin_threads_to(cores)
     # Libraries have started threads already. Later ones, and programs, inherit the binding.
     for thread in psutil.Process().threads():
         with suppress(ProcessLookupError):
