@@ -6,7 +6,7 @@ PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 RIVALS = import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["rivals"], sep="\n")
 TESTS ?= --ignore tests/cluster
 
-.PHONY: report test test-cluster test-lowest lint lock gpu scaling
+.PHONY: report test test-cluster test-lowest lint docs lock gpu scaling
 
 report: .venv/with-rivals
 	.venv/bin/snakemake --cores all report
@@ -47,6 +47,10 @@ lint: .venv/with-test .venv/with-lint
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+# The marked blocks of the manual, from results/reference and the code.
+docs: .venv/with-test
+	PYTHONPATH=docs .venv/bin/python -m generator
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

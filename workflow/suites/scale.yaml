@@ -7,4 +7,4 @@ timeout: 7200
 experiments:
   - {workloads: pagerank, datasets: rmat:scale=25, systems: pregel}
 targets:
-  - {measure: peak-gibibytes, workloads: pagerank, datasets: rmat:scale=25, must: 16, goal: 6}
+  - {measure: peak-gibibytes, workloads: pagerank, datasets: rmat:scale=25, must: 5, goal: 3}

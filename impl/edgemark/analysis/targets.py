@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from edgemark.analysis.measures import BY_NAME
-from edgemark.analysis.readings import Asked, Measure, Reading, measure_of
+from edgemark.analysis.readings import Asked, Measure, Reading, measure_of, quantity_of
 from edgemark.analysis.results import Problem
 from edgemark.analysis.speedups import FEWEST_FOR_A_TARGET
 from edgemark.common.shapes import as_list
@@ -22,6 +22,12 @@ class JudgedTarget:
     times: str | None
     label: str
     reading: Reading | None
+
+    @property
+    def title(self) -> str:
+        rivals = ", ".join(as_list(self.target.get("rival", [])))
+        title = self.target.get("title", f"Against {rivals}" if rivals else self.measure.title)
+        return f"{title}, {self.times}" if self.times else str(title)
 
     @property
     def at_most(self) -> bool:
@@ -44,7 +50,8 @@ def judge_targets(targets: list[Asked], problems: list[Problem]) -> Iterator[Jud
         measure, workloads = BY_NAME[target["measure"]], as_list(target["workloads"])
         for group in [workloads] if target.get("mean") == "overall" else [[workload] for workload in workloads]:
             readings = measure.readings(group, problems, target)
-            what = target, measure, group, measure_of(target) if any(reading.other for reading in readings) else None
+            of_times = quantity_of(target) == "first" or any(reading.other for reading in readings)
+            what = target, measure, group, measure_of(target) if of_times else None
             for reading in [Reading.mean(readings)] if readings and target.get("mean") else readings:
                 yield JudgedTarget(*what, reading.label, reading)
             read = {result.problem.dataset.name for reading in readings for result in reading.results}

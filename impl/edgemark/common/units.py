@@ -55,7 +55,7 @@ def tally(counts: Counter[Any]) -> str:
 
 def plain(text: str) -> str:
     """A round figure without its trailing zeros."""
-    return re.sub(r"\.0+\b|(?<=\.\d)0+\b", "", text)
+    return re.sub(r"\.0+\b|(\.\d*[1-9])0+\b", r"\1", text)
 
 
 def spread(least: float, most: float, write: Callable[[float], str]) -> str:

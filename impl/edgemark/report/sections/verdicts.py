@@ -10,7 +10,6 @@ from edgemark.analysis.results import grouped
 from edgemark.analysis.speedups import FEWEST_FOR_A_TARGET
 from edgemark.analysis.targets import JudgedTarget
 from edgemark.common import units
-from edgemark.common.shapes import as_list
 from edgemark.records.result_set import StudyFacts
 from edgemark.report.render.tables import Field, Table
 from edgemark.report.sections.papers import published
@@ -93,10 +92,8 @@ def targets_table(targets: list[JudgedTarget], study: StudyFacts) -> Table:
     )
     for judged in targets:
         target, write, reading = judged.target, judged.measure.write, judged.reading
-        rivals, sign = ", ".join(as_list(target.get("rival", []))), "≤" if judged.at_most else "≥"
-        title = target.get("title", f"Against {rivals}" if rivals else judged.measure.title)
-        workloads = ", ".join(study.workloads[name].title for name in judged.workloads)
-        what = f"{title}, {judged.times}" if judged.times else title, workloads, judged.label
+        sign, workloads = "≤" if judged.at_most else "≥", [study.workloads[name].title for name in judged.workloads]
+        what = judged.title, ", ".join(workloads), judged.label
         bars = [Field(f"{sign} {units.plain(write(target[bar]))}", target[bar]) for bar in ("must", "goal")]
         verdict = Field(judged.verdict, tone=_TONES.get(judged.verdict, "muted"))
         value, rest = (reading.value, (_other_measure(reading), reading.basis)) if reading else (None, (Field(""), ""))
