@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.graph.csr import VERTEX, frozen, transpose
-from edgemark.parallel.jit.intrinsics import bits_set, compare_and_swap
-from edgemark.parallel.jit.kernels import kernel, span
+from edgemark.graph.slots import slots_of
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.partition import balanced_spans, offsets_of
 from edgemark.parallel.threads import in_threads
 
@@ -15,8 +15,6 @@ NO_WEIGHTS = frozen(np.empty(0))
 _SAMPLED_WEIGHTS = 1024
 # Fewer arcs are moved before another thread has started.
 _THREADED_ARCS = 2**17
-# For each of a rank's arcs and vertices, how many of the graph's ids it may mark at a time, with a bit each.
-_MARKS = 16
 
 
 class Rows(NamedTuple):
@@ -61,49 +59,9 @@ def _in_spans(work: Callable[[int, int], None], rows: Rows, threads: int) -> Non
 
 
 def by_slot(rows: Rows, own: range, vertices: int, threads: int) -> tuple[Rows, np.ndarray]:
-    """The rows with slots for columns, and the ghosts: the vertices outside `own` that they name, in rising order.
-
-    The vertices `own` have the first slots, and the ghosts follow. Ids are taken a window at a time, so that the bits
-    that mark them take less memory than the rows do.
-    """
-    rows, ghosts = rows.frozen(), [rows.columns[:0]]
-    local = Rows(rows.offsets - rows.offsets[0], np.empty(rows.size, VERTEX), rows.weights[rows.arcs])
-    width = _MARKS * (rows.size + len(own) + 64)
-    for base in range(0, vertices, width):
-        window = np.array([base, min(base + width, vertices), own.start, own.stop])
-        ghosts.append(_number_window(rows, window, len(own) + sum(map(len, ghosts)), local.columns, threads))
-    return local.frozen(), np.concatenate(ghosts)
-
-
-def _number_window(rows: Rows, window: np.ndarray, first_slot: int, slots: np.ndarray, threads: int) -> np.ndarray:
-    marks = np.zeros((window[1] - window[0]) // 64 + 1, np.uint64)
-    before = np.empty(0, np.int64)
-    _in_spans(lambda low, high: _number(rows, low, high, window, marks, before, slots), rows, threads)
-    words = np.flatnonzero(marks)
-    word, bit = np.nonzero(np.unpackbits(marks[words].view(np.uint8), bitorder="little").reshape(-1, 64))
-    before = first_slot + offsets_of(np.bincount(words[word], minlength=len(marks)))
-    _in_spans(lambda low, high: _number(rows, low, high, window, marks, before, slots), rows, threads)
-    return np.asarray(window[0] + 64 * words[word] + bit, rows.columns.dtype)
-
-
-@kernel(allocates=False)
-def _number(
-    rows: Rows, low: int, high: int, window: np.ndarray, marks: np.ndarray, before: np.ndarray, slots: np.ndarray
-) -> None:
-    """Mark the window's ghosts; or, given the slots `before` each word of marks, write those of its columns."""
-    base, end, first, last = window[0], window[1], window[2], window[3]
-    shift, marking = np.uint64(rows.offsets[0]), len(before) == 0
-    for arc in span(rows.offsets[low], rows.offsets[high]):
-        column = np.int64(rows.columns[arc])
-        if base <= column < end:
-            word, bit = np.uint64((column - base) >> 6), np.uint64(1) << np.uint64((column - base) & 63)
-            seen, is_own = marks[word], (first <= column) & (column < last)
-            if not marking:
-                ghost = before[word] + bits_set(seen & (bit - np.uint64(1)))
-                slots[arc - shift] = ghost + is_own * (column - first - ghost)
-            while marking & (not is_own) & (seen & bit == 0):
-                stored, seen = compare_and_swap(marks, word, seen, seen | bit)
-                seen |= bit * np.uint64(stored)
+    """The rows with slots for columns, and the ghosts: the vertices outside `own` that they name, in rising order."""
+    slots, ghosts = slots_of(rows.columns[rows.arcs], own, vertices, threads)
+    return Rows(rows.offsets - rows.offsets[0], slots, rows.weights[rows.arcs]).frozen(), ghosts
 
 
 def chosen_rows(rows: Rows, chosen: np.ndarray, threads: int) -> Rows:
