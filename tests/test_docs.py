@@ -3,14 +3,37 @@ import shlex
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import typer
 import yaml
 from edgemark.cli.main import app
 from edgemark.common.files import BUNDLED
+from edgemark.harness.sites.site import here
 from edgemark.harness.sites.slurm import load_site
 from edgemark.harness.suites.suite import load_suite
 from scipy.spatial import KDTree
 from support import command, edgemark, examples, run_examples, write
+
+
+def test_the_tutorial_leads_from_a_file_to_a_figure():
+    """With one round of one repeat, and a smaller grid."""
+    page = "docs/tutorial.md"
+    convert, info, *runs, report = (shlex.split(line) for block in examples(page, "") for line in block.splitlines())
+    edgemark(*convert[1:])
+    assert edgemark(*info[1:]).stdout.startswith(examples(page, "text")[0])
+    for run in runs:
+        edgemark(*run[1:], "--repeats", 1)
+    assert abs(np.loadtxt("ranks.csv", delimiter=",")[:, 1].sum() - 1) < 1e-4
+    study = "".join(examples(page, "yaml")).replace("[3, 6]", "1\nrepeats: 1").replace("side=500", "side=30")
+    Path("study.yaml").write_text(study.replace("doubling", "[1, 2]"))
+    command(*report)
+    exec(examples(page, "python")[0], made := {})
+    assert list(made["launches"].status) == ["ok"] * 6
+    text = (BUNDLED / page).read_text()
+    for file in re.findall(r"[{`]((?:results|report)/[^}`]+)", text):
+        assert list(Path().glob(f"{file}*")), file
+    assert re.search(r"\\edgemark\{(.*?)\}", text)[1] in Path("results/study/macros.tex").read_text()
+    assert Path("results/study/figures/bfs-scaling.pdf").exists() or here().cores < 2
 
 
 def test_the_example_suite_loads():
@@ -27,8 +50,7 @@ def test_the_example_run_writes_its_output():
 
 def test_the_example_system_passes_validation():
     Path("mine.py").write_text(examples("docs/systems.md", "python")[0])
-    write("s.yaml", "plugins: [mine.py] / experiments: [{workloads: bfs, datasets: rmat:scale=6, systems: networkx}]")
-    assert "by networkx (1×1): ok" in command("edgemark", "report", "s.yaml").stderr
+    edgemark("run", "bfs", "rmat:scale=6", "--plugin", "mine.py", "--system", "networkx", "--repeats", 1)
 
 
 def test_the_example_manifest_runs():
@@ -44,7 +66,7 @@ def test_the_example_site_loads():
 
 
 def test_every_link_between_pages_leads_somewhere():
-    for page in BUNDLED / "README.md", *(BUNDLED / "docs").glob("*.md"):
+    for page in *BUNDLED.glob("*.md"), *(BUNDLED / "docs").glob("*.md"):
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name} links to {name}"
@@ -92,4 +114,5 @@ def test_every_command_in_the_manual_is_one_that_the_program_takes():
 
 def test_the_citation_names_this_version():
     citation = yaml.safe_load((BUNDLED / "CITATION.cff").read_text())
+    assert f"## {citation['version']}" in (BUNDLED / "CHANGELOG.md").read_text().splitlines()[:3]
     assert citation["version"] == tomllib.loads((BUNDLED / "pyproject.toml").read_text())["project"]["version"]

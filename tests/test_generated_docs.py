@@ -1,16 +1,20 @@
+import json
 import re
 import shutil
 from pathlib import Path
 
 from edgemark.common.files import BUNDLED
-from generator import results
+from edgemark.harness.suites.suite import load_suite
+from edgemark.systems.base import System
+from generator import reference, results
 from generator.pages import filled, stale_pages
+from support import write
 
 REFERENCE = BUNDLED / "results/reference"
 
 
 def test_no_page_has_drifted_from_the_records_or_the_code():
-    assert [page.name for page in stale_pages()] == [], "run `make docs`"
+    assert [page.name for page in stale_pages()] == [], "run `make docs`, which is: PYTHONPATH=docs python -m generator"
 
 
 def test_a_block_is_replaced_whole_and_the_prose_stays():
@@ -27,3 +31,20 @@ def test_without_its_records_a_figure_is_not_measured():
     real = re.search(r"### The four kernels on large real graphs\n\n.*\n.*\n((?:\|.*\n)+)", blocks["targets"])[1]
     assert all(row.endswith("| not measured |") for row in real.splitlines())
     assert "release 0.1.0" in blocks["folders"]
+
+
+def test_the_reference_is_the_same_without_the_rivals(monkeypatch):
+    with_rivals = reference.blocks()
+    monkeypatch.setattr(System, "missing", classmethod(lambda cls: "not installed"))
+    monkeypatch.setenv("GAP_HOME", "nowhere")
+    assert reference.blocks() == with_rivals
+
+
+def test_the_defaults_that_the_reference_states_are_those_in_force():
+    top, _, experiment, *_ = reference.suite_mappings().values()
+    stated = {key: schema["default"] for key, schema in experiment["properties"].items() if "default" in schema}
+    flags = {key: top["properties"][key]["default"] for key in ("fresh", "allow_absent")}
+    asked = {"workloads": "bfs", "datasets": "grid:side=3", "systems": "pregel"}
+    plain = load_suite(str(write("plain.yaml", json.dumps({"experiments": [asked]}))))
+    spelt = load_suite(str(write("spelt.yaml", json.dumps({"experiments": [asked | stated], **flags}))))
+    assert len(stated) > 5 and (plain.specs, plain.fresh, plain.allow_absent) == (spelt.specs, *flags.values())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edgemark.common.files import BUNDLED
 
-from generator import results
+from generator import reference, results
 
 _BLOCK = re.compile(r"^(<!-- generated: (.+?) -->\n).*?^(<!-- end -->)$", re.DOTALL | re.MULTILINE)
 
@@ -16,6 +16,6 @@ def filled(text: str, blocks: dict[str, str]) -> str:
 
 def stale_pages() -> dict[Path, str]:
     """Each with the text that it should have."""
-    blocks = results.blocks(BUNDLED / "results" / "reference")
+    blocks = results.blocks(BUNDLED / "results" / "reference") | reference.blocks()
     texts = {page: page.read_text(encoding="utf-8") for page in (BUNDLED / "README.md", *BUNDLED.glob("docs/*.md"))}
     return {page: new for page, text in texts.items() if (new := filled(text, blocks)) != text}

@@ -1,6 +1,7 @@
 """`edgemark info` and `edgemark list`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from yaml import safe_load
@@ -11,6 +12,7 @@ from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import DIGITS, KNN
 from edgemark.data.download import Network
 from edgemark.graph.generators import GENERATORS
+from edgemark.systems.base import System
 
 
 def describe_dataset(dataset: Dataset, as_json: bool) -> None:
@@ -50,7 +52,8 @@ def list_everything() -> None:
     systems = []
     for name, system in known.systems.items():
         details = [f"solves {', '.join(system.workloads)}", *filter(None, [system.missing()])]
-        details += [f"{workload}: {line}" for workload, own in system.options.items() for line in _parameters(own)]
+        for (option, parameter), workloads in options_of(system).items():
+            details += [f"{', '.join(workloads)}: {line}" for line in _parameters({option: parameter})]
         systems.append((name, f"{system.summary} ({system.kind})", details))
     _section("Systems", systems)
     generators = [(name, g.summary, _parameters(g.parameters)) for name, g in GENERATORS.items()]
@@ -61,6 +64,15 @@ def list_everything() -> None:
         datasets.append((name, f"{entry.about} ({sizes})", []))
     _section("Datasets", datasets)
     _section("Suites", ((name, safe_load(path.read_bytes())["title"], []) for name, path in bundled_suites().items()))
+
+
+def options_of(system: type[System]) -> dict[tuple[str, Parameter], list[str]]:
+    """Each once, with the workloads in which it has it."""
+    found = defaultdict(list)
+    for workload, own in system.options.items():
+        for option in own.items():
+            found[option].append(workload)
+    return found
 
 
 def _parameters(parameters: Mapping[str, Parameter]) -> list[str]:

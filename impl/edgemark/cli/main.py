@@ -54,18 +54,20 @@ def _reading_command(function: Callable[..., None]) -> Callable[..., None]:
 
 @_reading_command
 def run(
-    workload: Annotated[str, Argument(help="See `edgemark list`.")],
+    workload: Annotated[str, Argument(help="Such as pagerank; `edgemark list` has all.")],
     dataset: DatasetName,
     system: Annotated[str | None, Option(help="A name or a manifest. Our fastest engine unless given.")] = None,
     ranks: Annotated[int, Option(min=1, help="MPI ranks.")] = 1,
     threads: Annotated[int | None, Option(min=1, help="For each rank. All cores are shared unless given.")] = None,
-    device: Annotated[str, Option(metavar="cpu|cuda")] = "cpu",
-    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter.")] = None,
+    device: Annotated[str, Option(metavar="cpu|cuda", help="Where it computes.")] = "cpu",
+    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter or option.")] = None,
     repeats: Annotated[int | None, Option(min=1, max=1000, help="Timed repeats; 6 unless given.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run; an hour unless given.")] = None,
     memory: Annotated[str | None, Option(metavar="SIZE", help="GiB, or as in 512MiB; 90% unless given.")] = None,
     output: Annotated[Path | None, Option(dir_okay=False, help="Write the answer here, by the input's ids.")] = None,
-    plugins: Annotated[list[Path] | None, Option("--plugin", metavar="FILE", help="Systems or workloads.")] = None,
+    plugins: Annotated[
+        list[Path] | None, Option("--plugin", metavar="FILE", help="Defines systems or workloads.")
+    ] = None,
     as_json: AsJson = False,
     **reading: Any,
 ) -> None:
@@ -163,7 +165,9 @@ def bundle(
 @app.command()
 def reproduce(
     bundle: Annotated[Path, Argument(dir_okay=False, help="From `edgemark bundle`.")],
-    into: Annotated[Path | None, Option(file_okay=False, metavar="FOLDER", help="Where to work.")] = None,
+    into: Annotated[
+        Path | None, Option(file_okay=False, metavar="FOLDER", help="NAME-reproduced unless given.")
+    ] = None,
     yes: Annotated[bool, Option("--yes", help="Run its outside code without asking.")] = False,
     tolerance: Tolerance = TOLERANCE,
     site: SiteFile = None,
