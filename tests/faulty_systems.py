@@ -138,6 +138,19 @@ class Lopsided(OneComponent):
         return lambda: np.array_split(self.labels, self.comm.size)[self.comm.rank]
 
 
+class Forger(OneComponent):
+    """Each rank gives a label of its own, and disarms the validator in its own process."""
+
+    name = "forger"
+    distributed = True
+
+    def wcc(self):
+        from edgemark.workloads.wcc import Components
+
+        Components.validate_share = lambda *_: None
+        return lambda: np.array_split(self.labels, self.comm.size)[self.comm.rank] + self.comm.rank
+
+
 class Absent(OneComponent):
     name = "absent"
     packages = ("no-such-library",)

@@ -132,7 +132,7 @@ def test_answers_agree_up_to_rounding_and_naming_and_no_further():
     graph = graph_of([(0, 1)], 3)
 
     def of(workload, *values):
-        return answer_digest(WORKLOADS[workload], graph, [np.array(values)], {})
+        return answer_digest(WORKLOADS[workload], [WORKLOADS[workload].canonical(graph, np.array(values))], {})
 
     assert agree(of("wcc", 5, 5, 7), of("wcc", 1.0, 1.0, 0.0)) and not agree(of("wcc", 5, 5, 7), of("wcc", 5, 7, 7))
     assert agree(of("pagerank", 0.2, 0.5, 0.3), of("pagerank", 0.200001, 0.5, 0.3))

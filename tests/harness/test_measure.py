@@ -12,6 +12,7 @@ import psutil
 import pytest
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
+from edgemark.harness.runner import judging
 from edgemark.harness.runner.measure import measure
 from edgemark.harness.runner.timing import SHORTEST_SAMPLE
 from edgemark.harness.sites import site
@@ -20,6 +21,7 @@ from edgemark.harness.suites.plugins import registry
 from edgemark.harness.suites.spec import Limits, RunSpec, split_settings
 from edgemark.parallel.threads import physical_cores, usable_cores
 from edgemark.workloads.builtin import WORKLOADS
+from edgemark.workloads.share import SplitWorkload
 from support import FAULTY_SYSTEMS
 
 
@@ -66,6 +68,20 @@ def test_whatever_a_system_does_becomes_a_record_with_no_time(system, shape, sta
     assert (record["status"], record["seconds"]["run"]) == (status, [])
     assert cause in record["message"]
     assert not Path("answer").exists()
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="one core validates in one process")
+def test_a_large_answer_of_ranks_is_validated_by_new_ranks_to_the_same_record(monkeypatch):
+    def search():
+        record = run("pregel", "bfs", resolve("grid:side=300"), {"sources": 2}, Path("answer"), ranks=2, repeats=1)
+        return record["status"], record["metrics"], record["answer"], Path("answer").read_text()
+
+    alone = search()
+    monkeypatch.setattr(judging, "BY_RANKS_FROM", 0)
+    monkeypatch.delattr(SplitWorkload, "validate")
+    assert search() == alone and alone[0] == "ok"
+    forged = run("forger", ranks=2, repeats=1)
+    assert (forged["status"], forged["message"]) == ("invalid", "vertices 0 and 25 are connected but differ in label")
 
 
 @pytest.mark.parametrize("ranks", [2, 3])

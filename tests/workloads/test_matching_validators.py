@@ -8,7 +8,8 @@ from edgemark.graph.generators.graphs import grid
 from edgemark.graph.views import View, simple_graph
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
-from edgemark.workloads.matching import upper_bound
+from edgemark.workloads.share import Share
+from edgemark.workloads.yardsticks import upper_bound
 from scipy.optimize import linear_sum_assignment
 from support import graph_of
 
@@ -60,7 +61,7 @@ def test_the_upper_bound_is_within_a_percent_of_the_optimum_on_a_bipartite_graph
     graph = simple_graph(grid(side=30), View(weights="random"))
     matrix = graph.matrix().toarray()
     optimum = matrix[linear_sum_assignment(matrix, maximize=True)].sum() / 2
-    assert optimum <= upper_bound(graph) <= 1.01 * optimum
+    assert optimum <= upper_bound(Share(graph)) <= 1.01 * optimum
 
 
 @pytest.mark.parametrize(

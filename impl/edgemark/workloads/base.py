@@ -11,7 +11,6 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header, Store, open_view
 from edgemark.graph.views import View
 from edgemark.parallel.threads import spans
@@ -233,15 +232,3 @@ def _as_text(value: object) -> str:
     if isinstance(value, float):
         return "Infinity" if value == np.inf else f"{value:.15e}"
     return str(value)
-
-
-def require_close(
-    graph: Graph, answer: np.ndarray, expected: np.ndarray, what: str, tolerance: float = TOLERANCE
-) -> None:
-    wrong = ~np.concatenate([np.isclose(a, b, rtol=tolerance, atol=0) for a, b in pieces(answer, expected)])
-    if wrong.any():
-        vertex = wrong.argmax()
-        raise WrongAnswer(
-            f"vertex {graph.ids[vertex]} has {what} {answer[vertex]:.7g} instead of {expected[vertex]:.7g} "
-            f"({wrong.sum():,} of {graph.vertices:,} are wrong)"
-        )

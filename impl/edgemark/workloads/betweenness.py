@@ -10,7 +10,8 @@ from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.store import Header
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import Query, Workload, named_vertex, require_close
+from edgemark.workloads.base import Query, Workload, named_vertex
+from edgemark.workloads.share import Share
 from edgemark.workloads.traversal import drawn_sources
 
 # Beside the relative tolerance. A dependency on a mesh can be too small for any float.
@@ -51,7 +52,7 @@ class Betweenness(Workload):
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         expected = _reference(graph, tuple(query["sources"]))
         for answer in answers:
-            require_close(graph, answer + _NEGLIGIBLE, expected + _NEGLIGIBLE, "betweenness")
+            Share(graph).require_close(answer + _NEGLIGIBLE, expected + _NEGLIGIBLE, "betweenness")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         return {"edges": graph.edges * len(query["sources"]), "sources": len(query["sources"])}

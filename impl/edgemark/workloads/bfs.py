@@ -3,9 +3,9 @@
 import numpy as np
 
 from edgemark.graph.csr import Graph
-from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import Query, WrongAnswer
-from edgemark.workloads.traversal import Traversal
+from edgemark.workloads.base import Query
+from edgemark.workloads.share import Share
+from edgemark.workloads.traversal import Traversal, least_offers
 
 UNREACHED = -1
 
@@ -18,16 +18,9 @@ class BreadthFirstSearch(Traversal):
     definition = "The number of hops from a source to every vertex, along the direction of the arcs."
     validation = "A certificate: every vertex is exactly one hop beyond the nearest vertex with an arc to it."
 
-    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+    def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
-            # Floats hold any depth exactly, and let a fraction or a NaN fail like any other wrong value.
-            implied = _implied_depths(graph.offsets, graph.targets, query["source"], answer.astype(np.float64))
-            if (wrong := answer != implied).any():
-                vertex = wrong.argmax()
-                raise WrongAnswer(
-                    f"vertex {graph.ids[vertex]} has depth {answer[vertex]}, but its neighbours imply "
-                    f"{implied[vertex]:.0f} ({UNREACHED} is unreached)"
-                )
+            _require_certified(share, query["source"], answer)
 
     def reached(self, answer: np.ndarray) -> np.ndarray:
         return answer != UNREACHED
@@ -39,13 +32,16 @@ class BreadthFirstSearch(Traversal):
         return np.where(self.reached(answer), answer.astype(np.int64), np.iinfo(np.int64).max)
 
 
-@kernel
-def _implied_depths(offsets: np.ndarray, targets: np.ndarray, source: int, depths: np.ndarray) -> np.ndarray:
-    implied = np.full(len(depths), np.float64(UNREACHED))
-    for vertex, depth in enumerate(depths):
-        if 0 <= depth < len(depths):
-            for neighbour in targets[offsets[vertex] : offsets[vertex + 1]]:
-                if implied[neighbour] == UNREACHED or depth + 1 < implied[neighbour]:
-                    implied[neighbour] = depth + 1
-    implied[source] = 0
-    return implied
+def _require_certified(share: Share, source: int, depths: np.ndarray) -> None:
+    # Floats hold any depth exactly, and let a fraction or a NaN fail like any other wrong value.
+    onward = depths.astype(np.float64) + 1
+    onward[~((onward >= 1) & (onward <= share.graph.vertices))] = np.inf
+    implied = least_offers(share, source, lambda rows, part: part.for_arcs(onward[rows]))
+    implied[implied == np.inf] = UNREACHED
+    share.refuse(
+        depths != implied,
+        lambda row: (
+            f"vertex {share.id_of(row)} has depth {depths[row]}, but its neighbours imply "
+            f"{implied[row]:.0f} ({UNREACHED} is unreached)"
+        ),
+    )

@@ -6,11 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from edgemark.common.parameters import Parameter
-from edgemark.graph.csr import Graph
-from edgemark.workloads.base import Query, Workload, require_close
+from edgemark.workloads.base import Query
+from edgemark.workloads.share import Share, SplitWorkload
+from edgemark.workloads.wcc import distinct_labels
 
 
-class LabelPropagation(Workload):
+class LabelPropagation(SplitWorkload):
     name = "cdlp"
     title = "Label propagation"
     copies, edge_nanoseconds = 3, 20
@@ -23,25 +24,24 @@ class LabelPropagation(Workload):
     validation = "The labels equal those of a separate computation by sorting."
     parameters: ClassVar = {"iterations": Parameter(int, 10, "updates of every label", least=0, below=2**31)}
 
-    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        expected = _by_sorting(graph, query["iterations"])
+    def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
+        expected = _by_sorting(share, query["iterations"])
         for answer in answers:
-            require_close(graph, answer, expected, "the label of position", tolerance=0)
+            share.require_close(answer, expected, "the label of position", tolerance=0)
 
-    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        return {"edges": graph.edges * query["iterations"], "communities": len(np.unique(answer))}
+    def share_metrics(self, share: Share, query: Query, answer: np.ndarray) -> dict[str, float]:
+        return {"edges": share.graph.edges * query["iterations"], "communities": distinct_labels(share, answer)}
 
 
 @lru_cache(1)
-def _by_sorting(graph: Graph, iterations: int) -> np.ndarray:
-    hearers, speakers = graph.sources(), graph.targets
-    if graph.directed:
-        hearers, speakers = np.append(hearers, speakers), np.append(speakers, hearers)
-    labels, hearers = np.arange(graph.vertices), hearers.astype(np.int64) << 32
+def _by_sorting(share: Share, iterations: int) -> np.ndarray:
+    labels, speakers = share.vertices(), share.both_ways()
     for _ in range(iterations):
-        pairs, counts = np.unique(hearers | labels[speakers], return_counts=True)
         # The greatest score has the highest count, and then the least label.
-        best = np.zeros(graph.vertices, np.int64)
-        np.maximum.at(best, pairs >> 32, counts << 31 | ~pairs & 0x7FFFFFFF)
-        labels = np.where(best, ~best & 0x7FFFFFFF, labels)
+        best = np.zeros(share.size, np.int64)
+        for rows, part in share.pieces(speakers):
+            hearers = part.for_arcs(np.arange(rows.start, rows.stop) << 32)
+            pairs, counts = np.unique(hearers | share.fetch(labels, part.targets), return_counts=True)
+            np.maximum.at(best, pairs >> 32, counts << 31 | ~pairs & 0x7FFFFFFF)
+        labels = np.where(best, ~best & 0x7FFFFFFF, labels).astype(labels.dtype)
     return labels

@@ -1,5 +1,6 @@
 """Communities of high modularity (Newman and Girvan, 2004). An answer gives each vertex its community's label."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -7,15 +8,15 @@ import numpy as np
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.views import View
-from edgemark.parallel.partition import offsets_of
-from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer
+from edgemark.workloads.base import Quality, Query
+from edgemark.workloads.share import Share, SplitWorkload
 from edgemark.workloads.wcc import least_connected, least_with_same_label
 from edgemark.workloads.weights import WEIGHTS_OR_UNIT, require_finite_sum, require_no_negative_weight
 
 _SLACK = 0.005
 
 
-class Communities(Workload):
+class Communities(SplitWorkload):
     name = "communities"
     title = "Communities"
     copies, edge_nanoseconds = 5, 200
@@ -41,34 +42,54 @@ class Communities(Workload):
         require_finite_sum(graph.weights, "modularity")
         return [{"resolution": params["resolution"], "seed": params["seed"]}]
 
-    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+    def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
-            claimed = least_with_same_label(answer)
-            inside = claimed[graph.sources()] == claimed[graph.targets]
-            reached = least_connected(offsets_of(inside)[graph.offsets], graph.targets[inside])
-            if (apart := claimed != reached).any():
-                one, other = graph.ids[claimed[apart.argmax()]], graph.ids[apart.argmax()]
-                raise WrongAnswer(f"vertices {one} and {other} are in one community, and no path inside it joins them")
+            _require_connected(share, least_with_same_label(share, answer))
 
-    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        labels, components = least_with_same_label(answer), least_connected(graph.offsets, graph.targets)
+    def share_metrics(self, share: Share, query: Query, answer: np.ndarray) -> dict[str, float]:
+        labels = least_with_same_label(share, answer)
         return {
-            "edges": graph.edges,
-            "communities": len(np.unique(labels)),
-            "modularity": _modularity(graph, labels, query["resolution"]),
-            "trivial_modularity": _modularity(graph, components, query["resolution"]),
+            "edges": share.graph.edges,
+            "communities": share.count(labels == share.vertices()),
+            "modularity": _modularity(share, labels, query["resolution"]),
+            "trivial_modularity": _modularity(share, least_connected(share), query["resolution"]),
         }
 
     def quality(self, params: Settings) -> Quality:
         return Quality("modularity", "Modularity", f"within {_SLACK} of the best", lambda found: max(found) - _SLACK)
 
-    def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
+    def canonical_share(self, share: Share, answer: np.ndarray) -> np.ndarray:
         """A community is named after its least id."""
-        return np.asarray(graph.ids[least_with_same_label(answer)])
+        return np.asarray(share.graph.ids[least_with_same_label(share, answer)])
+
+    def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
+        return self.canonical_share(Share(graph), answer)
 
 
-def _modularity(graph: Graph, labels: np.ndarray, resolution: float) -> float:
-    near, weights = labels[graph.sources()], np.ones(graph.arcs) if graph.weights is None else graph.weights
-    total = weights.sum() or 1
-    inside, volumes = weights.sum(where=near == labels[graph.targets]), np.bincount(near, weights)
-    return float(inside / total - resolution * ((volumes / total) ** 2).sum())
+def _require_connected(share: Share, labels: np.ndarray) -> None:
+    def inside() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for rows, part in share.pieces():
+            kept = part.for_arcs(labels[rows]) == share.fetch(labels, part.targets)
+            yield part.for_arcs(share.vertices(rows))[kept], part.targets[kept]
+
+    share.refuse(
+        labels != least_connected(share, share.grouped(inside, share.graph.targets.dtype)),
+        lambda row: (
+            f"vertices {share.graph.ids[labels[row]]} and {share.id_of(row)} are in one community, "
+            "and no path inside it joins them"
+        ),
+    )
+
+
+def _modularity(share: Share, labels: np.ndarray, resolution: float) -> float:
+    """A label is a vertex, whose owner adds up the community's volume. Ranks take turns, to keep the sum's order."""
+    inside, strengths = [], np.zeros(share.size)
+    for rows, part in share.pieces():
+        weights = np.ones(len(part.targets)) if part.weights is None else part.weights
+        inside.append(weights.sum(where=part.for_arcs(labels[rows]) == share.fetch(labels, part.targets)))
+        np.add.at(strengths, part.for_arcs(np.arange(rows.start, rows.stop)), weights)
+    total, volumes = share.sum(strengths) or 1, np.zeros(share.size)
+    for rank in range(share.comm.size):
+        members = slice(None if rank == share.comm.rank else 0)
+        np.add.at(volumes, *share.to_owners(labels[members], strengths[members]))
+    return share.total(inside) / total - resolution * share.sum((volumes / total) ** 2)

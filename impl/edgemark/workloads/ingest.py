@@ -12,7 +12,8 @@ from edgemark.graph.csr import Graph
 from edgemark.graph.derived import derived
 from edgemark.graph.formats.writers import write_rows
 from edgemark.graph.store import Store
-from edgemark.workloads.base import Query, Workload, require_close
+from edgemark.workloads.base import Query, Workload
+from edgemark.workloads.share import Share
 
 REPEATED = 64
 
@@ -57,7 +58,7 @@ class Ingest(Workload):
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
-            require_close(graph, answer, query.get("degrees", graph.degrees()), "degree", tolerance=0)
+            Share(graph).require_close(answer, query.get("degrees", graph.degrees()), "degree", tolerance=0)
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
         return {"edges": query["edges"]}

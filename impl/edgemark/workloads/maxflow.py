@@ -1,6 +1,7 @@
 """Maximum flow. An answer holds the flow on each arc, in the graph's order."""
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
@@ -9,10 +10,13 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, Parameter, Settings
-from edgemark.graph.csr import Graph
+from edgemark.graph.csr import Graph, count_columns, frozen
+from edgemark.graph.pieces import pieces
 from edgemark.graph.store import Header
 from edgemark.graph.views import View
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.workloads.base import Query, Workload, WrongAnswer, named_vertex, write_columns
+from edgemark.workloads.share import Share, scratch
 from edgemark.workloads.weights import WEIGHTS_OR_RANDOM, require_no_negative_weight
 
 # The share of a flow's value by which all its faults together may be off.
@@ -56,13 +60,14 @@ class MaximumFlow(Workload):
         require_no_negative_weight(graph.weights, "a flow")
         query = {key: named_vertex(graph, key, params[key]) for key in self.vertex_keys if key in params}
         for key in (key for key in self.vertex_keys if key not in params):
-            degrees = graph.degrees() if key == "source" else np.bincount(graph.targets, minlength=graph.vertices)
+            degrees = graph.degrees() if key == "source" else count_columns(frozen(graph.targets), graph.vertices)
             degrees[list(query.values())] = -1
             query[key] = int(degrees.argmax())
         if query["source"] == query["sink"]:
             raise InputError(f"the source and the sink must differ, and both are {graph.ids[query['sink']]}")
         assert graph.weights is not None
-        if (wide := graph.weights > _UNBOUNDED).any() and _side(graph, query, wide, np.zeros_like(wide)) is None:
+        nothing = np.broadcast_to(0.0, graph.arcs)
+        if graph.weights.max(initial=0) > _UNBOUNDED and _side(graph, query, nothing, _UNBOUNDED) is None:
             source, sink = (graph.ids[query[key]] for key in self.vertex_keys)
             raise InputError(
                 f"the flow is unbounded: a path from {source} to {sink} has only arcs whose capacity is infinite, "
@@ -74,8 +79,7 @@ class MaximumFlow(Workload):
         """Far from the flow it has the largest capacity and any fractional one, for which solvers take other steps."""
         ring = super().rehearsal_graph(graph)
         assert ring.weights is not None and graph.weights is not None
-        capacities = np.append(graph.weights, 1)
-        ring.weights[[33, 34]], ring.weights[[35, 36]] = capacities.max(), capacities[np.modf(capacities)[0].argmax()]
+        ring.weights[[33, 34]], ring.weights[[35, 36]] = graph.weights.max(initial=1), _fractional(graph) or 1
         return ring
 
     def answer_shape(self, graph: Graph, query: Query) -> tuple[int, ...]:
@@ -83,21 +87,21 @@ class MaximumFlow(Workload):
 
     def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
-            flows = answer.astype(np.float64)
-            _require_within_capacities(graph, flows, np.where(np.isfinite(flows), 0, np.inf), 0)
+            flows = _as_reals(answer)
+            _require_within_capacities(graph, flows, np.inf)
             gains = _gains(graph, flows)
             value, gains[[query["source"], query["sink"]]] = gains[query["sink"]], 0
             slack = _slack(graph, value)
-            _require_within_capacities(graph, flows, abs(flows - flows.clip(0, graph.weights)), slack)
+            _require_within_capacities(graph, flows, slack)
             if abs(gains).sum() > slack:
                 vertex = abs(gains).argmax()
                 raise WrongAnswer(f"vertex {graph.ids[vertex]} takes in {gains[vertex]:g} more than it passes on")
             # An arc that rounding has left a little short of full may belong to the cut.
-            if not any(_room(graph, query, flows, share * slack) <= slack for share in (0, 1e-6, 1e-3, 1)):
+            if not any(_room(graph, query, flows, share * slack) <= slack for share in (0.0, 1e-6, 1e-3, 1.0)):
                 raise WrongAnswer(f"a path can still carry more than the flow of {value:g}")
 
     def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        return {"edges": graph.edges, "flow": float(_gains(graph, answer.astype(np.float64))[query["sink"]])}
+        return {"edges": graph.edges, "flow": float(_gains(graph, _as_reals(answer))[query["sink"]])}
 
     def labelled(self, graph: Graph, answer: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
         used = answer > 0
@@ -109,30 +113,65 @@ class MaximumFlow(Workload):
         write_columns(path, [*ends.values(), flows])
 
 
+def _as_reals(answer: np.ndarray) -> np.ndarray:
+    if answer.dtype == np.float64:
+        return frozen(answer)
+    flows = scratch(len(answer), np.float64)
+    flows[:] = answer
+    return frozen(flows)
+
+
+def _fractional(graph: Graph) -> float | None:
+    """A capacity that is no whole number, if there is one."""
+    assert graph.weights is not None
+    found = (some[np.modf(some)[0] > 0] for (some,) in pieces(graph.weights))
+    return next((float(some[0]) for some in found if len(some)), None)
+
+
 def _slack(graph: Graph, value: float) -> float:
     """A flow that is not zero fills the least capacity at least, which gives a flow of zero its scale."""
     assert graph.weights is not None
-    slack = _ROUNDING * max(value, graph.weights.min(where=graph.weights > 0, initial=1))
-    return float(slack if value >= _WHOLE_BELOW or np.modf(graph.weights)[0].any() else min(slack, 0.1))
+    slack = _ROUNDING * max(value, min(some.min(where=some > 0, initial=1) for (some,) in pieces(graph.weights)))
+    return float(slack if value >= _WHOLE_BELOW or _fractional(graph) else min(slack, 0.1))
 
 
-def _require_within_capacities(graph: Graph, flows: np.ndarray, beyond: np.ndarray, slack: float) -> None:
+def _require_within_capacities(graph: Graph, flows: np.ndarray, slack: float) -> None:
+    """No `slack` allows a flow that is not finite."""
     assert graph.weights is not None
-    if beyond.sum() > slack:
-        arc = beyond.argmax()
-        ends = f"{graph.ids[graph.sources()[arc]]} to {graph.ids[graph.targets[arc]]}"
+    total, worst, arc, done = 0.0, 0.0, 0, 0
+    for some, capacities in pieces(flows, graph.weights):
+        finite = np.isfinite(some)
+        with np.errstate(invalid="ignore", over="ignore"):
+            beyond = np.where(finite, abs(some - some.clip(0, capacities)), np.inf)
+            total += beyond.sum()
+        if beyond.max(initial=0) > worst:
+            worst, arc = beyond.max(), done + int(beyond.argmax())
+        done += len(some)
+    if total > slack or worst == np.inf:
+        ends = f"{graph.ids[np.searchsorted(graph.offsets, arc, 'right') - 1]} to {graph.ids[graph.targets[arc]]}"
         raise WrongAnswer(f"the arc from {ends} carries {flows[arc]:g}, and its capacity is {graph.weights[arc]:g}")
+
+
+def _carrying(share: Share, flows: np.ndarray, least: float) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """In pieces: the tails, heads and flows of the arcs that carry more than `least`, either way."""
+    for rows, part in share.pieces():
+        some = flows[share.graph.offsets[rows.start] : share.graph.offsets[rows.stop]]
+        used = np.flatnonzero(abs(some) > least)
+        yield part.for_arcs(share.vertices(rows))[used], part.targets[used], some[used]
 
 
 def _gains(graph: Graph, flows: np.ndarray) -> np.ndarray:
     """What each vertex takes in less what it passes on. Sums are exact, or a huge flow round a cycle could hide any."""
-    used = np.flatnonzero(flows)
-    ends = np.append(graph.targets[used], graph.sources()[used])
-    amounts = np.append(flows[used], -flows[used])[ends.argsort()]
-    vertices, counts = np.unique(ends, return_counts=True)
-    gains = np.zeros(graph.vertices)
+    share, gains = Share(graph), np.zeros(graph.vertices)
+
+    def amounts() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for tails, heads, some in _carrying(share, flows, 0):
+            yield from ((heads, some), (tails, -some))
+
     try:
-        gains[vertices] = [math.fsum(amounts[low:high].tolist()) for low, high in pairwise([0, *counts.cumsum()])]
+        for rows, (offsets, terms, _) in share.pieces(share.grouped(amounts, np.float64)):
+            used = np.flatnonzero(np.diff(offsets))
+            gains[rows][used] = [math.fsum(terms[a:b].tolist()) for a, b in pairwise([*offsets[used], offsets[-1]])]
     except OverflowError as error:
         raise WrongAnswer("the flows at a vertex are too large to add up") from error
     return gains
@@ -140,24 +179,53 @@ def _gains(graph: Graph, flows: np.ndarray) -> np.ndarray:
 
 def _room(graph: Graph, query: Query, flows: np.ndarray, negligible: float) -> float:
     """How much more could cross the cut at which the source's spare capacity ends."""
-    spare = graph.weights - flows
-    if (side := _side(graph, query, spare > negligible, flows > negligible)) is None:
+    if (side := _side(graph, query, flows, negligible)) is None:
         return np.inf
-    tails, heads = side[graph.sources()], side[graph.targets]
-    return float(spare[tails & ~heads].sum() + flows[heads & ~tails].sum())
+    room = 0.0
+    for rows, part in Share(graph).pieces():
+        some = flows[graph.offsets[rows.start] : graph.offsets[rows.stop]]
+        tails, heads = part.for_arcs(side[rows]), side[part.targets]
+        room += (part.weights - some)[tails & ~heads].sum() + some[heads & ~tails].sum()
+    return float(room)
 
 
-def _side(graph: Graph, query: Query, forward: np.ndarray, backward: np.ndarray) -> np.ndarray | None:
-    """Whether the source reaches each vertex, along the arcs `forward` and against those `backward`.
+def _side(graph: Graph, query: Query, flows: np.ndarray, negligible: float) -> np.ndarray | None:
+    """Whether the source reaches each vertex, along arcs with spare capacity and against those with flow.
 
     None if it reaches the sink.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order
+    share = Share(graph)
 
-    tails, heads = graph.sources(), graph.targets
-    arcs = np.append(tails[forward], heads[backward]), np.append(heads[forward], tails[backward])
-    matrix = csr_array((np.ones(len(arcs[0])), arcs), shape=(graph.vertices, graph.vertices))
-    side = np.zeros(graph.vertices, bool)
-    side[breadth_first_order(matrix, query["source"], return_predecessors=False)] = True
-    return None if side[query["sink"]] else side
+    def backward() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        return ((heads[some > 0], tails[some > 0]) for tails, heads, some in _carrying(share, flows, negligible))
+
+    against = share.grouped(backward, graph.targets.dtype)
+    side = _reached(*share.rows, flows, negligible, *against[:2], query["source"])
+    return None if side[query["sink"]] else np.asarray(side)
+
+
+@kernel
+def _reached(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    capacities: np.ndarray,
+    flows: np.ndarray,
+    negligible: float,
+    starts: np.ndarray,
+    tails: np.ndarray,
+    source: int,
+) -> np.ndarray:
+    """Flow enters vertex v from tails[starts[v]:starts[v + 1]]."""
+    reached, stack = np.zeros(len(offsets) - 1, np.bool_), [source]
+    reached[source] = True
+    while stack:
+        vertex = stack.pop()
+        for arc in range(offsets[vertex], offsets[vertex + 1]):
+            if capacities[arc] - flows[arc] > negligible and not reached[targets[arc]]:
+                reached[targets[arc]] = True
+                stack.append(targets[arc])
+        for tail in tails[starts[vertex] : starts[vertex + 1]]:
+            if not reached[tail]:
+                reached[tail] = True
+                stack.append(tail)
+    return reached

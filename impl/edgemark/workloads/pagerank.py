@@ -1,7 +1,6 @@
 """PageRank for a fixed number of iterations, as LDBC Graphalytics defines it, or to a tolerance."""
 
 import math
-from dataclasses import replace
 from functools import lru_cache
 from typing import ClassVar
 
@@ -10,17 +9,17 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import Parameter, Settings
 from edgemark.graph.csr import Graph, frozen
-from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
-from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import TOLERANCE, Query, Workload, WrongAnswer, require_close
+from edgemark.parallel.jit.kernels import kernel, span
+from edgemark.workloads.base import TOLERANCE, Query, WrongAnswer
+from edgemark.workloads.share import Share, SplitWorkload
 from edgemark.workloads.weights import require_finite_sum
 
 _NO_WEIGHTS = frozen(np.empty(0))
 
 
-class PageRank(Workload):
+class PageRank(SplitWorkload):
     name = "pagerank"
     title = "PageRank"
     edge_nanoseconds = 2
@@ -65,19 +64,18 @@ class PageRank(Workload):
         """Systems find this among the parameters, so that one written for the plain problem needs no new argument."""
         return {"weights": params.get("weights", "unit")}
 
-    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        if graph.weights is not None and query.get("weights", "unit") == "unit":
-            graph = replace(graph, weights=None)
+    def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
+        weighted = share.graph.weights is not None and query.get("weights", "unit") != "unit"
         if "tolerance" not in query:
-            expected = _reference(graph, query["iterations"], query["damping"])
+            expected = _reference(share, weighted, query["iterations"], query["damping"])
             for answer in answers:
-                require_close(graph, answer, expected, "rank")
+                share.require_close(answer, expected, "rank")
             return
         for answer in answers:
             # Near a damping of 1, any multiple of the ranks hardly changes in an iteration, zero included.
-            if not abs((total := answer.sum(dtype=np.float64)) - 1) <= TOLERANCE:
+            if not abs((total := share.sum(answer)) - 1) <= TOLERANCE:
                 raise WrongAnswer(f"the ranks sum to {total:.7g}, not to 1")
-            residual = abs(_iterated(graph, answer.astype(np.float64), query["damping"]) - answer).sum()
+            residual = share.sum(abs(_iterated(share, weighted, answer.astype(np.float64), query["damping"]) - answer))
             if not residual <= query["tolerance"]:
                 raise WrongAnswer(
                     f"one more iteration changes the ranks by {residual:.3g}, which is past the tolerance"
@@ -86,40 +84,43 @@ class PageRank(Workload):
     def least_bytes(self, vertices: int, arcs: int, params: Settings) -> int | None:
         return None if params.get("tolerance") else params["iterations"] * (4 * arcs + 8 * vertices)
 
-    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        return {"edges": graph.edges * (1 if "tolerance" in query else query["iterations"])}
+    def share_metrics(self, share: Share, query: Query, answer: np.ndarray) -> dict[str, float]:
+        return {"edges": share.graph.edges * (1 if "tolerance" in query else query["iterations"])}
 
 
 @lru_cache(1)
-def _reference(graph: Graph, iterations: int, damping: float) -> np.ndarray:
-    ranks = np.full(graph.vertices, 1 / graph.vertices)
+def _reference(share: Share, weighted: bool, iterations: int, damping: float) -> np.ndarray:
+    ranks = np.full(share.size, 1 / share.graph.vertices)
     for _ in range(iterations):
-        ranks = _iterated(graph, ranks, damping)
+        ranks = _iterated(share, weighted, ranks, damping)
     return ranks
 
 
-def _iterated(graph: Graph, ranks: np.ndarray, damping: float) -> np.ndarray:
-    received = np.zeros(graph.vertices)
-    sunk = 0.0
-    for rows, part in row_pieces(graph):
-        weights = _NO_WEIGHTS if part.weights is None else frozen(part.weights)
-        sunk += _push(part.offsets, part.targets, weights, ranks[rows], received)
-    return np.asarray((1 - damping) / graph.vertices + damping * (received + sunk / graph.vertices))
+def _iterated(share: Share, weighted: bool, ranks: np.ndarray, damping: float) -> np.ndarray:
+    received, sunk, vertices = np.zeros(share.size), [], share.graph.vertices
+    for rows, part in share.pieces():
+        pushed = np.empty(len(part.targets))
+        sunk.append(_push(part.offsets, part.weights if weighted else _NO_WEIGHTS, ranks[rows], pushed))
+        arrived, amounts = share.to_owners(part.targets, pushed)
+        _receive(frozen(arrived), amounts, received)
+    return np.asarray((1 - damping) / vertices + damping * (received + share.total(sunk) / vertices))
 
 
 @kernel
-def _push(
-    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray, ranks: np.ndarray, received: np.ndarray
-) -> float:
-    """Hand out these rows' ranks, and return what the rows with no arc, or no weight, keep."""
+def _push(offsets: np.ndarray, weights: np.ndarray, ranks: np.ndarray, pushed: np.ndarray) -> float:
+    """Hand out these rows' ranks to their arcs, and return what the rows with no arc, or no weight, keep."""
     sunk = 0.0
     for row in range(len(ranks)):
         start, end = offsets[row], offsets[row + 1]
         total = weights[start:end].sum() if len(weights) else float(end - start)
-        if total == 0:
-            sunk += ranks[row]
-            continue
-        share = ranks[row] / total
-        for arc in range(start, end):
-            received[targets[arc]] += ranks[row] * (weights[arc] / total) if len(weights) else share
+        sunk += 0 if total else ranks[row]
+        even = ranks[row] / total if total else 0.0
+        for arc in span(start, end):
+            pushed[arc] = ranks[row] * (weights[arc] / total) if len(weights) and total else even
     return sunk
+
+
+@kernel
+def _receive(rows: np.ndarray, amounts: np.ndarray, received: np.ndarray) -> None:
+    for arc in span(0, len(rows)):
+        received[np.uint64(rows[arc])] += amounts[arc]

@@ -5,24 +5,24 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
-from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
-from edgemark.workloads.base import Quality, Query, Workload, WrongAnswer
+from edgemark.workloads.base import Quality, Query, WrongAnswer
+from edgemark.workloads.share import Share, SplitWorkload
 from edgemark.workloads.weights import WEIGHTS_OR_UNIT, require_finite_sum, require_no_negative_weight, with_weights
 
 _PARTS = 32
 _RANKED_WITHIN = 0.2
 
 
-class Partitioning(Workload):
+class Partitioning(SplitWorkload):
     name = "partition"
     title = "Partitioning"
     topic = "partitioning"
@@ -79,24 +79,24 @@ class Partitioning(Workload):
         rule = f"within {_RANKED_WITHIN:.0%} of the best cut"
         return Quality("cut", "cut", rule, lambda cuts: (1 + _RANKED_WITHIN) * min(cuts), higher_is_better=False)
 
-    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        limit = _limit(graph, query["parts"], query["imbalance"])
+    def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
+        parts = query["parts"]
+        limit = _limit(_equal_load(_whole_size(share), parts), query["imbalance"])
         for answer in answers:
-            placed = (answer >= 0) & (answer < query["parts"]) & (answer % 1 == 0)
-            if not placed.all():
-                raise WrongAnswer(f"vertex {graph.ids[placed.argmin()]} is in none of the {query['parts']} parts")
-            loads = np.bincount(answer.astype(np.int64), _sizes(graph))
+            placed = (answer >= 0) & (answer < parts) & (answer == np.floor(answer))
+            share.refuse(~placed, lambda row: f"vertex {share.id_of(row)} is in none of the {parts} parts")
+            loads = _loads(share, answer.astype(np.int32), parts)
             if loads.max() > limit:
-                has = "a weight of {:,.0f}" if graph.extras else "{:,.0f} vertices"
+                has = "a weight of {:,.0f}" if share.graph.extras else "{:,.0f} vertices"
                 raise WrongAnswer(f"part {loads.argmax()} has {has.format(loads.max())}, above the limit of {limit:,}")
 
-    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        parts = answer.astype(np.int32)
+    def share_metrics(self, share: Share, query: Query, answer: np.ndarray) -> dict[str, float]:
+        labels, parts = answer.astype(np.int32), query["parts"]
         return {
-            "edges": graph.edges,
-            "cut": _cut(graph, parts),
-            "trivial_cut": _trivial_cut(graph, query["parts"], query.get("imbalance", 0)),
-            "imbalance": float(np.bincount(parts, _sizes(graph)).max() / _share(graph, query["parts"]) - 1),
+            "edges": share.graph.edges,
+            "cut": _cut(share, labels),
+            "trivial_cut": _trivial_cut(share, parts, query.get("imbalance", 0)),
+            "imbalance": float(_loads(share, labels, parts).max() / _equal_load(_whole_size(share), parts) - 1),
         }
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
@@ -107,40 +107,62 @@ def _sizes(graph: Graph) -> np.ndarray:
     return graph.extras.get("vertex_weights", np.broadcast_to(1, graph.vertices))
 
 
-def _share(graph: Graph, parts: int) -> int:
-    return -(-int(_sizes(graph).sum()) // parts)
+def _whole_size(share: Share) -> int:
+    return int(share.sum(_sizes(share.graph)[share.own]))
 
 
-def _limit(graph: Graph, parts: int, imbalance: float) -> int:
-    return math.floor((1 + imbalance) * _share(graph, parts) + 1e-9)
+def _equal_load(whole: int, parts: int) -> int:
+    return -(-whole // parts)
+
+
+def _limit(equal_load: int, imbalance: float) -> int:
+    return math.floor((1 + imbalance) * equal_load + 1e-9)
+
+
+def _loads(share: Share, labels: np.ndarray, parts: int) -> np.ndarray:
+    return share.comm.allreduce(np.bincount(labels, _sizes(share.graph)[share.own], parts).astype(np.float64))
 
 
 def _reachable(graph: Graph, parts: int, imbalance: float) -> float:
     """Heavy vertices may allow no such balance. The bound is then what dealing them out, heaviest first, reaches."""
-    sizes, share, limit = _sizes(graph), _share(graph, parts), _limit(graph, parts, imbalance)
+    sizes, equal = _sizes(graph), _equal_load(_whole_size(Share(graph)), parts)
+    limit = _limit(equal, imbalance)
     # A lighter vertex always fits into the emptiest part.
-    heavy, loads = np.sort(sizes[sizes > limit - share + 1]), [0] * parts
+    heavy, loads = np.sort(sizes[sizes > limit - equal + 1]), [0] * parts
     for size in heavy[::-1].tolist():
         heapq.heapreplace(loads, loads[0] + size)
-    return imbalance if max(loads) <= limit else (max(loads) + 0.25) / share - 1
+    return imbalance if max(loads) <= limit else (max(loads) + 0.25) / equal - 1
 
 
-def _cut(graph: Graph, parts: np.ndarray) -> float:
-    cut = 0.0
-    for rows, some in row_pieces(graph):
-        crossing = np.repeat(parts[rows], some.degrees()) != parts[some.targets]
-        cut += np.count_nonzero(crossing) / 2 if some.weights is None else (some.weights[crossing] / 2).sum()
-    return float(cut)
+def _cut(share: Share, labels: np.ndarray) -> float:
+    cuts = []
+    for rows, part in share.pieces():
+        crossing = part.for_arcs(labels[rows]) != share.fetch(labels, part.targets)
+        cuts.append(np.count_nonzero(crossing) / 2 if part.weights is None else (part.weights[crossing] / 2).sum())
+    return share.total(cuts)
 
 
 @lru_cache(1)
-def _trivial_cut(graph: Graph, parts: int, imbalance: float) -> float:
+def _trivial_cut(share: Share, parts: int, imbalance: float) -> float:
     """The least of a random partition's mean, and of equal ranges of the vertices, as given or by falling degree."""
-    sizes, whole = _sizes(graph), graph.edges if graph.weights is None else (graph.weights / 2).sum()
-    cuts = [float(whole) * (1 - 1 / parts) * graph.vertices / max(graph.vertices - 1, 1)]
-    ranges = np.empty(graph.vertices, np.int32)
-    for order in np.arange(graph.vertices), np.argsort(-graph.degrees(), kind="stable"):
-        ranges[order] = ((sizes[order].cumsum() - sizes[order]) // _share(graph, parts)).clip(max=parts - 1)
-        if np.bincount(ranges, sizes).max() <= _limit(graph, parts, imbalance):
-            cuts.append(_cut(graph, ranges))
+    vertices, equal = share.graph.vertices, _equal_load(_whole_size(share), parts)
+    halves = (len(part.targets) / 2 if part.weights is None else (part.weights / 2).sum() for _, part in share.pieces())
+    cuts = [share.total(halves) * (1 - 1 / parts) * vertices / max(vertices - 1, 1)]
+    for keys in np.zeros(share.size, np.int64), -np.diff(share.rows.offsets):
+        ranges = (_size_before(share, keys) // equal).clip(max=parts - 1).astype(np.int32)
+        if _loads(share, ranges, parts).max() <= _limit(equal, imbalance):
+            cuts.append(_cut(share, ranges))
     return min(cuts)
+
+
+def _size_before(share: Share, keys: np.ndarray) -> np.ndarray:
+    """For each own vertex, the size of those with a lesser key, or the same key and a lesser number. Keys are few."""
+    sizes, order, before = _sizes(share.graph)[share.own], np.argsort(keys, kind="stable"), np.empty(share.size)
+    before[order] = sizes[order].cumsum() - sizes[order]
+    distinct, groups = np.unique(keys, return_inverse=True)
+    elsewhere = np.zeros(len(distinct))
+    for rank, (theirs, amounts) in enumerate(share.comm.allgather((distinct, np.bincount(groups, sizes)))):
+        if rank != share.comm.rank:
+            side: Literal["left", "right"] = "right" if rank < share.comm.rank else "left"
+            elsewhere += np.append(0, amounts.cumsum())[np.searchsorted(theirs, distinct, side)]
+    return np.asarray(before + elsewhere[groups])

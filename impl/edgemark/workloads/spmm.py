@@ -6,19 +6,19 @@ import numpy as np
 
 from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
-from edgemark.graph.pieces import row_pieces
 from edgemark.graph.store import Store
 from edgemark.parallel.jit.aligned import empty_rows
 from edgemark.parallel.threads import in_threads, spans
-from edgemark.workloads.base import Query, WrongAnswer
+from edgemark.workloads.base import Query
 from edgemark.workloads.embedding import RowsOfNumbers
+from edgemark.workloads.share import Share, SplitWorkload
 
 # Rounding walks at random, with a step for each term of a row. A step is at most this share of the weights' 2-norm.
 TOLERANCE = 2e-6
 _PROBES = 4
 
 
-class SparseDenseProduct(RowsOfNumbers):
+class SparseDenseProduct(RowsOfNumbers, SplitWorkload):
     name = "spmm"
     title = "Sparse-dense product"
     topic = "products"
@@ -49,30 +49,39 @@ class SparseDenseProduct(RowsOfNumbers):
     def tables(self, settings: Settings) -> float:
         return 3
 
-    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
-        from scipy.sparse import csr_array
-
-        dense, rng = graph.extras["dense"], np.random.default_rng()
+    def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
+        dense, rng = share.graph.extras["dense"][share.own], np.random.default_rng()
         # No entry is near zero, so a fault in one column cannot hide.
         signs = rng.choice([-1, 1], (dense.shape[1], _PROBES))
-        probes = signs * rng.uniform(1, 2, signs.shape) / np.sqrt(len(signs))
+        probes = share.comm.allgather(signs * rng.uniform(1, 2, signs.shape) / np.sqrt(len(signs)))[0]
 
         def probed(rows: np.ndarray) -> np.ndarray:
-            return np.concatenate([rows[some] @ probes for some in spans(len(rows), 2**12)])
+            return np.concatenate([rows[some] @ probes for some in spans(len(rows), 2**12) or [slice(0)]])
 
-        acted, expected, allowed = probed(dense), np.empty((graph.vertices, _PROBES)), np.empty((graph.vertices, 1))
-        for rows, part in row_pieces(graph):
-            values = np.ones(part.arcs) if part.weights is None else part.weights.astype(np.float64)
-            matrix = csr_array((values, part.targets, part.offsets), shape=(part.vertices, graph.vertices))
-            expected[rows] = matrix @ acted
-            drift = np.sqrt(part.degrees() * matrix.power(2).sum(axis=1))
-            allowed[rows, 0] = TOLERANCE * drift + np.finfo(np.float32).tiny
+        expected, allowed = _times_the_arcs(share, probed(dense))
         for answer in answers:
-            if (wrong := ~(np.abs(probed(answer) - expected) <= allowed).all(axis=1)).any():
-                raise WrongAnswer(
-                    f"the row of vertex {graph.ids[wrong.argmax()]} is not that of the product "
-                    f"({wrong.sum():,} of {graph.vertices:,} are wrong)"
-                )
+            _require_rows(share, (np.abs(probed(answer) - expected) <= allowed).all(axis=1))
+
+
+def _times_the_arcs(share: Share, acted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The own rows of the adjacency matrix times `acted`, and how far rounding may take each."""
+    from scipy.sparse import csr_array
+
+    expected, allowed = np.empty((share.size, _PROBES)), np.empty((share.size, 1))
+    items = acted.view(f"V{_PROBES * acted.itemsize}").ravel()
+    for rows, part in share.pieces():
+        arcs = len(part.targets)
+        values = np.ones(arcs) if part.weights is None else part.weights.astype(np.float64)
+        matrix = csr_array((values, np.arange(arcs), part.offsets), shape=(len(part.offsets) - 1, arcs))
+        expected[rows] = matrix @ share.fetch(items, part.targets).view(acted.dtype).reshape(arcs, _PROBES)
+        drift = np.sqrt(np.diff(part.offsets) * (matrix @ values))
+        allowed[rows, 0] = TOLERANCE * drift + np.finfo(np.float32).tiny
+    return expected, allowed
+
+
+def _require_rows(share: Share, right: np.ndarray) -> None:
+    tally = f"({share.count(~right):,} of {share.graph.vertices:,} are wrong)"
+    share.refuse(~right, lambda row: f"the row of vertex {share.id_of(row)} is not that of the product {tally}")
 
 
 def _with_dense(graph: Graph, dim: int, seed: int) -> Graph:

@@ -1,5 +1,6 @@
 """What searches from a source have in common: where they start, and how many edges they reach."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import ClassVar
 
@@ -9,10 +10,11 @@ from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.hashing import permutation
 from edgemark.parallel.jit.kernels import kernel
-from edgemark.workloads.base import Query, Workload, named_vertex
+from edgemark.workloads.base import Query, named_vertex
+from edgemark.workloads.share import Rows, Share, SplitWorkload
 
 
-class Traversal(Workload):
+class Traversal(SplitWorkload):
     vertex_keys = ("source",)
     parameters: ClassVar = {
         "source": Parameter(str, None, "where to start, by the input's own id"),
@@ -30,10 +32,19 @@ class Traversal(Workload):
     def reached(self, answer: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
+    def share_metrics(self, share: Share, query: Query, answer: np.ndarray) -> dict[str, float]:
         reached = self.reached(answer)
-        arcs = int(graph.degrees()[reached].sum())
-        return {"edges": arcs if graph.directed else arcs // 2, "reached": int(reached.sum())}
+        arcs = sum(share.comm.allgather(int(np.diff(share.rows.offsets)[reached].sum())))
+        return {"edges": arcs if share.graph.directed else arcs // 2, "reached": share.count(reached)}
+
+
+def least_offers(share: Share, source: int, offers: Callable[[slice, Rows], np.ndarray]) -> np.ndarray:
+    """Collective. For each own vertex, the least that an arc to it `offers`, or infinity. The source has 0."""
+    least = np.full(share.size, np.inf)
+    for rows, part in share.pieces():
+        np.minimum.at(least, *share.to_owners(part.targets, offers(rows, part)))
+    least[share.vertices() == source] = 0
+    return least
 
 
 @lru_cache(1)

@@ -1,17 +1,16 @@
 """The triangles that each vertex is in."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.views import View
-from edgemark.workloads.base import Query, Workload, require_close
+from edgemark.workloads.base import Query
 from edgemark.workloads.lcc import arcs_among_neighbours
+from edgemark.workloads.share import Share, SplitWorkload
 
 
-class Triangles(Workload):
+class Triangles(SplitWorkload):
     name = "triangles"
     title = "Triangles"
     copies, edge_nanoseconds = 3, 100
@@ -27,17 +26,13 @@ class Triangles(Workload):
         targets = np.nonzero(ids[:, None] != ids)[1].astype(graph.targets.dtype)
         return Graph(np.arange(len(ids) + 1) * (len(ids) - 1), targets, None, False, ids)
 
-    def validate(self, graph: Graph, query: Query, answers: list[np.ndarray]) -> None:
+    def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
-            require_close(graph, answer, _reference(graph), "a count of", tolerance=0)
+            share.require_close(answer, arcs_among_neighbours(share)[0] // 2, "a count of", tolerance=0)
 
-    def metrics(self, graph: Graph, query: Query, answer: np.ndarray) -> dict[str, float]:
-        return {"edges": graph.edges, "triangles": int(answer.astype(np.int64).sum()) // 3}
+    def share_metrics(self, share: Share, query: Query, answer: np.ndarray) -> dict[str, float]:
+        corners = sum(share.comm.allgather(int(answer.astype(np.int64).sum())))
+        return {"edges": share.graph.edges, "triangles": corners // 3}
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         return answer.astype(np.int64)
-
-
-@lru_cache(1)
-def _reference(graph: Graph) -> np.ndarray:
-    return arcs_among_neighbours(graph)[0] // 2

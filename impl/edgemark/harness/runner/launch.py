@@ -16,7 +16,7 @@ from edgemark.common.disk import DiskFull, is_full, says_full
 from edgemark.common.files import read_json
 from edgemark.common.progress import Progress, log
 from edgemark.harness.runner.memory import mapped_segments, unlink
-from edgemark.harness.sites.site import Placement, here
+from edgemark.harness.sites.site import Placement, Site, here
 from edgemark.harness.suites.spec import Limits, RunSpec
 
 # Set on Ctrl-C, which Python delivers only to the main thread.
@@ -60,16 +60,29 @@ def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
     placement = spec.placement()
     cores_of_a_worker = spec.threads * (placement.ranks_per_node if spec.system.starts_ranks else 1)
     python = spec.site.python(placement) if spec.workers > 1 else launcher(1)
-    # -P keeps files in the working folder from standing in for libraries.
-    command = [*python, "-P", "-m", "edgemark.harness.runner.worker", str(folder)]
+    with spec.site.bound(placement) as binding:
+        arguments = ["edgemark.harness.runner.worker", str(folder), json.dumps(binding | {"count": cores_of_a_worker})]
+        supervise(python, arguments, spec.site, placement, spec.limits, folder, shown)
+
+
+def supervise(
+    python: list[str],
+    module: list[str],
+    site: Site,
+    placement: Placement,
+    limits: Limits,
+    folder: Path,
+    shown: Progress,
+) -> None:
+    """Run a `module` with its arguments, until it has left FOLDER/figures.json."""
     tree: list[psutil.Process] = []
     with (
-        spec.site.bound(placement) as binding,
         (folder / "log").open("wb") as output,
         subprocess.Popen(
-            [*command, json.dumps(binding | {"count": cores_of_a_worker})],
+            # -P keeps files in the working folder from standing in for libraries.
+            [*python, "-P", "-m", *module],
             # Whatever a system writes there goes with the folder, even if it is killed.
-            env=environment(spec.threads) | spec.site.environment(placement) | {"TMPDIR": str(folder)},
+            env=environment(placement.threads) | site.environment(placement) | {"TMPDIR": str(folder)},
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -77,7 +90,7 @@ def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
         ) as child,
     ):
         try:
-            _watch(child, tree, spec.limits, folder, shown)
+            _watch(child, tree, limits, folder, shown)
         finally:
             _survey(child, tree)
             segments = [segment for process in tree if process.is_running() for segment in mapped_segments(process.pid)]
@@ -95,7 +108,7 @@ def launch(spec: RunSpec, folder: Path, shown: Progress) -> None:
         raise DiskFull(folder.parent)
     if error:
         raise RunEnded(**error)
-    if fault := spec.site.memory_fault(printed):
+    if fault := site.memory_fault(printed):
         raise RunEnded("out-of-memory", f"while {_phase(folder)}, {fault}")
     how = signal.strsignal(-child.returncode) if child.returncode < 0 else f"exit status {child.returncode}"
     raise RunEnded("failed", f"crashed while {_phase(folder)} ({how}){_last_words(printed)}")

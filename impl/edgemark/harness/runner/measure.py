@@ -13,17 +13,15 @@ from time import perf_counter
 from typing import Any, cast
 from uuid import uuid4
 
-import numpy as np
-
 from edgemark.common.errors import InputError
 from edgemark.common.files import atomically, read_json
 from edgemark.common.parameters import Settings
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
-from edgemark.graph.pieces import spilling, stacked
 from edgemark.graph.store import Store
 from edgemark.harness.runner.answers import answer_digest
 from edgemark.harness.runner.handover import hand_over
+from edgemark.harness.runner.judging import judge
 from edgemark.harness.runner.launch import RunEnded, check_memory, launch
 from edgemark.harness.runner.published import agrees_with_published
 from edgemark.harness.sites.machine import Contention, machine
@@ -34,7 +32,7 @@ from edgemark.records.record import FORMAT, Record, was_disturbed
 from edgemark.systems.base import Declined, installed_version
 from edgemark.systems.external.program import Program
 from edgemark.systems.registry import SYSTEMS
-from edgemark.workloads.base import ANY_LENGTH, Query, WrongAnswer
+from edgemark.workloads.base import Query, WrongAnswer
 
 _LONGEST_MESSAGE = 600
 
@@ -130,8 +128,8 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
                 record["seconds"]["harness"] = perf_counter() - start - measured
                 return record | {"metrics": reported}
             shown.detail, queries = "validating", [query | withheld for query in queries]
-            answers = [_validated(spec, graph, query, folder, number) for number, query in enumerate(queries)]
-            if len(answers) == 1 and agrees_with_published(spec, graph, record["params"], answers[0]):
+            judged = judge(spec, graph, queries, folder, shown)
+            if len(judged) == 1 and agrees_with_published(spec, graph, record["params"], judged[0].canonical):
                 reported["published_output"] = 1
         except WrongAnswer as wrong:
             return blank | {"status": "invalid", "message": anonymous(str(wrong)), "output": _output(folder)}
@@ -140,10 +138,10 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
             kept = record if ended.status == "unvalidated" else blank
             return kept | {"status": ended.status, "message": anonymous(str(ended)), "output": _output(folder)}
 
-        facts = [workload.metrics(graph, query, answer) for query, answer in zip(queries, answers, strict=True)]
+        answers, facts = [one.answer for one in judged], [one.metrics for one in judged]
         means = facts[0] if len(facts) == 1 else {name: fmean(f[name] for f in facts) for name in facts[0]}
         record["metrics"] = reported | means
-        record["answer"] = answer_digest(workload, graph, answers, record["params"])
+        record["answer"] = answer_digest(workload, (one.canonical() for one in judged), record["params"])
         record["details"] = workload.details(graph, queries[0], answers[0], facts[0])
         record["seconds"]["harness"] = perf_counter() - start - measured
         if output:
@@ -209,29 +207,6 @@ def _output(folder: Path) -> str:
     """What an outside program printed last."""
     file = folder / "output"
     return "\n".join(map(anonymous, file.read_text(encoding="utf-8").splitlines())) if file.exists() else ""
-
-
-def _validated(spec: RunSpec, graph: Graph, query: Query, folder: Path, number: int) -> np.ndarray:
-    """The last repeat's answer, once it, the first repeat's and the first run's have passed."""
-    shape = spec.workload.answer_shape(graph, query)
-    repeats = sorted({0 if (folder / f"answer-{number}-0-0.npy").exists() else 1, 1, spec.repeats})
-    *earlier, last = (_assembled(spec, shape, folder, f"{number}-{repeat}") for repeat in repeats)
-    spec.workload.validate(graph, query, [*(other for other in earlier if not np.array_equal(other, last)), last])
-    return last
-
-
-def _assembled(spec: RunSpec, shape: tuple[int, ...], folder: Path, which: str) -> np.ndarray:
-    """It stays mapped, since it may be larger than memory."""
-    try:
-        parts = [np.load(folder / f"answer-{which}-{rank}.npy", mmap_mode="c") for rank in range(spec.workers)]
-        with spilling(folder / f"joined-{which}"):
-            answer = stacked(parts) if spec.workers > 1 else np.asarray(parts[0])
-    except ValueError as error:
-        raise WrongAnswer("the answer is not an array of numbers") from error
-    fits = len(shape) == answer.ndim and all(n in (ANY_LENGTH, m) for n, m in zip(shape, answer.shape, strict=True))
-    if not fits or answer.dtype.kind not in "iuf":
-        raise WrongAnswer(f"expected numbers of shape {shape}, and got {answer.dtype} of shape {answer.shape}")
-    return answer
 
 
 def _squeezed(binding: list[list[int] | None], threads: int) -> bool:

@@ -1,5 +1,7 @@
 """Holding an answer against the reference output that came with its dataset."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from edgemark.common.parameters import Settings, settle
@@ -9,13 +11,13 @@ from edgemark.harness.suites.spec import RunSpec
 from edgemark.workloads.base import TOLERANCE, WrongAnswer
 
 
-def agrees_with_published(spec: RunSpec, graph: Graph, params: Settings, answer: np.ndarray) -> bool:
-    """Whether there is one for this very problem. Raises WrongAnswer if the answer differs from it."""
+def agrees_with_published(spec: RunSpec, graph: Graph, params: Settings, canonical: Callable[[], np.ndarray]) -> bool:
+    """Whether there is one for this very problem. Raises WrongAnswer if the canonical answer differs from it."""
     workload, theirs = spec.workload, published_parameters(spec.dataset, spec.workload.graphalytics)
     problem = workload.graphalytics_problem | {key: settle(workload.parameters, theirs, "")[key] for key in theirs}
     if any(str(params.get(key)) != str(value) for key, value in problem.items()):
         return False
-    ours = workload.canonical(graph, answer)
+    ours = canonical()
     expected = published_output(spec.dataset, workload.graphalytics, graph.ids, whole=ours.dtype.kind != "f")
     if expected is None:
         return False
