@@ -104,7 +104,7 @@ def test_any_ranks_give_the_verdict_metrics_and_canonical_form_of_one(check, ran
 
 def hold_a_share(comm):
     """The graph and the answer are mapped in a real validation, so only what is allocated beside them counts."""
-    pieces.PIECE, side = 2**17, 250
+    pieces.PIECE, side = 2**16, 300
     mesh, (rows, columns) = simple_graph(grid(side), View(weights="unit")), np.divmod(np.arange(side**2), side)
     dense = _with_dense(mesh, 4, 1)
     for name, graph, query, answer in (

@@ -13,6 +13,7 @@ from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.threads import in_threads, usable_cores
 from edgemark.workloads.base import ANY_LENGTH, Quality, Query, Workload, WrongAnswer, write_columns
+from edgemark.workloads.share import Share
 from edgemark.workloads.wcc import least_connected
 
 # Searches start from every vertex while vertices × arcs is below this, and otherwise from a sample.
@@ -138,7 +139,7 @@ def _by_walks(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
 
     A vertex reaches no more vertices than it has walks, nor than its component has.
     """
-    labels = least_connected(graph.offsets, graph.targets)
+    labels = least_connected(Share(graph))
     sizes, few = np.bincount(labels)[labels].astype(np.float64), math.ceil(_MISSED * graph.vertices)
     walks, bounds = np.ones(graph.vertices), []
     for hops in range(_WALKED + 1):

@@ -86,9 +86,15 @@ def least_connected(share: Share, chosen: Rows | None = None) -> np.ndarray:
             np.minimum.at(parents, *share.to_owners(np.maximum(near, far)[apart], np.minimum(near, far)[apart]))
         if not share.count(parents != roots):
             break
-        while share.count((above := share.fetch(parents, parents)) != parents):
+        while share.count((above := _grandparents(share, parents)) != parents):
             parents = above
     return np.asarray(parents)
+
+
+def _grandparents(share: Share, parents: np.ndarray) -> np.ndarray:
+    """Each parent is asked for once, or the owner of a giant tree's root would hear from all its vertices."""
+    distinct, places = np.unique(parents, return_inverse=True)
+    return np.asarray(share.fetch(parents, distinct)[places])
 
 
 @kernel

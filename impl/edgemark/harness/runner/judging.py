@@ -85,7 +85,7 @@ def _by_ranks(
     folder: Path,
     shown: Progress,
 ) -> list[Judged]:
-    job = {"workload": spec.workload.name, "queries": queries, "answers": files}
+    job: dict[str, object] = {"workload": spec.workload.name, "queries": queries, "answers": files}
     job |= {"workers": placement.ranks, "seconds": _UNLIMITED.seconds}
     (folder / "job.json").write_text(json.dumps(job, default=str))
     (folder / "phase").write_text("validating")
