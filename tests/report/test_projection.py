@@ -70,10 +70,10 @@ def test_a_stated_network_gives_the_models_times_and_the_counts_are_kept(monkeyp
     found = results(study)
     figure, table = projection.exhibits(problems_of(found), Looks(found.study))
     ranks, _, computing, communicating, measured = zip(*figure.rows, strict=True)
-    # Each half sends the other 40 shares of 4 bytes in 30 steps, and a status of 40 bytes in 31.
-    sent = 30 * 160 + 31 * 40
+    # Each half sends the other 40 shares of 4 bytes in 30 steps, and a status of 32 bytes in 31.
+    sent = 30 * 160 + 31 * 32
     assert ranks == tuple(2**power for power in range(11))
-    assert communicating[1] == pytest.approx(sent / 1000 + 61 * 0.001)
+    assert communicating[1] == pytest.approx(sent / 1000 + 62 * 0.001)
     assert computing[1] == pytest.approx(measured[0] / 2, rel=0.01)
     assert [field.value for field in table.rows[1][-2:]] == [2 * sent] * 2
     assert "stated in the suite" in figure.caption

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import igraph
@@ -6,6 +7,7 @@ import pytest
 from edgemark.engines import pregel
 from edgemark.engines.pregel import Combiner, Pregel, Program, broadcast, vote_to_halt
 from edgemark.engines.pregel.rows import Rows, by_slot
+from edgemark.engines.pregel.schedules import frontier
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
@@ -20,6 +22,7 @@ FOUR = ("pagerank", "bfs", "sssp", "wcc")
 def small_graphs(comm):
     for workload in FOUR:
         for seed in range(30):
+            frontier._WORTH_OVERLAPPING = 1 if seed % 3 else 2**31
             graph = random_graph(seed, directed=seed % 2 and workload != "wcc", weighted=workload == "sssp")
             solve = solver("pregel", workload, graph, comm)
             for source in 0, graph.vertices // 2:  # The second run must not see the first.
@@ -76,6 +79,7 @@ def census(vertex, greatest, step):
 
 
 def other_programs(comm):
+    frontier._WORTH_OVERLAPPING = 1
     aggregators = {"arcs": Combiner.SUM, "top": Combiner.MAX, "bottom": Combiner.MIN}
     undirected = [random_graph(seed, directed=False) for seed in range(12)] + [simple_graph(rmat(14), View())]
     for dense in False, True:
@@ -115,6 +119,44 @@ def count_messages(comm):
 @RANKS
 def test_a_vertex_sends_once_to_each_other_rank(ranks):
     on_ranks(ranks, count_messages)
+
+
+class Spy:
+    """Counts a communicator's calls by name, and notes the ranks that it sends to."""
+
+    def __init__(self, mpi):
+        self.mpi, self.rank, self.size, self.calls, self.partners = mpi, mpi.rank, mpi.size, Counter(), set()
+
+    def __getattr__(self, name):
+        self.calls[name] += 1
+        return getattr(self.mpi, name)
+
+    def Isend(self, items, rank):
+        self.partners.add(rank)
+        return self.mpi.Isend(items, rank)
+
+
+def talk_on_a_mesh(comm):
+    """Messages go in pieces here, as those past MPI's limit would."""
+    graph, spy = simple_graph(grid(12), View(weights="random")), Spy(comm.mpi)
+    for program, arguments, supersteps, reductions in (
+        (pregel.BFS, {"start": [0]}, 24, 3),
+        (pregel.BFS, {"start": [1]}, 23, 3),
+        (pregel.pagerank(), {"iterations": 5, "damping": 0.85}, 6, 6),
+        (pregel.CDLP, {"iterations": 2}, 3, 5),
+    ):
+        engine = Pregel(program, graph, comm=(spied := Comm(spy, largest_count=20)))
+        spy.calls.clear()
+        result, alone = engine.run(**arguments), Pregel(program, graph).run(**arguments)
+        assert spy.calls.keys() == {"Irecv", "Allreduce"} and spy.calls["Allreduce"] == reductions
+        assert spy.partners == {comm.rank - 1, comm.rank + 1} & set(range(comm.size))
+        assert (spied.counters["supersteps"], spied.counters["rounds"]) == (supersteps, supersteps - 1)
+        np.testing.assert_allclose(np.concatenate(comm.allgather(result.values())), alone.values())
+
+
+@pytest.mark.parametrize("ranks", [3, 4])
+def test_ranks_of_a_mesh_talk_to_their_neighbours_alone_and_reduce_only_when_they_must(ranks):
+    on_ranks(ranks, talk_on_a_mesh)
 
 
 @pytest.mark.parametrize(("program", "most"), [(pregel.WCC, 4), (pregel.SSSP, 1.5), (pregel.BFS, 1)])

@@ -11,8 +11,8 @@ from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.partition import VERTEX_COST
 
 MODELS = "pagerank", "pregel"
-# A status is five doubles, and a share one float.
-_STATUS_BYTES, _SHARE_BYTES = 40, 4
+# A status is four doubles, which are reduced, and a share one float.
+_STATUS_BYTES, _SHARE_BYTES = 32, 4
 
 
 def covers(settings: Settings) -> bool:
@@ -24,10 +24,11 @@ def costs(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[RankC
         cost, arriving, shares = RankCosts(graph, ranks), np.zeros(ranks, np.int64), np.zeros((ranks, ranks), np.int64)
         _count(graph.offsets, graph.targets, cost.owners, arriving, shares)
         np.fill_diagonal(shares, 0)
-        # The first superstep has no messages to read, and the last has none to send.
-        cost.add(VERTEX_COST * cost.rows, _STATUS_BYTES * (ranks - 1), tree(ranks))
-        sent = _SHARE_BYTES * shares.sum(axis=1) + _STATUS_BYTES * (ranks - 1)
+        status = 2 * _STATUS_BYTES * (ranks - 1) // ranks
         messages = np.count_nonzero(shares, axis=1) + tree(ranks)
+        # The first superstep has no shares to read, and the last sends empty messages.
+        cost.add(VERTEX_COST * cost.rows, status, messages)
+        sent = _SHARE_BYTES * shares.sum(axis=1) + status
         cost.add(arriving + VERTEX_COST * cost.rows, sent, messages, settings["iterations"])
         yield cost
 

@@ -46,11 +46,13 @@ class Transfers:
         return [flat[piece] for piece in spans(len(flat), self.comm.largest_count)]
 
 
-def exchange(comm: Comm, items: np.ndarray, leaving: np.ndarray, arriving: np.ndarray) -> np.ndarray:
+def exchange(
+    comm: Comm, items: np.ndarray, leaving: np.ndarray, arriving: np.ndarray, into: np.ndarray | None = None
+) -> np.ndarray:
     """Like `Comm.alltoallv`, where each rank knows how many items the others have for it, so none waits for all."""
-    transfers, received = Transfers(comm), np.empty(arriving.sum(), items.dtype)
+    transfers, received = Transfers(comm), np.empty(arriving.sum(), items.dtype) if into is None else into
     sent, landed = offsets_of(leaving).tolist(), offsets_of(arriving).tolist()
-    for rank in range(comm.size):
+    for rank in np.flatnonzero(leaving + arriving).tolist():
         part, room = items[sent[rank] : sent[rank + 1]], received[landed[rank] : landed[rank + 1]]
         if rank == comm.rank:
             room[:] = part

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgemark.engines.pregel.program import Program, combine
+from edgemark.engines.pregel.schedules.agreement import SENDERS
 from edgemark.engines.pregel.schedules.supersteps import (
     ASLEEP,
     AWAKE,
@@ -25,6 +26,7 @@ from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.intrinsics import local_copy, prefetch, size_of, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.halo import Halo
 from edgemark.parallel.pool import claim, finish, next_job, post
 
 _COMPUTE, _PULL_AND_COMPUTE = range(2)
@@ -45,6 +47,9 @@ class DenseSchedule(Schedule):
         inboxes = np.full((threads, 1 << tiles.bits), program.identity(program.inbox))
         self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes)
         self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
+        if comm.size > 1:
+            self.halos = [Halo(self.ghosts, self.outgoing, outbox[self.owned :]) for outbox in self.boxes.outboxes]
+            self.number, self.leaving = self.state.step["number"], self.ghosts.leaving.tolist()
         self.kernel, self.arrays = _compile(program, journalled), (tiles, self.boxes)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
@@ -54,10 +59,20 @@ class DenseSchedule(Schedule):
         states[slice(None) if awake is None else awake] = AWAKE
         return np.full(len(states), self.program.initial, self.program.value)
 
-    def exchange(self) -> None:
-        written = self.boxes.outboxes[(self.state.step["number"][0] - 1) % 2]
-        if self.comm.size > 1:
-            self.ghosts.refresh(written, self.outgoing)
+    def meet(self) -> bool:
+        """The values travel while the ranks agree. A rank on which no vertex sent sends none."""
+        side = (self.number.item() - 1) % 2
+        halo, written = self.halos[side], self.boxes.outboxes[side]
+        if self.state.status[SENDERS]:
+            written.take(self.ghosts.leaving_slots, out=self.outgoing, mode="clip")
+            halo.start(self.leaving)
+        else:
+            halo.start([0] * self.comm.size)
+        self.agreement.reach()
+        for arrived, (_, _, room) in zip(halo.finish(), halo.arriving, strict=True):
+            if not arrived:
+                np.frombuffer(room, written.dtype).fill(self.program.identity(written.dtype))
+        return True
 
 
 @cache
@@ -103,7 +118,7 @@ def _compile(program: Program, journalled: bool) -> Kernel:
                 for other in range(tiles.starts.shape[1]):
                     cells = tiles.cells[tiles.starts[block, other] : tiles.ends[block, other]]
                     # On several ranks cells are by receiver, and would read most of these lines in no order.
-                    if len(run.statuses) > 1 and 4 * len(cells) > len(inbox):
+                    if len(run.following) > 1 and 4 * len(cells) > len(inbox):
                         for slot in range(other << tiles.bits, other + 1 << tiles.bits, 64 // size_of(no_message)):
                             prefetch(read, np.uint64(slot))
                     pull_tile(cells, read[other << tiles.bits :], inbox)

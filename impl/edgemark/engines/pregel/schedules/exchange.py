@@ -15,6 +15,7 @@ from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.buffers import ADDRESS, USED, contents, extended, release
 from edgemark.parallel.jit.intrinsics import array_at, copy_items
 from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.pool import ThreadPool
 
@@ -45,6 +46,9 @@ class Exchanger:
         self.comm, self.transport, self.combiner, self.bounds = comm, transport, combiner, shard.bounds
         self.packers = ThreadPool(threads if transport.packing == "parallel" else 1, _WORTH_SHARING)
         self.subscriptions = shard.ghosts.subscriptions()
+        self.near = (shard.ghosts.leaving > 0) | (shard.ghosts.arriving > 0)
+        self.near[comm.rank] = True
+        self.are_all_near = all(comm.allgather(bool(self.near.all())))
         message = self.packet["message"]
         self.item = message["_item"] if is_array(message) else None
         self.raw = np.dtype((np.void, self.packet.itemsize))
@@ -165,12 +169,33 @@ class Exchanger:
 
     def _alltoallv(self, data: np.ndarray, bounds: np.ndarray, into: np.ndarray, more: bool) -> tuple[np.ndarray, bool]:
         """Send data[bounds[r]:bounds[r + 1]] to rank r, and append what arrives to the buffer `into`."""
-        notes = np.empty((self.comm.size, 3), np.int64)
-        notes[:, 0], notes[:, 1], notes[:, 2] = np.diff(bounds), len(data), more
-        arriving, totals, unfinished = self.comm.alltoall(notes).T
-        self.comm.alltoallv_into(data, notes[:, 0], bounds[:-1], extended(into, arriving.sum()), arriving, totals.sum())
+        leaving = np.diff(bounds)
+        arriving, more = self._announced(leaving, more)
+        self._transfer(data, leaving, extended(into, arriving.sum()), arriving)
         self.comm.counters["pieces"] += self.comm.rank == 0
-        return offsets_of(arriving), bool(unfinished.any())
+        return offsets_of(arriving), more
+
+    def _announced(self, leaving: np.ndarray, more: bool) -> tuple[np.ndarray, bool]:
+        """The bytes that each rank has for this one, and whether any has more.
+
+        As long as all messages follow arcs, only ranks that an arc joins tell each other.
+        """
+        comm, near = self.comm, self.near
+        if not self.are_all_near:
+            strays, unfinished = comm.allreduce(np.array([leaving[~near].any(), more], np.int64))
+            if not strays:
+                arriving, sizes = np.zeros_like(leaving), leaving.itemsize * near
+                self._transfer(leaving[near].view(np.uint8), sizes, told := np.empty(sizes.sum(), np.uint8), sizes)
+                arriving[near] = told.view(leaving.dtype)
+                return arriving, bool(unfinished)
+        arriving, unfinished = comm.alltoall(np.column_stack([leaving, np.full(comm.size, more)])).T
+        return arriving, bool(unfinished.any())
+
+    def _transfer(self, data: np.ndarray, leaving: np.ndarray, room: np.ndarray, arriving: np.ndarray) -> None:
+        """Between the ranks that have bytes for each other. Those are no messages to count: their packets were."""
+        counted = self.comm.counters["messages"]
+        exchange(self.comm, data, leaving, arriving, room)
+        self.comm.counters["messages"] = counted
 
 
 def _combined(packets: np.ndarray, combiner: Combiner) -> np.ndarray:

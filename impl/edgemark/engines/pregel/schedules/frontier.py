@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 
 from edgemark.engines.pregel.operations import Step, compiled
-from edgemark.engines.pregel.program import Program, unchanged
+from edgemark.engines.pregel.program import Combiner, Program, unchanged
 from edgemark.engines.pregel.rows import Rows
+from edgemark.engines.pregel.schedules.agreement import SENDERS, STAYING, Ending
 from edgemark.engines.pregel.schedules.lists import (
     BATCH,
     CLEAR,
     COMPUTE,
     DUE,
     DUE_SIDE,
+    EARLY,
     EVERYONE,
     FRESH_ARCS,
     HELD,
@@ -47,10 +49,10 @@ from edgemark.engines.pregel.schedules.supersteps import (
     AWAKE,
     EXCHANGE,
     FINISHED,
-    FOLLOWING,
     Run,
     Schedule,
     Tally,
+    fill,
     status_functions,
     vertex_runner,
 )
@@ -58,6 +60,7 @@ from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.intrinsics import local_copy, prefetch, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.halo import Halo
 from edgemark.parallel.partition import VERTEX_COST
 from edgemark.parallel.pool import claim, finish, next_job, post
 
@@ -67,6 +70,8 @@ _WORTH_SHARING, _WORTH_BALANCING = 320, 2048
 _CACHED_VERTICES = 2**18
 # When all messages are alike, a pull stops at the first, and reads about this share of the fresh arcs.
 _EARLY_EXIT = 1 / 16
+# Fewer senders' messages are delivered in less time than a further call of the kernel takes.
+_WORTH_OVERLAPPING = 1024
 
 
 class FrontierSchedule(Schedule):
@@ -79,11 +84,16 @@ class FrontierSchedule(Schedule):
         self.lists = new_lists(program, owned, shard.slots, threads)
         packets = np.empty(self.ghosts.leaving.sum(), packet(program))
         self.subscribers = Subscribers(*self.ghosts.subscriptions(), self.ghosts.starts, packets)
+        if comm.size > 1:
+            self.halo = Halo(self.ghosts, packets, self.lists.frontier[owned:])
+            self.frontier_bytes = self.lists.frontier.view(np.uint8).data
         self.kernel, self.arrays = _compile(program, journalled), (incoming, outgoing, self.lists, self.subscribers)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
         """The kernel's first job fills the large arrays."""
         lists = self.lists
+        is_watched = self.comm.size == 1 or self.state.step["period"][0] or not Ending.suits(self.program)
+        self.ending = None if is_watched else Ending(self.comm)
         lists.held_flags.fill(0)
         lists.counts.fill(0)
         lists.counts[FRESH_ARCS], lists.counts[MAY_PULL] = self.arcs, self.pulls
@@ -93,13 +103,33 @@ class FrontierSchedule(Schedule):
             lists.due[0, : len(awake)], lists.counts[DUE] = awake, len(awake)
         return np.empty(len(lists.inbox), self.program.value)
 
-    def exchange(self) -> None:
-        if self.comm.size == 1:
-            return
-        leaving, arriving = (rows[:, FOLLOWING].astype(np.int64) for rows in (self.state.status, self.state.statuses))
-        lists = self.lists
-        self.ghosts.send(self.subscribers.packets, leaving, lists.frontier[lists.counts[SENT] :], arriving)
-        lists.counts[SENT] += arriving.sum()
+    def meet(self) -> bool:
+        """While the ghosts' messages travel, a rank delivers its own, if they are too few ever to be pulled."""
+        run, counts = self.state, self.lists.counts
+        self.halo.start(run.following.tolist())
+        if counts[SENT] >= _WORTH_OVERLAPPING and run.tallies["arcs"].sum() <= self.owned / 4:
+            counts[EARLY] = True
+            self.advance()
+        if self.ending is None:
+            self.agreement.reach()
+            self._append_ghosts()
+            return True
+        self._append_ghosts()
+        if self.ending.is_found(run.status[SENDERS], run.status[STAYING]):
+            fill(run.step, {"number": self.ending.supersteps, "rounds": self.ending.rounds, "sent": 0})
+            return False
+        # As far as this rank knows, some vertex is awake.
+        run.agreed[Combiner.SUM, SENDERS], run.agreed[Combiner.SUM, STAYING] = counts[SENT], 1
+        return True
+
+    def _append_ghosts(self) -> None:
+        """Their packets arrive beyond the room of the own ones."""
+        counts, size = self.lists.counts, self.halo.size
+        end = counts.item(SENT) * size
+        for arrived, (_, _, room) in zip(self.halo.finish(), self.halo.arriving, strict=True):
+            self.frontier_bytes[end : end + arrived] = room[:arrived]
+            end += arrived
+        counts[SENT] = end // size
 
 
 @cache
@@ -168,6 +198,9 @@ def _leader(program: Program) -> Kernel:
     @inlined
     def lead(run: Run, incoming: Rows, outgoing: Rows, lists: Lists, ghosts: Subscribers, done: int) -> int:
         """Open the job that follows `done`, or return EXCHANGE or FINISHED."""
+        if lists.counts[EARLY] and done == PUSH:
+            lists.counts[EARLY] = lists.counts[SENT] = lists.counts[MEASURED] = 0
+            return EXCHANGE
         if done == NONE and run.step[0].number == run.step[0].begin:
             return _post(run, RESET, len(lists.outbox), len(lists.outbox) // 16)
         if done == RESET and not lists.counts[EVERYONE]:
@@ -181,12 +214,12 @@ def _leader(program: Program) -> Kernel:
             pausing = write_status(run, done == COMPUTE)
             lists.counts[EVERYONE] = False
             lists.counts[MEASURED] = lists.counts[SENT]
-            if len(run.statuses) > 1:
+            if len(run.following) > 1:
                 address_ghosts(run, lists, ghosts)
             if pausing:
                 return EXCHANGE
         if done == NONE or done >= COMPUTE:
-            sent, awake, least_held = read_statuses(run)
+            sent, awake, least_held = (True, True, np.inf) if lists.counts[EARLY] else read_statuses(run)
             if sent:
                 return start_delivery(run, incoming, outgoing, lists)
             if not awake:

@@ -14,16 +14,14 @@ import numpy as np
 
 from edgemark.engines.pregel.checkpoint import Snapshot
 from edgemark.engines.pregel.operations import Vertex, new_packet
-from edgemark.engines.pregel.program import Program, combine
+from edgemark.engines.pregel.program import Combiner, Program, combine
 from edgemark.engines.pregel.rows import Rows
+from edgemark.engines.pregel.schedules.agreement import SENDERS, STAYING, TOTALS
 from edgemark.engines.pregel.schedules.delivery import BOX, CHUNK, ROUND, Boxes, deliver, gather
 from edgemark.engines.pregel.schedules.exchange import Exchanger, Transport
 from edgemark.engines.pregel.schedules.supersteps import (
     EXCHANGE,
     FINISHED,
-    SENDERS,
-    STAYING,
-    TOTALS,
     Run,
     Schedule,
     fill,
@@ -132,8 +130,8 @@ class GeneralSchedule(Schedule):
         self.is_clean = outcome == FINISHED and not self.state.step["halted"][0]
         return outcome
 
-    def exchange(self) -> None:
-        if not self.exchanger.is_needless:
+    def resume(self) -> None:
+        if self.state.agreed[Combiner.SUM, SENDERS] and not self.exchanger.is_needless:
             self.exchanger.exchange()
 
     def edge_values(self) -> Callable[[], np.ndarray]:
@@ -156,12 +154,15 @@ class GeneralSchedule(Schedule):
         to, status = snapshot.to.copy(), self.state.status
         to[to < 0] = ~(~to[to < 0] - self.first)
         self.exchanger.write(to, snapshot.messages, snapshot.items)
-        status[:] = self.state.statuses
-        status[:, SENDERS], status[:, STAYING] = len(to), snapshot.awake.sum()
+        status[:] = self.state.agreed[0]
+        status[SENDERS], status[STAYING] = len(to), snapshot.awake.sum()
         if self.comm.rank == 0:
-            status[:, TOTALS:] = totals
-        self.state.statuses[:] = self.comm.alltoall(status)
-        self.exchange()
+            status[TOTALS:] = totals
+        self.state.agreed[:] = status
+        if self.comm.size > 1:
+            self.meet()
+        if not self.exchanger.is_needless:
+            self.exchanger.exchange()
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.engines.pregel.program import Program
 from edgemark.engines.pregel.rows import Rows
-from edgemark.engines.pregel.schedules.supersteps import FOLLOWING, Run, Tally
+from edgemark.engines.pregel.schedules.supersteps import Run, Tally
 from edgemark.parallel.jit.intrinsics import copy_items, fetch_add, prefetch
 from edgemark.parallel.jit.kernels import inlined, span
 from edgemark.parallel.pool import LINE
@@ -22,7 +22,8 @@ SENT, DUE, HELD = 0, LINE, 2 * LINE
 # Then the leader's own: which of the two `due` and `held` lists is being filled, whether the first superstep
 # is for every slot, the length of the frontier without ghosts, and the arcs that no message has left along.
 DUE_SIDE, HELD_SIDE, EVERYONE, MEASURED, FRESH_ARCS = range(3 * LINE, 3 * LINE + 5)
-MAY_PULL = FRESH_ARCS + 1
+# Whether it can pull, and whether it is to deliver its own senders' messages while the ghosts' are on their way.
+MAY_PULL, EARLY = FRESH_ARCS + 1, FRESH_ARCS + 2
 
 # Flags of a slot: it is in the `held` list; no later broadcast has replaced its held one.
 LISTED, STANDING = 1, 2
@@ -100,13 +101,13 @@ def measure(packets: np.ndarray, outgoing: Rows, tally: Tally) -> None:
 
 @inlined
 def address_ghosts(run: Run, lists: Lists, ghosts: Subscribers) -> None:
-    """Write a packet for each ghost of each sender, and put their numbers in the status."""
-    for rank in range(len(run.status)):
-        run.status[rank, FOLLOWING] = 0
+    """Write a packet for each ghost of each sender, and count those that follow for each rank."""
+    for rank in range(len(run.following)):
+        run.following[rank] = 0
     for i in span(0, lists.counts[SENT]):
         sender = lists.frontier[i]
         for ghost in span(ghosts.offsets[sender.slot], ghosts.offsets[sender.slot + 1]):
             rank = ghosts.ranks[ghost]
-            written = ghosts.packets[ghosts.starts[rank] + np.int64(run.status[rank, FOLLOWING])]
+            written = ghosts.packets[ghosts.starts[rank] + run.following[rank]]
             written.slot, written.message = ghosts.slots[ghost], sender.message
-            run.status[rank, FOLLOWING] += 1
+            run.following[rank] += 1

@@ -10,6 +10,7 @@ import numpy as np
 from edgemark.engines.pregel.checkpoint import Snapshot
 from edgemark.engines.pregel.operations import Step, Vertex, compiled, put
 from edgemark.engines.pregel.program import Combiner, Program, ProgramError, combine
+from edgemark.engines.pregel.schedules.agreement import LEAST_HELD, SENDERS, STAYING, TOTALS, Agreement
 from edgemark.engines.pregel.shard import Shard
 from edgemark.parallel.jit.intrinsics import write_back
 from edgemark.parallel.jit.kernels import inlined
@@ -20,9 +21,6 @@ from edgemark.parallel.pool import LINE, ThreadPool
 FINISHED, EXCHANGE = -2, -3
 # A vertex is asleep, was woken by a message, or did not vote to halt.
 ASLEEP, WOKEN, AWAKE = 0, 1, 2
-# After a superstep each rank sends each other one a status row: how many messages follow for it, how many
-# vertices sent and stayed awake, the least message held back, and then the aggregators.
-FOLLOWING, SENDERS, STAYING, LEAST_HELD, TOTALS = range(5)
 
 Tally = Any
 
@@ -40,8 +38,10 @@ class Run(NamedTuple):
     vertex: np.ndarray
     # One for each chunk, and a blank one last.
     tallies: np.ndarray
+    # This rank's status; all ranks', reduced by each combiner; and how many messages follow for each rank.
     status: np.ndarray
-    statuses: np.ndarray
+    agreed: np.ndarray
+    following: np.ndarray
     # Of the arcs that leave each own vertex.
     offsets: np.ndarray
     states: np.ndarray
@@ -96,19 +96,22 @@ class Schedule:
             step=np.zeros(1, step_type(program)),
             vertex=np.zeros(chunks + 1, record_type(vertex | self.own_fields(), {}, names)),
             tallies=np.zeros(chunks + 1, record_type(tally, {}, list(blanks))),
-            status=np.zeros((comm.size, TOTALS + len(names))),
-            statuses=np.zeros((comm.size, TOTALS + len(names))),
+            status=np.zeros(TOTALS + len(names)),
+            agreed=np.zeros((len(Combiner), TOTALS + len(names))),
+            following=np.zeros(comm.size, np.int64),
             offsets=shard.outgoing.offsets,
             states=np.zeros(self.owned, np.uint8),
             journal=np.zeros(self.owned, entry) if journalled else np.empty(0, np.uint8),
         )
-        self.state.statuses[:] = [0, 0, 1, np.inf, *blanks.values()]
+        self.state.agreed[:] = [0, 1, np.inf, *blanks.values()]
+        if comm.size > 1:
+            self.agreement = Agreement(program, comm, self.state.status, self.state.agreed)
         fill(self.state.step, {"vertices": shard.graph.vertices, "directed": shard.graph.directed, "first": self.first})
         fill(self.state.step, shard.facts() if program.reads("hub", "mean_degree", "mean_weight") else {})
         blanks |= {name: combiner.identity(program.message) for name, combiner in extremes.items()}
         fill(self.state.tallies, blanks | {"least_held": np.inf})
         # As bytes, which numpy copies ten times faster than records.
-        small = (array.view(np.uint8) for array in (self.state.step, self.state.tallies, self.state.statuses))
+        small = (array.view(np.uint8) for array in (self.state.step, self.state.tallies, self.state.agreed))
         self.blanks = [(array, array.copy()) for array in small]
 
     def own_fields(self) -> dict[str, Any]:
@@ -125,14 +128,12 @@ class Schedule:
         self.values = self.reset(awake)
 
     def supersteps(self) -> Generator[None, None, None]:
-        """Collective. Run to the end, and yield at least after each `period`, before the messages have left."""
-        run = self.state
+        """Collective. Run to the end, and yield at least after each `period`, before any vertex has its messages."""
+        run, alone = self.state, self.comm.size == 1
         with self.workers():
-            while self.advance() == EXCHANGE:
-                run.statuses[:] = self.comm.alltoall(run.status)
+            while self.advance() == EXCHANGE and (alone or self.meet()):
                 yield
-                if run.statuses[:, SENDERS].any():
-                    self.exchange()
+                self.resume()
         counters = self.comm.counters
         counters["supersteps"] += int(run.step["number"][0])
         counters["rounds"] += int(run.step["rounds"][0])
@@ -153,17 +154,20 @@ class Schedule:
 
     def totals(self) -> list[float]:
         """The aggregators of the superstep that has just ended."""
-        reductions = {Combiner.SUM: sum, Combiner.MIN: min, Combiner.MAX: max}
-        columns = zip(self.program.aggregators.values(), self.state.statuses[:, TOTALS:].T.tolist(), strict=True)
-        return [reductions[combiner](column) for combiner, column in columns]  # type: ignore[operator]
+        combiners = self.program.aggregators.values()
+        return [float(self.state.agreed[combiner, column]) for column, combiner in enumerate(combiners, TOTALS)]
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
         """Forget the last run, and return an array for the values of the next."""
         raise NotImplementedError
 
-    def exchange(self) -> None:
-        """Collective. Bring this superstep's messages to the ranks that need them."""
-        raise NotImplementedError
+    def meet(self) -> bool:
+        """Collective, on several ranks: what they do together after a superstep. False ends the run."""
+        self.agreement.reach()
+        return True
+
+    def resume(self) -> None:
+        """Collective. What is left to do once any checkpoint has been taken."""
 
     def edge_values(self) -> Callable[[], np.ndarray]:
         return lambda: np.empty(0)
@@ -253,7 +257,7 @@ def _aggregation(program: Program) -> tuple[tuple[int, ...], tuple[float, ...]]:
 def status_functions(program: Program) -> tuple[Callable[..., bool], Callable[..., Any]]:
     """The functions `write_status` and `read_statuses`, for this program's kernel."""
     aggregators, master = len(program.aggregators), compiled(program.master or _nothing, program.checked)
-    combiners, blanks = _aggregation(program)
+    (combiners, blanks), summed, minimised = _aggregation(program), int(Combiner.SUM), int(Combiner.MIN)
 
     @inlined
     def write_status(run: Run, computed: bool) -> bool:
@@ -261,7 +265,7 @@ def status_functions(program: Program) -> tuple[Callable[..., bool], Callable[..
 
         Unless vertices have just `computed`, the aggregators stand.
         """
-        status, step = run.status[0], run.step[0]
+        status, step = run.status, run.step[0]
         status[SENDERS], status[STAYING], status[LEAST_HELD] = 0, 0, np.inf
         for i in range(aggregators if computed else 0):
             status[TOTALS + i] = blanks[i]
@@ -276,10 +280,10 @@ def status_functions(program: Program) -> tuple[Callable[..., bool], Callable[..
                 tally.totals[i] = blanks[i]
         step.number += computed
         step.replaying = False
-        for rank in range(len(run.status)):
-            for column in range(SENDERS, len(status)):
-                run.status[rank, column] = run.statuses[rank, column] = status[column]
-        return bool(len(run.statuses) > 1 or (step.period > 0 and step.number % step.period == 0))
+        for combiner in range(len(run.agreed)):
+            for column in range(len(status)):
+                run.agreed[combiner, column] = status[column]
+        return bool(len(run.following) > 1 or (step.period > 0 and step.number % step.period == 0))
 
     @inlined
     def read_statuses(run: Run) -> tuple[bool, bool, float]:
@@ -287,16 +291,10 @@ def status_functions(program: Program) -> tuple[Callable[..., bool], Callable[..
 
         Return whether any vertex sent, whether any is awake, and the least message held.
         """
-        step, awake, least_held = run.step[0], False, np.inf
-        step.sent = 0
+        step, sums, least = run.step[0], run.agreed[summed], run.agreed[minimised]
+        step.sent, awake, least_held = np.int64(sums[SENDERS]), sums[STAYING] > 0, least[LEAST_HELD]
         for i in range(aggregators):
-            step.totals[i] = blanks[i]
-        for rank in range(len(run.statuses)):
-            status = run.statuses[rank]
-            step.sent += np.int64(status[SENDERS])
-            awake, least_held = awake or status[STAYING] > 0, min(least_held, status[LEAST_HELD])
-            for i in range(aggregators):
-                step.totals[i] = combine(combiners[i], step.totals[i], status[TOTALS + i])
+            step.totals[i] = run.agreed[combiners[i], TOTALS + i]
         if step.number > step.begin:
             master(step)
         if step.halted:
