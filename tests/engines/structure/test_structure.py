@@ -1,6 +1,8 @@
 """Triangles, cores, betweenness and communities against NetworkX, on ranks and threads, and their rivals."""
 
 import math
+import tracemalloc
+from functools import partial
 from unittest.mock import patch
 
 import networkx as nx
@@ -70,6 +72,23 @@ def check_communities(comm):
 @pytest.mark.parametrize("check", [check_exact, check_communities])
 def test_against_networkx(check, ranks):
     on_ranks(ranks, check)
+
+
+def hold_a_share(comm):
+    """The first rank has a few short rows, and the last many vertices with none."""
+    ring = np.arange(40)
+    graph = graph_of(np.column_stack([ring, np.roll(ring, 1)]), 50_000, False)
+    with patch.object(share, "balanced_bounds", return_value=np.array([0, 20, graph.vertices])):
+        for solve in structure.triangles, structure.core_numbers, partial(structure.betweenness, sources=[3]):
+            solve(graph, comm=comm)
+            tracemalloc.start()
+            solve(graph, comm=comm)
+            assert comm.rank or tracemalloc.get_traced_memory()[1] < graph.vertices
+            tracemalloc.stop()
+
+
+def test_a_rank_holds_no_table_of_all_vertices():
+    on_ranks(2, hold_a_share)
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -1,7 +1,8 @@
 """Brandes's (2001) dependencies. A search lists the arcs of all shortest paths, between places in its own order.
 
 Counting the paths, and passing shares back, are then two plain sweeps over that list. With sources enough, each thread
-of each rank takes its own. Otherwise all share the arcs of each wide level, and every rank keeps the whole list.
+of each rank takes its own. Otherwise threads share the arcs of each wide level, and a rank lists those that leave its
+own vertices. Path counts then cross to a ghost's owner after each level, and dependencies come back the same way.
 """
 
 from collections.abc import Sequence
@@ -11,8 +12,11 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.engines.structure.share import Share
+from edgemark.graph.csr import frozen
 from edgemark.parallel.jit.intrinsics import prefetch, select
 from edgemark.parallel.jit.kernels import inlined, kernel, span
+from edgemark.parallel.mpi.fetch import Fetch
+from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.pool import ThreadPool, claim
 
 _PIECE, _AHEAD, _ANY_WIDTH = 64, 8, 2**62
@@ -42,41 +46,97 @@ def sum_dependencies(share: Share, sources: Sequence[int]) -> np.ndarray:
     own, parts = sources[together:][comm.rank :: comm.size], []
     if len(sources) > together:
         sums = pool.each(lambda thread: _summed(share, own[thread :: pool.threads], _ANY_WIDTH), pool.threads)
-        parts.append(comm.allreduce(sum(sums[1:], sums[0])))
-    if together or not parts:
-        width = 0 if comm.size > 1 else pool.least_work * graph.vertices // (graph.arcs + 1) + 1
-        parts.append(_summed(share, sources[:together], width))
-    return sum(parts[1:], parts[0])[share.first : share.last]
+        parts.append(comm.allreduce(sum(sums[1:], sums[0]))[share.first : share.last])
+    if (together or not parts) and comm.size > 1:
+        parts.append(_summed_by_ranks(share, sources[:together]))
+    elif together or not parts:
+        parts.append(_summed(share, sources[:together], pool.least_work * graph.vertices // (graph.arcs + 1) + 1))
+    return sum(parts[1:], parts[0])
+
+
+def _new_search(offsets: np.ndarray, targets: np.ndarray) -> tuple[_Search, np.ndarray]:
+    """With two numbers for each place."""
+    # Only what is written takes memory. NumPy asks for huge pages for a large block, so all is cut from one.
+    rows = len(offsets) + 1
+    pairs, tables, listed = np.split(np.empty(3 * rows + len(targets) + 1, np.uint64), [2 * rows, 3 * rows])
+    counts, (places, order) = pairs.view(np.float64).reshape(rows, 2), tables.view(np.uint32).reshape(2, rows)
+    places[:] = 0
+    search = _Search(offsets, targets, places, order, listed, np.zeros(4, np.int64))
+    # A rehearsal on a small graph then compiles what a large one needs.
+    _enter(search, search.arcs[: _onward(search, search.arcs, ThreadPool(1).jobs, 0)])
+    _add_by_logarithms(search, counts, np.empty(0))
+    return search, counts
+
+
+def _enter_level(search: _Search, pool: ThreadPool, found: np.ndarray) -> None:
+    """Follow the level's arcs on all threads, each with its row of `found`."""
+
+    def work(jobs: np.ndarray, thread: int) -> np.ndarray:
+        return np.asarray(found[thread, : _onward(search, found[thread], jobs, thread)])
+
+    for onward in pool.loop(work, int(search.cursors[_END] - search.cursors[_BEGIN]), _PIECE):
+        _enter(search, onward)
 
 
 def _summed(share: Share, sources: Sequence[int], width: int) -> np.ndarray:
-    """All ranks and threads help with the levels that have `width` vertices."""
-    vertices, arcs = len(share.offsets) - 1, len(share.targets)
-    # Only what is written takes memory. NumPy asks for huge pages for a large block, so all is cut from one.
-    rows = vertices + 2
-    pairs, tables, listed = np.split(np.empty(3 * rows + arcs + 1, np.uint64), [2 * rows, 3 * rows])
-    counts, (places, order) = pairs.view(np.float64).reshape(rows, 2), tables.view(np.uint32).reshape(2, rows)
-    places[:] = 0
-    search = _Search(share.offsets, share.targets, places, order, listed, np.zeros(4, np.int64))
-    found = np.empty((0 if width == _ANY_WIDTH else share.pool.threads, arcs + 1), np.uint64)
-    scores = np.zeros(vertices)
-
-    def work(jobs: np.ndarray, thread: int) -> np.ndarray:
-        return np.asarray(found[thread, : _onward(search, share.first, share.last, found[thread], jobs, thread)])
-
-    # A rehearsal on a small graph then compiles what a large one needs.
-    _enter(search, search.arcs[: _onward(search, 0, 0, search.arcs, ThreadPool(1).jobs, 0)])
-    _add_by_logarithms(search, counts, scores)
+    """Over the whole graph. All threads help with the levels that have `width` vertices."""
+    scores = np.zeros(share.graph.vertices)
+    search, counts = _new_search(share.offsets, share.targets)
+    found = np.empty((0 if width == _ANY_WIDTH else share.pool.threads, len(share.targets) + 1), np.uint64)
     for source in sources:
         _begin(search, int(source))
-        while level := _narrow_levels(search, width):
-            pieces = share.pool.loop(work, level, _PIECE)
-            for onward in [share.comm.allgatherv(np.concatenate(pieces))] if share.comm.size > 1 else pieces:
-                _enter(search, onward)
+        while _narrow_levels(search, width):
+            _enter_level(search, share.pool, found)
             search.cursors[[_BEGIN, _END]] = search.cursors[[_END, _FREE]]
         if not _add_dependencies(search, counts, scores):
             _add_by_logarithms(search, counts, scores)
     return scores
+
+
+def _summed_by_ranks(share: Share, sources: Sequence[int]) -> np.ndarray:
+    """Collective. Over this rank's slots, with logarithms of the path counts. Each ghost is reported once a source."""
+    comm, offsets = share.comm, share.offsets[share.first : share.last + 1]
+    (targets, ghosts), owned = share.slots_of(share.targets[offsets[0] : offsets[-1]]), len(offsets) - 1
+    # Ghosts, and one spare slot, have empty rows.
+    padded = np.pad(offsets - offsets[0], (0, len(ghosts) + 1), "edge")
+    search, counts = _new_search(frozen(padded), frozen(targets))
+    found, scores = np.empty((share.pool.threads, len(targets) + 1), np.uint64), np.zeros(owned)
+    cursors, (paths, dependencies) = search.cursors, counts.T
+    for source in sources:
+        # Elsewhere the source is the spare slot, which no arc leads to.
+        _begin(search, source - share.first if share.first <= source < share.last else owned + len(ghosts))
+        counts[1], levels = 0, []
+        while comm.allreduce(cursors[[_END]] - cursors[_BEGIN])[0]:
+            listed, new = cursors[[_LISTED, _FREE]]
+            _enter_level(search, share.pool, found)
+            reached = np.sort(search.order[new : cursors[_FREE]])
+            reached = reached[reached >= owned]
+            fetch = Fetch(comm, share.bounds, ghosts[reached - owned])
+            told, heard = search.places[reached], _places_of(search, fetch.wanted)
+            counts[new : cursors[_FREE]], arcs = (-np.inf, 0), search.arcs[listed : cursors[_LISTED]]
+            _count_by_logarithms(arcs, counts)
+            # A ghost may have been reached before, by another rank.
+            late, arrived = heard < new, exchange(comm, paths[told], fetch.arriving, fetch.leaving)
+            np.logaddexp.at(paths, heard[~late], arrived[~late])
+            levels.append((arcs, told, heard, late, fetch.leaving, fetch.arriving))
+            cursors[[_BEGIN, _END]] = cursors[[_END, _FREE]]
+        for arcs, told, heard, late, leaving, arriving in reversed(levels):
+            # With endless paths of its own, a vertex passes nothing back.
+            paths[told] = exchange(comm, np.where(late, np.inf, paths[heard]), leaving, arriving)
+            dependencies[told] = exchange(comm, dependencies[heard], leaving, arriving)
+            _pass_back_by_logarithms(arcs, counts)
+        places = 2 + np.flatnonzero(search.order[2 : cursors[_FREE]] < owned)
+        scores[search.order[places]] += dependencies[places]
+    return scores
+
+
+@kernel
+def _places_of(search: _Search, vertices: np.ndarray) -> np.ndarray:
+    places, free = np.empty(len(vertices), np.uint32), np.uint64(search.cursors[_FREE])
+    for number, vertex in enumerate(vertices):
+        places[number], free = _reach(search, np.uint32(vertex), free)
+    search.cursors[_FREE] = free
+    return places
 
 
 @kernel(allocates=False)
@@ -123,17 +183,16 @@ def _narrow_levels(search: _Search, width: int) -> int:
 
 
 @kernel(allocates=False)
-def _onward(search: _Search, first: int, last: int, found: np.ndarray, jobs: np.ndarray, thread: int) -> int:
-    """List the arcs from the level's own vertices to those not yet reached: the place, above the vertex."""
+def _onward(search: _Search, found: np.ndarray, jobs: np.ndarray, thread: int) -> int:
+    """List the arcs from the level's vertices to those not yet reached: the place, above the vertex."""
     count, begin, end = np.uint64(0), search.cursors[_BEGIN], np.uint64(search.cursors[_END])
     start, stop = claim(jobs, thread)
     while start < stop:
         for place in span(begin + start, begin + stop):
-            if first <= search.order[place] < last:
-                for arc in _row(search, place, end):
-                    other = np.uint64(search.targets[arc])
-                    found[count] = place << _HALF | other
-                    count += np.uint64(search.places[other] == 0)
+            for arc in _row(search, place, end):
+                other = np.uint64(search.targets[arc])
+                found[count] = place << _HALF | other
+                count += np.uint64(search.places[other] == 0)
         start, stop = claim(jobs, thread)
     return int(np.int64(count))
 
@@ -175,10 +234,20 @@ def _add_by_logarithms(search: _Search, counts: np.ndarray, scores: np.ndarray) 
     reached, arcs = search.cursors[_FREE], search.arcs[: search.cursors[_LISTED]]
     for place in span(1, reached):
         counts[place, 0], counts[place, 1] = 0 if place == 1 else -np.inf, 0
+    _count_by_logarithms(arcs, counts)
+    _pass_back_by_logarithms(arcs, counts)
+    for place in span(2, reached):
+        scores[search.order[place]] += counts[place, 1]
+
+
+@kernel(allocates=False)
+def _count_by_logarithms(arcs: np.ndarray, counts: np.ndarray) -> None:
     for arc in arcs:
         counts[np.uint32(arc), 0] = np.logaddexp(counts[np.uint32(arc), 0], counts[arc >> _HALF, 0])
+
+
+@kernel(allocates=False)
+def _pass_back_by_logarithms(arcs: np.ndarray, counts: np.ndarray) -> None:
     for arc in arcs[::-1]:
         near, far = arc >> _HALF, np.uint32(arc)
         counts[near, 1] += np.exp(counts[near, 0] - counts[far, 0]) * (1 + counts[far, 1])
-    for place in span(2, reached):
-        scores[search.order[place]] += counts[place, 1]
