@@ -33,7 +33,8 @@ class Counting(Blocks):
 def compare_with_the_engines(comm):
     def check(model, graph, settings, work):
         (cost,) = model.costs(graph, settings, [comm.size])
-        assert (cost.work[comm.rank], cost.sent[comm.rank]) == (work(cost), comm.counters["bytes_sent"]), settings
+        counted = [work(cost), comm.counters["bytes_sent"], comm.counters["messages"]]
+        assert [amounts[comm.rank] for amounts in (cost.work, cost.sent, cost.messages)] == counted, settings
 
     undirected = [simple_graph(entries, View(weights="random")) for entries in (rmat(8), grid(9))]
     undirected += [random_graph(0, False, weighted=True), graph_of([(0, 1)], 2, False, [1])]
@@ -58,29 +59,36 @@ def compare_with_the_engines(comm):
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 4])
-def test_each_ranks_counted_work_and_bytes_are_the_engines(ranks):
+def test_each_ranks_counted_work_bytes_and_messages_are_the_engines(ranks):
     on_ranks(ranks, compare_with_the_engines)
 
 
 def test_a_stated_network_gives_the_models_times_and_the_counts_are_kept(monkeypatch):
     runs = "{workloads: pagerank, datasets: 'grid:side=40', systems: pregel, ranks: [1, 2], threads: 1, repeats: 1}"
     target = "{measure: peak-gibibytes, workloads: pagerank, datasets: 'grid:side=40', must: 16, goal: 0.01}"
+    target += ", {measure: projection-error, workloads: pagerank, datasets: 'grid:side=40', must: 0.1, goal: 0.02}"
     write("s.yaml", f"network: {{latency: 0.001, bandwidth: 1000}} / experiments: [{runs}] / targets: [{target}]")
     study = study_of(lambda spec, store: measure(spec, store, "now"))
     found = results(study)
     figure, table = projection.exhibits(problems_of(found), Looks(found.study))
-    ranks, _, computing, communicating, measured = zip(*figure.rows, strict=True)
+    ranks, _, computing, communicating, measured, *errors = zip(*figure.rows, strict=True)
     # Each half sends the other 40 shares of 4 bytes in 30 steps, and a status of 32 bytes in 31.
     sent = 30 * 160 + 31 * 32
     assert ranks == tuple(2**power for power in range(11))
     assert communicating[1] == pytest.approx(sent / 1000 + 62 * 0.001)
     assert computing[1] == pytest.approx(measured[0] / 2, rel=0.01)
-    assert [field.value for field in table.rows[1][-2:]] == [2 * sent] * 2
+    assert [field.value for field in table.rows[1][4:]] == [2 * sent, 2 * sent, 0, 2400, 2400, 0]
+    assert [of_counter[:3] for of_counter in errors] == [(None, 0, None)] * 2
     assert "stated in the suite" in figure.caption
     assert b"stroke-dasharray" in figure.files()["svg"]
-    assert next(judge_targets(found.study.targets, problems_of(found))).verdict == "met"
+    assert [case.verdict for case in judge_targets(found.study.targets, problems_of(found))] == ["met", "goal met"]
     monkeypatch.delattr(pagerank, "costs")
     assert results(study).study.costs == found.study.costs
+    for record in found.records:
+        record["counters"]["bytes_sent"] *= 1.25
+    caption = projection.exhibits(problems_of(found), Looks(found.study))[0].caption
+    assert "on 2 ranks, the error is -20.0% in bytes and +0.0% in messages. The suite has no run on 16" in caption
+    assert list(judge_targets(found.study.targets, problems_of(found)))[1].verdict == "missed"
 
 
 @pytest.mark.skipif(usable_cores() < 2, reason="two ranks on one core measure no link")

@@ -54,7 +54,7 @@ $defs:
       enum:
         [ratio, value, against-libraries, two-ranks, superstep-microseconds, bytes-per-arc, time-growth,
          memory-growth, weak-scaling, share-of-optimum, time-to-accuracy, against-orderings, over-budget,
-         peak-gibibytes, against-rebuilding, over-uncapped]
+         peak-gibibytes, against-rebuilding, over-uncapped, projection-error]
     workloads: {<<: *names, description: those that it reads}
     datasets: {<<: *names, description: those that it reads}
     rival: {<<: *names, description: "for `against-libraries`, the only rivals that count"}

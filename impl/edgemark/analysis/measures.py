@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from edgemark.analysis.projection import projection_error
 from edgemark.analysis.readings import Asked, Measure, Reading, each, measure_of, quantity_of
 from edgemark.analysis.results import Problem, Result, above_idle, fastest, grouped, is_time, without
 from edgemark.analysis.scaling import timed_curves, weak_curves
@@ -123,6 +124,7 @@ BY_NAME = {
     "superstep-microseconds": Measure("Time of a superstep", each(_superstep), lambda v: units.seconds(v / 1e6), False),
     "bytes-per-arc": Measure("Peak memory above idle, per arc", each(_bytes_per_arc), _in("B"), False),
     "peak-gibibytes": Measure("Peak memory of the ranks", each(_peak_gibibytes), _in("GiB"), False),
+    "projection-error": Measure("Error of a projected count", each(projection_error), units.percent, False),
     "time-growth": _growth("Growth of the time per edge", _seconds_per_edge),
     "memory-growth": _growth("Growth of the memory per edge", _bytes_per_arc),
     "share-of-optimum": Measure("Share of the optimum", each(matching.share_of_optimum), units.percent),

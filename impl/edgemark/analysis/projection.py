@@ -1,8 +1,13 @@
-"""Strong scaling projected from exact counts, to more ranks than were run. No target or claim reads it."""
+"""Strong scaling projected from exact counts, to more ranks than were run. No target or claim reads its times."""
 
 from dataclasses import dataclass
 
-from edgemark.analysis.results import Result
+from edgemark.analysis.readings import Asked, Reading
+from edgemark.analysis.results import Problem, Result
+from edgemark.analysis.statistics import Estimate
+
+# The ranks of the run whose counters a projection is held against. It may have more ranks than cores.
+CHECKED_AT = 16
 
 
 @dataclass(frozen=True)
@@ -10,7 +15,8 @@ class Point:
     ranks: int
     computing: float
     communicating: float
-    sent: int
+    # Of all ranks, by the name of the counter.
+    counts: dict[str, int | None]
     result: Result | None
 
     @property
@@ -25,6 +31,14 @@ class Point:
     def error(self) -> float | None:
         return self.seconds / self.measured - 1 if self.measured else None
 
+    def counted(self, counter: str) -> float | None:
+        return self.result.median(counter) if self.result else None
+
+    def error_of(self, counter: str) -> float | None:
+        """The projected count over that of the run, less 1. One rank sends nothing, and so has none."""
+        projected, counted = self.counts[counter], self.counted(counter)
+        return projected / counted - 1 if counted and projected is not None else None
+
 
 @dataclass(frozen=True)
 class Projection:
@@ -32,6 +46,11 @@ class Projection:
     base: Result
     rate: float
     points: list[Point]
+
+    @property
+    def check(self) -> Point | None:
+        """The run on the most ranks."""
+        return next((point for point in reversed(self.points) if point.error_of("bytes_sent") is not None), None)
 
 
 def by_ranks(result: Result) -> dict[int, Result]:
@@ -51,5 +70,20 @@ def projected(base: Result) -> Projection | None:
     if (computing := base.run.median - talk[base.ranks]) <= 0:
         return None
     rate, made = costs[base.ranks].work / computing, by_ranks(base)
-    points = [Point(ranks, cost.work / rate, talk[ranks], cost.sent, made.get(ranks)) for ranks, cost in costs.items()]
+    points = [
+        Point(ranks, c.work / rate, talk[ranks], {"bytes_sent": c.sent, "messages": c.messages_sent}, made.get(ranks))
+        for ranks, c in costs.items()
+    ]
     return Projection(base, rate, points)
+
+
+def projection_error(problem: Problem, asked: Asked) -> Reading | None:
+    """Its size, in `bytes_sent` or `messages`, at the most ranks that `of` selects."""
+    counter = asked.get("quantity", "bytes_sent")
+    points = (point for found in filter(None, map(projected, problem.valid)) for point in reversed(found.points))
+    for point in points:
+        error = point.error_of(counter) if counter in point.counts else None
+        if point.result and point.result.matches(asked.get("of", {})) and error is not None:
+            basis = f"{point.counts[counter]:,} projected and {point.counted(counter):,.0f} counted"
+            return Reading(problem.label, Estimate.of([abs(error)]), basis, (point.result,))
+    return None

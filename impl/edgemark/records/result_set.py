@@ -122,8 +122,11 @@ class Cost:
     ranks: int
     work: int
     bytes: int
+    # Transfers, each of which costs a latency.
     messages: int
     sent: int
+    # By all, as the counter `messages` has them. Release 0.1 did not count these.
+    messages_sent: int | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from edgemark.analysis.projection import by_ranks
+from edgemark.analysis.projection import CHECKED_AT, by_ranks
 from edgemark.analysis.results import Result, problems_of, results_of
 from edgemark.common.digests import digest, source_digest
 from edgemark.common.files import read_json, write_json
@@ -23,7 +23,7 @@ MOST_ARCS = 2**30
 
 
 def with_costs(results: ResultSet, suite: Suite, stores: Mapping[str, Store]) -> ResultSet:
-    """Of the settings that ran on several rank counts, that with the most timings, and then the largest graph."""
+    """Of the settings that ran on several rank counts, one that ran on 16, with the most timings and arcs."""
     on_cpu, chosen = [r for r in results_of(problems_of(results)) if r.timed and r.device == "cpu"], {}
     for model in pagerank, matching, embedding:
         timings = {}
@@ -31,7 +31,7 @@ def with_costs(results: ResultSet, suite: Suite, stores: Mapping[str, Store]) ->
             series, arcs = by_ranks(result), result.problem.dataset.arcs
             if len(series) > 1 and 0 < arcs <= MOST_ARCS and model.covers(result.problem.params | result.options):
                 timed = [series[ranks] for ranks in sorted(series) if series[ranks].timed]
-                timings[timed[0]] = len(timed), arcs
+                timings[timed[0]] = CHECKED_AT in series, len(timed), arcs
         if timings:
             chosen[model] = max(timings, key=timings.__getitem__)
     if not chosen or not (network := suite.network or measured_link(CACHE)):
@@ -48,5 +48,5 @@ def _counted(model: ModuleType, base: Result, workload: Workload, store: Store) 
     path = CACHE / f"{workload.name}-{digest(graph, params, base.options, counts, code)}.json"
     if not path.exists():
         costs = model.costs(workload.graph_for(store, params), params | base.options, counts)
-        write_json(path, [[*cost.path.tolist(), int(cost.sent.sum())] for cost in costs])
+        write_json(path, [[*cost.path.tolist(), int(cost.sent.sum()), int(cost.messages.sum())] for cost in costs])
     return [Cost(base.lines[0], ranks, *amounts) for ranks, amounts in zip(counts, read_json(path), strict=True)]

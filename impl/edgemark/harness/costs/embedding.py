@@ -33,7 +33,7 @@ def costs(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[RankC
         pulls, rows, late = reads
         pushed = _pushed(pulls, rows, cost.rows, settings)
         travelling = np.where(pushed, rows, pulls)
-        regular, messages = travelling.sum(axis=0), np.minimum(travelling, steps).sum(axis=0)
+        regular, transfers = travelling.sum(axis=0), np.minimum(travelling, steps).sum(axis=0)
         # The first epoch fills the caches, and then has nothing to push before its first step.
         filling = (pushed * (rows - late)).sum(axis=0)
         work = np.diff(graph.offsets[cost.bounds]) + settings["negatives"] * cost.rows
@@ -41,8 +41,8 @@ def costs(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[RankC
             drawn = below(graph.vertices, steps * ranks * settings["negatives"], settings["seed"], 2 + epoch)
             owners = cost.owners[drawn].reshape(steps, ranks, -1)
             negatives = np.bincount(owners[owners != np.arange(ranks)[:, np.newaxis]], minlength=ranks)
-            sent = 4 * settings["dim"] * (regular + negatives + (0 if epoch else filling))
-            cost.add(work, sent, messages + np.minimum(negatives, steps * (ranks - 1)))
+            sent = regular + negatives + (0 if epoch else filling)
+            cost.add(work, 4 * settings["dim"] * sent, sent, transfers + np.minimum(negatives, steps * (ranks - 1)))
         yield cost
 
 

@@ -60,7 +60,7 @@ def _replayed(played: _Rounds, cost: RankCosts) -> RankCosts:
     roots, pointing = in_blocks(everyone, everyone) > 0, np.empty(len(everyone), np.int32)
     agreeing, agreement = 2 * _COUNT_BYTES * (ranks - 1) // ranks, tree(ranks)
     # Two gathers down the column, one along the row, and a broadcast from each root. Each sends a count first.
-    messages = agreement + 4 * tree(height) + 2 * tree(width) * (1 + roots.sum(axis=0).max())
+    transfers = agreement + 4 * tree(height) + 2 * tree(width) * (1 + roots.sum(axis=0).max())
     queues = [queue for queue, *_ in played.rounds]
     for number, ((queue, pointers, matched), released) in enumerate(
         zip(played.rounds, [*queues[1:], nobody], strict=True)
@@ -69,14 +69,15 @@ def _replayed(played: _Rounds, cost: RankCosts) -> RankCosts:
         lists = block.offsets, block.targets, block.keys
         _scan(*lists, queue, played.matched_in, number, as_source, as_target, arcs, candidates)
         pointing[queue], news = pointers, queue[pointers != NOBODY]
-        down = (
-            2 * _COUNT_BYTES + CANDIDATE.itemsize * candidates + _VERTEX_BYTES * in_blocks(released, pointing[released])
-        )
-        along = _COUNT_BYTES * (1 + roots) + POINTER.itemsize * in_blocks(news, news)
-        along += _VERTEX_BYTES * in_blocks(matched, pointing[matched])
+        freed, pointed = in_blocks(released, pointing[released]), in_blocks(news, news)
+        taken = in_blocks(matched, pointing[matched])
+        down = 2 * _COUNT_BYTES + CANDIDATE.itemsize * candidates + _VERTEX_BYTES * freed
+        along = _COUNT_BYTES * (1 + roots) + POINTER.itemsize * pointed + _VERTEX_BYTES * taken
         work = arcs + VERTEX_COST * np.bincount(as_source[queue], minlength=width)[:, np.newaxis]
-        cost.add(work.ravel(), (agreeing + down * (height - 1) + along * (width - 1)).ravel(), messages)
-    cost.add(0, agreeing, agreement)
+        sent = agreeing + down * (height - 1) + along * (width - 1)
+        messages = (candidates + freed) * (height - 1) + (pointed + taken) * (width - 1)
+        cost.add(work.ravel(), sent.ravel(), messages.ravel(), transfers)
+    cost.add(0, agreeing, 0, agreement)
     return cost
 
 

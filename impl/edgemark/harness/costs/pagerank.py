@@ -25,11 +25,11 @@ def costs(graph: Graph, settings: Settings, counts: list[int]) -> Iterator[RankC
         _count(graph.offsets, graph.targets, cost.owners, arriving, shares)
         np.fill_diagonal(shares, 0)
         status = 2 * _STATUS_BYTES * (ranks - 1) // ranks
-        messages = np.count_nonzero(shares, axis=1) + tree(ranks)
-        # The first superstep has no shares to read, and the last sends empty messages.
-        cost.add(VERTEX_COST * cost.rows, status, messages)
-        sent = _SHARE_BYTES * shares.sum(axis=1) + status
-        cost.add(arriving + VERTEX_COST * cost.rows, sent, messages, settings["iterations"])
+        messages, transfers = shares.sum(axis=1), np.count_nonzero(shares, axis=1) + tree(ranks)
+        # The first superstep has no shares to read, and the last sends its neighbours nothing but word of that.
+        cost.add(VERTEX_COST * cost.rows, status, 0, transfers)
+        sent = _SHARE_BYTES * messages + status
+        cost.add(arriving + VERTEX_COST * cost.rows, sent, messages, transfers, settings["iterations"])
         yield cost
 
 
