@@ -8,6 +8,7 @@ from edgemark.engines import pregel
 from edgemark.engines.pregel import Combiner, Pregel, Program, broadcast, vote_to_halt
 from edgemark.engines.pregel.rows import Rows, by_slot
 from edgemark.engines.pregel.schedules import frontier
+from edgemark.graph.entries import Entries
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
@@ -168,6 +169,24 @@ def test_work_stays_near_linear_on_long_thin_components(program, most):
     graph, comm = simple_graph(entries, View(weights="random")), Comm()
     Pregel(program, graph, comm=comm).run(start=None if program is pregel.WCC else range(0, 60000, 6000))
     assert 0.9 * graph.arcs <= comm.counters["work"] <= most * graph.arcs
+
+
+@pytest.mark.parametrize("weights", ["spread", "equal", "mostly zero", "long-tailed"])
+@pytest.mark.parametrize("reach", [60, 3000], ids=["ring", "small world"])
+def test_a_ceiling_on_the_offers_changes_no_distance_of_a_dense_graph(reach, weights):
+    rng, sources = np.random.default_rng(reach), np.arange(3000).repeat(70)
+    # Chains hang from it, which the ceiling leaves to the end.
+    sources, targets = (
+        np.r_[sources, 3000:3600],
+        np.r_[(sources + rng.integers(reach, size=len(sources))) % 3000, 2900:3500],
+    )
+    draws = rng.random(len(sources))
+    lengths = {"spread": draws, "equal": draws * 0 + 3, "mostly zero": draws * (draws > 0.98), "long-tailed": draws**-4}
+    graph = simple_graph(Entries(np.arange(3600), sources, targets, False, lengths[weights]), View(weights="file"))
+    engine = Pregel(pregel.SSSP, graph, threads=2)
+    assert engine.backend.shortcut.blank["light"] > 0
+    for source in 0, 3599:
+        assert np.array_equal(engine.run(start=[source]).values(), dijkstra(graph.matrix(), indices=source))
 
 
 def test_a_search_of_a_skewed_graph_pulls_and_so_skips_most_arcs():

@@ -25,12 +25,13 @@ from edgemark.engines.pregel.schedules.general import GeneralSchedule
 from edgemark.engines.pregel.schedules.supersteps import Schedule, fill, step_type
 from edgemark.engines.pregel.shard import Shard, arc_weights
 from edgemark.engines.pregel.shortcuts.components import Components
-from edgemark.engines.pregel.shortcuts.search import Search
 from edgemark.graph.csr import Graph
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import balanced_bounds
+from edgemark.parallel.search.adjacency import Adjacency
+from edgemark.parallel.search.rounds import Search
 
 # A shard with fewer arcs is done before another thread has woken up.
 _THREADED_ARCS = {DenseSchedule: 20_000, FrontierSchedule: 220_000}
@@ -118,9 +119,10 @@ class HostPregel:
         if self.relaxation is None or self.comm.size > 1:
             return None
         shard = self._shard(self.plan)
+        lists = Adjacency.packed(*shard.reaching())
         if self.relaxation.origin is not None:
-            return Search(shard.reaching(), shard.symmetric, self.plan.value, self.relaxation.stride, self.threads)
-        return Components(shard.reaching(), self.threads) if shard.symmetric else None
+            return Search(lists, shard.symmetric, self.plan.value, self.relaxation.stride, self.threads)
+        return Components(lists, self.threads) if shard.symmetric else None
 
     def _shard(self, program: Program) -> Shard:
         return Shard(self.graph, self.comm, program, self.bounds, self.threads)

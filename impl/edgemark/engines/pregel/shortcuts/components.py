@@ -1,53 +1,59 @@
 """The least vertex of each component of a symmetric graph, by union-find on a sample of the arcs first.
 
 The sample joins most of a giant component, whose other arcs then need no reading (Afforest: Sutton, Ben-Nun and Barak,
-IPDPS 2018). A parent is never above its child, so a tree's root is its least vertex.
+IPDPS 2018). Vertices that it shows to be within two arcs of a hub start as one tree, which spares threads from joining
+them. A parent is never above its child, so a tree's root is its least vertex.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgemark.engines.pregel.rows import Rows
+from edgemark.parallel.jit.bits import bit_of, set_bit
 from edgemark.parallel.jit.intrinsics import compare_and_swap, fetch_add, prefetch, select
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.pool import ThreadPool, claim, finish, next_job, post
+from edgemark.parallel.search.adjacency import AHEAD, Adjacency, degree, note_ends
 
 _FIRST_ARC, _LAST_ARC, _OTHER_ARCS, _LOWER_ARCS, _FLATTEN, _FINISHED = *range(5), -2
 _SAMPLING = _FIRST_ARC, _FLATTEN, _LAST_ARC, _FLATTEN, _OTHER_ARCS, _FLATTEN, _FINISHED
 # With fewer arcs a vertex, the first arcs are most of the edges, and the rest are simply read from their higher ends.
 _SPARSE, _ALL_EDGES = 5, (_FIRST_ARC, _FLATTEN, _LOWER_ARCS, _FLATTEN, _FINISHED)
-_PIECE, _SAMPLES, _AHEAD = 4096, 256, 24
+_PIECE, _SAMPLES = 4096, 256
 # A graph with fewer arcs is done before another thread has woken up.
 _THREADED_ARCS = 300_000
 # Cells of `notes`. The giant is a root, or -1.
-_GIANT, _WORK = range(2)
+_GIANT, _WORK, _HAS_ENDS = range(3)
 
 
 class _Forest(NamedTuple):
     parents: np.ndarray
-    # Where each vertex's last arc leads, if it is sampled. It shares a cache line with the next vertex's first.
-    lasts: np.ndarray
+    # As `note_ends` leaves them, unless the graph is sparse.
+    ends: np.ndarray
+    # A bit for each neighbour of the hub.
+    beside_hub: np.ndarray
     # For each thread, room for a piece's vertices.
     lists: np.ndarray
     notes: np.ndarray
 
 
 class Components:
-    def __init__(self, rows: Rows, threads: int) -> None:
-        self.rows, self.pool = rows, ThreadPool(threads if len(rows.columns) >= _THREADED_ARCS else 1)
+    def __init__(self, graph: Adjacency, threads: int) -> None:
+        self.graph, self.pool = graph, ThreadPool(threads if graph.arcs >= _THREADED_ARCS else 1)
         self.lists = np.empty((self.pool.threads, _PIECE), np.uint32)
-        vertices = len(rows.offsets) - 1
-        self.lasts = np.empty(0 if len(rows.columns) < _SPARSE * vertices else vertices, np.uint32)
+        self.ends = np.empty((0 if graph.arcs < _SPARSE * graph.vertices else graph.vertices, 2), np.uint32)
+        self.has_ends = False
 
     def run(self) -> tuple[np.ndarray, int]:
         """Each vertex's label, and how many arcs were read."""
-        vertices, arcs = len(self.rows.offsets) - 1, len(self.rows.columns)
-        forest = _Forest(np.empty(vertices, np.uint32), self.lasts, self.lists, np.zeros(2, np.int64))
-        if not arcs:
-            return np.arange(vertices, dtype=np.uint32), 0
-        with self.pool.running(lambda thread: _join_all(self.pool.jobs, self.rows, forest, thread)):
-            _join_all(self.pool.jobs, self.rows, forest, 0)
+        graph, notes = self.graph, np.array([0, 0, self.has_ends], np.int64)
+        if not graph.arcs:
+            return np.arange(graph.vertices, dtype=np.uint32), 0
+        beside_hub = np.zeros(len(self.ends) // 64 + 1, np.uint64)
+        forest = _Forest(np.empty(graph.vertices, np.uint32), self.ends, beside_hub, self.lists, notes)
+        with self.pool.running(lambda thread: _join_all(self.pool.jobs, graph, forest, thread)):
+            _join_all(self.pool.jobs, graph, forest, 0)
+        self.has_ends = True
         return forest.parents, int(forest.notes[_WORK])
 
 
@@ -83,19 +89,35 @@ def _giant(parents: np.ndarray) -> int:
 
 
 @inlined
-def _work(job: int, rows: Rows, forest: _Forest, thread: int, low: int, high: int) -> int:
-    offsets, columns, one, read = rows.offsets, rows.columns, np.uint64(1), 0
-    parents, lasts, listed, giant = forest.parents, forest.lasts, forest.lists[thread], forest.notes[_GIANT]
+def _mark_hub(graph: Adjacency, forest: _Forest) -> None:
+    """Take the busiest vertex that a sample of the arcs leads to. The giant starts as its least neighbour."""
+    hub = graph.targets[0]
+    for arc in range(0, graph.arcs, graph.arcs // _SAMPLES | 1):
+        hub = graph.targets[arc] if degree(graph, graph.targets[arc]) > degree(graph, hub) else hub
+    for arc in span(graph.heads[hub], graph.heads[hub + np.uint64(1)]):
+        set_bit(forest.beside_hub, graph.targets[arc])
+    forest.notes[_GIANT], forest.notes[_WORK] = graph.targets[graph.heads[hub]], degree(graph, hub)
+
+
+@inlined
+def _work(job: int, graph: Adjacency, forest: _Forest, thread: int, low: int, high: int) -> int:
+    offsets, columns, one, read = graph.heads, graph.targets, np.uint64(1), 0
+    parents, ends, listed, giant = forest.parents, forest.ends, forest.lists[thread], forest.notes[_GIANT]
     last_arc = len(columns) - 1
-    if job == _FIRST_ARC:
+    if job == _FIRST_ARC and len(ends):
+        if not forest.notes[_HAS_ENDS]:
+            note_ends(graph, ends, low, high)
         for vertex in span(low, high):
-            prefetch(columns, offsets[min(vertex + np.uint64(_AHEAD), np.uint64(high))])
+            first, last = ends[vertex, 0], ends[vertex, 1]
+            is_near = bit_of(forest.beside_hub, first) | bit_of(forest.beside_hub, last)
+            parents[vertex] = min(first, np.uint32(vertex), np.uint32(select(is_near != 0, giant, vertex)))
+            read += (first != vertex) + (first != last)
+    elif job == _FIRST_ARC:
+        for vertex in span(low, high):
             start, end = offsets[vertex], offsets[vertex + one]
             least = columns[np.uint64(min(start, last_arc))]
             parents[vertex] = select((start < end) & (least < vertex), least, vertex)
-            if len(lasts):
-                lasts[vertex] = select(start < end, columns[np.uint64(max(end - 1, 0))], vertex)
-            read += min(end - start, 2 if len(lasts) else 1)
+            read += start < end
     elif job == _FLATTEN:
         for vertex in span(low, high):
             above = parents[parents[vertex]]
@@ -103,10 +125,17 @@ def _work(job: int, rows: Rows, forest: _Forest, thread: int, low: int, high: in
                 above = parents[above]
             parents[vertex] = above
     elif job == _LAST_ARC:
+        # Listing those that have work to do spares a branch that no processor could predict.
+        count = 0
         for vertex in span(low, high):
-            _join(parents, parents[vertex], parents[lasts[vertex]])
+            listed[np.uint64(count)] = vertex
+            count += parents[vertex] != parents[ends[vertex, 1]]
+        for turn in range(count):
+            vertex, later = listed[np.uint64(turn)], listed[np.uint64(min(turn + AHEAD, count - 1))]
+            prefetch(parents, parents[later])
+            prefetch(parents, parents[ends[later, 1]])
+            _join(parents, parents[vertex], parents[ends[vertex, 1]])
     elif job == _LOWER_ARCS:
-        # Listing those that have a second lower neighbour spares a branch that no processor could predict.
         count = 0
         for vertex in span(low, high):
             second, listed[np.uint64(count)] = offsets[vertex] + 1, vertex
@@ -118,25 +147,30 @@ def _work(job: int, rows: Rows, forest: _Forest, thread: int, low: int, high: in
                 _join(parents, parents[vertex], parents[columns[arc]])
                 read += 1
     else:
+        count = 0
         for vertex in span(low, high):
-            if parents[vertex] != giant:
-                for arc in span(offsets[vertex], offsets[vertex + one]):
-                    _join(parents, parents[vertex], parents[columns[arc]])
-                read += offsets[vertex + one] - offsets[vertex]
+            listed[np.uint64(count)] = vertex
+            count += (parents[vertex] != giant) & (offsets[vertex] < offsets[vertex + one])
+        for vertex in listed[:count]:
+            for arc in span(offsets[vertex], offsets[vertex + one]):
+                _join(parents, parents[vertex], parents[columns[arc]])
+            read += offsets[vertex + one] - offsets[vertex]
     return read
 
 
 @kernel(allocates=False)
-def _join_all(jobs: np.ndarray, rows: Rows, forest: _Forest, thread: int) -> None:
+def _join_all(jobs: np.ndarray, graph: Adjacency, forest: _Forest, thread: int) -> None:
     parents, notes = forest.parents, forest.notes
     turn = 0
     while True:
         if thread:
             job = next_job(jobs, thread)
         else:
-            job = _SAMPLING[turn] if len(forest.lasts) else _ALL_EDGES[turn]
+            job = _SAMPLING[turn] if len(forest.ends) else _ALL_EDGES[turn]
             turn += 1
-            if job == _OTHER_ARCS:
+            if job == _FIRST_ARC and len(forest.ends):
+                _mark_hub(graph, forest)
+            elif job == _OTHER_ARCS:
                 notes[_GIANT] = _giant(parents)
             if job != _FINISHED:
                 post(jobs, job, len(parents), _PIECE, True)
@@ -147,6 +181,6 @@ def _join_all(jobs: np.ndarray, rows: Rows, forest: _Forest, thread: int) -> Non
             low, high = claim(jobs, thread)
             if low >= high:
                 break
-            read += _work(job, rows, forest, thread, low, high)
+            read += _work(job, graph, forest, thread, low, high)
         fetch_add(notes, _WORK, read)
         finish(jobs, thread)

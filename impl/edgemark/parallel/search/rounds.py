@@ -3,6 +3,9 @@
 A round takes the lowest bucket of every thread. Without weights that is a level, and a large one of a symmetric graph
 is pulled (Beamer, Asanović and Patterson, SC 2012). With weights it is a band of distances (Meyer and Sanders, 2003),
 and a thread goes straight on with the few that it puts back into it (bucket fusion: Zhang et al., CGO 2020).
+
+A dense symmetric graph has most of its arcs at vertices that are near each other. While those are settled, offers
+above a ceiling are dropped, and the vertices left over then pull (after Chakaravarthy et al., IPDPS 2014).
 """
 
 import weakref
@@ -11,28 +14,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgemark.engines.pregel.rows import Rows, sampled_weights
-from edgemark.engines.pregel.shortcuts.buckets import (
-    BATCH,
-    BEYOND,
-    BUCKETS,
-    Worker,
-    collect,
-    degree,
-    entries_of,
-    file,
-    mark,
-    pull,
-    push,
-    survey,
-)
 from edgemark.parallel.jit.buffers import CAPACITY, USED, release
 from edgemark.parallel.jit.intrinsics import copy_items, local_copy
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.pool import LINE, ThreadPool, claim, finish, is_shared, next_job, post
+from edgemark.parallel.search.adjacency import Adjacency, degree, note_ends
+from edgemark.parallel.search.buckets import BATCH, BEYOND, BUCKETS, Worker, entries_of, file, push
+from edgemark.parallel.search.wide import collect, file_reached, mark, pull_above, pull_level, survey
 
 # Jobs. A level takes PUSH; or MARK and COLLECT; or SURVEY and PULL. REFILE empties the last bucket into the rest.
-_NONE, _FILL, _PUSH, _MARK, _COLLECT, _SURVEY, _PULL, _REFILE = range(8)
+# PULL, or else REOPEN, makes up for the offers that a ceiling has dropped.
+_NONE, _FILL, _PUSH, _MARK, _COLLECT, _SURVEY, _PULL, _REFILE, _REOPEN = range(9)
 _FINISHED = -2
 # The most entries that a thread claims at a time, and that it takes back out of a bucket by itself.
 _PIECE = 1024
@@ -45,6 +37,8 @@ _THREADED_ARCS = 150_000
 # A pull stops at a vertex's first arc from the level, and reads about this share of the arcs that are left.
 _EARLY_EXIT = 1 / 16
 _SAMPLED = 256
+# A ceiling is set once this share of the arcs is read. It pays if it lets at most that share of them through.
+_BEFORE_CEILING, _MOST_LIGHT = 1 / 1024, 1 / 4
 
 # The arcs that leave the thread's next level, and those that it has read.
 _TALLY = np.dtype([("arcs", np.int64), ("read", np.int64), ("least_beyond", np.float64), ("apart", np.int64, LINE)])
@@ -58,21 +52,28 @@ class _Search(NamedTuple):
     taken: np.ndarray
     # A bit for each vertex. It is set only if no later level can hold the vertex.
     settled: np.ndarray
+    # As `note_ends` leaves them. The first search that pulls a level fills them in.
+    ends: np.ndarray
     sources: np.ndarray
 
 
 class Search:
-    def __init__(self, rows: Rows, symmetric: bool, kind: np.dtype, stride: float | None, threads: int) -> None:
-        """An arc adds `stride` to a value of the type `kind`, or its weight if that is None."""
-        threads = threads if len(rows.columns) >= _THREADED_ARCS else 1
-        self.rows, self.pool, self.kind, self.kernel = rows, ThreadPool(threads), kind, _compile(stride is None)
+    def __init__(self, lists: Adjacency, symmetric: bool, kind: np.dtype, stride: float | None, threads: int) -> None:
+        """An arc adds `stride` to a value of the type `kind`, or its weight if that is None. No weight is negative."""
+        threads = threads if lists.arcs >= _THREADED_ARCS else 1
+        self.lists, self.pool, self.kind, self.kernel = lists, ThreadPool(threads), kind, _compile(stride is None)
         state, entry = _types(kind)
         self.blank = blank = np.zeros(1, state)
-        blank["stride"], blank["symmetric"], blank["fresh_arcs"] = stride or 0, symmetric, len(rows.columns)
+        blank["stride"], blank["symmetric"], blank["fresh_arcs"] = stride or 0, symmetric, lists.arcs
         if stride is None:
-            blank["per_width"] = blank["most_per_width"] = 1 / _band_width(rows)
-        words = 0 if stride is None else -((1 - len(rows.offsets)) // 64)
-        self.settled = np.empty(words, np.uint64)
+            width, light = _band_width_and_light(lists)
+            blank["per_width"], blank["most_per_width"], blank["light"] = (
+                1 / width,
+                1 / width,
+                light if symmetric else 0,
+            )
+        words = 0 if stride is None else -(-lists.vertices // 64)
+        self.settled, self.ends = np.empty(words, np.uint64), np.empty((64 * words if symmetric else 0, 2), np.uint32)
         self.taken = np.zeros((threads, 3), np.int64)
         self.workers = Worker(
             buckets=np.zeros((threads, BUCKETS + LINE, 3), np.int64),
@@ -86,12 +87,13 @@ class Search:
 
     def run(self, sources: np.ndarray, origin: float, unreached: float) -> tuple[np.ndarray, int, int]:
         """The values, the rounds that read arcs, and how many arcs they read."""
-        state, values = self.blank.copy(), np.empty(len(self.rows.offsets) - 1, self.kind)
+        state, values = self.blank.copy(), np.empty(self.lists.vertices, self.kind)
         state["level"], state["base"], state["unreached"] = origin, origin, unreached
         self.workers.buckets[:, :, USED] = self.workers.marks[:] = self.settled[:] = 0
-        search = _Search(self.pool.jobs, state, self.workers, self.taken, self.settled, sources)
-        with self.pool.running(lambda thread: self.kernel(search, self.rows, values, thread)):
-            self.kernel(search, self.rows, values, 0)
+        search = _Search(self.pool.jobs, state, self.workers, self.taken, self.settled, self.ends, sources)
+        with self.pool.running(lambda thread: self.kernel(search, self.lists, values, thread)):
+            self.kernel(search, self.lists, values, 0)
+        self.blank["has_ends"] = state["has_ends"]
         return values, int(state["rounds"][0]), int(state["work"][0])
 
 
@@ -99,23 +101,27 @@ class Search:
 def _types(kind: np.dtype) -> tuple[np.dtype, np.dtype]:
     """Of the state and of an entry. Bucket b starts at the value base + b / per_width."""
     state: dict[str, Any] = dict.fromkeys(["bucket", "rounds", "work", "work_before", "fresh_arcs"], np.int64)
-    state |= dict.fromkeys(["base", "per_width", "most_per_width"], np.float64)
-    state |= dict.fromkeys(["level", "stride", "unreached"], kind) | {"symmetric": np.bool_}
+    state |= dict.fromkeys(["base", "per_width", "most_per_width", "light"], np.float64)
+    state |= dict.fromkeys(["level", "stride", "unreached", "ceiling"], kind)
+    state |= dict.fromkeys(["symmetric", "has_ends", "pruning"], np.bool_)
     return np.dtype(list(state.items()), align=True), np.dtype([("value", kind), ("vertex", np.uint32)])
 
 
-def _band_width(rows: Rows) -> float:
+def _band_width_and_light(lists: Adjacency) -> tuple[float, float]:
     """The more arcs lead on from where an arc ends, the sooner some path undercuts a distance.
 
-    Quantiles of samples stand for both weight and degree, since a few huge ones would decide a mean.
+    Quantiles of a sample stand for both weight and degree, since a few huge ones would decide a mean. The second result
+    is the height of a ceiling, or 0 where none would pay.
     """
-    weights = sampled_weights(rows)
+    weights, degrees = lists.sample(2 * _SAMPLED)
     weights = np.sort(weights[(weights > 1e-300) & (weights < 1e300)])
     if not len(weights):
-        return 1.0
-    ends = rows.columns[:: len(rows.columns) // _SAMPLED | 1]
-    degrees = np.sort(rows.offsets[ends + 1] - rows.offsets[ends])
-    return float(32 * weights[len(weights) // 4] / max(degrees[len(degrees) // 2], 2) ** 1.3)
+        return 1.0, 0.0
+    low, usual = np.maximum(np.sort(degrees)[[len(degrees) // 10, len(degrees) // 2]], 2)
+    # The search spreads in about ten steps between usual vertices. Then one of low degree needs some arcs below it.
+    share = 10 / usual + 2 / low
+    light = weights[int(share * len(weights))] if share <= _MOST_LIGHT else 0
+    return float(32 * weights[len(weights) // 4] / usual**1.3), float(light)
 
 
 @inlined
@@ -154,12 +160,12 @@ def _take(search: _Search, bucket: int) -> int:
 
 
 @inlined
-def _measure(rows: Rows, worker: Worker) -> None:
+def _measure(lists: Adjacency, worker: Worker) -> None:
     """The arcs that leave the next level: exactly for a small one, and otherwise from a sample."""
     level = entries_of(worker.buckets[0], worker.queue[0])
     stride, arcs = len(level) // _SAMPLED + 1, 0
     for place in range(0, len(level), stride):
-        arcs += degree(rows, level[np.uint64(place)].vertex)
+        arcs += degree(lists, level[np.uint64(place)].vertex)
     worker.tally[0].arcs = max(arcs, stride > 1) * stride
 
 
@@ -173,7 +179,7 @@ def _post(search: _Search, job: int, entries: int, arcs: int) -> int:
 
 
 @inlined
-def _next_level(search: _Search, rows: Rows, vertices: int) -> int:
+def _next_level(search: _Search, lists: Adjacency) -> int:
     state, tallies, arcs = search.state[0], search.workers.tally, 0
     for thread in range(len(tallies)):
         arcs, tallies[thread, 0].arcs = arcs + tallies[thread, 0].arcs, 0
@@ -181,25 +187,38 @@ def _next_level(search: _Search, rows: Rows, vertices: int) -> int:
     if not arcs:
         return _FINISHED
     state.level, state.rounds, state.fresh_arcs = state.level + state.stride, state.rounds + 1, state.fresh_arcs - arcs
-    if state.symmetric and arcs > _EARLY_EXIT * state.fresh_arcs + vertices / 4:
+    if state.symmetric and arcs > _EARLY_EXIT * state.fresh_arcs + lists.vertices / 4:
         return post(search.jobs, _SURVEY, len(search.settled), _WORDS, True)
-    return _post(search, _MARK if 16 * arcs > vertices * len(tallies) else _PUSH, entries, arcs)
+    return _post(search, _MARK if 16 * arcs > lists.vertices * len(tallies) else _PUSH, entries, arcs)
 
 
 @inlined
-def _next_band(search: _Search, rows: Rows, vertices: int) -> int:
+def _lift_ceiling(search: _Search, lists: Adjacency) -> int:
+    """This is sound at any time. Of the vertices that were reached and the rest, those with fewer arcs read them."""
+    state = search.state[0]
+    state.pruning = False
+    return post(search.jobs, _PULL if 2 * state.work > lists.arcs else _REOPEN, lists.vertices, 8 * BATCH, True)
+
+
+@inlined
+def _next_band(search: _Search, lists: Adjacency) -> int:
     state, tallies, least = search.state[0], search.workers.tally, np.inf
     while state.bucket < BEYOND:
+        start = state.base + state.bucket / state.per_width
+        if state.pruning and start >= state.ceiling:
+            return _lift_ceiling(search, lists)
+        if state.light and state.work > _BEFORE_CEILING * lists.arcs:
+            state.pruning, state.ceiling, state.light = True, min(start + state.light, state.unreached), 0
         entries = _take(search, state.bucket)
         if entries:
             state.rounds += 1
-            return _post(search, _PUSH, entries, entries * (len(rows.columns) // vertices + 1))
+            return _post(search, _PUSH, entries, entries * (lists.arcs // lists.vertices + 1))
         for thread in range(len(tallies)):
             _pass_on(search.workers.buckets[thread], state.bucket)
         state.bucket += 1
     entries = _take(search, BEYOND)
     if not entries:
-        return _FINISHED
+        return _lift_ceiling(search, lists) if state.pruning else _FINISHED
     for thread in range(len(tallies)):
         least, tallies[thread, 0].least_beyond = min(least, tallies[thread, 0].least_beyond), np.inf
     # The buckets widen until the arcs that they cover outweigh the refiling.
@@ -217,7 +236,7 @@ def _fill(values: np.ndarray, low: int, high: int, value: Any) -> None:
 
 @inlined
 def _work_on_level(
-    search: _Search, rows: Rows, values: np.ndarray, worker: Worker, state: Any, job: int, thread: int
+    search: _Search, lists: Adjacency, values: np.ndarray, worker: Worker, state: Any, job: int, thread: int
 ) -> None:
     while True:
         low, high = claim(search.jobs, thread)
@@ -227,9 +246,12 @@ def _work_on_level(
             _fill(values, low, high, state.unreached)
         elif job == _SURVEY:
             survey(values, search.settled, low, high, state)
+            if not state.has_ends:
+                note_ends(lists, search.ends, 64 * low, min(64 * high, len(values)))
         elif job == _PULL:
             for first in range(low, high, BATCH // 64):
-                pull(rows, values, search.settled, first, min(first + BATCH // 64, high), worker, state)
+                words = first, min(first + BATCH // 64, high)
+                pull_level(lists, values, search.settled, search.ends, words, worker, state)
         elif job == _COLLECT:
             collect(search.workers.marks, search.settled, values, low, high, worker, state)
         else:
@@ -237,15 +259,15 @@ def _work_on_level(
                 taken = entries_of(search.taken[other], worker.queue[0])
                 entries, low, high = taken[max(low, 0) : max(high, 0)], low - len(taken), high - len(taken)
                 if job == _MARK:
-                    mark(rows, values, entries, worker)
+                    mark(lists, values, entries, worker)
                 else:
-                    push(rows, values, entries, worker, state, weighted=False, shared=False)
-    _measure(rows, worker)
+                    push(lists, values, entries, worker, state, weighted=False, shared=False)
+    _measure(lists, worker)
 
 
 @inlined
 def _work_on_band(
-    search: _Search, rows: Rows, values: np.ndarray, worker: Worker, state: Any, job: int, thread: int
+    search: _Search, lists: Adjacency, values: np.ndarray, worker: Worker, state: Any, job: int, thread: int
 ) -> None:
     like, bucket, shared = worker.queue[0], worker.buckets[state.bucket], is_shared(search.jobs)
     while True:
@@ -254,20 +276,25 @@ def _work_on_band(
             break
         if job == _FILL:
             _fill(values, low, high, state.unreached)
-            continue
-        for other in range(len(search.taken)):
-            taken = entries_of(search.taken[other], like)
-            entries, low, high = taken[max(low, 0) : max(high, 0)], low - len(taken), high - len(taken)
-            if job == _PUSH:
-                push(rows, values, entries, worker, state, weighted=True, shared=shared)
-            else:
-                for entry in entries:
-                    file(worker, state, entry.vertex, entry.value, weighted=True)
+        elif job == _PULL:
+            for first in range(low, high, BATCH):
+                pull_above(lists, values, first, min(first + BATCH, high), worker, state)
+        elif job == _REOPEN:
+            file_reached(values, low, high, worker, state)
+        else:
+            for other in range(len(search.taken)):
+                taken = entries_of(search.taken[other], like)
+                entries, low, high = taken[max(low, 0) : max(high, 0)], low - len(taken), high - len(taken)
+                if job == _PUSH:
+                    push(lists, values, entries, worker, state, weighted=True, shared=shared)
+                else:
+                    for entry in entries:
+                        file(worker, state, entry.vertex, entry.value, weighted=True)
     while job == _PUSH and 0 < len(entries_of(bucket, like)) <= _PIECE:
         count = len(entries_of(bucket, like))
         copy_items(worker.queue, entries_of(bucket, like), count)
         bucket[USED] = 0
-        push(rows, values, worker.queue[:count], worker, state, weighted=True, shared=shared)
+        push(lists, values, worker.queue[:count], worker, state, weighted=True, shared=shared)
 
 
 @cache
@@ -275,12 +302,13 @@ def _compile(weighted: bool) -> Kernel:
     next_round, work = (_next_band, _work_on_band) if weighted else (_next_level, _work_on_level)
 
     @inlined
-    def lead(search: _Search, rows: Rows, values: np.ndarray, done: int) -> int:
+    def lead(search: _Search, lists: Adjacency, values: np.ndarray, done: int) -> int:
         """Open the job that follows `done`."""
         state, tallies = search.state[0], search.workers.tally
         if done == _NONE:
             return post(search.jobs, _FILL, len(values), 2**16, True)
         if done in (_MARK, _SURVEY):
+            state.has_ends |= done == _SURVEY
             return post(search.jobs, _COLLECT if done == _MARK else _PULL, len(search.settled), _WORDS, True)
         if done == _FILL:
             for thread in range(len(tallies)):
@@ -288,19 +316,19 @@ def _compile(weighted: bool) -> Kernel:
             for source in search.sources:
                 values[source] = state.level
                 file(_worker(search.workers, 0), state, source, state.level, weighted)
-                tallies[0, 0].arcs += degree(rows, source)
+                tallies[0, 0].arcs += degree(lists, source)
         for thread in range(len(tallies)):
             state.work, tallies[thread, 0].read = state.work + tallies[thread, 0].read, 0
-        return next_round(search, rows, len(values))
+        return next_round(search, lists)
 
-    def thread_main(search: _Search, rows: Rows, values: np.ndarray, thread: int) -> None:
+    def thread_main(search: _Search, lists: Adjacency, values: np.ndarray, thread: int) -> None:
         job = _NONE
         while True:
-            job = next_job(search.jobs, thread) if thread else lead(search, rows, values, job)
+            job = next_job(search.jobs, thread) if thread else lead(search, lists, values, job)
             if job < 0:
                 return
             state, worker = local_copy(search.state[0]), _worker(search.workers, thread)
-            work(search, rows, values, worker, state, job, thread)
+            work(search, lists, values, worker, state, job, thread)
             finish(search.jobs, thread)
 
     return kernel(thread_main, key=str(weighted), allocates=False)
