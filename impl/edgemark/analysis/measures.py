@@ -51,7 +51,8 @@ def _best(results: list[Result], asked: Asked) -> Result | None:
 
 
 def _against_libraries(problem: Problem, asked: Asked) -> Reading | None:
-    return next(map(Reading.of, speed_ups(problem, measure_of(asked), as_list(asked.get("rival", [])))), None)
+    gains = speed_ups(problem, measure_of(asked), as_list(asked.get("rival", [])))
+    return next((Reading.of(found) for found in gains if found.ours.matches(asked.get("of", {}))), None)
 
 
 def _two_ranks(problem: Problem, asked: Asked) -> Reading | None:

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 from edgemark.dynamic import DynamicGraph
 from edgemark.engines.dynamic.blocks import block_words
+from edgemark.engines.dynamic.following import FollowedSearch
 from edgemark.engines.dynamic.paging import PagedLists
 
 MERGES = {"sum": operator.add, "min": min, "max": max, "first": lambda old, new: old, "last": lambda old, new: new}
@@ -14,10 +15,11 @@ WEIGHTS = (0.0, 0.1, 0.7, 1.0, 25.0)
 
 
 def tuned(graph):
-    """With an index on every list of four, and threads on every batch, as only large graphs have otherwise."""
+    """With an index on lists of four, any threads on every batch, and repairs, as only large graphs have otherwise."""
+    FollowedSearch.most_changed = 10_000
     structure = graph._graph
     structure.columns = structure.columns._replace(indexed_from=4)
-    if hasattr(structure.backend, "workers"):
+    if hasattr(structure.backend, "workers") and structure.backend.workers.threads > 1:
         structure.backend.workers.least_work = 2
     for tier in tiers(graph):
         assert not tier.live
@@ -47,6 +49,8 @@ class Pair:
 
     def columns(self, rows, names=("types", "weights", "times")):
         columns = [[row[place] for row in self.share(rows)] for place in range(5)]
+        if len(rows) % 3:  # Arrays take a shorter way than lists.
+            columns = list(map(np.array, columns))
         named = zip(names, columns[2:], strict=False)
         return {"sources": columns[0], "targets": columns[1]} | {name: c for name, c in named if self.kept[name]}
 

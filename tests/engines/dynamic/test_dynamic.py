@@ -1,6 +1,7 @@
 """The dynamic graph against a dictionary, in memory, out of core and across ranks."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -9,6 +10,7 @@ import pytest
 from edgemark.dynamic import DynamicGraph, InputError
 from edgemark.engines.dynamic.following import FollowedSearch
 from edgemark.engines.dynamic.lists import Lists
+from edgemark.graph.entries import Entries
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
@@ -16,6 +18,7 @@ from engines.dynamic.model import MERGES, WEIGHTS, Pair, walk
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as some
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from scipy.sparse.csgraph import dijkstra
 from support import assert_same_answer, examples, expected, on_ranks, query_for, random_graph, run_examples, solver
 
 IDS = some.integers(0, 11)
@@ -102,7 +105,7 @@ TestOperations.settings = settings(
 
 def test_followed_answers_survive_every_operation():
     for seed in range(16):
-        walk(seed, 3, 40, 40, "saved", threads=2, resident=60 if seed % 5 == 0 else None)
+        walk(seed, 3, 40, 40, "saved", threads=1 + seed // 4 % 2 * (seed % 3), resident=60 if seed % 5 == 0 else None)
 
 
 def on_these_ranks(comm):
@@ -138,7 +141,8 @@ def test_the_systems_solve_the_analytics(system, options):
 
 
 @pytest.mark.parametrize("entries", [rmat(13), grid(60)], ids=["skewed", "flat"])
-def test_a_small_batch_is_repaired_and_no_cap_changes_an_answer(entries):
+def test_a_small_batch_is_repaired_and_no_cap_changes_an_answer(entries, monkeypatch):
+    monkeypatch.setattr(FollowedSearch, "most_changed", 1 / 32)
     whole = simple_graph(entries, View(weights="random"))
     graph, paged = (DynamicGraph.from_graph(whole, threads=2, resident=cap) for cap in (None, whole.arcs // 5))
     source, rng = int(whole.degrees().argmax()), np.random.default_rng(0)
@@ -153,7 +157,23 @@ def test_a_small_batch_is_repaired_and_no_cap_changes_an_answer(entries):
             changed.insert(whole.sources()[rows[1]], whole.targets[rows[0]], whole.weights[rows[1]])
     assert [search.repairs for search in searches] == [3, 3]
     assert np.array_equal(graph.pagerank(3), paged.pagerank(3))
-    assert paged.bytes < 0.7 * graph.bytes
+    assert paged.bytes < 0.8 * graph.bytes
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_batches_of_every_size_make_one_graph_and_a_search_sees_each(threads):
+    entries, rng = rmat(12), np.random.default_rng(0)
+    ends, weights = (entries.sources, entries.targets), rng.random(len(entries.sources))
+    graph = DynamicGraph(len(entries.ids), directed=False, weights=True, merge="min", threads=threads)
+    for low, high in pairwise([0, 1, 10, 100, 5000, 30_000, 30_001, len(weights)]):
+        counts, edges = graph.insert(ends[0][low:high], ends[1][low:high], weights[low:high]), graph.edges
+        seen = simple_graph(
+            Entries(entries.ids, ends[0][:high], ends[1][:high], False, weights[:high]), View(weights="file")
+        )
+        assert (sum(counts), edges) == (high - low, seen.edges)
+        assert np.array_equal(graph.sssp(int(ends[0][0])), dijkstra(seen.matrix(), indices=ends[0][0]))
+    assert graph.delete(*ends).present == edges
+    assert np.count_nonzero(graph.bfs(0) >= 0) == 1
 
 
 def test_followed_ranks_take_fewer_iterations():

@@ -15,6 +15,13 @@ experiments:
   # and would take hours to build the starting graph.
   - {workloads: stream, datasets: skewed, systems: networkit, rounds: 1, set: *mixed}
   - {workloads: stream, datasets: skewed, systems: graphblas, rounds: 1, set: {<<: *mixed, deferred: true}}
+  # GraphBLAS is behind SciPy above, and would take minutes here.
+  - {workloads: stream, datasets: skewed, systems: [dynamic, scipy], set: {batch: 100000}}
+  - workloads: stream
+    datasets: CollegeMsg
+    systems: [dynamic, networkit, rustworkx]
+    repeats: 3
+    set: {batch: [1, 10, 100]}
   # The window's edges are replaced three times over.
   - workloads: stream
     datasets: skewed
@@ -33,9 +40,12 @@ targets:
     measure: against-libraries
     workloads: stream
     datasets: skewed
+    of: {pattern: mixed}
     must: 6
     goal: 20
   - {<<: *updates, quantity: first, must: 3, goal: 10}
+  - {<<: *updates, title: "Grown from nothing, against the fastest library", of: {pattern: insert}, must: 4, goal: 12}
+  - {<<: *updates, title: "Small batches, against the fastest library", datasets: CollegeMsg, of: {}, must: 1, goal: 3}
   - title: In place, over the fastest static system
     measure: ratio
     workloads: [bfs, sssp, pagerank]

@@ -13,6 +13,8 @@ from edgemark.graph.csr import VERTEX
 
 # A level goes bottom-up once it has this share of the arcs not yet tried (Beamer, Asanović and Patterson, 2012).
 _BOTTOM_UP_SHARE = 1 / 12
+# The shares of more vertices fit the cache better in single precision. A tolerance needs double.
+_CACHED_VERTICES = 2**17
 
 
 @dataclass
@@ -27,13 +29,13 @@ class Analytics:
     arcs: int
     mask: Mask
 
-    def search(self, source: int, weighted: bool) -> Labels:
+    def search(self, source: int, weighted: bool) -> Array:
         xp = self.backend.xp
         distances = xp.full(self.vertices, np.inf)
         distances[source] = 0
-        labels = Labels(distances, xp.zeros(self.vertices, np.int32), xp.zeros(1, np.int32), int(weighted))
+        labels = Labels.of(xp, distances, weighted)
         self._settle(labels, xp.full(1, source, VERTEX), by_levels=not weighted)
-        return labels
+        return distances
 
     def repair(self, labels: Labels, source: int, suspects: Array, offers: tuple[Array, Array, Array]) -> bool:
         """Bring a search up to date, unless that would cost more than a new one (after Ramalingam and Reps, 1996).
@@ -65,11 +67,11 @@ class Analytics:
         ranks = living.astype(np.float64) / count if ranks is None else ranks
         lists = self.incoming or self.outgoing
         active = xp.flatnonzero(lists.degrees).astype(VERTEX)
+        kind = np.float64 if tolerance or self.vertices <= _CACHED_VERTICES else np.float32
         for _ in range(iterations):
+            shares = (ranks * passed).astype(kind, copy=False)
             everywhere = (1 - damping + damping * ranks[sinks].sum()) / count
-            sums = backend.allreduce(
-                backend.spread(self.incoming is not None, lists, self.mask, ranks * passed, active)
-            )
+            sums = backend.allreduce(backend.spread(self.incoming is not None, lists, self.mask, shares, active))
             sums += everywhere if count == self.vertices else everywhere * living
             ranks, before = sums, ranks
             backend.comm.counters["rounds"] += 1

@@ -10,6 +10,7 @@ from edgemark.engines.dynamic.batch import Array, Batch
 from edgemark.engines.dynamic.blocks import Blocks, Columns, Mask
 from edgemark.engines.dynamic.tier import Tier
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.search.rounds import Search
 
 # PUSH and PULL find the vertices whose distance they shorten. BOTTOM_UP is PULL for a level of a breadth-first search.
 # DEPENDANTS finds those that a vertex's arcs may support, and SUPPORTED those of the given that a nearer one does.
@@ -23,6 +24,10 @@ class Labels(NamedTuple):
     # Its one cell is set if a search meets a negative weight.
     negative: Array
     weighted: int
+
+    @classmethod
+    def of(cls, xp: Any, distances: Array, weighted: bool) -> "Labels":
+        return cls(distances, xp.zeros(len(distances), np.int32), xp.zeros(1, np.int32), int(weighted))
 
 
 class Readable(Protocol):
@@ -64,6 +69,10 @@ class Backend:
     def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> Frontier:
         """A new horizon lies `share` of the way from the least waiting distance to the mean one."""
         raise NotImplementedError
+
+    def search(self, lists: Readable, arcs: int, symmetric: bool, weighted: bool) -> Search | None:
+        """Whole searches in one kernel, where the device has that for these lists. It holds until they next change."""
+        return None
 
     def sweep(self, step: int, lists: Readable, mask: Mask, labels: Labels, vertices: Array, level: float) -> Array:
         """The distinct vertices that a step finds. It leaves no mark set."""

@@ -9,11 +9,14 @@ from edgemark.engines.dynamic.batch import Array, Batch
 from edgemark.engines.dynamic.blocks import Mask
 from edgemark.engines.dynamic.structure import Structure
 
-# Once this share of the arcs has changed, and more than a few, a new search is quicker than a repair.
-_MOST_CHANGED, _FEW = 1 / 32, 1024
+# Noting a batch takes as long as so many more of its rows would. One batch of a few rows is always repaired.
+_ROWS_FOR_A_CALL, _FEW = 128, 64
 
 
 class FollowedSearch:
+    # Once this share of the arcs has changed, a new search is quicker than a repair.
+    most_changed = 1 / 128
+
     def __init__(self, graph: Structure, mask: Mask, source: int, weighted: bool) -> None:
         self.graph, self.mask, self.source, self.weighted = graph, mask, source, weighted
         # None while a new search is due.
@@ -22,13 +25,14 @@ class FollowedSearch:
         self.touched: list[Array] = []
         self.tight: list[Array] = []
         self.rows = self.repairs = 0
-        graph.watchers.add(self)
 
     def before(self, arcs: Batch) -> None:
         graph, xp = self.graph, self.graph.xp
-        self.rows += arcs.size
-        if self.labels is None or self.rows > max(_MOST_CHANGED * graph.arcs / graph.backend.comm.size, _FEW):
+        self.rows += arcs.size + _ROWS_FOR_A_CALL
+        most = max(self.most_changed * graph.arcs / graph.backend.comm.size, _ROWS_FOR_A_CALL + _FEW)
+        if self.labels is None or self.rows > most:
             self.labels, self.touched, self.tight = None, [], []
+            graph.watchers.discard(self)
             return
         self.labels = self._widened(self.labels)
         here, there = (self.labels.distances[arcs.ends[:, end]] for end in (0, 1))
@@ -45,8 +49,10 @@ class FollowedSearch:
         if graph.backend.count(labels is None) == 0 and labels and self._repair(labels):
             self.repairs += 1
         else:
-            labels = graph.analytics(self.mask).search(self.source, self.weighted)
+            distances = graph.distances(self.mask, self.source, self.weighted)
+            labels = Labels.of(graph.xp, distances, self.weighted)
         self.labels, self.touched, self.tight, self.rows = labels, [], [], 0
+        graph.watchers.add(self)
         return labels.distances
 
     def _repair(self, labels: Labels) -> bool:

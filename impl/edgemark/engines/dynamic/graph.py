@@ -15,7 +15,7 @@ from edgemark.engines.dynamic.host import Host
 from edgemark.engines.dynamic.queries import Queries
 from edgemark.engines.dynamic.saving import Saved, on_all, save
 from edgemark.engines.dynamic.structure import Structure
-from edgemark.graph.csr import MOST_VERTICES, VERTEX, Graph, frozen
+from edgemark.graph.csr import MOST_VERTICES, VERTEX, Graph
 from edgemark.graph.entries import check_memory
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.mpi.comm import Comm
@@ -26,8 +26,8 @@ MERGE = Parameter(str, "last", "how the weight of a repeated edge joins the old 
 _VERTICES = Parameter(int, None, "", least=0, below=MOST_VERTICES + 1)
 _BYTES_PER_ID = 32
 _LOADED_ARCS = 2**22
-_IDS = np.dtype(np.int32), np.dtype(np.int64)
-_PLAIN_TYPES, _NO_WEIGHTS = (_IDS, _IDS, (np.dtype(np.float64),)), np.empty(0)
+_IDS, _REAL = (np.dtype(np.int32), np.dtype(np.int64)), np.dtype(np.float64)
+_MERGE_NUMBERS = {name: number for number, name in enumerate(MERGES)}
 
 
 class Counts(NamedTuple):
@@ -65,7 +65,7 @@ class DynamicGraph(Queries):
             raise InputError(f"there is no folder '{folder}' for the lists that are not resident")
         backend, columns = new_backend(comm, threads, device), Columns(*map(int, self._kept.values()))
         self._graph = Structure(backend, self.directed, columns, cap, None if folder is None else Path(folder))
-        self._is_plain = backend.xp is np and backend.comm.size == 1 and not (times or types)
+        self._is_plain = backend.xp is np and backend.comm.size == 1 and cap is None and not (times or types)
         self._graph.insert_vertices(backend.xp.arange(count, dtype=VERTEX))
 
     @classmethod
@@ -100,16 +100,16 @@ class DynamicGraph(Queries):
 
     def insert(self, sources: Any, targets: Any, weights: Any = None, times: Any = None, types: Any = None) -> Counts:
         """Add the edges that are absent, and merge the others."""
-        return self._change(INSERT, (sources, targets, types), (weights, times, times), self.merge)
+        return self._change(INSERT, self.merge, sources, targets, weights, times, types)
 
     def update(
         self, sources: Any, targets: Any, weights: Any = None, times: Any = None, types: Any = None, merge: str = "last"
     ) -> Counts:
         """Merge into the edges that are present, and add none."""
-        return self._change(UPDATE, (sources, targets, types), (weights, times, times), MERGE.parse("merge", merge))
+        return self._change(UPDATE, MERGE.parse("merge", merge), sources, targets, weights, times, types)
 
     def delete(self, sources: Any, targets: Any, types: Any = None) -> Counts:
-        return self._change(DELETE, (sources, targets, types), (), self.merge)
+        return self._change(DELETE, self.merge, sources, targets, None, None, types)
 
     def insert_vertices(self, ids: Any) -> None:
         """An id that is in use already stays as it is."""
@@ -127,31 +127,45 @@ class DynamicGraph(Queries):
         """Pack the lists now, as happens by itself when the pool is full or mostly free."""
         for lists in self._graph.sides:
             lists.compact()
+        self._graph.note_change()
 
-    def _change(self, action: int, ends: tuple[Any, Any, Any], values: tuple[Any, ...], merge: str) -> Counts:
-        if (arcs := self._plainly(ends, values)) is not None:
-            rows, hits = self._graph.change(action, arcs, MERGES.index(merge), mirrored=True)
-            return Counts(hits, rows - hits, len(ends[0]) - rows)
-        batch, loops = self._checked(ends, values, needs_living=action == INSERT)
-        rows, hits = self._graph.change(action, batch, MERGES.index(merge))
-        return Counts(hits, rows - hits, self._graph.backend.count(loops))
+    def _change(
+        self, action: int, merge: str, sources: Any, targets: Any, weights: Any, times: Any, types: Any
+    ) -> Counts:
+        """A batch in the commonest form is checked by a kernel. Any other, and any fault, is left to `_checked`."""
+        graph, rule = self._graph, _MERGE_NUMBERS[merge]
+        if (
+            self._is_plain
+            and times is types is None
+            and type(sources) is type(targets) is np.ndarray
+            and sources.dtype in _IDS
+            and targets.dtype in _IDS
+            and sources.shape == targets.shape == (sources.size,)
+            and (weights is None if action == DELETE or not graph.columns.weighted else _are_weights(weights, sources))
+            and (counts := self._change_plainly(action, rule, sources, targets, weights))
+        ):
+            return counts
+        values = () if action == DELETE else (weights, times, times)
+        batch, loops = self._checked((sources, targets, types), values, needs_living=action == INSERT)
+        rows, hits = graph.change(action, batch, rule)
+        return Counts(hits, rows - hits, graph.backend.count(loops))
 
-    def _plainly(self, ends: tuple[Any, Any, Any], values: tuple[Any, ...]) -> Batch | None:
-        """The arcs of a batch in the commonest form, in one pass. Any other, and any fault, is left to `_checked`."""
-        graph, (sources, targets, types), (weights, times, _) = self._graph, ends, values or (None, None, None)
-        given = (sources, targets) if weights is None else (sources, targets, weights)
-        if not self._is_plain or types is not None or times is not None:
+    def _change_plainly(
+        self, action: int, merge: int, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None
+    ) -> Counts | None:
+        graph, lists, directed, rows = self._graph, self._graph.outgoing, self.directed, len(sources)
+        if rows < lists.workers.least_work and not (graph.watchers or (directed and graph.incoming)):
+            arcs, hits = small.change_edges(
+                lists.books, graph.living, directed, action, merge, sources, targets, weights
+            )
+            if hits != small.UNDONE:
+                graph.note_change(action, arcs, hits)
+                edges, hits = (arcs, hits) if directed else (arcs // 2, hits // 2)
+                return Counts._make((hits, edges - hits, rows - edges))
+        if (batch := lists.packed(sources, targets, weights, graph.living, directed)) is None:
             return None
-        if values and (weights is not None) != self._kept["weights"]:
-            return None
-        for column, kinds in zip(given, _PLAIN_TYPES, strict=False):
-            if type(column) is not np.ndarray or column.dtype not in kinds or column.shape != (sources.size,):
-                return None
-        most = len(sources) if self.directed else 2 * len(sources)
-        arcs = np.empty((most, 2), VERTEX), np.empty((most, len(given) - 2))
-        columns = map(frozen, (sources, targets, _NO_WEIGHTS if weights is None else weights))
-        count = small.pack(*columns, graph.living, self.directed, *arcs)
-        return None if count == small.UNDONE else Batch(arcs[0][:count], arcs[1][:count])
+        edges, hits = graph.change(action, batch, merge, mirrored=True)
+        return Counts(hits, edges - hits, rows - edges)
 
     def _checked(
         self, ends: tuple[Any, Any, Any], values: tuple[Any, ...], needs_living: bool = True
@@ -175,6 +189,10 @@ class DynamicGraph(Queries):
         backend = self._graph.backend
         own = on_all(backend.comm, lambda: whole_numbers(backend.xp, "vertex ids", ids, below))
         return backend.xp.unique(backend.allgatherv(own.astype(VERTEX)))
+
+
+def _are_weights(given: Any, sources: np.ndarray) -> bool:
+    return type(given) is np.ndarray and given.dtype == _REAL and given.shape == sources.shape
 
 
 def new_backend(comm: Any, threads: int | None, device: str) -> Backend:

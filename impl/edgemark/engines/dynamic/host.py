@@ -10,9 +10,11 @@ from edgemark.engines.dynamic.backend import Backend, Labels, Readable
 from edgemark.engines.dynamic.blocks import Blocks, Columns, Mask
 from edgemark.engines.dynamic.lists import FileLists, Lists
 from edgemark.engines.dynamic.paging import PagedLists
-from edgemark.graph.csr import VERTEX
+from edgemark.graph.csr import VERTEX, frozen
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import ThreadPool
+from edgemark.parallel.search.adjacency import Adjacency
+from edgemark.parallel.search.rounds import Search
 
 # Work on fewer arcs is done sooner than a thread wakes.
 _WORTH_SHARING = 8192
@@ -29,9 +31,16 @@ class Host(Backend):
         return FileLists(vertices, columns, self.workers, folder) if far else Lists(vertices, columns, self.workers)
 
     def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> "_Frontier":
-        alone = self.comm.size == 1 and not isinstance(lists, PagedLists)
-        blocks = next(lists.visit(np.empty(0, VERTEX)))[0] if alone else None
-        return _Frontier(blocks, mask, labels, share, 4 * self.workers.least_work)
+        return _Frontier(self._whole(lists), mask, labels, share, 4 * self.workers.least_work)
+
+    def search(self, lists: Readable, arcs: int, symmetric: bool, weighted: bool) -> Search | None:
+        if (blocks := self._whole(lists)) is None:
+            return None
+        heads = blocks.heads if blocks.csr else blocks.heads.reshape(-1, 2)
+        arrays = frozen(heads), frozen(blocks.words.view(np.uint32)), frozen(blocks.reals)
+        adjacency = Adjacency(*arrays, len(lists.degrees), arcs, 1 + blocks.typed)
+        kind, stride = (np.float64, None) if weighted else (np.uint32, 1)
+        return Search(adjacency, symmetric, np.dtype(kind), stride, self.workers.threads)
 
     def sweep(
         self, step: int, lists: Readable, mask: Mask, labels: Labels, vertices: np.ndarray, level: float
@@ -69,6 +78,11 @@ class Host(Backend):
         np.minimum.at(distances, vertices, offers[better])
         vertices.sort()
         return vertices[np.diff(vertices, prepend=-1) != 0]
+
+    def _whole(self, lists: Readable) -> Blocks | None:
+        """The blocks, if this process has all of the graph's in memory."""
+        alone = self.comm.size == 1 and not isinstance(lists, PagedLists)
+        return next(lists.visit(np.empty(0, VERTEX)))[0] if alone else None
 
     def _threads(self, lists: Readable, vertices: np.ndarray) -> int:
         many = len(vertices) >= self.workers.least_work

@@ -10,61 +10,132 @@ import numpy as np
 
 from edgemark.engines.dynamic import pool, small, updates
 from edgemark.engines.dynamic.batch import Batch
-from edgemark.engines.dynamic.blocks import INSERT, Blocks, Columns, is_sparse
+from edgemark.engines.dynamic.blocks import FIND, INSERT, Blocks, Columns, is_sparse
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
 from edgemark.graph.csr import VERTEX
+from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.pool import ThreadPool
+from edgemark.parallel.threads import in_threads
 
-_NOTHING_MET = np.empty(0, bool)
 # The words of a file that one step of a move has mapped.
 _WINDOW = 2**20
 # Moving a list costs about as much as this many of its arcs do, and one update as much again.
 _ARCS_FOR_A_LIST = 16
+# For each thread. Lists with an index take several times as long for their size.
+_PIECES = 4
 
 
 class Lists(Tier):
+    """The pool has room to double. The system gives it a page only once that is written."""
+
     reuses_blocks = True
 
     def __init__(self, vertices: int, columns: Columns, workers: ThreadPool) -> None:
-        self.workers = workers
+        self.workers, self.books, self.free = workers, np.zeros(small.BOOKS, np.int64), np.empty(SIZE_CLASSES, np.int64)
         super().__init__(vertices, columns)
 
+    @property
+    def blocks(self) -> Blocks:
+        return self._blocks
+
+    @blocks.setter
+    def blocks(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        arrays = [cell for array in (blocks.heads, blocks.reals, self.free) for cell in (array.ctypes.data, len(array))]
+        self.books[small.HEADS :] = *arrays, blocks.weighted, blocks.timed, blocks.typed, blocks.indexed_from
+
+    @property
+    def top(self) -> int:
+        return int(self.books[small.TOP])
+
+    @top.setter
+    def top(self, top: int) -> None:
+        self.books[small.TOP] = top
+
+    @property
+    def live(self) -> int:
+        return int(self.books[small.LIVE])
+
+    @live.setter
+    def live(self, live: int) -> None:
+        self.books[small.LIVE] = live
+
+    @property
+    def bytes(self) -> int:
+        return int(self.blocks.heads.nbytes + self.top * self.blocks.words.itemsize)
+
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
-        if met is None and self.reuses_blocks and batch.size < self.workers.least_work:
-            hits, self.top, grown = small.change(self.blocks, self.free, self.top, action, merge, *batch)
-            if hits != small.UNDONE:
-                self.live += grown
-                if grown < 0:
-                    self._pack_if_sparse()
-                return int(hits)
-        return self._apply_in_threads(action, batch, merge, met)
-
-    def _apply_in_threads(self, action: int, batch: Batch, merge: int, met: np.ndarray | None) -> int:
-        threads, marks = self.workers.threads_for(batch.size), _NOTHING_MET if met is None else met
-        inserting = action == INSERT
-
-        def plan(thread: int) -> tuple[np.ndarray, np.ndarray]:
-            mine, crowded = np.empty(batch.size, np.int64), np.empty((batch.size if inserting else 0, 2), np.int64)
-            counts = updates.plan(self.blocks.heads, batch.ends, thread, threads, inserting, mine, crowded)
-            return mine[: counts[0]], crowded[: counts[1]]
+        is_small = met is None and self.reuses_blocks and batch.size < self.workers.least_work
+        if is_small and (hits := small.change(self.books, action, merge, *batch)) != small.UNDONE:
+            return int(hits)
+        threads = self.workers.threads_for(batch.size)
+        bounds = np.arange(threads + 1) * batch.size // threads
+        if action != FIND:  # Threads that only read may share a vertex.
+            batch, bounds = self._dealt(batch, bounds)
+        parts = [slice(*ends) for ends in pairwise(bounds.tolist())]
+        grown = self._make_room([batch.ends[part] for part in parts]) if action == INSERT else None
 
         def apply(thread: int) -> tuple[int, np.ndarray]:
-            hits, sparse = updates.apply(self.blocks, action, merge, *batch, rows[thread], marks)
-            return hits, rows[thread][:sparse]
+            ends, values = batch.ends[parts[thread]], batch.values[parts[thread]]
+            emptied, marks = np.empty(len(ends), VERTEX), np.empty(0, bool) if met is None else met[parts[thread]]
+            hits, sparse = updates.apply(self.blocks, action, merge, ends, values, emptied, marks)
+            return hits, emptied[:sparse]
 
-        rows, crowded = zip(*self.workers.each(plan, threads), strict=True)
-        if growing := any(map(len, crowded)):
-            grown, capacities = np.concatenate(crowded).T
-            self.place(grown.astype(VERTEX), capacities.copy(), self)
-        hits, sparse = zip(*self.workers.each(apply, threads), strict=True)
-        if growing:  # Room was made for repeats too.
-            sparse = (grown[is_sparse(self.degrees[grown], capacities)],)
-        if any(map(len, sparse)):
-            shrunk = np.unique(np.concatenate(sparse)).astype(VERTEX)
-            capacities = self.degrees[shrunk].astype(np.int64)
+        counts, emptied = zip(*self.workers.each(apply, threads), strict=True)
+        if grown is None:
+            sparse = np.unique(np.concatenate(emptied))
+        else:  # Room was made for repeats too.
+            sparse = grown[0][is_sparse(self.degrees[grown[0]], grown[1])]
+        if action != FIND:
+            capacities = self.degrees[sparse].astype(np.int64)
             pool.fit(capacities)
-            self._shrink(shrunk, capacities)
-        return sum(hits)
+            self._shrink(sparse, capacities)
+        return sum(counts)
+
+    def packed(
+        self, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, living: np.ndarray, directed: bool
+    ) -> Batch | None:
+        """The arcs of these edges, as `small.pack` writes them, or None."""
+        threads, arcs = self.workers.threads_for(len(sources)), 1 if directed else 2
+        batch = Batch(
+            np.empty((arcs * len(sources), 2), VERTEX), np.empty((arcs * len(sources), int(weights is not None)))
+        )
+
+        def pack(thread: int) -> Batch | None:
+            low, high = len(sources) * thread // threads, len(sources) * (thread + 1) // threads
+            given = sources[low:high], targets[low:high], None if weights is None else weights[low:high]
+            ends, values = batch.ends[arcs * low :], batch.values[arcs * low :]
+            count = small.pack(*given, living, directed, ends, values)
+            return None if count == small.UNDONE else Batch(ends[:count], values[:count])
+
+        parts = [part for part in self.workers.each(pack, threads) if part is not None]
+        if len(parts) < threads:
+            return None
+        return batch if sum(part.size for part in parts) == batch.size else Batch.joined(np, parts)
+
+    def _dealt(self, batch: Batch, bounds: np.ndarray) -> tuple[Batch, np.ndarray]:
+        """The rows by group, and bounds near the given ones that part no group."""
+        parts, threads = [slice(*ends) for ends in pairwise(bounds.tolist())], len(bounds) - 1
+        sizes, dealt = np.zeros((threads, updates.GROUPS), np.int64), Batch(*map(np.empty_like, batch))
+        self.workers.each(lambda thread: updates.count_groups(batch.ends[parts[thread]], sizes[thread]), threads)
+        starts = offsets_of(sizes.T.ravel())
+        nexts = starts[:-1].reshape(-1, threads).T.copy()
+        self.workers.each(
+            lambda t: updates.deal(batch.ends[parts[t]], batch.values[parts[t]], nexts[t], *dealt), threads
+        )
+        return dealt, starts[::threads][starts[::threads].searchsorted(bounds)]
+
+    def _make_room(self, parts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vertices whose lists grew for these threads' arcs, and their capacities."""
+
+        def plan(thread: int) -> np.ndarray:
+            crowded = np.empty((min(len(parts[thread]), len(self.heads) + 1), 2), np.int64)
+            return crowded[: updates.plan(self.blocks.heads, parts[thread], crowded)]
+
+        crowded = np.concatenate(self.workers.each(plan, len(parts)))
+        grown, capacities = crowded[:, 0].astype(VERTEX), crowded[:, 1].copy()
+        self.place(grown, capacities, self)
+        return grown, capacities
 
     def arcs(self, vertices: np.ndarray) -> Batch:
         batch = Batch.blank(np, self.degrees[vertices].sum(), self.columns)
@@ -73,7 +144,13 @@ class Lists(Tier):
 
     def _adopt(self, blocks: Blocks, live: int) -> None:
         super()._adopt(blocks, live)
-        self.free = np.full(SIZE_CLASSES, pool.NO_BLOCK)
+        self.free.fill(pool.NO_BLOCK)
+
+    def _room_for(self, live: int) -> int:
+        return 2 * (live + max(len(self.heads), 2**13))
+
+    def _is_wasteful(self) -> bool:
+        return small.is_wasteful(self.top, self.live, len(self.heads))
 
     def _claim(self, capacities: np.ndarray, starts: np.ndarray) -> tuple[int, int]:
         top, claimed = pool.claim(self.blocks, self.free, self.top, capacities, starts)
@@ -95,8 +172,9 @@ class Lists(Tier):
         elif len(vertices):
             work = np.cumsum(capacities + _ARCS_FOR_A_LIST)
             threads = self.workers.threads_for(work[-1] // _ARCS_FOR_A_LIST)
-            bounds = work.searchsorted(np.arange(threads + 1) * work[-1] // threads, "right")
-            self.workers.each(lambda thread: move(bounds[thread], bounds[thread + 1]), threads)
+            pieces = 1 if threads == 1 else _PIECES * threads
+            bounds = work.searchsorted(np.arange(pieces + 1) * work[-1] // pieces, "right").tolist()
+            list(in_threads(lambda ends: move(*ends), list(pairwise(bounds)), threads))
 
 
 class FileLists(Lists):
@@ -116,7 +194,10 @@ class FileLists(Lists):
         return kept, np.concatenate([kept, added])
 
     def _room_for(self, live: int) -> int:
-        return 2 * super()._room_for(live) + 2**12
+        return 2 * Tier._room_for(self, live) + 2**12
+
+    def _is_wasteful(self) -> bool:
+        return Tier._is_wasteful(self)
 
     def _memory(self, reals: int) -> np.ndarray:
         with tempfile.TemporaryFile(dir=self.folder) as file:

@@ -11,7 +11,7 @@ from edgemark.engines.dynamic.batch import MOST_TYPES, Array, Batch, checked, wh
 from edgemark.engines.dynamic.blocks import Mask
 from edgemark.engines.dynamic.following import FollowedRanks, FollowedSearch, enough_iterations, seen_arcs
 from edgemark.engines.dynamic.saving import edge_pieces, on_all
-from edgemark.engines.dynamic.structure import Structure
+from edgemark.engines.dynamic.structure import Structure, as_depths
 from edgemark.graph.csr import Graph
 from edgemark.graph.entries import Entries
 from edgemark.graph.views import View, simple_graph
@@ -46,7 +46,7 @@ class Queries:
 
     @property
     def bytes(self) -> int:
-        """All that the ranks have allocated for the graph, spare room included, but not the far tier's lists."""
+        """All the memory that the ranks hold for the graph, free blocks included, but not the far tier's lists."""
         return self._graph.bytes
 
     def vertex_ids(self) -> np.ndarray:
@@ -79,13 +79,12 @@ class Queries:
 
     def bfs(self, source: int, *, window: Window | None = None, types: Any = None) -> np.ndarray:
         """Hops, or -1."""
-        analytics = self._graph.analytics(self._mask(window, types))
-        return self._depths(analytics.search(self._source(source), weighted=False).distances)
+        return self._answer(self._graph.depths(self._mask(window, types), self._source(source)))
 
     def sssp(self, source: int, *, window: Window | None = None, types: Any = None) -> np.ndarray:
         """Distances, or infinity. Without weights, an edge has length 1."""
-        analytics = self._graph.analytics(self._mask(window, types))
-        return self._answer(analytics.search(self._source(source), bool(self._graph.columns.weighted)).distances)
+        weighted = bool(self._graph.columns.weighted)
+        return self._answer(self._graph.distances(self._mask(window, types), self._source(source), weighted))
 
     def pagerank(
         self,
@@ -106,7 +105,7 @@ class Queries:
 
     def follow_bfs(self, source: int, *, window: Window | None = None, types: Any = None) -> Callable[[], np.ndarray]:
         search = FollowedSearch(self._graph, self._mask(window, types), self._source(source), weighted=False)
-        return lambda: self._depths(self._followed(search))
+        return lambda: self._answer(as_depths(self._graph.xp, self._followed(search)))
 
     def follow_sssp(self, source: int, *, window: Window | None = None, types: Any = None) -> Callable[[], np.ndarray]:
         weighted = bool(self._graph.columns.weighted)
@@ -126,9 +125,6 @@ class Queries:
 
     def _answer(self, values: Array) -> np.ndarray:
         return self._graph.backend.get(values[: self._graph.ids])
-
-    def _depths(self, distances: Array) -> np.ndarray:
-        return self._answer(self._graph.xp.where(distances == np.inf, -1, distances).astype(np.int32))
 
     def _source(self, given: int) -> int:
         source = int(_WHOLE.parse("source", given))

@@ -21,6 +21,7 @@ class StaticGraph(Queries):
         self._graph = structure = Structure(backend, graph.directed, columns)
         structure.insert_vertices(backend.xp.arange(graph.vertices, dtype=VERTEX))
         structure.outgoing, structure.arcs = _Rows(backend, graph, columns), graph.arcs
+        structure.is_signed = graph.weights is not None and bool(graph.weights.min(initial=0) < 0)
         structure.incoming = None if graph.directed else structure.outgoing
 
 

@@ -11,9 +11,10 @@ import numpy as np
 from edgemark.engines.dynamic.analytics import Analytics
 from edgemark.engines.dynamic.backend import Backend
 from edgemark.engines.dynamic.batch import Array, Batch
-from edgemark.engines.dynamic.blocks import DELETE, FIND, INSERT, Columns, Mask
+from edgemark.engines.dynamic.blocks import DELETE, FIND, INSERT, UPDATE, Columns, Mask
 from edgemark.engines.dynamic.paging import PagedLists
 from edgemark.graph.csr import VERTEX
+from edgemark.parallel.search.rounds import Search
 
 _PIECE = 2**21
 
@@ -31,15 +32,15 @@ class Structure:
         self.backend, self.xp = backend, backend.xp
         self.directed, self.columns, self.cap, self.folder = directed, columns, cap, folder
         # For each id that there is room for. Those in use are below `ids`.
-        self._living = self.xp.zeros(0, bool)
+        self._living = self.living = self.xp.zeros(0, bool)
         self.ids = self.vertices = self.arcs = self.changes = 0
         self.outgoing = self._new_lists(cap)
         self.incoming = None if directed else self.outgoing
         self.watchers: WeakSet[Watcher] = WeakSet()
-
-    @property
-    def living(self) -> Array:
-        return self._living[: self.ids]
+        # Whether the host has ever stored a negative weight, which only the search in steps can report.
+        self.is_signed = False
+        # For the graph as it now is, with weights and without.
+        self._searches: dict[bool, Search | None] = {}
 
     @property
     def sides(self) -> list[Any]:
@@ -59,8 +60,14 @@ class Structure:
                 lists.extend(len(living))
             self._living = living
         self.vertices += len(ids) - int(self._living[ids].sum())
-        self._living[ids], self.ids = True, needed
+        self._living[ids], self.ids, self.living = True, needed, self._living[:needed]
+        self.note_change()
+
+    def note_change(self, action: int = UPDATE, rows: int = 0, hits: int = 0) -> None:
+        """So many arcs of all ranks were given, and so many of them were there."""
+        self.arcs += rows - hits if action == INSERT else -hits if action == DELETE else 0
         self.changes += 1
+        self._searches.clear()
 
     def delete_vertices(self, ids: Array) -> None:
         """The ids are distinct, living, and the same on all ranks."""
@@ -79,16 +86,17 @@ class Structure:
         The batch has no loop. If it is `mirrored`, it or a later one has the other arc of each undirected edge.
         """
         arcs = self.backend.routed(batch if self.directed or mirrored else batch.both_ways(self.xp))
-        for watcher in self.watchers or ():
+        for watcher in list(self.watchers):
             watcher.before(arcs)
+        if self.xp is np and self.columns.weighted and action != DELETE:
+            self.is_signed |= bool(arcs.values[:, 0].min(initial=0) < 0)
         hits = self.outgoing.apply(action, arcs, merge)
         if self.directed and self.incoming:
             self.incoming.apply(action, self.backend.routed(batch.reversed()), merge)
         rows = arcs.size
         if self.backend.comm.size > 1:
             rows, hits = self.backend.comm.allreduce(np.array([rows, hits])).tolist()
-        self.arcs += rows - hits if action == INSERT else -hits if action == DELETE else 0
-        self.changes += 1
+        self.note_change(action, rows, hits)
         return (rows, hits) if self.directed else (rows // 2, hits // 2)
 
     def find(self, ends: Array) -> tuple[Array, Array]:
@@ -128,6 +136,26 @@ class Structure:
         """Its arrays cover every id that there is room for."""
         return Analytics(self.backend, self.outgoing, self.incoming, len(self._living), self.arcs, mask)
 
+    def depths(self, mask: Mask, source: int) -> Array:
+        """Hops, or -1."""
+        if search := self._search(mask, weighted=False):
+            return search.run(np.array([source], np.uint32), 0, 2**32 - 1)[0].view(np.int32)
+        return as_depths(self.xp, self.analytics(mask).search(source, weighted=False))
+
+    def distances(self, mask: Mask, source: int, weighted: bool) -> Array:
+        if not (search := self._search(mask, weighted)):
+            return self.analytics(mask).search(source, weighted)
+        if weighted:
+            return search.run(np.array([source], np.uint32), 0, np.inf)[0]
+        return np.where((depths := self.depths(mask, source)) < 0, np.inf, depths)
+
+    def _search(self, mask: Mask, weighted: bool) -> Search | None:
+        if mask.by_time or mask.by_type or (weighted and self.is_signed):
+            return None
+        if weighted not in self._searches:
+            self._searches[weighted] = self.backend.search(self.outgoing, self.arcs, not self.directed, weighted)
+        return self._searches[weighted]
+
     def pagerank(self, mask: Mask, ranks: Array | None, iterations: int, damping: float, tolerance: float) -> Array:
         return self.analytics(mask).pagerank(self._living, ranks, iterations, damping, tolerance)
 
@@ -142,3 +170,7 @@ class Structure:
             return near
         far = self.backend.tier(len(self._living), self.columns, True, self.folder)
         return PagedLists(self.backend, near, far, cap)
+
+
+def as_depths(xp: Any, distances: Array) -> Array:
+    return xp.where(distances == np.inf, -1, distances).astype(np.int32)

@@ -7,10 +7,12 @@ import numpy as np
 from edgemark.engines.dynamic.backend import BOTTOM_UP, DEPENDANTS, PULL, PUSH, Labels
 from edgemark.engines.dynamic.blocks import Blocks, Mask, column_at, is_seen, list_of
 from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch
-from edgemark.parallel.jit.kernels import inlined, kernel
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.pool import claim
 
 _AHEAD = 4
+# In words: a cache line, and how far ahead a list is loaded.
+_LINE, _STREAMED = 16, 80
 
 
 @kernel(allocates=False)
@@ -185,13 +187,17 @@ def spread(
     first, stop = claim(jobs, thread)
     while first < stop:
         for turn in range(first, stop):
-            prefetch(blocks.words, list_of(blocks, vertices[min(turn + 2 * _AHEAD, len(vertices) - 1)])[0])
+            later, length, _ = list_of(blocks, vertices[min(turn + 3 * _AHEAD, len(vertices) - 1)])
+            for place in range(0, _STREAMED, _LINE):
+                prefetch(blocks.words, later + min(place, length))
             vertex = np.uint32(vertices[turn])
             start, degree, capacity = list_of(blocks, vertex)
-            if pulling:
+            if pulling and not masked:
+                sums[vertex] += _sum_of(shares, blocks.words, start, start + degree)
+            elif pulling:
                 total = 0.0
                 for place in range(degree):
-                    if not masked or is_seen(blocks, mask, start, capacity, place):
+                    if is_seen(blocks, mask, start, capacity, place):
                         total += shares[np.uint32(blocks.words[np.uint64(start + place)])]
                 sums[vertex] += total
             else:
@@ -200,3 +206,19 @@ def spread(
                     if not masked or is_seen(blocks, mask, start, capacity, place):
                         sums[np.uint32(blocks.words[np.uint64(start + place)])] += share
         first, stop = claim(jobs, thread)
+
+
+@inlined
+def _sum_of(shares: np.ndarray, words: np.ndarray, start: int, stop: int) -> float:
+    """Four at a time, so that no load waits for a sum, and the end of most lists is no surprise."""
+    a = b = c = d = 0.0
+    for turn in span(0, stop - start >> 2):
+        four = np.uint64(start) + np.uint64(4) * turn
+        prefetch(words, four + np.uint64(_STREAMED))
+        a += shares[np.uint32(words[four])]
+        b += shares[np.uint32(words[four + np.uint64(1)])]
+        c += shares[np.uint32(words[four + np.uint64(2)])]
+        d += shares[np.uint32(words[four + np.uint64(3)])]
+    for back in range(3 if stop > start else 0):
+        a += shares[np.uint32(words[np.uint64(max(stop - 1 - back, start))])] * (back < stop - start & 3)
+    return a + b + c + d

@@ -80,11 +80,11 @@ class Tier:
 
     def _shrink(self, vertices: Array, capacities: Array) -> None:
         self.place(vertices, capacities, self)
-        self._pack_if_sparse()
-
-    def _pack_if_sparse(self) -> None:
-        if len(self.blocks.words) > 1.25 * self._room_for(self.live):
+        if self._is_wasteful():
             self.compact()
+
+    def _is_wasteful(self) -> bool:
+        return bool(len(self.blocks.words) > 1.25 * self._room_for(self.live))
 
     def _repack(self, vertices: Array, capacities: Array, source: "Tier") -> None:
         """Move all lists to a new pool, those of `vertices` from `source`. Until that is done, the old one is whole."""

@@ -1,6 +1,7 @@
 """A batch on the CPU. Each thread takes the arcs of its own vertices, in order of arrival, so none needs a lock.
 
-A repeat within the batch finds the arc that came before it, so consolidation needs no sort.
+A large batch is first dealt into groups of sources, whose lists then stay in the cache while they are changed. A
+repeat within the batch finds the arc that came before it, so consolidation needs no sort.
 """
 
 import numpy as np
@@ -27,52 +28,72 @@ from edgemark.engines.dynamic.blocks import (
     write_arc,
 )
 from edgemark.parallel.jit.intrinsics import prefetch
-from edgemark.parallel.jit.kernels import inlined, kernel
+from edgemark.parallel.jit.kernels import inlined, kernel, span
 
+GROUPS = 256
 _AHEAD = 6
 _WORDS_IN_LINE = 16
 
 
+@inlined
+def _group(source: int) -> int:
+    """Neighbouring ids stay together, as their heads and blocks do."""
+    return np.uint32(source) >> np.uint32(7) & np.uint32(GROUPS - 1)  # type: ignore[return-value]
+
+
 @kernel(allocates=False)
-def plan(
-    heads: np.ndarray, ends: np.ndarray, thread: int, threads: int, growing: bool, mine: np.ndarray, crowded: np.ndarray
-) -> tuple[int, int]:
-    """List this thread's rows of a batch, and each vertex that they may overfill, with the capacity that it needs."""
-    count = overfull = 0
+def count_groups(ends: np.ndarray, sizes: np.ndarray) -> None:
+    for row in span(0, len(ends)):
+        sizes[_group(ends[row, 0])] += 1
+
+
+@kernel(allocates=False)
+def deal(ends: np.ndarray, values: np.ndarray, nexts: np.ndarray, to_ends: np.ndarray, to_values: np.ndarray) -> None:
+    """Copy each row to its group's next place."""
+    for row in span(0, len(ends)):
+        group = _group(ends[row, 0])
+        place, nexts[group] = np.uint64(nexts[group]), nexts[group] + 1
+        to_ends[place, 0], to_ends[place, 1] = ends[row, 0], ends[row, 1]
+        if ends.shape[1] > 2:
+            to_ends[place, 2] = ends[row, 2]
+        for column in span(0, values.shape[1]):
+            to_values[place, column] = values[row, column]
+
+
+@kernel(allocates=False)
+def plan(heads: np.ndarray, ends: np.ndarray, crowded: np.ndarray) -> int:
+    """List each vertex that inserting these rows may overfill, with the capacity that it needs, and count them.
+
+    A list that grows gains half its size, so that an arc moves about twice in all.
+    """
+    overfull = 0
     for row in range(len(ends)):
-        mine[count] = row
-        # Four heads share a cache line, and so a thread.
-        count += ((ends[row, 0] >> 2) * 0x9E3779B1 & 0xFFFFFFFF) * threads >> 32 == thread
-    if growing:
-        for turn in range(count):
-            prefetch(heads, 2 * ends[mine[min(turn + 4 * _AHEAD, count - 1)], 0])
-            vertex = ends[mine[turn], 0]
-            sizes = heads[2 * vertex + 1]
-            heads[2 * vertex + 1] = sizes + 1
-            crowded[overfull, 0] = vertex
-            overfull += sizes & 0xFFFFFFFF == sizes >> 32
-        for turn in range(overfull):
-            crowded[turn, 1] = capacity_for(heads[2 * crowded[turn, 0] + 1] & 0xFFFFFFFF)
-        for turn in range(count):
-            heads[2 * ends[mine[turn], 0] + 1] -= 1
-    return count, overfull
+        prefetch(heads, 2 * ends[min(row + 4 * _AHEAD, len(ends) - 1), 0])
+        sizes = heads[np.uint64(2 * ends[row, 0] + 1)]
+        heads[np.uint64(2 * ends[row, 0] + 1)], crowded[overfull, 0] = sizes + 1, ends[row, 0]
+        overfull += sizes & 0xFFFFFFFF == sizes >> 32
+    for turn in range(overfull):
+        sizes = heads[2 * crowded[turn, 0] + 1]
+        crowded[turn, 1] = capacity_for(max(sizes & 0xFFFFFFFF, (sizes >> 32) * 5 // 4))
+    for row in span(0, len(ends)):
+        heads[np.uint64(2 * ends[row, 0] + 1)] -= 1
+    return overfull
 
 
 @kernel(allocates=False)
 def apply(
-    blocks: Blocks, action: int, merge: int, ends: np.ndarray, values: np.ndarray, mine: np.ndarray, met: np.ndarray
+    blocks: Blocks, action: int, merge: int, ends: np.ndarray, values: np.ndarray, emptied: np.ndarray, met: np.ndarray
 ) -> tuple[int, int]:
-    """Return how many of the rows `mine` met an arc, and how many lists became sparse, which then head `mine`.
+    """Return how many rows met an arc, and how many lists became sparse, whose vertices then head `emptied`.
 
     FIND fills in `values` and `met`. For INSERT, the lists have room.
     """
-    hits = sparse = 0
-    for turn in range(len(mine)):
-        prefetch(blocks.heads, 2 * ends[mine[min(turn + 3 * _AHEAD, len(mine) - 1)], 0])
-        _prefetch_list(blocks, ends, mine[min(turn + 2 * _AHEAD, len(mine) - 1)])
+    hits, sparse, last = 0, 0, len(ends) - 1
+    for row in range(len(ends)):
+        prefetch(blocks.heads, 2 * ends[min(row + 3 * _AHEAD, last), 0])
+        _prefetch_list(blocks, ends, min(row + 2 * _AHEAD, last))
         if action != INSERT:
-            _prefetch_hit(blocks, ends, mine[min(turn + _AHEAD, len(mine) - 1)])
-        row = mine[turn]
+            _prefetch_hit(blocks, ends, min(row + _AHEAD, last))
         vertex = ends[row, 0]
         start, degree, capacity = list_of(blocks, vertex)
         place = place_of(blocks, start, degree, capacity, ends[row, 1], ends[row, 2] if blocks.typed else 0)
@@ -91,7 +112,7 @@ def apply(
             copy_arc(blocks, start, capacity, degree, blocks, start, capacity, place)
             blocks.heads[2 * vertex + 1] -= 1
             if is_sparse(degree, capacity) and (degree == 0 or not is_sparse(degree + 1, capacity)):
-                mine[sparse] = vertex
+                emptied[sparse] = vertex
                 sparse += 1
         else:
             merge_arc(blocks, start, capacity, place, merge, values, row)
