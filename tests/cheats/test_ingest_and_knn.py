@@ -57,6 +57,6 @@ def test_each_distance_is_judged_as_scipy_has_it_and_no_other_passes_for_it(dist
         np.fill_diagonal(distances, np.inf)
         recall = KNN.metrics(graph, query, distances.argsort()[:, :5])["recall"]
         assert recall == 1 if name == distance else recall < 0.6
-    for system, options in ("sklearn", {}), ("faiss", {"probes": 17}):
+    for system, options in ("sklearn", {}), ("faiss", {"probes": 17}), ("usearch", {"expansion": 300}):
         answer = prepared(system, "knn", graph, options=options, params=query).run(query)()
         assert KNN.metrics(graph, query, answer)["recall"] > 0.995, system

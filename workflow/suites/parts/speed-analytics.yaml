@@ -43,6 +43,14 @@ experiments:
     systems: [rptrees, pynndescent]
     set: {spare: 0, delta: [0.001, 0.05]}
   - {workloads: knn, datasets: vectors, systems: faiss, set: {probes: 3}}
+  - {workloads: knn, datasets: mnist5k, systems: [rptrees, faiss], set: {probes: 5}}
+  # These are far behind, so one round shows it. On `vectors`, USearch is slower still, at a recall of 0.7.
+  - workloads: knn
+    datasets: mnist5k
+    systems: [pynndescent, usearch]
+    rounds: 1
+    repeats: 1
+    set: {spare: 2, delta: 0.05, connectivity: 8, expansion: 24}
   - workloads: ingest
     datasets: geometric
     systems: store
@@ -61,4 +69,4 @@ targets:
   - {measure: against-libraries, workloads: ingest, datasets: geometric-x10, must: 1, goal: 2}
   - {measure: time-growth, workloads: ingest, datasets: [geometric, geometric-x10], must: 1.3, goal: 1}
   - {measure: memory-growth, workloads: ingest, datasets: [geometric, geometric-x10], must: 1.3, goal: 1}
-  - {measure: against-libraries, workloads: knn, datasets: vectors, must: 1.5, goal: 4}
+  - {measure: against-libraries, workloads: knn, datasets: [vectors, mnist5k], must: 1.5, goal: 4}

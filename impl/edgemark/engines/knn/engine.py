@@ -22,7 +22,7 @@ from edgemark.engines.knn.trees import build_trees
 from edgemark.graph.narrowing import require_directions
 from edgemark.parallel.placement import placed
 
-_FIRST_LEAF, _LARGEST_LEAF = 256, 16384
+_FIRST_LEAF, _LARGEST_LEAF = 128, 16384
 # Descent has stalled when a pass finds less than this share of the neighbours that were missing.
 _STALLED = 0.25
 
@@ -60,14 +60,18 @@ class NeighbourSearch:
         if distance == "cosine":  # Of all the vectors, so that the ranks refuse together.
             require_directions(vectors, np.arange(len(vectors)))
 
-    def run(self, k: int, recall: float, seed: int = 1, trees: int = 5) -> Neighbours:
-        """Stop at about the share `recall` of the true `k` nearest. Each forest has so many `trees`."""
+    def run(self, k: int, recall: float, seed: int = 1, trees: int | None = None) -> Neighbours:
+        """Stop at about the share `recall` of the true `k` nearest. Each forest has so many `trees`.
+
+        The deeper a tree, the more neighbours it parts, so unless given they are more for more points.
+        """
         points = self.points
         if not 0 < k < points.count:
             raise InputError(f"k must be from 1 to {points.count - 1}")
         if self.distance == "inner-product":
             with self.libraries.limit(limits=1, user_api="blas"):
                 return Neighbours(*largest_products(points, k)[:2], self.distance)
+        trees = trees or int(np.clip(0.75 * np.log2(points.count / _FIRST_LEAF) - 1, 2, 6))
         # Descent needs more neighbours than are asked for, to find its way.
         lists = empty_lists(len(points.ids), min(k + max(k // 5, 2, 12 - k), points.count - 1))
         with self.libraries.limit(limits=1, user_api="blas"):
@@ -78,7 +82,8 @@ class NeighbourSearch:
         points, explored = self.points, lists.ids.copy()
         for forest in count():
             leaf_size = max(_FIRST_LEAF, 4 * lists.ids.shape[1]) << forest
-            exact = leaf_size >= points.count
+            if exact := 2 * leaf_size >= points.count:
+                leaf_size = points.count
             for groups in build_trees(
                 points, leaf_size, seed, range(forest * trees, forest * trees + (1 if exact else trees))
             ):

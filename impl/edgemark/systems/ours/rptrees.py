@@ -14,7 +14,9 @@ class RPTrees(System):
     packages = ("numba", "numpy", "scipy", "mpi4py")
     options: ClassVar = {
         "knn": {
-            "trees": Parameter(int, 5, "in each forest", least=1, below=1025),
+            "trees": Parameter(
+                int, None, "in each forest; unless given, from 2 to 6 by the number of points", least=1, below=1025
+            ),
             "aim": Parameter(float, None, "the recall to stop at, if not the problem's", least=0, below=1),
         }
     }
@@ -29,5 +31,5 @@ class RPTrees(System):
         )
 
     def knn(self, k: int, recall: float, seed: int, distance: str = "euclidean") -> Answer:
-        found = self.engine.run(k, self.settings.get("aim", recall), seed, self.settings["trees"])
+        found = self.engine.run(k, self.settings.get("aim", recall), seed, self.settings.get("trees"))
         return lambda: found.neighbours
