@@ -6,31 +6,34 @@ import numpy as np
 
 from edgemark.common.errors import InputError
 from edgemark.graph.csr import frozen
+from edgemark.parallel.mpi.comm import Comm
 
 
-def summable(weights: np.ndarray) -> np.ndarray:
-    """The weights as whole numbers in proportion, so small that every sum of them is exact."""
-    if weights.min(initial=0) < 0 or not math.isfinite(weights.max(initial=0)):
+def summable(weights: np.ndarray, comm: Comm) -> np.ndarray:
+    """Collective. The ranks' weights as whole numbers in proportion, so small that every sum of them is exact."""
+    heaviest = weights.max(initial=0)
+    if any(comm.allgather(weights.min(initial=0) < 0 or not math.isfinite(heaviest))):
         raise InputError("partitioning needs finite weights of zero or more")
-    bits = 52 - len(weights).bit_length()
-    if weights.max(initial=0) < 2**bits and np.array_equal(weights, np.rint(weights)):
+    bits = 52 - sum(comm.allgather(len(weights))).bit_length()
+    if all(comm.allgather(heaviest < 2**bits and np.array_equal(weights, np.rint(weights)))):
         return weights
-    weights = without_gaps(weights, bits)
-    return frozen(np.rint(np.ldexp(weights, bits - math.frexp(weights.max())[1])))
+    weights = without_gaps(weights, bits, comm)
+    return frozen(np.rint(np.ldexp(weights, bits - math.frexp(max(comm.allgather(weights.max(initial=0))))[1])))
 
 
-def without_gaps(weights: np.ndarray, bits: int) -> np.ndarray:
-    """Where the weights span more than `bits`, narrow any great gap between one and the next heavier.
+def without_gaps(weights: np.ndarray, bits: int, comm: Comm | None = None) -> np.ndarray:
+    """Collective. Where the weights span more than `bits`, narrow any great gap between one and the next heavier.
 
     Else one edge that must never be cut, at 1e18, would round all others to nothing.
     """
-    lightest = weights.min(where=weights > 0, initial=np.inf)
-    if math.ldexp(weights.max(initial=0), -bits) <= lightest:
+    comm = Comm.of(comm)
+    lightest = min(comm.allgather(weights.min(where=weights > 0, initial=np.inf)))
+    if math.ldexp(max(comm.allgather(weights.max(initial=0))), -bits) <= lightest:
         return weights
-    values, places = np.unique(weights, return_inverse=True)
-    powers = np.log2(values[values > 0])
-    steps = np.minimum(np.diff(powers), bits / 2)
-    if np.array_equal(steps, np.diff(powers)):
+    fractions, powers = np.frexp(weights)
+    present = np.unique(comm.allgatherv(np.unique(powers[weights > 0])))
+    steps = np.minimum(np.diff(present), max(bits // 2, 1))
+    if np.array_equal(steps, np.diff(present)):
         return weights
-    values[values > 0] = np.exp2(np.append(0, steps.cumsum()) - steps.sum())
-    return np.asarray(values[places])
+    narrowed = np.append(0, steps.cumsum()) - steps.sum()
+    return np.asarray(np.ldexp(fractions, narrowed.take(present.searchsorted(powers), mode="clip")))

@@ -65,12 +65,13 @@ class Partitioning(SplitWorkload):
         return [{"parts": params["parts"], "imbalance": imbalance, "seed": params["seed"]}]
 
     def rehearsal_graph(self, graph: Graph) -> Graph:
-        """A star with some isolated vertices, which takes every step of coarsening."""
-        targets = np.append(np.arange(1, 601), np.zeros(600)).astype(graph.targets.dtype)
-        offsets = np.pad(np.append(0, np.arange(600, 1201)), (0, 99), "edge")
+        """A star with some isolated vertices, which is large enough for every step of coarsening and refinement."""
+        leaves, vertices = 17_000, 17_100
+        targets = np.append(np.arange(1, leaves + 1), np.zeros(leaves)).astype(graph.targets.dtype)
+        offsets = np.pad(np.append(0, np.arange(leaves, 2 * leaves + 1)), (0, vertices - leaves - 1), "edge")
         weights = None if graph.weights is None else np.ones(len(targets))
-        extras = {name: np.ones(700, sizes.dtype) for name, sizes in graph.extras.items()}
-        return Graph(offsets, targets, weights, False, np.arange(700), extras=extras)
+        extras = {name: np.ones(vertices, sizes.dtype) for name, sizes in graph.extras.items()}
+        return Graph(offsets, targets, weights, False, np.arange(vertices), extras=extras)
 
     def rehearsal(self, query: Query, scratch: Path) -> Query:
         return query | {"parts": 7, "imbalance": 0.0}

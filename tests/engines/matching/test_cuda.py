@@ -56,7 +56,8 @@ def check_coarsening(comm, size):
     star = graph_of([(0, leaf) for leaf in range(1, 12 * size)], 14 * size, False)
     for graph, matcher in (skewed(1, size, weights=[0, 1, 2, 7]), "suitor"), (star, "ld"):
         matrix, sizes, count = graph.matrix(), np.ones(graph.vertices), 0
-        for merged, level in Coarsener(first_level(graph), matcher).levels(5, 1):
+        for step, share in Coarsener(first_level(graph, comm, 1).level, matcher).steps(5, 1):
+            merged, level = step.merged, share.level
             members = csr_array((np.ones(len(merged)), (np.arange(len(merged)), merged)))
             matrix, sizes, count = members.T @ matrix @ members, sizes @ members, count + 1
             right = matrix.toarray() * (1 - np.eye(len(sizes)))
@@ -65,7 +66,7 @@ def check_coarsening(comm, size):
             assert sizes.max() <= 3 * graph.vertices / 5
         assert count > 1 and len(sizes) <= 7
     with pytest.raises(InputError, match="suitor or ld"):
-        Coarsener(first_level(star), "twothirds")
+        Coarsener(first_level(star, comm, 1).level, "twothirds")
     # The best cut of a ring has two edges.
     vertices = 110 * size
     ring = graph_of([(vertex, (vertex + 1) % vertices) for vertex in range(vertices)], vertices, False)

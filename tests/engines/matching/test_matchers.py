@@ -1,3 +1,4 @@
+import tracemalloc
 from functools import cache, partial
 
 import numpy as np
@@ -125,17 +126,28 @@ def across_ranks(comm):
     # Rounds are slow where ranks outnumber cores, so more ranks take fewer of the graphs.
     for graph in list(awkward_graphs())[:: comm.size**2 // 2 or 1]:
         expected, rounds = match(graph, "greedy"), set()
-        for kind in (Dense, Sparse, Blocks):
-            exchange = kind(whole(graph), comm)
+        for exchange in Dense(whole(graph), comm), Sparse.of(graph, comm, 1), Blocks(whole(graph), comm):
             for _ in range(2 if comm.size < 3 else 1):
                 mates, count = locally_dominant(exchange, ThreadPool(1))
                 np.testing.assert_array_equal(np.concatenate(comm.allgather(mates)), expected)
                 rounds.add(count)
         assert len(rounds) == 1
+    check_memory(comm)
     graph = weighted(5, 150, 4000, skew=3)
     for largest_count in (comm.largest_count, 12):
         comm.largest_count = largest_count
         check_grid(comm, graph)
+
+
+def check_memory(comm):
+    """A rank's part of a long path is the path's own share of the memory."""
+    path, peaks = graph_of([(step, step + 1) for step in range(19_999)], 20_000, False), []
+    for ranks in Comm(), comm:
+        tracemalloc.start()
+        match(path, "ld", comm=ranks)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0] / comm.size
 
 
 def check_grid(comm, graph):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.graph.csr import Graph, frozen
+from edgemark.graph.csr import VERTEX, Graph, frozen
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.jit.hashing import random_bits
 from edgemark.parallel.jit.intrinsics import load, select
@@ -29,7 +29,10 @@ _PLACES = 2 * _LONG_ROW - 1
 
 
 class Block(NamedTuple):
-    """Row r is the vertex first_row + r, and the target t is the vertex first_column + t."""
+    """Row r is the vertex first_row + r, and the target t is the vertex first_column + t.
+
+    Where those are a rank's slots, `names` has their ids in the whole graph, which break ties. Else it is empty.
+    """
 
     offsets: np.ndarray
     targets: np.ndarray
@@ -38,6 +41,7 @@ class Block(NamedTuple):
     first_row: int
     first_column: int
     seed: int
+    names: np.ndarray = frozen(np.empty(0, VERTEX))
 
 
 class Offers(NamedTuple):
@@ -57,11 +61,15 @@ def block_of(
     return Block(frozen(offsets), frozen(targets), frozen(weights.view(np.int64)), first_row, first_column, seed)
 
 
-def whole(graph: Graph, seed: int = 1) -> Block:
-    """All of a graph. Without weights, every edge weighs one."""
+def require_undirected(graph: Graph) -> None:
     require_narrow(graph, "matching")
     if graph.directed:
         raise InputError("matching and partitioning need an undirected graph")
+
+
+def whole(graph: Graph, seed: int = 1) -> Block:
+    """All of a graph. Without weights, every edge weighs one."""
+    require_undirected(graph)
     weights = np.ones(graph.arcs) if graph.weights is None else np.asarray(graph.weights, np.float64)
     return block_of(graph.offsets, graph.targets, weights, seed)
 
@@ -76,6 +84,11 @@ def no_offers(block: Block, columns: int) -> Offers:
 @inlined
 def tie_break(seed: int, one: int, other: int) -> np.uint64:
     return random_bits(seed, np.int64(min(one, other)) << 32 | max(one, other))
+
+
+@inlined
+def name_of(names: np.ndarray, vertex: int) -> int:
+    return int(names[vertex] if len(names) else vertex)
 
 
 @inlined
@@ -104,9 +117,9 @@ def _is_open(block: Block, offers: Offers, row: int, arc: np.uint64) -> bool:
 def _precedes(block: Block, row: int, arc: np.uint64, other: np.uint64) -> bool:
     if block.keys[arc] != block.keys[other]:
         return bool(block.keys[arc] > block.keys[other])
-    vertex, first = block.first_row + row, block.first_column
-    mine = tie_break(block.seed, vertex, first + block.targets[arc])
-    return bool(mine > tie_break(block.seed, vertex, first + block.targets[other]))
+    vertex, first = name_of(block.names, block.first_row + row), block.first_column
+    mine = tie_break(block.seed, vertex, name_of(block.names, first + block.targets[arc]))
+    return bool(mine > tie_break(block.seed, vertex, name_of(block.names, first + block.targets[other])))
 
 
 @inlined

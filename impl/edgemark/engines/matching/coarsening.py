@@ -1,4 +1,4 @@
-"""Coarsening by matching: contract matched pairs, level after level."""
+"""Coarsening: contract matched pairs, or clusters, level after level."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,18 +7,27 @@ from functools import partial
 import numpy as np
 
 from edgemark.common.errors import InputError, look_up
-from edgemark.engines.matching.choice import NOBODY, block_of, tie_break
+from edgemark.engines.matching.choice import NOBODY, Block, block_of, name_of, tie_break
 from edgemark.engines.matching.clustering import clustered
-from edgemark.engines.matching.levels import Level, contract, finest, has_hubs, in_ranges
+from edgemark.engines.matching.dominant import locally_dominant
+from edgemark.engines.matching.exchanges import Sparse
+from edgemark.engines.matching.levels import Level, over_rows, weight_of
 from edgemark.engines.matching.matchers import MATCHERS
+from edgemark.engines.matching.shares import Share, Step, contracted, named_in_turn, share_of
+from edgemark.engines.matching.slots import Slots
 from edgemark.graph.csr import VERTEX, Graph, frozen, transpose
 from edgemark.parallel.jit.kernels import inlined, kernel, span
-from edgemark.parallel.pool import ThreadPool
+from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.pool import ThreadPool, claim
 
+# From this many times the vertices to stop at, only pairs are made. Clusters would shrink a level past that.
+_LAST_PAIRS = 4
+# The rounds of mutual pointers that find the pairs across ranks.
+_ROUNDS_ACROSS = 5
 # No coarse vertex grows past this many times the mean size on the coarsest level.
 _LARGEST = 3
 # Nor does a cluster grow past this many times the mean size on its own level.
-_GROWTH = 16
+_GROWTH, _GROWTH_AT_HUBS = 8, 64
 # Matching has stalled when it leaves this share of the vertices alone, and coarsening when a level keeps that share.
 MANY_SINGLE, NO_PROGRESS = 0.25, 0.95
 
@@ -38,42 +47,70 @@ def coarsen(
     if vertices < 1:
         raise InputError(f"vertices must be at least 1, not {vertices}")
     graphs, maps = [graph], []
-    for merged, level in Coarsener(matcher, ThreadPool(threads)).levels(finest(graph), vertices, seed):
+    for step, share in Coarsener(matcher, ThreadPool(threads)).steps(share_of(graph, Comm(), threads), vertices, seed):
         # The transpose of an undirected graph is itself, with its rows in order.
-        offsets, targets, weights = map(frozen, transpose(*level[:3], len(level.sizes)))
-        graphs.append(Graph(offsets, targets, weights, False, np.arange(len(level.sizes))))
-        maps.append(merged)
+        offsets, targets, weights = map(frozen, transpose(*share.level[:3], share.vertices))
+        graphs.append(Graph(offsets, targets, weights, False, np.arange(share.vertices)))
+        maps.append(step.merged)
     return Hierarchy(graphs, maps)
 
 
+@dataclass(frozen=True)
 class Coarsener:
-    """With `clusters`, the pairs of a graph with hubs grow into clusters by label propagation."""
+    """With `clusters`, label propagation takes the matcher's place on all but the last levels."""
 
-    def __init__(self, matcher: str, pool: ThreadPool, clusters: bool = False) -> None:
-        self.match, self.pool, self.clusters = look_up("matcher", matcher, MATCHERS), pool, clusters
+    matcher: str
+    pool: ThreadPool
+    clusters: bool = False
 
-    def levels(self, level: Level, vertices: int, seed: int) -> Iterator[tuple[np.ndarray, Level]]:
-        """Each coarser level, after the map that leads to it, down to about `vertices`."""
-        largest = largest_size(level.sizes.sum(), vertices)
-        clusters = self.clusters and has_hubs(level)
-        while len(level.sizes) > vertices:
-            merged = self._pairs(level, largest, seed)
-            if clusters:
-                merged = clustered(level, merged, min(largest, _GROWTH * int(level.sizes.sum()) // len(merged)))
-            if merged.max() + 1 > NO_PROGRESS * len(merged):
+    def __post_init__(self) -> None:
+        look_up("matcher", self.matcher, MATCHERS)
+
+    def steps(self, share: Share, vertices: int, seed: int, light: int = -1) -> Iterator[tuple[Step, Share]]:
+        """Collective. Each coarser level, after the step that leads to it, down to about `vertices`.
+
+        A vertex without edges is set aside, if its size is at most `light`.
+        """
+        largest = largest_size(share.size, vertices)
+        growth = _GROWTH_AT_HUBS if self.clusters and share.has_hubs else _GROWTH
+        while share.vertices > vertices:
+            level = share.level
+            if self.clusters and share.vertices > _LAST_PAIRS * vertices:
+                leaders = clustered(share, min(largest, growth * max(share.size // share.vertices, 1)), seed, self.pool)
+            else:
+                leaders = self._pairs(share, largest, seed)
+            if light >= 0:
+                leaders[(level.offsets[1:] == level.offsets[:-1]) & (level.sizes <= light)] = NOBODY
+            names, bounds = named_in_turn(share, leaders, self.pool)
+            if bounds[-1] > NO_PROGRESS * share.vertices:
                 return
-            level, seed = contract(level, merged, self.pool), (seed + 1) % 2**63
-            yield merged, level
+            step, share = contracted(share, names, bounds, self.pool)
+            seed = (seed + 1) % 2**62
+            yield step, share
 
-    def _pairs(self, level: Level, largest: int, seed: int) -> np.ndarray:
-        vertices = len(level.sizes)
-        scales, ratings = np.empty(vertices), np.empty(len(level.targets))
-        in_ranges(self.pool, level.offsets, partial(_scale, level, scales))
-        in_ranges(self.pool, level.offsets, partial(_rate, level, largest, seed, scales, ratings))
-        mates = self.match(block_of(level.offsets, level.targets, ratings, seed), self.pool)
-        if np.count_nonzero(mates == NOBODY) > MANY_SINGLE * vertices:
-            _pair_siblings(level, largest, mates, np.full(vertices + 1, NOBODY, VERTEX))
-        return np.asarray(_number(mates))
+    def _pairs(self, share: Share, largest: int, seed: int) -> np.ndarray:
+        """The slot that leads each own vertex's pair."""
+        level, slots = share.level, share.slots
+        scales, ratings = np.empty(slots.count), np.empty(len(level.targets))
+        over_rows(self.pool, level, partial(_scale, level, scales))
+        slots.to_ghosts(scales)
+        sizes = frozen(slots.with_ghosts(level.sizes))
+        over_rows(self.pool, level, partial(_rate, level, sizes, slots.names, largest, seed, scales, ratings))
+        block = block_of(level.offsets, level.targets, ratings, seed)
+        mates = MATCHERS[self.matcher](block, self.pool) if share.comm.size == 1 else self._on_ranks(block, slots)
+        if sum(share.comm.allgather(np.count_nonzero(mates == NOBODY))) > MANY_SINGLE * share.vertices:
+            _pair_siblings(level, largest, mates, np.full(slots.count + 1, NOBODY, VERTEX))
+        return np.asarray(_lead(mates, slots.names))
+
+    def _on_ranks(self, block: Block, slots: Slots) -> np.ndarray:
+        """Mutual pointers find the pairs that span two ranks. The matcher then pairs the others on each."""
+        pointers = locally_dominant(Sparse(block, slots), self.pool, _ROUNDS_ACROSS)[0]
+        targets, free = slots.find(pointers), np.zeros(slots.count, bool)
+        across = (targets >= slots.owned) & (slots.with_ghosts(pointers)[targets] == slots.names[: slots.owned])
+        free[: slots.owned] = ~across
+        arcs = np.flatnonzero(free[block.targets] & np.repeat(~across, np.diff(block.offsets)))
+        within = block_of(arcs.searchsorted(block.offsets), block.targets[arcs], block.keys[arcs], block.seed)
+        return np.where(across, targets, MATCHERS[self.matcher](within, self.pool))
 
 
 def largest_size(total: int, vertices: int) -> int:
@@ -87,26 +124,43 @@ def jitter(seed: int, one: int, other: int) -> float:
 
 
 @kernel(allocates=False)
-def _scale(level: Level, scales: np.ndarray, first: int, last: int) -> None:
+def _scale(level: Level, scales: np.ndarray, jobs: np.ndarray, thread: int) -> None:
     """An edge counts for less between large or well-connected ends. Else hubs swallow each other, level after level."""
-    for vertex in range(first, last):
-        total = 0.0
-        for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
-            total += abs(level.weights[arc])
-        scales[vertex] = 1 / np.sqrt(np.sqrt(total * max(level.sizes[vertex], 1)))
+    while True:
+        first, stop = claim(jobs, thread)
+        if first == stop:
+            return
+        for vertex in range(first, stop):
+            total = 0.0
+            for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
+                total += abs(weight_of(level, arc))
+            scales[vertex] = 1 / np.sqrt(np.sqrt(total * max(level.sizes[vertex], 1)))
 
 
 @kernel(allocates=False)
 def _rate(
-    level: Level, largest: int, seed: int, scales: np.ndarray, ratings: np.ndarray, first: int, last: int
+    level: Level,
+    sizes: np.ndarray,
+    names: np.ndarray,
+    largest: int,
+    seed: int,
+    scales: np.ndarray,
+    ratings: np.ndarray,
+    jobs: np.ndarray,
+    thread: int,
 ) -> None:
     """What the matcher sees as weights, which is zero for a pair that would be too large."""
-    for vertex in range(first, last):
-        room = largest - level.sizes[vertex]
-        for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
-            target = np.uint32(level.targets[arc])
-            rating = level.weights[arc] * (scales[vertex] * scales[target] * jitter(seed, vertex, level.targets[arc]))
-            ratings[arc] = rating if level.sizes[target] <= room and rating > 0 else 0.0
+    while True:
+        first, stop = claim(jobs, thread)
+        if first == stop:
+            return
+        for vertex in range(first, stop):
+            room, name = largest - sizes[vertex], name_of(names, vertex)
+            for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
+                target = np.uint32(level.targets[arc])
+                scale = scales[vertex] * scales[target] * jitter(seed, name, name_of(names, target))
+                rating = weight_of(level, arc) * scale
+                ratings[arc] = rating if sizes[target] <= room and rating > 0 else 0.0
 
 
 @kernel(allocates=False)
@@ -114,10 +168,10 @@ def _pair_siblings(level: Level, largest: int, mates: np.ndarray, waiting: np.nd
     """Pair single vertices whose heaviest edges lead to the same neighbour. Isolated ones share the last place."""
     for vertex in range(len(mates)):
         if mates[vertex] == NOBODY:
-            favourite, heaviest = len(mates), 0.0
+            favourite, heaviest = len(waiting) - 1, 0.0
             for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
-                if level.weights[arc] > heaviest:
-                    favourite, heaviest = level.targets[arc], level.weights[arc]
+                if weight_of(level, arc) > heaviest:
+                    favourite, heaviest = level.targets[arc], weight_of(level, arc)
             other = waiting[favourite]
             if other != NOBODY and level.sizes[vertex] + level.sizes[other] <= largest:
                 mates[vertex], mates[other], waiting[favourite] = other, vertex, NOBODY
@@ -126,13 +180,13 @@ def _pair_siblings(level: Level, largest: int, mates: np.ndarray, waiting: np.nd
 
 
 @kernel
-def _number(mates: np.ndarray) -> np.ndarray:
-    """Overwrite each vertex's mate with the number of its coarse vertex."""
-    count = 0
+def _lead(mates: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """Overwrite each vertex's mate with the first of the two. Across ranks it is either, so that no rank gets all."""
     for vertex in range(len(mates)):
-        if 0 <= mates[vertex] < vertex:
-            mates[vertex] = mates[mates[vertex]]
+        mate = mates[vertex]
+        if mate >= len(mates):
+            first_leads = tie_break(0, names[vertex], names[mate]) & np.uint64(1) == 0
+            mates[vertex] = vertex if (names[vertex] < names[mate]) == first_leads else mate
         else:
-            mates[vertex] = count
-            count += 1
+            mates[vertex] = min(np.uint32(vertex), np.uint32(mate))
     return mates

@@ -4,8 +4,9 @@ A round works only on a queue: the vertices whose target was taken in the last o
 the graph is dealt out; an `Exchange` says which block a rank holds, and how news reaches the ranks that need it.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,10 +22,14 @@ from edgemark.engines.matching.choice import (
     no_offers,
     tie_break,
 )
-from edgemark.engines.matching.exchanges import CANDIDATE, Exchange
+from edgemark.engines.matching.exchanges import CANDIDATE, POINTER, Exchange
 from edgemark.graph.csr import VERTEX
-from edgemark.parallel.jit.kernels import kernel
+from edgemark.parallel.jit.intrinsics import compare_and_swap, fetch_add, prefetch, prefetch_to_write
+from edgemark.parallel.jit.kernels import inlined, kernel
 from edgemark.parallel.pool import ThreadPool, claim
+
+# How many places ahead in a list memory is fetched.
+_AHEAD = 8
 
 
 class _Pointers(NamedTuple):
@@ -38,8 +43,19 @@ class _Pointers(NamedTuple):
     next_pointer: np.ndarray
 
 
-def locally_dominant(exchange: Exchange, pool: ThreadPool) -> tuple[np.ndarray, int]:
-    """Collective. The mate of each of this rank's own vertices, or NOBODY, and the number of rounds."""
+class _List(NamedTuple):
+    """Vertices that all threads append to, in no order. Each gathers a batch of its own first."""
+
+    items: np.ndarray
+    length: np.ndarray
+    batches: np.ndarray
+
+
+def locally_dominant(exchange: Exchange, pool: ThreadPool, most_rounds: int | None = None) -> tuple[np.ndarray, int]:
+    """Collective. The mate of each of this rank's own vertices, or NOBODY, and the number of rounds.
+
+    If it is stopped at `most_rounds`, these are pointers, and only the mutual ones are pairs.
+    """
     block, columns = exchange.block, exchange.columns
     rows, offers = len(block.offsets) - 1, no_offers(block, columns)
     pointers = _Pointers(
@@ -50,24 +66,42 @@ def locally_dominant(exchange: Exchange, pool: ThreadPool) -> tuple[np.ndarray, 
         np.empty(rows, VERTEX),
     )
     queue = np.arange(block.first_row, block.first_row + rows, dtype=VERTEX)
-    pairs, released = np.empty((2, rows), VERTEX), np.empty(rows, VERTEX)
+    batches = np.empty((pool.threads, PIECE), VERTEX)
+
+    def each(step: Callable[..., None], items: int, *arguments: Any) -> None:
+        pool.loop(partial(step, block, offers, pointers, *arguments), items, PIECE)
+
+    def listed(step: Callable[..., None], items: int, *arguments: Any) -> np.ndarray:
+        found = _List(np.empty(rows, VERTEX), np.zeros(1, np.int64), batches)
+        each(step, items, *arguments, found)
+        return found.items[: found.length[0]]
+
     rounds = 0
     exchange.start()
-    while exchange.comm.allreduce(np.array([len(queue)]))[0]:
+    while rounds != most_rounds and exchange.comm.allreduce(np.array([len(queue)]))[0]:
         rounds += 1
-        found = np.empty(len(queue), CANDIDATE)
-        pool.loop(partial(_point, block, offers, queue, found), len(queue), PIECE)
-        _adopt(block, pointers, queue, exchange.candidates(found))
-        matched = _mutual(block, offers, pointers, queue, exchange.pointers(queue, pointers.of_rows), pairs)
-        taken = exchange.taken(pairs[0, :matched], pairs[1, :matched])
-        queue = np.sort(exchange.queue(released[: _release(block, offers, pointers, taken, released)]))
-    # No pointer is left that is not mutual.
-    return pointers.of_rows[exchange.own], rounds
+        found, news = np.empty(len(queue), CANDIDATE), np.empty(len(queue), POINTER)
+        each(_point, len(queue), queue, found)
+        _adopt(block, pointers, exchange.candidates(found))
+        each(_enlist, len(queue), queue, news)
+        news = exchange.pointers(news, pointers.of_rows)
+        each(_hear, len(news), news)
+        taken = exchange.taken(listed(_mutual, len(queue) + len(news), queue, news), pointers.of_rows)
+        queue = np.sort(exchange.queue(listed(_release, len(taken), taken)))
+    return exchange.answer(pointers.of_rows), rounds
 
 
 @kernel(allocates=False)
-def _point(block: Block, offers: Offers, queue: np.ndarray, found: np.ndarray, jobs: np.ndarray, thread: int) -> None:
-    """Find this block's candidate for each queued vertex."""
+def _point(
+    block: Block,
+    offers: Offers,
+    pointers: _Pointers,
+    queue: np.ndarray,
+    found: np.ndarray,
+    jobs: np.ndarray,
+    thread: int,
+) -> None:
+    """Point each queued vertex at this block's candidate for it."""
     while True:
         first, stop = claim(jobs, thread)
         if first == stop:
@@ -80,60 +114,119 @@ def _point(block: Block, offers: Offers, queue: np.ndarray, found: np.ndarray, j
             candidate.vertex, candidate.target, candidate.key = queue[place], NOBODY, 0
             if arc != NOBODY:
                 candidate.target, candidate.key = block.first_column + block.targets[arc], block.keys[arc]
+            pointers.of_rows[row], pointers.keys[row] = candidate.target, candidate.key
 
 
 @kernel(allocates=False)
-def _adopt(block: Block, pointers: _Pointers, queue: np.ndarray, candidates: np.ndarray) -> None:
-    """Point each queued vertex at the best of its candidates."""
-    for vertex in queue:
-        pointers.of_rows[vertex - block.first_row], pointers.keys[vertex - block.first_row] = NOBODY, 0
+def _adopt(block: Block, pointers: _Pointers, candidates: np.ndarray) -> None:
+    """Point each vertex at the best of its candidates in other blocks, if that is better."""
     for place in range(len(candidates)):
         vertex, target, key = candidates[place].vertex, candidates[place].target, candidates[place].key
         row = vertex - block.first_row
         if key > pointers.keys[row] or (
-            0 < key == pointers.keys[row]
+            key == pointers.keys[row]
             and tie_break(block.seed, vertex, target) > tie_break(block.seed, vertex, pointers.of_rows[row])
         ):
             pointers.of_rows[row], pointers.keys[row] = target, key
-    for vertex in queue:
-        row = vertex - block.first_row
-        column = pointers.of_rows[row] - block.first_column
-        if 0 <= column < len(pointers.first_pointer):
-            pointers.next_pointer[row], pointers.first_pointer[column] = pointers.first_pointer[column], row
+
+
+@kernel(allocates=False)
+def _enlist(
+    block: Block,
+    offers: Offers,
+    pointers: _Pointers,
+    queue: np.ndarray,
+    news: np.ndarray,
+    jobs: np.ndarray,
+    thread: int,
+) -> None:
+    """Write each queued vertex's pointer into `news`, and add the vertex to its target's list."""
+    while True:
+        first, stop = claim(jobs, thread)
+        if first == stop:
+            return
+        for place in range(first, stop):
+            ahead = pointers.of_rows[queue[min(place + _AHEAD, stop - 1)] - block.first_row]
+            prefetch_to_write(pointers.first_pointer, ahead - block.first_column)
+            row = queue[place] - block.first_row
+            news[place].vertex, news[place].target = queue[place], pointers.of_rows[row]
+            column = pointers.of_rows[row] - block.first_column
+            if 0 <= column < len(pointers.first_pointer):
+                stored, head = False, pointers.first_pointer[column]
+                while not stored:
+                    stored, head = compare_and_swap(pointers.first_pointer, column, head, np.int32(row))
+                pointers.next_pointer[row] = head
+
+
+@kernel(allocates=False)
+def _hear(block: Block, offers: Offers, pointers: _Pointers, news: np.ndarray, jobs: np.ndarray, thread: int) -> None:
+    while True:
+        first, stop = claim(jobs, thread)
+        if first == stop:
+            return
+        for place in range(first, stop):
+            pointers.of_columns[news[place].vertex - block.first_column] = news[place].target
 
 
 @kernel(allocates=False)
 def _mutual(
-    block: Block, offers: Offers, pointers: _Pointers, queue: np.ndarray, news: np.ndarray, pairs: np.ndarray
-) -> int:
-    """Count and list the block's new mutual pointers. Either end may have been the later one to point."""
-    for place in range(len(news)):
-        pointers.of_columns[news[place].vertex - block.first_column] = news[place].target
-    count = 0
-    for place in range(len(queue) + len(news)):
-        vertex = queue[place] if place < len(queue) else news[place - len(queue)].target
-        if 0 <= vertex - block.first_row < len(pointers.of_rows):
-            target = pointers.of_rows[vertex - block.first_row]
-            column = target - block.first_column
-            here = 0 <= column < len(offers.best)
-            if here and pointers.of_columns[column] == vertex and offers.best[column] != TAKEN:
-                offers.best[column] = TAKEN
-                pairs[0, count], pairs[1, count] = vertex, target
+    block: Block,
+    offers: Offers,
+    pointers: _Pointers,
+    queue: np.ndarray,
+    news: np.ndarray,
+    matched: _List,
+    jobs: np.ndarray,
+    thread: int,
+) -> None:
+    """List the rows of the block's new mutual pointers. Either end may have been the later one to point."""
+    while True:
+        first, stop = claim(jobs, thread)
+        if first == stop:
+            return
+        count = 0
+        for place in range(first, stop):
+            if place < len(queue):
+                vertex = queue[place]
+                target = pointers.of_rows[vertex - block.first_row]
+                column = target - block.first_column
+                is_mutual = 0 <= column < len(offers.best) and pointers.of_columns[column] == vertex
+            else:
+                vertex, target = news[place - len(queue)].target, news[place - len(queue)].vertex
+                row = vertex - block.first_row
+                is_mutual = 0 <= row < len(pointers.of_rows) and pointers.of_rows[row] == target
+            if is_mutual and compare_and_swap(offers.best, target - block.first_column, 0, TAKEN)[0]:
+                matched.batches[thread, count] = vertex
                 count += 1
-    return count
+        _append(matched, thread, count)
 
 
 @kernel(allocates=False)
-def _release(block: Block, offers: Offers, pointers: _Pointers, taken: np.ndarray, released: np.ndarray) -> int:
-    """Count and list the vertices that pointed in vain at one of `taken`."""
+def _release(
+    block: Block, offers: Offers, pointers: _Pointers, taken: np.ndarray, released: _List, jobs: np.ndarray, thread: int
+) -> None:
+    """List the vertices that pointed in vain at one of `taken`."""
     count = 0
-    for vertex in taken:
-        column = vertex - block.first_column
-        offers.best[column] = TAKEN
-        row, pointers.first_pointer[column] = pointers.first_pointer[column], NOBODY
-        while row != NOBODY:
-            if block.first_row + row != pointers.of_columns[column]:
-                released[count] = block.first_row + row
-                count += 1
-            row = pointers.next_pointer[row]
-    return count
+    while True:
+        first, stop = claim(jobs, thread)
+        if first == stop:
+            return _append(released, thread, count)
+        for place in range(first, stop):
+            ahead = pointers.first_pointer[taken[min(place + _AHEAD, stop - 1)] - block.first_column]
+            prefetch(pointers.next_pointer, ahead)
+            column = taken[place] - block.first_column
+            offers.best[column], row = TAKEN, pointers.first_pointer[column]
+            while row != NOBODY:
+                released.batches[thread, count] = block.first_row + row
+                count += block.first_row + row != pointers.of_columns[column]
+                if count == PIECE:
+                    _append(released, thread, count)
+                    count = 0
+                row = pointers.next_pointer[row]
+
+
+@inlined
+def _append(found: _List, thread: int, count: int) -> None:
+    start = fetch_add(found.length, 0, count)
+    for place in range(count):
+        found.items[start + place] = found.batches[thread, place]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edgemark.common.errors import look_up, unknown
-from edgemark.engines.matching.choice import whole
+from edgemark.engines.matching.choice import Block, whole
 from edgemark.engines.matching.suitor import suitor
 from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import on_host
@@ -37,39 +37,39 @@ class Matcher:
         by_pointers = matcher in ("ld", "ld2d")
         has_gpu = by_pointers or matcher == "suitor"
         self.comm, threads, on_gpu = placed(matcher, comm, threads, device, on_ranks=by_pointers, on_gpu=has_gpu)
-        self.block, self.pool = whole(graph), ThreadPool(threads)
+        self.pool = ThreadPool(threads)
         # What a record says of the layout and the last run.
         self.metrics: dict[str, float] = {}
         # It gives the mate of each of this rank's vertices, or -1, as a CuPy array on a GPU.
         self.run: Callable[[], Any]
         if by_pointers:
-            self.run = self._by_pointers(matcher, exchange, on_gpu)
+            self.run = self._by_pointers(graph, matcher, exchange, on_gpu)
         elif on_gpu:
             from edgemark.engines.matching.cuda import choice
             from edgemark.engines.matching.cuda import suitor as by_warps
 
-            self.run = partial(by_warps.suitor, choice.upload(self.block))
+            self.run = partial(by_warps.suitor, choice.upload(whole(graph)))
         elif matcher == "suitor":
-            self.run = partial(suitor, self.block, self.pool)
+            self.run = partial(suitor, whole(graph), self.pool)
         elif matcher == "twothirds":
-            self.run = partial(self._augmented, sweeps)
+            self.run = partial(self._augmented, whole(graph), sweeps)
         else:
             from edgemark.engines.matching.greedy import greedy, heavy_edge
 
-            self.run = partial(greedy if matcher == "greedy" else heavy_edge, self.block)
+            self.run = partial(greedy if matcher == "greedy" else heavy_edge, whole(graph))
 
-    def _by_pointers(self, matcher: str, sending: str, on_gpu: bool) -> Callable[[], Any]:
+    def _by_pointers(self, graph: Graph, matcher: str, sending: str, on_gpu: bool) -> Callable[[], Any]:
         from edgemark.engines.matching.dominant import locally_dominant
         from edgemark.engines.matching.exchanges import Blocks, Dense, Sparse
 
         kind = Blocks if matcher == "ld2d" else look_up("exchange", sending, {"dense": Dense, "sparse": Sparse})
-        exchange = kind(self.block, self.comm)
+        exchange = Sparse.of(graph, self.comm, self.pool.threads) if kind is Sparse else kind(whole(graph), self.comm)
         solve = partial(locally_dominant, exchange, self.pool)
         if on_gpu:
             from edgemark.engines.matching.cuda import dominant, exchanges
 
             solve = partial(dominant.locally_dominant, exchanges.on_gpu(exchange))
-        offsets, arcs = exchange.block.offsets, len(self.block.targets)
+        offsets, arcs = exchange.block.offsets, graph.arcs
         self.metrics["arc_imbalance"] = (offsets[-1] - offsets[0]) * self.comm.size / arcs if arcs else 1
 
         def run() -> Any:
@@ -79,11 +79,11 @@ class Matcher:
 
         return run
 
-    def _augmented(self, sweeps: int | None) -> np.ndarray:
+    def _augmented(self, block: Block, sweeps: int | None) -> np.ndarray:
         from edgemark.engines.matching.augmentation import augment
 
-        mates = suitor(self.block, self.pool)
-        self.metrics["sweeps"] = augment(self.block, mates, sweeps)
+        mates = suitor(block, self.pool)
+        self.metrics["sweeps"] = augment(block, mates, sweeps)
         return mates
 
 

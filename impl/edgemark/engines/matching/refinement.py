@@ -9,8 +9,8 @@ import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY
 from edgemark.engines.matching.heap import ENTRY, pop, push
-from edgemark.engines.matching.levels import Level, cut_of
-from edgemark.engines.matching.links import Linked, best_move, connect, linked, move
+from edgemark.engines.matching.levels import Level, cut_of, weight_of
+from edgemark.engines.matching.links import Linked, best_move, connect, linked, move, state_of
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.jit.kernels import kernel, span
 
@@ -31,14 +31,14 @@ _CROWDED = 0.15
 _ASKED = 256
 
 
-def refine(level: Level, parts: np.ndarray, near: np.ndarray, limits: np.ndarray, hubs: bool = False) -> np.ndarray:
+def search(level: Level, parts: np.ndarray, near: np.ndarray, limits: np.ndarray, hubs: bool = False) -> np.ndarray:
     """Bring `parts` within their `limits` and lower the cut, in place.
 
     `near` is true at least on the boundary, and so is the result on the new one.
     """
     refiner = _Refiner(level, parts, near, limits)
     refiner.rebalance()
-    crowded = len(limits) > 2 and np.count_nonzero(refiner.boundary) > _CROWDED * len(parts)
+    crowded = len(limits) > 2 and np.count_nonzero(refiner.boundary) > _CROWDED * len(near)
     cut = cut_of(level, parts) if hubs or crowded else 0
     for overflow in (_OVERFLOWS_AT_HUBS if hubs else _OVERFLOWS) if cut else ():
         before, old_cut = parts.copy(), cut
@@ -51,7 +51,7 @@ def refine(level: Level, parts: np.ndarray, near: np.ndarray, limits: np.ndarray
             break
         if cut > (1 - _WORTH_ANOTHER) * old_cut:
             break
-    patience = _PATIENCE_PER_VERTEX * len(parts) // max(int(refiner.boundary.sum()), 1)
+    patience = _PATIENCE_PER_VERTEX * len(near) // max(int(refiner.boundary.sum()), 1)
     refiner.search(_ROUNDS, min(max(patience, _LEAST_PATIENCE), _MOST_PATIENCE), refiner.floors)
     return refiner.touched()
 
@@ -59,7 +59,7 @@ def refine(level: Level, parts: np.ndarray, near: np.ndarray, limits: np.ndarray
 class _Refiner:
     def __init__(self, level: Level, parts: np.ndarray, near: np.ndarray, limits: np.ndarray) -> None:
         self.level, self.limits, self.partition, self.searches = level, limits, linked(level, parts, limits.copy()), 0
-        self.boundary = _boundary(level, self.partition, near, np.zeros(len(parts), bool))
+        self.boundary = _boundary(level, self.partition, near, np.zeros(len(near), bool))
         self.heap = np.empty(len(parts) + len(level.targets) + 2, ENTRY)
         self.moves = np.empty((len(parts), 2), VERTEX)
         # Draining one part would fill all the others, and leave no room for any move.
@@ -67,7 +67,7 @@ class _Refiner:
         self.floors = np.maximum(limits - _SHORTFALL * max(slack, 1), 1)
 
     def touched(self) -> np.ndarray:
-        return np.asarray(self.partition.states["first"] > 0)
+        return np.asarray(self.partition.places[: len(self.level.sizes)] > 0)
 
     def overflows(self) -> bool:
         return bool((self.partition.loads > self.limits).any())
@@ -80,13 +80,13 @@ class _Refiner:
         self.search(1, 1, np.ones_like(self.floors))
         self.partition.limits[:] = self.limits
         self.rebalance()
-        self.boundary = self.partition.states["links"] > 0
+        self.boundary = self.partition.states["links"][self.partition.places[: len(self.boundary)]] > 0
         self.search(1, 1, self.floors)
 
     def search(self, rounds: int, patience: int, floors: np.ndarray) -> None:
         due = self.boundary
         for _ in range(rounds):
-            starts, due = np.flatnonzero(due), np.zeros(len(due), bool)
+            starts, due = np.flatnonzero(due[: len(self.boundary)]), np.zeros(len(self.partition.parts), bool)
             self.searches = _search(
                 self.level, self.partition, floors, starts, due, self.searches, self.heap, self.moves, patience
             )
@@ -109,23 +109,23 @@ def _rebalance(level: Level, partition: Linked, heap: np.ndarray) -> None:
 
     They go to a neighbouring part, or else to any with room.
     """
-    parts, loads, limits, states, _ = partition
+    parts, loads, limits, places, _, _ = partition
     queued = spare = over = 0
     for part in range(len(loads)):
         over += loads[part] > limits[part]
-    for vertex in range(len(parts) if over else 0):
-        if loads[parts[vertex]] > limits[parts[vertex]] and level.sizes[vertex]:
+    for vertex in range(len(level.sizes) if over else 0):
+        if parts[vertex] != NOBODY and loads[parts[vertex]] > limits[parts[vertex]] and level.sizes[vertex]:
             gain = best_move(level, partition, vertex)[1]
-            if not states[vertex].first:
+            if not places[vertex]:
                 for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
-                    gain -= level.weights[arc]
+                    gain -= weight_of(level, arc)
             queued = push(heap, queued, gain / level.sizes[vertex], vertex)
     while queued:
         promised, vertex, size = heap[1].gain, heap[1].vertex, level.sizes[heap[1].vertex]
         queued = pop(heap, queued)
         if loads[parts[vertex]] <= limits[parts[vertex]] or not size:
             continue
-        if not states[vertex].first:
+        if not places[vertex]:
             connect(level, partition, vertex)
         target, gain = best_move(level, partition, vertex)
         if gain / size < promised:
@@ -142,7 +142,12 @@ def _rebalance(level: Level, partition: Linked, heap: np.ndarray) -> None:
             move(level, partition, vertex, target, heap, 0, np.inf)
             for arc in span(level.offsets[vertex], level.offsets[vertex + 1]):
                 other = np.int64(level.targets[arc])
-                if parts[other] == source and level.sizes[other] and queued < len(heap) - 2:
+                if (
+                    other < len(level.sizes)
+                    and parts[other] == source
+                    and level.sizes[other]
+                    and queued < len(heap) - 2
+                ):
                     queued = push(heap, queued, best_move(level, partition, other)[1] / level.sizes[other], other)
 
 
@@ -162,37 +167,40 @@ def _search(
 
     Searches are numbered on from `search`, and the last number is returned.
     """
-    offsets, parts, states = level.offsets, partition.parts, partition.states
-    earlier, budget = search, patience * len(level.targets) // len(parts)
+    offsets, parts = level.offsets, partition.parts
+    earlier, budget = search, patience * len(level.targets) // len(level.sizes)
     waste = len(level.targets) + _WASTED_ARCS
     unread = _READINGS * waste
     for start in starts:
-        if states[start].search > earlier:
+        if state_of(partition, start).search > earlier:
             continue
         target, gain = best_move(level, partition, start)
-        if target == NOBODY or gain < -states[start].inner / 2 or (gain <= 0 and min(waste, unread) <= 0):
+        if target == NOBODY or gain < -state_of(partition, start).inner / 2 or (gain <= 0 and min(waste, unread) <= 0):
             continue
         search += 1
         # `ahead` is the gain, and `spent` the arcs visited, since the best point. `deepest` bounds the loss.
-        queued, deepest = push(heap, 0, gain, start), -states[start].inner
+        queued, deepest = push(heap, 0, gain, start), -state_of(partition, start).inner
         made, kept, spent, ahead = 0, 0, 0, 0.0
         while queued and made - kept < patience and (unread > 0 or not made):
             promised, vertex = heap[1].gain, heap[1].vertex
             queued = pop(heap, queued)
             source, degree = parts[vertex], offsets[vertex + 1] - offsets[vertex]
-            if states[vertex].search == search or partition.loads[source] - level.sizes[vertex] < floors[source]:
+            if (
+                state_of(partition, vertex).search == search
+                or partition.loads[source] - level.sizes[vertex] < floors[source]
+            ):
                 continue
             over_budget = spent + degree > budget or waste <= 0
             if over_budget and ahead + promised <= 0:
                 continue
             target, gain = best_move(level, partition, vertex)
-            unread -= states[vertex].links
+            unread -= state_of(partition, vertex).links
             if target == NOBODY or ahead + gain < deepest or (ahead + gain <= 0 and over_budget):
                 continue
             if gain < promised:
                 queued = push(heap, queued, gain, vertex)
                 continue
-            states[vertex].search, moves[made, 0], moves[made, 1] = search, vertex, source
+            state_of(partition, vertex).search, moves[made, 0], moves[made, 1] = search, vertex, source
             made, ahead, waste = made + 1, ahead + gain, waste - degree * (ahead + gain <= 0)
             spent = 0 if ahead > 0 else spent + degree
             if ahead >= 0:

@@ -27,11 +27,11 @@ class _Rounds(Exchange):
         self.matched_in = np.full(graph.vertices, np.iinfo(np.int32).max, np.int32)
         locally_dominant(self, ThreadPool(1))
 
-    def pointers(self, queue: np.ndarray, of_rows: np.ndarray) -> np.ndarray:
-        self.rounds.append([queue, of_rows[queue]])
-        return super().pointers(queue, of_rows)
+    def pointers(self, news: np.ndarray, of_rows: np.ndarray) -> np.ndarray:
+        self.rounds.append([news["vertex"].copy(), news["target"].copy()])
+        return news
 
-    def taken(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def taken(self, rows: np.ndarray, of_rows: np.ndarray) -> np.ndarray:
         self.rounds[-1].append(rows.copy())
         self.matched_in[rows] = len(self.rounds) - 1
         return rows

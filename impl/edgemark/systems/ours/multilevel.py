@@ -4,26 +4,28 @@ from typing import ClassVar
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
-from edgemark.systems.base import Answer, System
+from edgemark.systems.base import Answer, Declined, System
 
 
 class Multilevel(System):
     name = "multilevel"
-    summary = "Coarsening by a matcher of your choice and by clusters, recursive bisection and local searches"
+    summary = "Coarsening by clusters or a matcher of your choice, and refinement, over threads and MPI ranks"
     workloads = threaded = on_cuda = ("partition",)
-    packages = ("numba", "numpy")
+    packages = ("numba", "numpy", "mpi4py")
     options: ClassVar = {
         "partition": {
             "matcher": Parameter(str, "suitor", "what coarsens", choices=("heavy-edge", "ld", "suitor", "twothirds")),
-            "clusters": Parameter(bool, True, "whether pairs grow into clusters, in a graph with hubs"),
+            "clusters": Parameter(bool, True, "whether clusters coarsen too, or the matcher alone"),
             "constant_memory": Parameter(bool, None, "keep only the vertex maps, and contract each level again"),
         }
     }
-    ours = True
+    ours = distributed = True
 
     def prepare(self, graph: Graph) -> None:
         from edgemark.engines.matching import Partitioner
 
+        if self.device == "cuda" and self.comm.size > 1:
+            raise Declined("on a GPU it runs on one rank")
         sizes = graph.extras.get("vertex_weights")
         self.engine = Partitioner(graph, vertex_weights=sizes, **self.placement, **self.settings)
 

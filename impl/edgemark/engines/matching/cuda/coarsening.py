@@ -15,6 +15,7 @@ from edgemark.engines.matching.cuda.dominant import locally_dominant
 from edgemark.engines.matching.cuda.exchanges import Exchange
 from edgemark.engines.matching.cuda.suitor import suitor
 from edgemark.engines.matching.levels import Level
+from edgemark.engines.matching.shares import Share, Step
 from edgemark.graph.csr import frozen
 from edgemark.parallel.cuda.gpu import Array, device_kernel, each_thread, launch, to_device, to_host, xp
 from edgemark.parallel.cuda.pieces import cut, offsets_in, rows_of
@@ -41,17 +42,19 @@ class Coarsener:
         if matcher not in _MATCHERS:
             raise InputError(f"on a GPU, the matcher is {' or '.join(_MATCHERS)}, not {matcher}")
         offsets, targets, weights, sizes = map(to_device, finest)
+        weights = weights if len(weights) else xp.ones(len(targets), np.float64)
         self.finest, self.match = _Level(offsets, targets, weights, sizes, rows_of(offsets)), _MATCHERS[matcher]
 
-    def levels(self, vertices: int, seed: int) -> Iterator[tuple[np.ndarray, Level]]:
-        """Each coarser level, after the map that leads to it, down to about `vertices`."""
+    def steps(self, vertices: int, seed: int) -> Iterator[tuple[Step, Share]]:
+        """Each coarser level, after the step that leads to it, down to about `vertices`."""
         level, largest = self.finest, largest_size(int(self.finest.sizes.sum()), vertices)
         while len(level.sizes) > vertices:
             merged = _number(self._pairs(level, largest, seed))
             if (count := int(merged.max()) + 1) > NO_PROGRESS * len(merged):
                 return
             level, seed = _contract(level, merged, count), (seed + 1) % 2**63
-            yield to_host(merged), Level(*(frozen(to_host(array)) for array in level[:4]))
+            share = Share(Level(*(frozen(to_host(array)) for array in level[:4])))
+            yield Step(to_host(merged), share.slots, np.empty(0, np.int64)), share
 
     def _pairs(self, level: _Level, largest: int, seed: int) -> Array:
         vertices, ratings = len(level.sizes), xp.empty(len(level.targets), np.float64)

@@ -82,13 +82,18 @@ class Dense(Exchange):
 
 
 class Sparse(Exchange):
+    """Unlike the CPU's, it goes by the ids of the whole graph."""
+
     def __init__(self, share: on_host.Sparse) -> None:
-        super().__init__(upload(share.block), share.columns, share.comm)
+        block, slots = share.block, share.slots
+        if share.comm.size > 1:
+            block = block._replace(targets=slots.names[block.targets], first_row=slots.first)
+        super().__init__(upload(block), int(slots.bounds[-1]), share.comm)
         # For each rank in turn, the rows that have a neighbour there.
         by_rank, counts = np.argsort(share.subscribers, kind="stable"), np.diff(share.first_subscriber)
         self.watched = to_device(np.repeat(np.arange(len(counts)), counts)[by_rank], np.int32)
         self.watchers = to_device(np.searchsorted(share.subscribers[by_rank], np.arange(self.comm.size + 1)))
-        self.bounds = to_device(share.bounds)
+        self.bounds = to_device(slots.bounds)
 
     def tell(self, queue: Array, of_rows: Array, of_columns: Array) -> Array:
         news = self._news(queue, of_rows)[1]
