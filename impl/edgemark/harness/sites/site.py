@@ -1,5 +1,6 @@
 """Where runs happen: how ranks are placed there, and what starts them. A cluster is a subclass."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -88,7 +89,8 @@ class Site:
 
     def environment(self, placement: Placement) -> dict[str, str]:
         """What the launcher needs beside this process's own."""
-        return {}
+        # UCX waits a twentieth of a second to hook the allocator, for a cache that only a network card needs.
+        return {"UCX_MEM_EVENTS": os.environ.get("UCX_MEM_EVENTS", "no")} if placement.ranks > 1 else {}
 
     def memory_fault(self, log: str) -> str:
         """What a launcher's log says about ending the ranks for their memory, or nothing."""
