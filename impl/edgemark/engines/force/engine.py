@@ -21,6 +21,7 @@ from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.pool import ThreadPool
+from edgemark.parallel.threads import in_threads, spans
 
 # Groups of other ranks, whose pairs are computed in turn when messages overlap.
 _SEGMENTS = 4
@@ -79,7 +80,9 @@ class ForceEmbedding:
         return empty_rows(rows, dim)
 
     def _start(self, rows: np.ndarray, seed: int) -> None:
-        _scatter(rows, self.block.first, seed, start_scale(rows.shape[1]))
+        first, scale = self.block.first, start_scale(rows.shape[1])
+        pieces = spans(len(rows), _WORTH_SHARING // rows.shape[1] + 1)
+        list(in_threads(lambda some: _scatter(rows[some], first + some.start, seed, scale), pieces, self.pool.threads))
 
     def _walker(self, seed: int) -> Callable[[int], None]:
         """What gives an epoch its pairs."""

@@ -135,7 +135,9 @@ class Propagation:
 
     def _average(self, shift: np.float32, unit: bool) -> None:
         arrays = (self.block.offsets, self.plan.slots, self.plan.weights), self.table, self.spare
-        list(self._each(lambda rows: multiply_rows(*arrays, (rows.start, rows.stop), False, shift, unit)))
+        # A hop sums nothing over pieces, so they can be few.
+        pieces = balanced_spans(self.block.offsets, min(len(self.pieces), 24 * self.threads))
+        list(in_threads(lambda r: multiply_rows(*arrays, (r.start, r.stop), False, shift, unit), pieces, self.threads))
 
 
 def _shares(block: Block) -> np.ndarray:

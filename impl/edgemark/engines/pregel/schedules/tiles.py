@@ -43,7 +43,7 @@ def cut_tiles(rows: Rows, by_sender: bool, slots: int, threads: int) -> Tiles:
         _cut_blocks(rows, by_sender, Tiles(bits, starts, ends, cells), blocks.start, blocks.stop)
         release(rows.columns)
 
-    list(in_threads(cut, balanced_spans(firsts, max(2 * threads, rows.size // PIECE)), threads))
+    list(in_threads(cut, balanced_spans(firsts, max(2 * threads - 1, rows.size // PIECE)), threads))
     return Tiles(bits, starts.T.copy(), ends.T.copy(), cells) if by_sender else Tiles(bits, starts, ends, cells)
 
 
