@@ -11,7 +11,7 @@ from edgemark.graph.generators.graphs import grid
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.pregel import Combiner, Program, broadcast, edges, neighbours, run, send, vote_to_halt
-from support import expected, graph_of, on_ranks, random_graph
+from support import assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph, solver
 
 FAR = 10**9
 
@@ -101,6 +101,14 @@ def test_the_plain_forms_are_recognised():
     assert as_relaxation(as_broadcasts(HOPS)) == Relaxation(0, FAR, 1, None)
     assert as_relaxation(as_broadcasts(PATHS)) == Relaxation(0, np.inf, None, "source")
     assert as_broadcasts(RANKS).dense and as_broadcasts(KNOCK).broadcasts and not as_broadcasts(KNOCK).dense
+
+
+@pytest.mark.parametrize("workload", ["pagerank", "bfs", "sssp", "wcc"])
+def test_the_benchmarked_plain_programs_are_right(workload):
+    for seed in range(6):
+        graph = random_graph(seed, directed=seed % 2 and workload != "wcc", weighted=workload == "sssp")
+        answer = solver("plain-programs", workload, graph, Comm())(query_for(workload))
+        assert_same_answer(workload, answer, expected(workload, graph))
 
 
 def test_a_plain_flood_reads_each_arc_once_at_most():
