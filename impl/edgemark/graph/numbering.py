@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from edgemark.common.errors import InputError
 from edgemark.graph.csr import frozen
 from edgemark.graph.pieces import as_type, common_type, is_large, pieces, transformed
 from edgemark.graph.widths import vertex_type
@@ -14,6 +15,12 @@ from edgemark.parallel.threads import in_threads
 
 # A table of this many ids takes a little over 1 GiB.
 _LONGEST_TABLE = 2**28
+# Words are refused only where their array would pass both of these.
+_FEW_CHARACTERS, _MOST_PADDING = 2**28, 100
+
+
+class UnevenNames(InputError):
+    """The message names no file, which a reader adds."""
 
 
 def number_vertices(*columns: np.ndarray) -> list[np.ndarray]:
@@ -44,7 +51,16 @@ def number_vertices(*columns: np.ndarray) -> list[np.ndarray]:
         return with_positions(index.to_numpy(), lambda piece: index.get_indexer(as_type(piece, kind)))
     positions, ids = factorize(np.concatenate([as_type(column, kind) for column in columns]), sort=True)
     cuts = np.cumsum([len(column) for column in columns])[:-1]
-    return [ids.astype(str) if ids.dtype == object else ids, *np.split(positions.astype(vertex_type(len(ids))), cuts)]
+    return [_as_text(ids) if ids.dtype == object else ids, *np.split(positions.astype(vertex_type(len(ids))), cuts)]
+
+
+def _as_text(words: np.ndarray) -> np.ndarray:
+    """All get the room of the longest, so one that is far longer than the rest would take memory in the square."""
+    lengths = np.fromiter((len(str(word)) for word in words), np.int64, len(words))
+    if len(words) * int(lengths.max(initial=0)) > max(_FEW_CHARACTERS, _MOST_PADDING * int(lengths.sum())):
+        longest = f"'{str(words[lengths.argmax()])[:40]}...' has {lengths.max():,} characters"
+        raise UnevenNames(f"{longest}, past the limit of {_MOST_PADDING} times the mean of the {len(words):,} names")
+    return words.astype(str)
 
 
 @kernel(allocates=False)

@@ -1,9 +1,11 @@
 """Damaged and oversized files. Each is refused as input, or read as it was written."""
 
 import random
+import re
 import shutil
 import struct
 import tarfile
+import tracemalloc
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +17,8 @@ from edgemark.common.errors import InputError
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
 from edgemark.graph.formats import read_graph
+from edgemark.graph.formats.labels import add_labels
+from edgemark.graph.formats.text import WORDY_COMMENT
 from scipy.io import savemat
 from scipy.sparse import csr_array, save_npz
 from support import listed, write
@@ -39,6 +43,9 @@ ENDLESS = "9" * 5000
         ("g.txt", f"% bip unweighted / {2**62} {2**62}", "below 2"),
         ("g.txt", "\n" * 100_001, "100,000 comments"),
         ("g.txt", "1" * (2**24 + 1), "characters for each"),
+        ("g.s6", ":~~~~~~~~", "GiB of memory"),
+        ("g.net", f"*Vertices {10**12}", "GiB of memory"),
+        ("g.csv", "source,target / " + "".join(f"v{i},w / " for i in range(3000)) + "x" * 10**5 + ",w", "100 times"),
     ],
     ids=lambda value: value[-20:].strip(),
 )
@@ -71,6 +78,45 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(name):
         with suppress(InputError):
             # Parquet has no checksum.
             assert listed(read_graph(path)) == right or name == "g.parquet"
+
+
+def test_a_matrix_of_names_alone_is_refused():
+    with pytest.raises(InputError, match="line 2: a row of a matrix needs numbers"):
+        read_graph(write("g.txt", "a / a"), format="matrix")
+
+
+def test_parquets_checksums_are_checked_where_it_has_them():
+    frame = pd.DataFrame({"source": [1], "target": [0x123456]})
+    frame.to_parquet("g.parquet", write_page_checksum=True, compression=None)
+    Path("g.parquet").write_bytes(Path("g.parquet").read_bytes().replace(b"\x56\x34\x12", b"\x57\x34\x12"))
+    with pytest.raises(InputError, match="checksum"):
+        read_graph(Path("g.parquet"))
+
+
+def test_long_runs_of_blanks_and_quotes_take_no_quadratic_search():
+    """Each would take many minutes."""
+    assert len(read_graph(write("g.gml", "\n" * 200_000 + "#\ngraph [ node [ id 0 ] ]")).ids) == 1
+    write("g.v", "1 / 2"), write("g.e", "1 2"), write("g.properties", "\n" * 10**6 + "x")
+    assert listed(read_graph(Path("g.e"))) == [(1, 2)]
+    assert not re.match(WORDY_COMMENT, '"# ' + '"' * 10**6 + "x")
+
+
+def test_short_rows_under_a_wide_header_take_no_room_for_its_columns():
+    header = ",".join(["source", "target", *(f"c{place}" for place in range(2000))])
+    path = write("g.csv", header + " / 1,2" * 20_000)
+    read_graph(write("warm.csv", "source,target,c / 1,2 / 1,2,3"))
+    tracemalloc.start()
+    try:
+        assert len(read_graph(path).sources) == 20_000
+        assert tracemalloc.get_traced_memory()[1] < 20 * 2**20  # A table of all would take 300 MiB.
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_long_word_among_labels_is_not_taken_for_an_id_that_it_starts_with():
+    entries = read_graph(write("g.csv", "source,target / ab,cd"))
+    with pytest.raises(InputError, match="line 2: vertex 'abxx"):
+        add_labels(entries, write("labels.txt", "cd 1 / ab" + "x" * 1000 + " 1"))
 
 
 def test_an_archives_checksum_is_checked_though_the_graph_comes_first():

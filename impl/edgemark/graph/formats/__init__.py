@@ -21,6 +21,7 @@ from edgemark.graph.formats.sparse_rows import read_gap, read_ligra
 from edgemark.graph.formats.table import look_ahead
 from edgemark.graph.formats.text import Source, TextFile, plain_name
 from edgemark.graph.formats.vectors import holds_array, read_hdf5, read_vectors, read_word_vectors
+from edgemark.graph.numbering import UnevenNames
 
 _TEXT: dict[str, Callable[[TextFile], Entries]] = {
     "Matrix Market": read_matrix_market,
@@ -65,6 +66,8 @@ def read_graph(
         except ReadAgain as again:
             reading = replace(reading, **again.settled)
             notes += filter(None, [again.note])
+        except UnevenNames as error:
+            raise InputError(f"{path}: {error}") from error
         else:
             entries.notes += notes
             return entries

@@ -78,6 +78,8 @@ def read_dense_matrix(top: Top) -> Entries:
         raise top.file.error("there is no matrix")
     above, beside = _margins(top)
     width = len(top.rows[above]) - beside
+    if not width:
+        raise located(top.file.name, top.numbers[above], "a row of a matrix needs numbers")
     names, top = top.rows[0][-width:], top.starting_at(above)
 
     def parse(lines: Lines) -> list[np.ndarray]:

@@ -27,7 +27,7 @@ def read_parquet(path: Path, reading: Reading) -> Entries:
 
     with decoding(path, "Parquet"):
         check_size(0, parquet.read_metadata(path).num_rows, str(path))
-        frame = parquet.read_table(path).to_pandas(date_as_object=False)
+        frame = parquet.read_table(path, page_checksum_verification=True).to_pandas(date_as_object=False)
     return from_frame(frame, str(path), reading)
 
 

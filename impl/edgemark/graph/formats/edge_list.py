@@ -80,10 +80,11 @@ def read_columns(
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     """The columns by role, and notes. `words` codes each "type" and "id". A row whose "truth" is false is left out."""
     kept, escaped = [role for role in roles if role not in ("ignore", "truth")], ESCAPED in top.comments
+    places, advice = {role: place for place, role in enumerate(roles) if role != "ignore"}, _advice(top)
     false_rows: list[int] = []
 
     def parse(lines: Lines) -> list[np.ndarray]:
-        fields = dict(zip(roles, lines.columns(top.separator, len(roles), _advice(top)), strict=True))
+        fields = dict(zip(places, lines.columns(top.separator, len(roles), advice, [*places.values()]), strict=True))
         if "truth" in fields:
             true = fields["truth"].truths()
             false_rows.append(int((~true).sum()))
@@ -91,10 +92,11 @@ def read_columns(
         return [_values(role, fields[role], numbered) for role in kept]
 
     def quickly(content: np.ndarray, lines: int) -> list[np.ndarray] | None:
-        if not numbered or {"type", "truth"} & set(roles):
+        # A block with fewer bytes has short rows, and its table could be far larger than it is.
+        if not numbered or {"type", "truth"} & set(roles) or len(content) < 2 * lines * len(roles):
             return None
         columns = whole_numbers(content, lines, len(roles), top.separator)
-        return None if columns is None else [_typed(role, columns[roles.index(role)]) for role in kept]
+        return None if columns is None else [_typed(role, columns[places[role]]) for role in kept]
 
     def coded(role: str, values: np.ndarray) -> np.ndarray:
         if values.dtype != object:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -85,15 +86,15 @@ class Lines:
         content = self.text.buffers()[2]
         return content is not None and b'"' in content.to_pybytes()
 
-    def columns(self, separator: str | None, width: int, advice: str = "") -> list["Column"]:
-        """Split lines into `width` fields. Between separators, the last fields may be empty."""
+    def columns(self, separator: str | None, width: int, advice: str = "", only: Sequence[int] = ()) -> list["Column"]:
+        """Split lines into `width` fields, and give all or `only` some. Between separators, the last may be empty."""
         rows, fields = self._split(separator)
         widths = rows.value_lengths().to_numpy()
         if (odd := np.flatnonzero(widths > width if separator else widths != width)).size:
             found = shortened(self.text[int(odd[0])].as_py())
             raise self.error(odd[0], f"expected {width} fields, but '{found}' has {widths[odd[0]]}{advice}")
         starts = rows.offsets.to_numpy()[:-1]
-        places = (pa.array(starts + place, mask=widths <= place) for place in range(width))
+        places = (pa.array(starts + place, mask=widths <= place) for place in only or range(width))
         return [Column(self, fields.take(chosen).fill_null("")) for chosen in places]
 
 
@@ -152,8 +153,10 @@ class Column:
 
     def among(self, ids: np.ndarray, where: str) -> np.ndarray:
         """Vertex ids as positions in the rising `ids`."""
-        text = ids.dtype.kind == "U"
-        listed = self.names("a vertex id").astype(str) if text else self.integers("a vertex id").astype(ids.dtype)
+        if ids.dtype.kind == "U":  # One more letter than any id has is enough to tell a longer word from all.
+            listed = self.names("a vertex id").astype(f"U{ids.itemsize // 4 + 1}")
+        else:
+            listed = self.integers("a vertex id").astype(ids.dtype)
         found = np.searchsorted(ids, listed)
         self.require(
             ids.take(found, mode="clip") == listed if len(ids) else found < 0, f"vertex {{}} is not in {where}"

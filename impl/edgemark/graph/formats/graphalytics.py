@@ -59,4 +59,4 @@ def read_graphalytics(vertices: Source, edges: Source, properties: Source | None
 def _read_properties(source: Source) -> dict[str, str]:
     with source.binary() as stream:
         text = stream.read(2**20).decode("utf-8-sig", errors="replace")
-    return dict(re.findall(r"^\s*graph\.\S+\.(directed|vertices|edges)\s*[=:]\s*(\S+)", text, re.MULTILINE))
+    return dict(re.findall(r"^[ \t]*graph\.\S+\.(directed|vertices|edges)\s*[=:]\s*(\S+)", text, re.MULTILINE))

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from string import digits
 
 import numpy as np
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ from edgemark.graph.formats.fields import Lines
 from edgemark.graph.formats.table import Top, column_name, is_numeric, look_ahead
 from edgemark.graph.formats.text import Source
 from edgemark.graph.formats.vectors import holds_array, read_array
+from edgemark.graph.numbering import UnevenNames
 from edgemark.graph.pieces import joined
 
 _VERTEX_COLUMNS = ("id", "nodeid", "vertexid", "node", "vertex", "name")
@@ -38,7 +40,7 @@ def add_labels(entries: Entries, path: Path) -> None:
             assert fields.line_of is not None
             if communities:
                 return [fields.among(entries.ids, "the graph"), lines.numbers[fields.line_of]]
-            vertices = lines.columns(top.separator, len(names))[own] if own else fields.where(place == 0)
+            vertices = lines.columns(top.separator, len(names), only=[own])[0] if own else fields.where(place == 0)
             filled = pc.not_equal(fields.fields, "").to_numpy(zero_copy_only=False)
             chosen = (np.isin(np.minimum(place, len(names) - 1), named) if named else place != own) & filled
             return [
@@ -49,7 +51,10 @@ def add_labels(entries: Entries, path: Path) -> None:
         vertices, classes = joined(file.parse(parse, top.comment))
         if not len(classes):
             raise file.error("there is no label; each line has a vertex id and then its classes")
-    entries.label(vertices, classes)
+    try:
+        entries.label(vertices, classes)
+    except UnevenNames as error:
+        raise InputError(f"{path}: {error}") from error
     entries.notes += [f"{path.name}: {note}" for note in top.notes]
     if named and len(named) < len(names) - 1:
         entries.notes.append(f"{path.name}: the classes are those of {', '.join(top.header[i] for i in named)}")
@@ -78,7 +83,7 @@ def _class_columns(top: Top, names: list[str], own: int) -> list[int]:
     if len(named) > 1 and "label" in names:
         shown = [row[names.index("label")] for row in top.rows if row[names.index("label")]]
         named = [place for place in named if names[place] != "label" or len(set(shown)) < len(shown)]
-    if len({re.sub(r"\d+$", "", names[place]) for place in named}) > 1:
+    if len({names[place].rstrip(digits) for place in named}) > 1:
         both = " or ".join(top.header[place] for place in named)
         raise top.ambiguous(max(top.above), f"the classes could be {both}; give --labels a file with one of them")
     return named

@@ -9,12 +9,20 @@ from typing import Any
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.graph.entries import Entries
+from edgemark.graph.entries import Entries, check_memory
 from edgemark.graph.formats.fields import NOT_TEXT, is_garbled, shortened
 from edgemark.graph.formats.roles import role_of
 from edgemark.graph.formats.table import separator_of
 from edgemark.graph.formats.text import Source, TextFile, decoding
 from edgemark.graph.numbering import number_names
+
+# Roughly, for a vertex that is a Python object while its file is read.
+_BYTES_PER_OBJECT = 1000
+
+
+def check_objects(vertices: int, where: str) -> None:
+    """A few bytes of a file can announce any number of isolated vertices."""
+    check_memory(vertices * _BYTES_PER_OBJECT, f"{where}: {vertices:,} vertices")
 
 
 def from_edges(nodes: Iterable[object], edges: Sequence[tuple[int, int, float | None]]) -> Entries:
@@ -98,7 +106,7 @@ def read_gml(file: TextFile) -> Entries:
 
     with decoding(file.name, "GML"):
         # Published files repeat edges without saying so, which NetworkX refuses.
-        text = re.sub(r"(?m)^\s*graph\s*\[", r"\g<0> multigraph 1 ", file.rest(), count=1)
+        text = re.sub(r"(?m)^[ \t]*graph\s*\[", r"\g<0> multigraph 1 ", file.rest(), count=1)
         return from_network(networkx.parse_gml(text, label=None), file.name, label="label")
 
 
@@ -108,10 +116,11 @@ def read_graph6(file: TextFile) -> Entries:
     with decoding(file.name, "graph6 or sparse6"):
         if len(lines := file.rest().encode().split()) != 1:
             raise InputError(f"{file.name} has {len(lines):,} graphs in graph6 or sparse6, and one is needed")
-        sparse = lines[0].startswith((b":", b">>sparse6"))
-        return from_network(
-            (networkx.from_sparse6_bytes if sparse else networkx.from_graph6_bytes)(lines[0]), file.name
-        )
+        if not lines[0].startswith((b":", b">>sparse6")):
+            return from_network(networkx.from_graph6_bytes(lines[0]), file.name)
+        start = lines[0].partition(b":")[2][:8]
+        check_objects(networkx.readwrite.graph6.data_to_n([byte - 63 for byte in start])[0], file.name)
+        return from_network(networkx.from_sparse6_bytes(lines[0]), file.name)
 
 
 def read_node_link(file: TextFile) -> Entries:

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from edgemark.graph.entries import Entries, check_size
+from edgemark.graph.entries import Entries
 from edgemark.graph.formats.fields import COUNT, NOT_TEXT, is_garbled, split
-from edgemark.graph.formats.networks import from_edges, to_weight
+from edgemark.graph.formats.networks import check_objects, from_edges, to_weight
 from edgemark.graph.formats.text import TextFile
 
 _SECTIONS = ("network", "vertices", "arcs", "edges", "arcslist", "edgeslist", "matrix")
@@ -38,7 +38,7 @@ def read_pajek(file: TextFile) -> Entries:
             if section == "vertices":
                 if not re.fullmatch(COUNT, "".join(fields[1:2])):
                     raise file.error("expected the count of vertices")
-                check_size(int(fields[1]), 0, f"{file.name}, line {file.number}")
+                check_objects(int(fields[1]), f"{file.name}, line {file.number}")
                 labels = [str(number + 1) for number in range(int(fields[1]))]
         elif section == "vertices":
             labels[vertex(fields[0])] = fields[min(len(fields) - 1, 1)]

@@ -55,7 +55,7 @@ def _is_id(name: str) -> bool:
 
 def kinds_of_ids(source: str, target: str) -> str | None:
     """By the names of the two columns, whether their ids are "shared" or "separate". None where that is open."""
-    groups = [re.fullmatch(r".*:(?:START|END)_ID\((.+)\)", name) for name in (source, target)]
+    groups = [re.fullmatch(r".*:(?:START|END)_ID\(([^()]+)\)", name) for name in (source, target)]
     if groups[0] and groups[1]:
         return "shared" if groups[0][1] == groups[1][1] else "separate"
     stems = [column_name(name).removesuffix("id") for name in (source, target)]
@@ -68,7 +68,7 @@ def kinds_of_ids(source: str, target: str) -> str | None:
 
 
 def kind_name(name: str) -> str:
-    group = re.search(r"\((.+)\)$", name)
+    group = re.fullmatch(r"[^(]*\((.+)\)", name)
     return group[1] if group else column_name(name).removesuffix("id")
 
 
@@ -79,7 +79,8 @@ def roles_by_name(names: Sequence[str], width: int) -> list[str]:
     """
     named = [*map(role_of, names), *["ignore"] * (width - len(names))]
     spelt = list(map(column_name, names))
-    roles = [role if i == (spelt if role in spelt else named).index(role) else "ignore" for i, role in enumerate(named)]
+    places = {role: (spelt if role in spelt else named).index(role) for role in set(named)}
+    roles = [role if i == places[role] else "ignore" for i, role in enumerate(named)]
     if names_both_ends(names):
         return roles
     first = int(bool(names) and width > 2 and bool(re.fullmatch(_ROW_NUMBERS, column_name(names[0]))))

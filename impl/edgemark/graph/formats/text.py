@@ -42,7 +42,7 @@ BLOCK_CHARACTERS = 2**22
 LONGEST_LINE = 2**28
 COMMENT = r'\s*"?[#%]'
 # Among ids that are words, #name is one too, and so is anything in quotes that other fields follow.
-WORDY_COMMENT = r'\s*([#%]([\s#%]|$)|"[#%]([\s#%]([^"]|"")*)?"([\s,;]|"")*$)'
+WORDY_COMMENT = r'\s*([#%]([\s#%]|$)|"[#%]([\s#%]([^"]|"")*)?"([\s,;]("")?)*$)'
 # It starts like a comment, and is a damaged row.
 SPREADSHEET_ERROR = r'\s*"?#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)'
 _UNREADABLE = (
