@@ -109,3 +109,33 @@ def test_the_scaling_suite_takes_every_engine_to_all_cores_on_generated_data():
     threaded = {spec.system.name for spec in suite.specs if spec.threads == 16}
     assert threaded >= {"pregel", "suitor", "multilevel", "dynamic", "force", "outofcore", "rptrees", "structure"}
     assert {spec.ranks * spec.threads for spec in suite.specs} == {1, 4, 16}
+
+
+ONE_RUN = "experiments: [{workloads: wcc, datasets: 'grid:side=3', systems: pregel}]"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        *((f"include: '{pattern}'", "no suite file") for pattern in ("", ".", "a**b", "a" * 300)),
+        ('plugins: "a\\0"', "no character"),
+        ('title: "\\ud800"', "no character"),
+    ],
+)
+def test_text_that_is_no_path_or_no_text_is_refused_with_its_line(line, cause):
+    with pytest.raises(InputError, match=f"s.yaml, line 2: .*{cause}"):
+        load_suite(str(write("s.yaml", f"{ONE_RUN} / {line}")))
+
+
+def test_a_file_that_is_included_twice_counts_once():
+    write("30.yaml", ONE_RUN)
+    for number in range(30):
+        write(f"{number}.yaml", f"include: [{number + 1}.yaml, {number + 1}.yaml]")
+    assert len(load_suite("0.yaml").files) == 31
+
+
+def test_equal_runs_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr("edgemark.harness.suites.suite.MOST_RUNS", 50)
+    write("s.yaml", ONE_RUN.replace("pregel", "pregel, rounds: 20, set: {every: [1, 1, 1]}"))
+    with pytest.raises(InputError, match="limit of 50 runs"):
+        load_suite("s.yaml")

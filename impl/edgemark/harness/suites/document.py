@@ -1,5 +1,6 @@
 """A YAML file that has passed its schema, and can say on which line anything in it stands."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -99,6 +100,8 @@ def _fault(node: yaml.Node, depth: int, count: int) -> tuple[yaml.Node, str] | N
         return node, ".nan is not a number"
     if node.tag.endswith(":int") and len(node.value) > _LONGEST_NUMBER:
         return node, "a whole number has at most 64 bits"
+    if isinstance(node, yaml.ScalarNode) and (odd := re.search(r"[\0\ud800-\udfff]", node.value)):
+        return node, f"{odd[0]!a} is no character of a text"
     seen = set()
     for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
         # PyYAML would keep the last and drop the others in silence.

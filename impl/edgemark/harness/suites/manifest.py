@@ -144,7 +144,7 @@ def _words(listed: list[Any]) -> list[str]:
 def _pattern(key: str, text: str) -> str:
     try:
         groups = re.compile(text).groups
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f"`{key}` is not a regular expression: {error}") from error
     if not groups:
         raise InputError(f"`{key}` needs parentheses round the number, as in 'time: (\\S+)'")

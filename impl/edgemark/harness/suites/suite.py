@@ -5,7 +5,7 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import filterfalse, product
+from itertools import filterfalse, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import Generated, NoSuchFile, resolve
 from edgemark.data.graphalytics import published_parameters
 from edgemark.harness.sites.site import Site, here
-from edgemark.harness.suites.document import Document
+from edgemark.harness.suites.document import DEEPEST, Document
 from edgemark.harness.suites.plugins import is_manifest, registry
 from edgemark.harness.suites.sizing import adapted
 from edgemark.harness.suites.spec import DEFAULT_REPEATS, DEFAULT_ROUNDS, Limits, RunSpec, split_settings, threads_for
@@ -93,15 +93,22 @@ def suite_file(reference: str) -> Path:
     raise unknown("suite", reference, bundled_suites())
 
 
-def suite_documents(path: Path, including: tuple[Path, ...] = ()) -> list[Document]:
-    """The suite's file and all that it includes. Reading them runs nothing."""
-    documents, including = [Document(path, SCHEMA)], (*including, path.resolve())
-    for pattern, file in included_files(documents[0]):
-        if file.resolve() in including:
-            with documents[0].at("include"):
-                raise InputError(f"'{pattern}' would include a suite in itself")
-        documents += suite_documents(file, including)
-    return documents
+def suite_documents(path: Path) -> list[Document]:
+    """The suite's file and all that it includes, each once. Reading them runs nothing."""
+    documents: dict[Path, Document] = {}
+
+    def read(path: Path, including: set[Path]) -> None:
+        document = documents[path.resolve()] = Document(path, SCHEMA)
+        including = {*including, path.resolve()}
+        for pattern, file in included_files(document):
+            if file.resolve() in including or len(including) > DEEPEST:
+                with document.at("include"):
+                    raise InputError(f"'{pattern}' would include a suite in itself, or more than {DEEPEST} deep")
+            if file.resolve() not in documents:
+                read(file, including)
+
+    read(path, set())
+    return list(documents.values())
 
 
 def plugin_files(document: Document) -> list[Path]:
@@ -140,10 +147,11 @@ def load_suite(reference: str, site: Site | None = None) -> Suite:
         ours=ours,
     )
     specs: dict[str, RunSpec] = {}
-    for spec in (spec for document in documents for spec in _specs(document, suite)):
+    asked = list(islice((spec for document in documents for spec in _specs(document, suite)), MOST_RUNS + 1))
+    if len(asked) > MOST_RUNS:
+        raise InputError(f"{path}: the suite has more than the limit of {MOST_RUNS:,} runs")
+    for spec in asked:
         specs.setdefault(spec.identity, spec)
-        if len(specs) > MOST_RUNS:
-            raise InputError(f"{path}: the suite has more than the limit of {MOST_RUNS:,} runs")
     if not specs:
         raise InputError(f"{path}: none of the systems can run any of the workloads")
     for name in set(suite.ours) - {spec.system.name for spec in specs.values()}:
@@ -184,7 +192,10 @@ def _labels(documents: list[Document], kind: str, known: dict[str, Any]) -> dict
 def included_files(document: Document) -> Iterator[tuple[str, Path]]:
     """Each with the pattern that names it."""
     for pattern in as_list(document.content.get("include", [])):
-        files = sorted(document.path.parent.glob(pattern)) if not Path(pattern).is_absolute() else [Path(pattern)]
+        try:
+            files = [Path(pattern)] if Path(pattern).is_absolute() else sorted(document.path.parent.glob(pattern))
+        except (ValueError, IndexError, OSError):  # Such as `a**`, `.` and a name that is too long.
+            files = []
         if not files:
             with document.at("include"):
                 raise InputError(f"there is no suite file '{pattern}' to include")
@@ -243,7 +254,7 @@ class _Experiment:
             self.datasets = [self._dataset(name, named) for name in self.listed("datasets")]
 
     def listed(self, key: str, default: Any = None) -> list[Any]:
-        return as_list(self.given.get(key, default))
+        return list(dict.fromkeys(as_list(self.given.get(key, default))))
 
     def specs(self) -> Iterator[RunSpec]:
         given, site = self.given, self.suite.site
@@ -263,7 +274,7 @@ class _Experiment:
                     self.suite.declined[workload.name, system.name] = reason
                 continue
             settings = self._settings(workload, system, dataset)
-            ways = settings, self._shapes(workload, system), self._devices(workload, system)
+            ways = settings, islice(self._shapes(workload, system), MOST_RUNS + 1), self._devices(workload, system)
             for (params, options), (ranks, threads), device, round_ in product(*ways, range(rounds[0])):
                 if data := self._grown(dataset, ranks * threads) if given.get("weak") else dataset:
                     what = workload, system, data, params, options
