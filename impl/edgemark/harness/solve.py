@@ -1,11 +1,9 @@
 """An answer in this process, by our own system for the workload, under the user's own ids."""
 
-import shutil
-import tempfile
 import weakref
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import ExitStack
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ import pandas as pd
 
 from edgemark.common.errors import InputError, look_up
 from edgemark.common.parameters import Settings
+from edgemark.common.scratch import temporary_disk, temporary_folder
 from edgemark.graph.csr import Graph
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats.networks import as_name
@@ -37,13 +36,9 @@ class Solver:
     @classmethod
     def of(cls, entries: Entries, nodes: Iterable[Hashable] = ()) -> "Solver":
         """In a temporary store, which goes with the solver."""
-        folder = Path(tempfile.mkdtemp(prefix="edgemark-"))
-        try:
-            solver = cls(Store.create(folder / "store", entries), nodes)
-        except BaseException:
-            shutil.rmtree(folder)
-            raise
-        weakref.finalize(solver, shutil.rmtree, folder, ignore_errors=True)
+        with ExitStack() as held:
+            solver = cls(Store.create(held.enter_context(temporary_folder(temporary_disk())) / "store", entries), nodes)
+            weakref.finalize(solver, held.pop_all().close)
         return solver
 
     def answer(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from edgemark.common.scratch import temporary_disk
 from edgemark.engines.dynamic import pool, small, updates
 from edgemark.engines.dynamic.batch import Batch
 from edgemark.engines.dynamic.blocks import FIND, INSERT, Blocks, Columns, is_sparse
@@ -200,7 +201,7 @@ class FileLists(Lists):
         return Tier._is_wasteful(self)
 
     def _memory(self, reals: int) -> np.ndarray:
-        with tempfile.TemporaryFile(dir=self.folder) as file:
+        with tempfile.TemporaryFile(dir=self.folder or temporary_disk()) as file:
             file.truncate(8 * reals)
             if hasattr(os, "posix_fallocate"):  # A full disk is then an error now, and not a signal later.
                 os.posix_fallocate(file.fileno(), 0, 8 * reals)

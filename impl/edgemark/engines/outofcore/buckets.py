@@ -1,13 +1,13 @@
 """The edges on disk, sorted by bucket. No more than a window of them is ever in memory."""
 
 import mmap
-import tempfile
 from collections.abc import Iterator
 from hashlib import sha256
 
 import numpy as np
 
 from edgemark.common.errors import InputError
+from edgemark.common.scratch import nameless_file
 from edgemark.engines.outofcore.disk import read_into, write_from
 from edgemark.engines.outofcore.orderings import Bucket
 from edgemark.engines.outofcore.settings import WINDOW, Layout
@@ -29,7 +29,7 @@ class Buckets:
             counts += np.bincount(self._bucket_of(block), minlength=len(counts))
             hashed.update(np.ascontiguousarray(block, np.int32).data)
         self.offsets, self.digest = offsets_of(counts), hashed.hexdigest()
-        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self.file = nameless_file()
         ends = self.offsets[:-1].copy()
         for block in _blocks(triples):
             buckets = self._bucket_of(block)

@@ -16,6 +16,7 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.common.files import read_json, sync, write_json
 from edgemark.common.locks import lock
+from edgemark.common.scratch import nameless_file, temporary_disk
 from edgemark.engines.outofcore.settings import BLOCK, Layout, whole_blocks
 
 FORMAT = 1
@@ -54,7 +55,7 @@ class Disk:
         self.bytes_read = self.bytes_written = 0
         # The whole epochs on disk, and what they took. Epoch 0 is the initial table.
         self.epoch, self.seconds = -1, 0.0
-        self.files: list[IO[bytes]] = self._open(folder) if folder else [tempfile.TemporaryFile(buffering=0)]  # noqa: SIM115
+        self.files: list[IO[bytes]] = self._open(folder) if folder else [nameless_file()]
         self.newest = [self._file(self.epoch)] * (layout.partitions + 1)
         self.direct = all([_bypass_cache(file, True) for file in self.files])  # noqa: C419 (each must be tried)
 
@@ -67,7 +68,7 @@ class Disk:
         try:
             write_from(file, values, 4 * piece * self.layout.stride)
         except OSError as error:
-            where = self.folder or f"{tempfile.gettempdir()} (TMPDIR chooses another folder)"
+            where = self.folder or f"{temporary_disk()} (TMPDIR chooses another folder)"
             raise OSError(error.errno, f"{error.strerror}, while writing the table in {where}") from error
         self.bytes_written += values.nbytes
 
@@ -86,7 +87,7 @@ class Disk:
         layout, source = self.layout, self._file(self.epoch)
         _bypass_cache(source, False)
         most = max(2**22 // (layout.partitions * layout.width), 1)
-        with tempfile.TemporaryFile(dir=self.folder) as file:
+        with tempfile.TemporaryFile(dir=self.folder or temporary_disk()) as file:
             for first in range(0, layout.rows(0), most):
                 pieces = np.empty((layout.partitions, min(most, layout.rows(0) - first), layout.width), np.float32)
                 for partition, piece in enumerate(pieces):

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from edgemark.common.disk import writing_in
+from edgemark.common.scratch import temporary_disk, temporary_folder
 from edgemark.harness.sites.binding import claimed
 from edgemark.harness.sites.machine import machine, mpi_identity, mpiexec, usable_memory
 from edgemark.parallel.cuda.devices import gpu_facts
@@ -46,15 +46,15 @@ class Site:
         return self.memory * 9 // 10 >> 28 << 28
 
     def scratch_parent(self, placement: Placement) -> Path:
-        return Path(gettempdir())
+        return temporary_disk()
 
     @contextmanager
     def scratch(self, placement: Placement) -> Iterator[str]:
         """A folder for one run."""
         with writing_in(parent := self.scratch_parent(placement).absolute()):
             parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix="edgemark-", dir=parent, ignore_cleanup_errors=True) as folder:
-                yield folder
+            with temporary_folder(parent) as folder:
+                yield str(folder)
 
     @contextmanager
     def bound(self, placement: Placement) -> Iterator[dict[str, Any]]:
