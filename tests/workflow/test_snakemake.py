@@ -127,12 +127,13 @@ def test_what_is_forced_is_made_again_and_no_record_is_overwritten(finished):
 
 
 def test_the_last_good_page_survives_a_failure_and_a_kill(finished):
-    good = PAGE.read_bytes()
+    good, figures = PAGE.read_bytes(), sorted(Path("results/s").glob("*/*.pdf"))
     write("breaks.py", BREAKS_THE_PAGE)
     suite(top="plugins: [faulty.py, breaks.py] / title: Renamed")
     for blow, status in ("raise", 1), ("kill", -signal.SIGKILL):
         done = subprocess.run([BIN / "snakemake", *DAG], env=os.environ | {"BLOW": blow}, capture_output=True)
         assert done.returncode == status and PAGE.read_bytes() == good
+        assert figures and all(map(Path.exists, figures))
         assert blow == "kill" or "ZeroDivisionError" in Path("logs/report/s.log").read_text()
     write("breaks.py", "")
     snakemake()

@@ -1,4 +1,5 @@
 # An output with `update` stays in place while its job runs, so the last good one survives a kill or a failure.
+# After a failure it is restored with a new date, so each rule also has an empty output, whose lack has it run again.
 
 
 rule collect:
@@ -9,6 +10,7 @@ rule collect:
     output:
         records=update(study.folder / "records.jsonl"),
         study=update(study.folder / "study.json"),
+        done=touch(study.folder / ".collected"),
     log:
         f"logs/collect/{study.suite.name}.log",
     params:
@@ -27,8 +29,9 @@ rule report:
         speedups=report(update(study.folder / "speedups.csv"), category="Report"),
         runs=report(update(study.folder / "runs.csv"), category="Report"),
         macros=update(study.folder / "macros.tex"),
-        figures=report(directory(study.folder / "figures"), patterns=["{name}.svg"], category="Figures"),
-        tables=report(directory(study.folder / "tables"), patterns=["{name}.csv"], category="Tables"),
+        figures=report(update(directory(study.folder / "figures")), patterns=["{name}.svg"], category="Figures"),
+        tables=report(update(directory(study.folder / "tables")), patterns=["{name}.csv"], category="Tables"),
+        done=touch(study.folder / ".drawn"),
     log:
         f"logs/report/{study.suite.name}.log",
     localrule: True

@@ -47,6 +47,8 @@ RESULTS = Path("results")
 RUNS = RESULTS / "runs"
 # Each invocation's notes on how getting a dataset went: empty, or the reason for failing.
 NOTES = RESULTS / ".notes"
+# Snakemake copies an output there while its job runs. It fails on a folder's copy that a killed DAG has left.
+_BACKUPS = Path(".snakemake", "backups")
 STAMP = r"[0-9T]+\.[0-9a-f]+"
 _SECONDS_TO_STOP = 2
 CONFIG_KEYS = ("suite", "offline", "mirror", "fresh", "retry", "site")
@@ -135,6 +137,7 @@ class Study:
             raise InputError("another DAG is running in this folder, and would share its cores") from None
         remove(NOTES)
         remove(SCRATCH)
+        remove(_BACKUPS)
         if self._rebuilds:
             write_text(NOTES / "rebuild", "")  # For the jobs on other nodes too.
         write_text(self._sitting_file, self.sitting)
