@@ -10,7 +10,7 @@ from edgemark.bundle.review import outside_code
 from edgemark.bundle.sources import gather
 from edgemark.common.errors import InputError
 from edgemark.harness.suites.suite import load_suite
-from support import BIN, command, write
+from support import BIN, command, edgemark, write
 
 # Times are not tested, so only a deliberate delay may count as a regression.
 LENIENT = "--tolerance", 1000
@@ -32,7 +32,11 @@ def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypat
     assert "Every run gave a valid answer (7 in all)" in page and "self-reported <small>wall" in page
     assert "My search needs less memory" in page
     command("edgemark", "bundle", "study.yaml", "--output", "../study.zip")
-    shutil.copytree("results/study", "../before")
+    whole = Path("results/study/study.json").read_text()
+    edit("results/study/study.json", '"price": null', '"price": 1')
+    assert "not as they were written" in edgemark("bundle", "study.yaml", status=2).stderr
+    assert "not the set that was written" in edgemark("compare", "results/study", "results/study").stderr
+    Path("results/study/study.json").write_text(whole)
 
     edit("my_bfs.py", "depths[vertex] + 1", "depths[vertex] + 1 + (vertices < 100)")
     edit("my_bfs.py", "start = perf_counter()", "start = perf_counter(); __import__('time').sleep(0.5)")
@@ -40,7 +44,7 @@ def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypat
         "by my-bfs (1×1) have changed since the report" in command("edgemark", "bundle", "study.yaml", status=2).stderr
     )
     assert command("edgemark", "report", "study.yaml").stderr.count("/7]") == 2
-    table = command("edgemark", "compare", "../before", "results/study", status=1).stdout
+    table = command("edgemark", "compare", "results/study/previous", "results/study", status=1).stdout
     assert table.endswith("Regressions: 1 in status, 1 in time.\n") and "ok → invalid" in table
 
     monkeypatch.chdir("..")
@@ -82,6 +86,13 @@ def test_files_from_anywhere_move_into_the_bundle_and_still_make_the_suite(monke
     assert "run.sh" in [file.name for file in moved.systems["m"].files()]
 
 
+def test_a_bundle_has_no_password_of_a_url():
+    url = "https://ann:secret@example.org/g.txt?dl=1"
+    write("s.yaml", f"datasets: {{g: '{url}'}} / experiments: [{{workloads: wcc, datasets: [g, '{url}']}}]")
+    (text,) = gather(load_suite("s.yaml"), with_data=False).code.values()
+    assert "secret" not in text and text.count("https://example.org/g.txt?dl=1") == 2
+
+
 def test_a_bundle_has_a_builds_sources_without_what_it_made_and_a_review_builds_nothing():
     write("src/tool.c", "#!/bin/sh")
     write("m.yaml", "reads: metis / build: [[cp, src/tool.c, tool], [chmod, +x, tool]] / environment: {A: b c}")
@@ -98,7 +109,7 @@ def test_a_bundle_has_a_builds_sources_without_what_it_made_and_a_review_builds_
 def test_an_archive_cannot_write_outside_its_folder_or_hide_compiled_code():
     index = {"format": 1, "suite": "study/s.yaml", "title": "", "datasets": {}, "packages": {}}
     with zipfile.ZipFile("b.zip", "w") as archive:
-        for name in "bundle.json", "../escaped", "study/__pycache__/plugin.cpython-311.pyc":
+        for name in "bundle.json", "results/records.jsonl", "../escaped", "study/__pycache__/plugin.cpython-311.pyc":
             archive.writestr(name, json.dumps(index))
     open_bundle(Path("b.zip"), Path("inner"))
     assert not Path("escaped").exists() and not list(Path().rglob("*.pyc"))

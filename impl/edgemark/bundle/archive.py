@@ -17,12 +17,13 @@ from edgemark.graph.formats.text import decoding
 from edgemark.graph.size import amount
 from edgemark.harness.dag.study import RESULTS, page_of, records_by_key
 from edgemark.harness.suites.suite import Suite
-from edgemark.records.record import NOT_RUN, Record, made_records, read_record, read_records
+from edgemark.records.record import NOT_RUN, Record, made_records, read_record
+from edgemark.records.result_set import RECORDS, STUDY, ResultSet
 from edgemark.report.render.templates import render
 
 FORMAT = 1
 INDEX = "bundle.json"
-STUDY = Path("study")
+SOURCES = Path("study")
 Index = dict[str, Any]
 _SHAPE = {
     "suite": lambda path: isinstance(path, str) and path.isprintable(),
@@ -34,24 +35,26 @@ _SHAPE = {
 
 def write_bundle(suite: Suite, output: Path, with_data: bool) -> Index:
     folder = RESULTS / suite.name
-    if not ((folder / "records.jsonl").exists() and page_of(suite).exists()):
+    if not all(file.exists() for file in (folder / RECORDS, folder / STUDY, page_of(suite))):
         raise InputError(f"there are no results of {suite.name} here; run: edgemark report {suite.reference}")
-    records, sources = read_records(folder / "records.jsonl"), gather(suite, with_data)
+    records, sources = ResultSet.read(folder).records, gather(suite, with_data)
     datasets = _datasets(suite, records)
     for name, dataset in suite.datasets.items():
         own = {file.resolve() for file in dataset.files()}
-        datasets[name]["files"] = [str(STUDY / place) for place, file in sources.data.items() if file.resolve() in own]
+        datasets[name]["files"] = [
+            str(SOURCES / place) for place, file in sources.data.items() if file.resolve() in own
+        ]
     index: Index = {
         "format": FORMAT,
-        "suite": str(STUDY / sources.place(suite.path.resolve())),
+        "suite": str(SOURCES / sources.place(suite.path.resolve())),
         "title": suite.title,
         "python": platform.python_version(),
         "packages": dict(sorted({d.name: d.version for d in metadata.distributions() if d.name}.items())),
         "datasets": datasets,
     }
-    members = {STUDY / place: file for place, file in (sources.code | (sources.data if with_data else {})).items()}
+    members = {SOURCES / place: file for place, file in (sources.code | (sources.data if with_data else {})).items()}
     members |= {Path("report.html"): page_of(suite)}
-    patterns = "records.jsonl", "study.json", "*.csv", "*.tex", "figures/[!.]*", "tables/[!.]*"
+    patterns = RECORDS, STUDY, "*.csv", "*.tex", "figures/[!.]*", "tables/[!.]*"
     members |= {RESULTS / file.relative_to(folder): file for pattern in patterns for file in folder.glob(pattern)}
     pinned = (f"{name}=={version}\n" for name, version in index["packages"].items() if name != "edgemark")
     members |= {Path(INDEX): json.dumps(index, indent=1), Path("requirements.txt"): "".join(pinned)}
@@ -100,7 +103,7 @@ def _description(
         index=index,
         name=name,
         with_data=with_data,
-        code=[STUDY / place for place in code],
+        code=[SOURCES / place for place in code],
         machine=made[0]["provenance"],
         statuses=Counter(record["status"] for record in records),
         systems={record["system"]: record["provenance"] for record in made},
@@ -124,6 +127,8 @@ def open_bundle(path: Path, folder: Path) -> Index:
             raise InputError(f"{path} was written by a newer edgemark (format {index['format']}); upgrade to open it")
         if not has_shape(index, _SHAPE):
             raise InputError(f"{path}: its {INDEX} is damaged")
+        if str(RESULTS / RECORDS) not in archive.namelist():
+            raise InputError(f"{path} lacks its {RESULTS / RECORDS}")
         stamp = [[member.filename, member.CRC] for member in archive.infolist()]
         if not folder.exists():
             _unpack(archive, folder, stamp)

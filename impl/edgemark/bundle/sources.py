@@ -15,6 +15,7 @@ from edgemark.common.digests import imported_files
 from edgemark.common.files import PACKAGE
 from edgemark.common.shapes import as_list
 from edgemark.data.datasets import LocalFile, resolve
+from edgemark.data.download import is_url
 from edgemark.harness.suites.document import Document
 from edgemark.harness.suites.manifest import SCHEMA as MANIFEST
 from edgemark.harness.suites.manifest import build_of
@@ -73,6 +74,8 @@ def _suite(document: Document, sources: Sources) -> dict[str, Any]:
     content, beside = deepcopy(document.content), document.path.parent
 
     def data(text: str) -> str:
+        if is_url(text):  # A reviewer must not get the author's password.
+            return re.sub(r"//[^/]*@", "//", text, count=1)
         if text.startswith("knn:"):
             return re.sub(r"(?<=vectors=)[^,]+", lambda given: data(given[0]), text)
         if not any(os.path.exists(path) for path in (beside / os.path.expanduser(text), text)):  # noqa: PTH110, PTH111

@@ -18,6 +18,7 @@ from edgemark.harness.dag.study import RESULTS
 from edgemark.harness.sites.slurm import load_site
 from edgemark.harness.suites.suite import load_suite
 from edgemark.records.record import NOT_RUN, read_records
+from edgemark.records.result_set import RECORDS
 from edgemark.report.render.tables import printable
 
 
@@ -39,7 +40,7 @@ def reproduce(path: Path, into: Path | None, agreed: bool, tolerance: float, sit
     folder = into or Path(f"{path.stem}-reproduced")
     unpacked, index = folder / "bundle", open_bundle(path, folder / "bundle")
     print(f"{printable(index['title'])}: unpacked in {unpacked}, where ARTIFACT.md describes it.")
-    published = unpacked / RESULTS / "records.jsonl"
+    published = unpacked / RESULTS / RECORDS
     _list("Absent or different here", absences(index, read_records(published), unpacked))
     if _list("Outside code that it would run, with your permissions", outside_code(index, unpacked)) and not agreed:
         typer.confirm("Run it?", abort=True)
@@ -48,7 +49,7 @@ def reproduce(path: Path, into: Path | None, agreed: bool, tolerance: float, sit
     if done.returncode:
         raise InputError("the runs did not finish; the same command goes on from where they stopped")
     made = folder / RESULTS / suite.stem
-    unmade = Counter(r["message"] for r in read_records(made / "records.jsonl") if r["status"] in NOT_RUN)
+    unmade = Counter(r["message"] for r in read_records(made / RECORDS) if r["status"] in NOT_RUN)
     _list("Not run here", (f"{count} × {cause}" for cause, count in unmade.items()))
     fine = compare(published, made, folder / "comparison.html", tolerance)
     say(f"wrote {folder / 'comparison.html'} and {folder / 'report' / suite.stem}.html")

@@ -170,7 +170,8 @@ def _continue_download(url: str, partial: Path, first_bytes: int | None) -> None
     except (requests.ConnectionError, requests.Timeout, HTTPError) as error:
         raise _TryAgain(f"the connection failed or was cut ({type(error).__name__})") from error
     except requests.RequestException as error:
-        raise Unreachable(f"{url}: {error}") from error
+        # Its text has the address, which may hold a password, and this message goes into records.
+        raise Unreachable(f"{upstream_name(url)}: the request failed ({type(error).__name__})") from error
     version.unlink()
 
 

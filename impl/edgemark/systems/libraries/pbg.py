@@ -8,6 +8,7 @@ and checkpoints as files, so the temporary folder must be one that all hosts see
 """
 
 import os
+import socket
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
@@ -128,6 +129,8 @@ class BigGraph(System):
         """In a process of its own, since its servers and its process group last as long as their process does."""
         # Its clients choose a parameter's server by the hash of a string, on which all machines must agree.
         os.environ["PYTHONHASHSEED"] = "0"
+        if len(set(self.comm.allgather(socket.gethostname()))) == 1:  # Gloo lets anyone connect.
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
         together = {"num_machines": self.comm.size, "distributed_init_method": (folder / "meeting").as_uri()}
         with ProcessPoolExecutor(1, get_context("spawn")) as machine:
             return machine.submit(_train, config | together, seed, self.comm.rank).result()
