@@ -20,6 +20,12 @@ def test_components_are_written_alike_by_every_system():
         assert Path("out").read_text() == "a a\nb a\nc c\nd c\ne e\n"
 
 
+def test_a_run_says_when_it_has_drawn_weights():
+    run = "run", "sssp", write("g.txt", "1 2"), "--system", "scipy", "--repeats", 1
+    assert "random ones were drawn" in edgemark(*run).stdout
+    assert "drawn" not in edgemark(*run, "--set", "weights=random").stdout
+
+
 def test_a_status_other_than_ok_fails_the_command():
     done = edgemark("run", "bfs", "grid:side=3", "--timeout", 0.01, "--json", status=1)
     assert json.loads(done.stdout)["status"] == "timeout"
@@ -51,6 +57,7 @@ def test_list_names_one_of_each_kind():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ("report smoke --undirected", "go with --graph"),
         ("run pagernk g.txt", "did you mean 'pagerank'"),
         ("run bfs g.txt --system scipi", "did you mean 'scipy'"),
         ("run bfs g.txt --set sorce=1", "did you mean 'source'"),

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from edgemark.common.disk import writing_in
-from edgemark.common.errors import clear_errors
+from edgemark.common.errors import InputError, clear_errors
 from edgemark.common.startup import collect_seldom
 
 app = typer.Typer(
@@ -105,6 +105,8 @@ def report(
         from edgemark.cli.graphs import suite_for_graphs
 
         suite = suite_for_graphs(suite, graphs, reading)
+    elif any(value is not None for value in reading.values()):
+        raise InputError("the flags for reading a file go with --graph; a suite has such keys under `datasets`")
     run_dag(suite, [name for name, wanted in (("fresh", fresh), ("retry", retry)) if wanted], site)
 
 

@@ -74,7 +74,7 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
         store = spec.dataset.store(Network.configured())
         record = measure(spec, store, new_stamp(), output)
         unused = spec.workload.left_out(store.summary, spec.completed(store.summary))
-        notes = [*store.summary["notes"], *filter(None, ["; ".join(unused)])]
+        notes = [*store.summary["notes"], *filter(None, ["; ".join(unused)]), *_made_up(spec, record)]
     if as_json:
         print(json.dumps(record, indent=1))
     if record["status"] != "ok":
@@ -86,6 +86,16 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
         for note in notes:
             say(note)
     return bool(record["status"] == "ok")
+
+
+def _made_up(spec: RunSpec, record: Record) -> list[str]:
+    """What the problem adds to the user's graph or hides of it, unasked."""
+    chosen, notes = {key: value for key, value in record["params"].items() if key not in spec.params}, []
+    if chosen.get("weights") == "random":
+        notes.append("the graph has no weights, so random ones were drawn (weights=unit draws none)")
+    if chosen.get("holdout"):
+        notes.append(f"{chosen['holdout']:.0%} of the edges were hidden, to score the vectors (holdout=0 hides none)")
+    return notes
 
 
 def _summary(record: Record, unit: str) -> dict[str, str]:

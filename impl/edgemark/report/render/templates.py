@@ -27,4 +27,5 @@ def render(template: str, **facts: object) -> str:
     )
     jinja.filters["base64"] = lambda text: b64encode(text.encode()).decode()
     jinja.filters["prose"] = _prose
-    return jinja.get_template(template).render(facts)
+    # JSON, and a file's name, can hold half of a surrogate pair, which no file can.
+    return jinja.get_template(template).render(facts).encode(errors="replace").decode()

@@ -10,7 +10,7 @@ from edgemark.analysis.results import Problem, Result, grouped, timing
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
 from edgemark.common import units
-from edgemark.report.render.figures import INK, LABEL_WIDTH, RULE, Figure, log_ticks
+from edgemark.report.render.figures import INK, LABEL_WIDTH, MUTED, RULE, Figure, log_ticks
 from edgemark.report.render.lettering import fitted
 from edgemark.report.render.looks import Looks
 from edgemark.report.render.tables import Field, Table, about, ratio
@@ -66,7 +66,7 @@ def _time_figure(problems: list[Problem], looks: Looks) -> Figure:
         "A filled mark is each further answer, with its spread as a bar, and a hollow mark the first.",
         ["dataset", "system", "setting", "run_s", "run_low_s", "run_high_s", "first_s"],
     )
-    heights = dot_plot(figure, problems, looks, "Time (log scale)")
+    heights = dot_plot(figure, problems, looks, "Time (log scale)", hollow="first")
     firsts = {own: min(r.first.median for r in own.problem.timed if r.system == own.system) for own in heights}
     for system, own in grouped(heights, lambda result: result.system).items():
         look, ys = looks.of(system, linestyle=""), [heights[result] for result in own]
@@ -95,9 +95,12 @@ def _rate_figure(problems: list[Problem], looks: Looks) -> Figure:
 
 
 def dot_plot(
-    figure: Figure, problems: list[Problem], looks: Looks, axis: str, by_workload: bool = False
+    figure: Figure, problems: list[Problem], looks: Looks, axis: str, by_workload: bool = False, hollow: str = ""
 ) -> dict[Result, float]:
-    """Draw a band for each problem, and return the height of each system in it. Bands `by_workload` get no legend."""
+    """Draw a band for each problem, and return the height of each system in it. Bands `by_workload` get no legend.
+
+    `hollow` is what the legend says of a hollow mark.
+    """
     order, rows, bands = list(looks), 0, {}
     for problem in sorted(problems, key=lambda problem: -problem.best_of_each_system()[0].run.median):
         if rows < _MOST_ROWS:
@@ -121,7 +124,11 @@ def dot_plot(
     if not by_workload:
         shown = sorted({result.system for result in heights}, key=order.index)
         handles = [Line2D([], [], **looks.of(name, linestyle="")) for name in shown]
-        figure.legend(handles, list(map(looks.study.label_of, shown)), sample=1)
+        names = list(map(looks.study.label_of, shown))
+        if hollow:
+            handles.append(Line2D([], [], linestyle="", marker="o", color=MUTED, markerfacecolor="none"))
+            names.append(f"hollow: {hollow}")
+        figure.legend(handles, names, sample=1)
     return heights
 
 
