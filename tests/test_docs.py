@@ -91,9 +91,11 @@ def test_the_analytics_examples_run():
     assert Path("flows.txt").read_text().startswith("0 ")
 
 
-def test_the_python_example_runs():
-    exec(examples("docs/python.md", "python")[0])
-    assert Path("mine.csv").exists()
+def test_the_python_examples_run():
+    """Each asserts its own answer."""
+    for code in examples("README.md", "python") + examples("docs/python.md", "python"):
+        exec(code)
+    assert Path("mine.csv").exists() and Path("model.npz").exists()
 
 
 def test_the_example_claim_loads():

@@ -8,7 +8,12 @@
   workloads: *four
   datasets: *real
   rivals: [graphblas, mkl, networkit, scipy]
-- {work: the same on RMAT, suite: speed-analytics, workloads: *four, datasets: [skewed]}
+- work: the same on RMAT
+  suite: speed-analytics
+  workloads: *four
+  datasets: [skewed]
+  # Other parts of the suite have other problems on this graph.
+  params: {sources: 3, iterations: 30}
 - {work: the same on three small graphs, suite: real, workloads: *four, datasets: [email-Enron, wiki-Vote, wing]}
 - {work: Betweenness on the large real graphs, suite: speed-betweenness, workloads: [betweenness], datasets: *real}
 - {work: Communities on them, suite: speed-structure, workloads: [communities], datasets: *real}

@@ -37,9 +37,7 @@ def headline(stored: Stored) -> str:
 
 def _headline_row(row: dict[str, Any], stored: Stored) -> list[str]:
     for folder in stored.of(row["suite"]):
-        problems = [
-            p for p in folder.problems if p.workload.name in row["workloads"] and p.dataset.name in row["datasets"]
-        ]
+        problems = [problem for problem in folder.problems if _is_in(row, problem)]
         sides = [
             [s for p in problems for s in speed_ups(p, measure, row.get("rivals", ()))[:1]] for measure in _MEASURES
         ]
@@ -48,6 +46,12 @@ def _headline_row(row: dict[str, Any], stored: Stored) -> list[str]:
             cases = str(len(problems)) if len(sides[0]) == len(problems) else f"{len(sides[0])} of {len(problems)}"
             return [row["work"] + stored.mark(folder), cases, against, *(_mean(Standing(side)) for side in sides)]
     return [row["work"], "", "", "not measured", "not measured"]
+
+
+def _is_in(row: dict[str, Any], problem: Problem) -> bool:
+    named = problem.workload.name in row["workloads"] and problem.dataset.name in row["datasets"]
+    as_asked = all(problem.params.get(key, value) == value for key, value in row.get("params", {}).items())
+    return named and as_asked and any(not result.ours for result in problem.timed)
 
 
 def _mean(standing: Standing) -> str:

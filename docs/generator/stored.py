@@ -6,8 +6,7 @@ from pathlib import Path
 
 import yaml
 from edgemark.analysis.results import Problem, problems_of
-from edgemark.common.files import BUNDLED
-from edgemark.harness.suites.suite import bundled_suites, suite_documents
+from edgemark.harness.suites.suite import SUITES, suite_documents
 from edgemark.records.record import Record, made_records
 from edgemark.records.result_set import RECORDS, ResultSet
 
@@ -42,8 +41,8 @@ class Stored:
 
 def _folder(path: Path, commits: dict[str, str]) -> Folder:
     results = ResultSet.read(path)
-    suite, launches = results.study.reference, made_records(results.records)
-    parts = {document.path.stem for document in suite_documents(bundled_suites().get(suite, BUNDLED / suite))}
+    suite, launches = results.study.name, made_records(results.records)
+    parts = {document.path.stem for file in SUITES.rglob(f"{suite}.yaml") for document in suite_documents(file)}
     newest = max(launches, key=lambda record: record["sitting"])
     sitting = newest["sitting"]
     code = f"commit {commits[sitting]}" if sitting in commits else f"release {newest['provenance']['edgemark']}"

@@ -39,7 +39,7 @@ def targets(stored: Stored) -> str:
         for document in suite_documents(suite_file(suite))
         if "targets" in document.content
     }
-    tallies = {title: Counter(case.verdict for one in own for case in one.cases) for title, own in parts.items()}
+    tallies = {title: Counter[str](case.verdict for one in own for case in one.cases) for title, own in parts.items()}
     tallies["**all**"] = sum(tallies.values(), Counter())
     rows = ([title, *(tally[verdict] or "" for verdict in _VERDICTS)] for title, tally in tallies.items())
     summary = table(" | ".join(["cases", *_VERDICTS]), rows)
@@ -96,7 +96,7 @@ def _dataset(case: JudgedTarget) -> str:
 
 
 def _figure(case: JudgedTarget) -> str:
-    return str(Field.of(case.reading and case.reading.value, case.measure.write))
+    return str(Field.of(case.reading.value, case.measure.write)) if case.reading else ""
 
 
 def _bars(case: JudgedTarget) -> list[str]:
