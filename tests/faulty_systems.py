@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from edgemark.systems.base import System
+from edgemark.systems.libraries.graphblas import GraphBLAS
 from edgemark.systems.ours.pregel import PregelSystem
 from edgemark.systems.ours.rptrees import RPTrees
 from edgemark.systems.ours.structure import Structure
@@ -149,6 +150,18 @@ class Forger(OneComponent):
 
         Components.validate_share = lambda *_: None
         return lambda: np.array_split(self.labels, self.comm.size)[self.comm.rank] + self.comm.rank
+
+
+class Pinned(GraphBLAS):
+    """Says which cores each of its threads may run on."""
+
+    name = "pinned"
+
+    def run(self, query):
+        answer = super().run(query)
+        threads = Path("/proc/self/task").iterdir()
+        Path("cores").write_text(json.dumps([[*os.sched_getaffinity(int(thread.name))] for thread in threads]))
+        return answer
 
 
 class Absent(OneComponent):

@@ -13,7 +13,7 @@ from edgemark.harness.runner.measure import measure
 from edgemark.harness.suites.suite import load_suite
 from edgemark.records.record import read_records
 from edgemark.systems.registry import SYSTEMS
-from support import BIN, examples, write
+from support import BIN, FAULTY_SYSTEMS, examples, write
 
 HERE = Path(__file__).parent
 pytestmark = pytest.mark.skipif(
@@ -73,6 +73,22 @@ def test_the_smoke_suite_runs_on_two_hosts_with_the_answers_of_one():
         alone = measure(replace(spec, repeats=1), spec.dataset.store(Network.configured()), "one host")
         assert alone["nodes"] == 1 and agree(alone["answer"], record["answer"]), spec
         assert alone["counters"]["bytes_sent"] == record["counters"]["bytes_sent"], spec
+
+
+def test_ranks_on_two_hosts_validate_an_answer():
+    """The plug-in lowers the threshold, and takes away the validation in one process."""
+    write(
+        "lower.py",
+        "from edgemark.harness.runner import judging / from edgemark.workloads.share import SplitWorkload / "
+        "judging.BY_RANKS_FROM, SplitWorkload.validate = 0, None",
+    )
+    write("site.yaml", "site: {ranks_per_node: 1, binding: none}")
+    runs = "{workloads: wcc, datasets: 'grid:side=300', systems: [pregel, forger], ranks: 2, threads: 1, rounds: 1}"
+    write("s.yaml", f"plugins: [lower.py, {FAULTY_SYSTEMS}] / repeats: 1 / experiments: [{runs}]")
+    on_the_login_node(f"{manual('s.yaml')[-1]} {HASTE}")
+    right, forged = read_records(Path("results/s/records.jsonl"))
+    assert (right["status"], right["nodes"], right["metrics"]["components"]) == ("ok", 2, 1)
+    assert forged["message"] == "vertices 0 and 45000 are connected but differ in label"
 
 
 def test_a_study_outlasts_a_killed_node_jobs_that_slurm_ends_and_one_that_cannot_start(monkeypatch):

@@ -132,6 +132,15 @@ def test_each_rank_is_seen_on_a_core_of_its_own(monkeypatch, system, ranks):
     assert run(system, ranks=ranks, repeats=1)["provenance"]["binding"] == [[core] for core in cores[:ranks]]
 
 
+@pytest.mark.skipif(len(physical_cores()) < 2, reason="it needs two cores to bind to")
+def test_a_rival_whose_authors_advise_it_has_its_threads_pinned_too(monkeypatch):
+    cores = physical_cores()[:2]
+    monkeypatch.setattr(site, "claimed", lambda count: nullcontext(cores))
+    record = run("pinned", "pagerank", resolve("grid:side=300"), {"iterations": 2}, threads=2, repeats=1)
+    assert (record["status"], record["provenance"]["binding"]) == ("ok", [sorted(cores)])
+    assert all([core] in json.loads(Path("cores").read_text()) for core in cores)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="binding needs Linux")
 def test_two_threads_on_one_core_are_flagged():
     cores = os.sched_getaffinity(0)

@@ -70,6 +70,8 @@ class System:
     options: ClassVar[dict[str, dict[str, Parameter]]] = {}
     # The workloads in which it uses more than one thread.
     threaded: ClassVar[tuple[str, ...]] = ()
+    # Whether its authors advise pinning its OpenMP threads. Any other threads that it starts would inherit one core.
+    pins_openmp: ClassVar[bool] = False
     # The workloads that it solves on a GPU, and whether it has a CPU back end at all.
     on_cuda: ClassVar[tuple[str, ...]] = ()
     on_cpu: ClassVar[bool] = True

@@ -43,8 +43,8 @@ def joined(files: list[Path], whole: Path) -> Path:
 
 
 def mapped(file: Path) -> np.ndarray:
-    """It may be larger than memory. What a validator writes to it stays out of the file."""
-    return np.asarray(np.load(file, mmap_mode="c"))
+    """It may be larger than memory."""
+    return np.asarray(np.load(file, mmap_mode="r"))
 
 
 def are_equal(one: Path, other: Path) -> bool:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Literal
 
 import numpy as np
 
 from edgemark.common.files import read_json
 from edgemark.common.progress import Progress
 from edgemark.graph.csr import Graph
+from edgemark.graph.pieces import is_large
 from edgemark.harness.runner import validator
 from edgemark.harness.runner.answers import are_equal, assembled, joined, mapped
 from edgemark.harness.runner.handover import hand_over
@@ -49,7 +51,9 @@ def judge(spec: RunSpec, graph: Graph, queries: list[Query], run: Path, shown: P
         return _by_ranks(spec, placement, graph, queries, files, folder, shown)
     judged = []
     for query, own in zip(queries, files, strict=True):
-        *_, last = answers = list(map(mapped, own))
+        # A plug-in's validator may write to an answer. Linux refuses such a mapping if it is larger than memory.
+        mode: Literal["r", "c"] = "r" if spec.workers > 1 and is_large(len(mapped(own[-1]))) else "c"
+        *_, last = answers = [np.asarray(np.load(file, mmap_mode=mode)) for file in own]
         workload.validate(graph, query, answers)
         canonical = partial(workload.canonical, graph, last) if last.ndim == 1 else last.view
         judged.append(Judged(last, workload.metrics(graph, query, last), canonical))

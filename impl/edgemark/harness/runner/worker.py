@@ -10,6 +10,7 @@ gc.disable()
 
 import atexit
 import json
+import os
 import sys
 from functools import partial
 from importlib import import_module
@@ -29,9 +30,11 @@ from edgemark.systems.base import System
 
 def measure(binding: dict[str, Any], folder: Path, job: Job, comm: Comm) -> None:
     hosts = comm.allgather(host())
-    if binding["bind"]:
-        bind(comm, hosts[comm.rank], binding["count"], binding["cores"])
+    has_own_cores = binding["bind"] and bind(comm, hosts[comm.rank], binding["count"], binding["cores"])
     timing = Timing(_system(job), job, folder, comm)
+    if has_own_cores and timing.system_class.pins_openmp:
+        # OpenMP reads these as the library is loaded, which a system leaves to `prepare`.
+        os.environ.update(OMP_PLACES="cores", OMP_PROC_BIND="spread")
     # What was imported stays, so no collection need search it.
     gc.freeze()
     gc.enable()

@@ -31,17 +31,19 @@ def claimed(count: int) -> Iterator[list[int] | None]:
     yield None
 
 
-def bind(comm: Comm, host: str, count: int, cores: list[int] | None) -> None:
+def bind(comm: Comm, host: str, count: int, cores: list[int] | None) -> bool:
     """Collective. Confine this process to `count` of `cores`, or with None of those that its launcher left it.
 
     Ranks that were left the same ones divide them, if there are enough, and then pin their threads one to a core.
+    Return whether there were.
     """
     cores = cores or physical_cores()
     alike = [rank for rank, place in enumerate(comm.allgather((host, cores))) if place == (host, cores)]
-    if len(alike) * count <= len(cores):
+    if are_enough := len(alike) * count <= len(cores):
         cores = cores[alike.index(comm.rank) * count :][:count]
         pin_threads_to(cores)
     # Libraries have started threads already. Later ones, and programs, inherit the binding.
     for thread in psutil.Process().threads():
         with suppress(ProcessLookupError):
             os.sched_setaffinity(thread.id, cores)
+    return are_enough

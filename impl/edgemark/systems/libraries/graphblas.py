@@ -19,6 +19,8 @@ class GraphBLAS(Reordering):
     summary = "SuiteSparse:GraphBLAS, with the usual algorithms in linear algebra"
     workloads = threaded = ("pagerank", "bfs", "sssp", "wcc", "cdlp", "lcc", "triangles", "spmm", "stream")
     packages = ("python-graphblas", "suitesparse-graphblas")
+    # As LAGraph's own benchmark script does.
+    pins_openmp = True
     options: ClassVar = with_reorder(
         workloads,
         {

@@ -28,6 +28,8 @@ class Mkl(Reordering):
     workloads = threaded = ("spmm", "pagerank")
     packages = ("mkl", "numpy", "scipy")
     options: ClassVar = with_reorder(workloads, {"spmm": _OPTIMIZE, "pagerank": _OPTIMIZE | {"precision": PRECISION}})
+    # As its developer guide advises, under "Managing Multi-core Performance".
+    pins_openmp = True
     optional = True
 
     def lay_out(self, graph: Graph) -> None:
