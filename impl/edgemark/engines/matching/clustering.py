@@ -14,14 +14,12 @@ import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY
 from edgemark.engines.matching.levels import Level, weight_of
-from edgemark.engines.matching.packing import loads_before
 from edgemark.engines.matching.shares import Share
 from edgemark.engines.matching.slots import Slots
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.jit.hashing import random_bits
 from edgemark.parallel.jit.intrinsics import prefetch, select
 from edgemark.parallel.jit.kernels import inlined, kernel, span
-from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.pool import ThreadPool, claim
 
@@ -59,9 +57,10 @@ def clustered(share: Share, largest: int, seed: int, pool: ThreadPool) -> np.nda
         shift=min(max(slots.owned.bit_length() - _PIECES, 0), _LARGEST_PIECE),
         seed=seed,
     )
-    pieces, names = (slots.owned >> clusters.shift) // _ROUNDS + 1, slots.names
+    pieces, names = (slots.owned >> clusters.shift) // _ROUNDS + 1, slots.ghosts
     tables = np.zeros((pool.threads, 3, _CELLS), np.int64)
     threads = pool.threads if len(level.targets) >= _WORTH_SHARING else 1
+    # In steps of seven, so that clusters do not all grow in the direction of rising ids.
     for turn in range(seed, seed + 7 * _ROUNDS, 7):
         pool.loop(partial(_choose, level, clusters, turn % _ROUNDS, tables), pieces, 1, threads)
         _admit(level, clusters, turn % _ROUNDS)
@@ -80,26 +79,34 @@ def _ask_owners(level: Level, slots: Slots, clusters: _Clusters) -> None:
     comm, names, sizes = slots.comm, slots.names[wishes[vertices]], loads[vertices]
     leaving = np.diff(names.searchsorted(slots.bounds))
     arriving = comm.alltoall(leaving)
-    wanted, asking = exchange(comm, np.column_stack([names, sizes]).ravel(), 2 * leaving, 2 * arriving).reshape(-1, 2).T
-    wanted, asking = (wanted - slots.first).astype(VERTEX), asking.copy()
-    fits = loads[wanted] + loads_before(wanted, asking, slots.owned, Comm()) + asking <= clusters.largest
-    np.add.at(loads, wanted[fits], asking[fits])
-    admitted = exchange(comm, fits, arriving, leaving)
+    asked = exchange(comm, np.column_stack([names, sizes]).ravel(), 2 * leaving, 2 * arriving)
+    admitted = exchange(comm, _grant(clusters, asked.reshape(-1, 2) - [slots.first, 0]), arriving, leaving)
     labels[vertices[admitted]] = wishes[vertices[admitted]]
     loads[vertices[admitted]] -= sizes[admitted]
     wishes[waiting] = NOBODY
 
 
+@kernel
+def _grant(clusters: _Clusters, asked: np.ndarray) -> np.ndarray:
+    """A row of `asked` is an own cluster, and the size of a vertex that would join it."""
+    fits = np.empty(len(asked), np.bool_)
+    for row in range(len(asked)):
+        cluster, size = asked[row, 0], asked[row, 1]
+        fits[row] = clusters.loads[cluster] + size <= clusters.largest
+        clusters.loads[cluster] += size * fits[row]
+    return fits
+
+
 def _tell_ghosts(slots: Slots, clusters: _Clusters, before: np.ndarray) -> np.ndarray:
-    """From the names of the slots' clusters before this round, those after it.
+    """From the names of the ghosts' clusters before this round, those after it.
 
     A ghost that joins a cluster with no slot here seems to stay, so its neighbours can still gather around it.
     """
-    names = slots.with_ghosts(slots.names[clusters.labels[: slots.owned]])
+    names = exchange(slots.comm, slots.names[clusters.labels[slots.leaving_slots]], slots.leaving, slots.arriving)
     slots.to_ghosts(clusters.loads)
-    moved = slots.owned + np.flatnonzero(names[slots.owned :] != before[slots.owned :])
+    moved = np.flatnonzero(names != before)
     found = slots.find(names[moved])
-    clusters.labels[moved[found != NOBODY]] = found[found != NOBODY]
+    clusters.labels[slots.owned + moved[found != NOBODY]] = found[found != NOBODY]
     return names
 
 

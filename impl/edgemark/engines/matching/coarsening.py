@@ -74,14 +74,11 @@ class Coarsener:
         largest = largest_size(share.size, vertices)
         growth = _GROWTH_AT_HUBS if self.clusters and share.has_hubs else _GROWTH
         while share.vertices > vertices:
-            level = share.level
             if self.clusters and share.vertices > _LAST_PAIRS * vertices:
                 leaders = clustered(share, min(largest, growth * max(share.size // share.vertices, 1)), seed, self.pool)
             else:
                 leaders = self._pairs(share, largest, seed)
-            if light >= 0:
-                leaders[(level.offsets[1:] == level.offsets[:-1]) & (level.sizes <= light)] = NOBODY
-            names, bounds = named_in_turn(share, leaders, self.pool)
+            names, bounds = named_in_turn(share, leaders, light, self.pool)
             if bounds[-1] > NO_PROGRESS * share.vertices:
                 return
             step, share = contracted(share, names, bounds, self.pool)

@@ -60,11 +60,12 @@ def best_of_tries(level: Level, refiner: Refiner, method: Method, budget: float,
         return Try(0, 0, 0, np.zeros(len(level.sizes), VERTEX), np.zeros(len(level.sizes), bool), 0)
     coarsest = arcs * min(coarsest_vertices(count) / len(level.sizes), 1) ** (0.5 if refiner.hubs else 1)
     cost = arcs + 2 * coarsest * math.log2(count) + _COST_OF_A_PART * count
-    numbers = range(comm.rank, max(min(int(budget / cost), _MOST_TRIES), comm.size), comm.size)
+    # Clusters suit roads and social graphs, and pairs suit meshes, so tries come in twos.
+    tries = 2 * min(max(round(budget / cost / 2), 1), _MOST_TRIES // 2) if count <= _MANY_PARTS else 1
+    numbers = range(comm.rank, max(tries, comm.size), comm.size)
 
     def attempt(number: int) -> Try:
         pool = ThreadPool(max(threads // len(numbers), 1))
-        # Clusters suit roads and social graphs, and pairs suit meshes.
         coarsener = replace(method.coarsener, pool=pool, clusters=method.coarsener.clusters and number % 2 == 0)
         own = Method(coarsener, (method.seed + 1000 * number) % 2**62, method.forget)
         return _try(level, replace(refiner, pool=pool), own, number)

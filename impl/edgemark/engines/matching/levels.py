@@ -8,7 +8,7 @@ import numpy as np
 
 from edgemark.engines.matching.choice import NOBODY
 from edgemark.graph.csr import VERTEX, frozen
-from edgemark.parallel.jit.intrinsics import prefetch, select
+from edgemark.parallel.jit.intrinsics import prefetch, prefetch_to_write, select
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.pool import ThreadPool, claim
 
@@ -117,6 +117,8 @@ class _Members(NamedTuple):
 def _link_members(level: Level, rows: np.ndarray, members: _Members) -> None:
     firsts, nexts, room = members
     for vertex in range(len(rows) - 1, -1, -1):
+        prefetch_to_write(firsts, rows[max(vertex - 16, 0)])
+        prefetch_to_write(room, rows[max(vertex - 16, 0)] + 1)
         if rows[vertex] != NOBODY:
             row = np.uint32(rows[vertex])
             nexts[vertex], firsts[row] = firsts[row], vertex

@@ -123,7 +123,7 @@ class Partitioner:
             loads, places = loads_of(parts, self.finest.level.sizes, count, self.comm), np.full_like(firsts, NOBODY)
             roots = np.flatnonzero((sizes <= light) & (firsts == np.arange(len(firsts))))
             places[roots] = _fill(sizes[roots], loads, equal, Comm())
-            parts = np.maximum(parts, _with_those_aside(levels, places[firsts[own]], loads, equal))
+            np.maximum(parts, _with_those_aside(levels, places[firsts[own]], loads, equal), out=parts)
         return Partition(parts, len(levels.steps) + best.levels)
 
     def _large_steps(self, vertices: int, light: int, seed: int) -> Iterator[tuple[Step, Share]]:
@@ -157,7 +157,7 @@ def _with_those_aside(levels: Levels, places: np.ndarray, loads: np.ndarray, equ
     """Carry the top level's `places` down, and give one to each vertex that a step set aside."""
     for step in reversed(levels.steps):
         places = step.project(levels.pool, places)
-        places[step.merged == NOBODY] = _fill(step.aside, loads, equal, levels.finest.comm)
+        places[step.aside] = _fill(step.sizes, loads, equal, levels.finest.comm)
     return places
 
 

@@ -37,9 +37,11 @@ def loads_before(groups: np.ndarray, sizes: np.ndarray, count: int, comm: Comm) 
     """For each item, the sum of the sizes of those before it in its group."""
     loads, before = np.zeros(count, np.int64), np.zeros(len(groups), np.int64)
     _add_up(frozen(groups), frozen(sizes), loads, before)
-    if comm.size > 1:
-        before += comm.allgather_array(loads)[: comm.rank].sum(axis=0)[groups]
-    return before
+    return np.asarray(before + of_lower_ranks(loads, comm)[groups])
+
+
+def of_lower_ranks(loads: np.ndarray, comm: Comm) -> np.ndarray:
+    return np.asarray(comm.allgather_array(loads)[: comm.rank].sum(axis=0))
 
 
 @kernel(allocates=False)
@@ -53,9 +55,18 @@ def _add_up(groups: np.ndarray, sizes: np.ndarray, loads: np.ndarray, before: np
 
 def fill_in_turn(sizes: np.ndarray, loads: np.ndarray, share: int, comm: Comm) -> np.ndarray:
     """A part for each of `sizes`: they fill one part after another up to `share`, which the last in each may pass."""
-    ends = (share - loads).clip(min=0).cumsum()
-    before = loads_before(np.zeros(len(sizes), VERTEX), sizes, 1, comm)
-    return np.asarray(ends[:-1].searchsorted(before, "right"), VERTEX)
+    start, ends = of_lower_ranks(sizes.sum(keepdims=True), comm)[0], (share - loads).clip(min=0).cumsum()
+    return np.asarray(_fill(sizes, start, ends, np.empty(len(sizes), VERTEX)))
+
+
+@kernel
+def _fill(sizes: np.ndarray, filled: int, ends: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    part = 0
+    for item in range(len(sizes)):
+        while filled >= ends[part] and part < len(ends) - 1:
+            part += 1
+        parts[item], filled = part, filled + sizes[item]
+    return parts
 
 
 def fit_in_turn(sizes: np.ndarray, room: np.ndarray, comm: Comm) -> np.ndarray:
@@ -82,8 +93,8 @@ def _next_fit(sizes: np.ndarray, room: np.ndarray, parts: np.ndarray) -> np.ndar
 
 def densest_first(level: Level, parts: np.ndarray, limits: np.ndarray, comm: Comm) -> None:
     """Give new `parts` to the vertices that have one: fill them in turn, by falling degree for each unit of size."""
-    loads = comm.allgather_array(_classify(level, parts, np.zeros(_CLASSES, np.int64)))
-    starts = offsets_of(loads.sum(axis=0))[:-1] + loads[: comm.rank].sum(axis=0)
+    loads = _classify(level, parts, np.zeros(_CLASSES, np.int64))
+    starts = offsets_of(comm.allreduce(loads))[:-1] + of_lower_ranks(loads, comm)
     _fill_by_class(level.sizes, parts, starts, limits)
 
 

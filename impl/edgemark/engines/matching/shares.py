@@ -10,6 +10,7 @@ from edgemark.engines.matching.choice import NOBODY, require_undirected
 from edgemark.engines.matching.levels import UNIT_WEIGHTS, Level, contract, gathered
 from edgemark.engines.matching.slots import Slots, alone, numbered, own_rows
 from edgemark.graph.csr import VERTEX, Graph, frozen
+from edgemark.parallel.jit.intrinsics import select
 from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import offsets_of
@@ -32,7 +33,7 @@ class Share:
 
     @cached_property
     def has_hubs(self) -> bool:
-        degree = max(self.comm.allgather(int(np.diff(self.level.offsets).max(initial=0))))
+        degree = max(self.comm.allgather(_greatest_degree(self.level.offsets)))
         return bool(degree * self.vertices > _HUB * self.arcs)
 
     def whole(self) -> Level:
@@ -41,6 +42,14 @@ class Share:
         offsets, targets, weights, sizes = self.level
         degrees, *rest = map(self.comm.allgatherv, (np.diff(offsets), self.slots.names[targets], weights, sizes))
         return Level(*map(frozen, (offsets_of(degrees), *rest)))
+
+
+@kernel(allocates=False)
+def _greatest_degree(offsets: np.ndarray) -> int:
+    degree = 0
+    for row in range(len(offsets) - 1):
+        degree = max(degree, offsets[row + 1] - offsets[row])
+    return degree
 
 
 def share_of(graph: Graph, comm: Comm, threads: int, vertex_weights: np.ndarray | None = None) -> Share:
@@ -66,21 +75,22 @@ class Step:
 
     merged: np.ndarray
     slots: Slots
-    # The sizes of those set aside.
+    # Those set aside, and their sizes.
     aside: np.ndarray
+    sizes: np.ndarray
 
     def project(self, pool: ThreadPool, values: np.ndarray, missing: int = NOBODY) -> np.ndarray:
         """From a value for each own vertex of the coarser level, one for each of the finer."""
         return gathered(pool, self.slots.with_ghosts(values), self.merged, missing)
 
 
-def named_in_turn(share: Share, leaders: np.ndarray, pool: ThreadPool) -> tuple[np.ndarray, np.ndarray]:
+def named_in_turn(share: Share, leaders: np.ndarray, light: int, pool: ThreadPool) -> tuple[np.ndarray, np.ndarray]:
     """From the slot that leads each own vertex's group, the group's name, and the bounds of each rank's names.
 
-    A group belongs to its leader's rank. NOBODY stays so.
+    A group belongs to its leader's rank. A vertex without edges is NOBODY's, if its size is at most `light`.
     """
     slots, leads = share.slots, np.zeros(share.slots.count + 1, bool)
-    _flag(leaders, leads)
+    _flag(share.level, light, leaders, leads)
     slots.raise_at_owners(leads[:-1])
     bounds = offsets_of(np.array(share.comm.allgather(np.count_nonzero(leads[: slots.owned]))))
     names = _count_from(int(bounds[share.comm.rank]), leads, np.empty(slots.count, VERTEX))
@@ -89,9 +99,12 @@ def named_in_turn(share: Share, leaders: np.ndarray, pool: ThreadPool) -> tuple[
 
 
 @kernel(allocates=False)
-def _flag(places: np.ndarray, flags: np.ndarray) -> None:
-    for place in places:
-        flags[place] = True
+def _flag(level: Level, light: int, leaders: np.ndarray, leads: np.ndarray) -> None:
+    """NOBODY flags the spare last place."""
+    for vertex in range(len(leaders)):
+        is_aside = (level.offsets[vertex] == level.offsets[vertex + 1]) & (level.sizes[vertex] <= light)
+        leaders[vertex] = select(is_aside, NOBODY, np.int64(leaders[vertex]))
+        leads[leaders[vertex]] = True
 
 
 @kernel
@@ -104,18 +117,21 @@ def _count_from(count: int, flags: np.ndarray, numbers: np.ndarray) -> np.ndarra
 
 def contracted(share: Share, names: np.ndarray, bounds: np.ndarray, pool: ThreadPool) -> tuple[Step, Share]:
     """Own vertex v becomes names[v] of a level whose vertices bounds[r]:bounds[r + 1] belong to rank r."""
-    comm, aside, merged = share.comm, share.level.sizes[names == NOBODY], share.slots.with_ghosts(names)
+    comm, aside, merged = share.comm, np.flatnonzero(names == NOBODY), share.slots.with_ghosts(names)
     if comm.size == 1:
         coarse = Share(contract(share.level, merged, int(bounds[1]), pool))
-        return Step(merged, coarse.slots, aside), coarse
+        return Step(merged, coarse.slots, aside, share.level.sizes[aside]), coarse
     kept = merged != NOBODY
     merged[kept], slots = numbered(comm, bounds, merged[kept], pool.threads)
-    pieces = contract(share.level, merged, slots.count, pool)
-    return Step(merged[: len(names)], slots, aside), _joined(pieces, slots, pool)
+    # Each rank contracts the members that it holds. The owners then merge those pieces, by contracting again.
+    pieces, rows, own = _pieces_at_owners(contract(share.level, merged, slots.count, pool), slots, pool.threads)
+    level = contract(pieces, np.arange(own.count, dtype=VERTEX), own.count, pool, rows)
+    coarse = Share(level._replace(offsets=level.offsets[: own.owned + 1], sizes=level.sizes[: own.owned]), own)
+    return Step(merged[: len(names)], slots, aside, share.level.sizes[aside]), coarse
 
 
-def _joined(pieces: Level, slots: Slots, pool: ThreadPool) -> Share:
-    """Each rank has contracted the members that it holds. The rows of ghosts go to their owners, and are merged in."""
+def _pieces_at_owners(pieces: Level, slots: Slots, threads: int) -> tuple[Level, np.ndarray, Slots]:
+    """From a row for each slot: all ranks' rows for the own vertices, the vertex of each, and their targets' slots."""
     comm, owned, split = slots.comm, slots.owned, pieces.offsets[slots.owned]
     degrees, leaving = np.diff(pieces.offsets), np.diff(pieces.offsets[owned + offsets_of(slots.arriving)])
     degrees, sizes = (np.append(rows[:owned], slots.to_owners(rows[owned:])) for rows in (degrees, pieces.sizes))
@@ -124,7 +140,5 @@ def _joined(pieces: Level, slots: Slots, pool: ThreadPool) -> Share:
         for arcs in (slots.names[pieces.targets], pieces.weights)
     )
     rows = np.append(np.arange(owned, dtype=VERTEX), slots.leaving_slots)
-    targets, slots = numbered(comm, slots.bounds, names, pool.threads)
-    stacked = Level(*map(frozen, (offsets_of(degrees), targets, weights, sizes)))
-    level = contract(stacked, np.arange(slots.count, dtype=VERTEX), slots.count, pool, rows)
-    return Share(level._replace(offsets=level.offsets[: owned + 1], sizes=level.sizes[:owned]), slots)
+    targets, slots = numbered(comm, slots.bounds, names, threads)
+    return Level(*map(frozen, (offsets_of(degrees), targets, weights, sizes))), rows, slots

@@ -54,7 +54,7 @@ class Coarsener:
                 return
             level, seed = _contract(level, merged, count), (seed + 1) % 2**63
             share = Share(Level(*(frozen(to_host(array)) for array in level[:4])))
-            yield Step(to_host(merged), share.slots, np.empty(0, np.int64)), share
+            yield Step(to_host(merged), share.slots, *np.empty((2, 0), np.int64)), share
 
     def _pairs(self, level: _Level, largest: int, seed: int) -> Array:
         vertices, ratings = len(level.sizes), xp.empty(len(level.targets), np.float64)
