@@ -24,5 +24,5 @@
   suite: speed-force
   workloads: [embedding]
   datasets: [cora, citeseer, pubmed, blogcatalog]
-- {work: Batches of inserts and deletes, suite: speed-dynamic, workloads: [stream], datasets: [skewed]}
+- {work: Batches of inserts and deletes, suite: speed-dynamic, workloads: [stream], datasets: [skewed-dynamic]}
 - {work: Reading an edge list, suite: speed-analytics, workloads: [ingest], datasets: [geometric-x10]}

@@ -169,7 +169,7 @@ def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data, model, partiti
 @pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
 @pytest.mark.slow
 def test_pytorch_biggraph_shares_its_buckets_among_ranks(public_data, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    monkeypatch.delenv("GLOO_SOCKET_IFNAME", raising=False)
     umls = public_data / "kg" / "umls.tar.gz"
     metrics = run("kge", umls, "--system", "pbg", "--ranks", 2, "--threads", 1, **BRIEF | {"epochs": 3})["metrics"]
     assert metrics["most_buckets"] < 3 * metrics["partitions"] ** 2 == 48

@@ -46,7 +46,7 @@ targets:
     datasets: *large
     quantity: first
     of: {system: networkit, matcher: suitor}
-    over: {system: suitor}
+    over: {system: suitor, threads: 1}
     must: 1.5
     goal: 4
   - title: Weight of twothirds over the optimum
