@@ -213,3 +213,10 @@ def test_an_address_is_checked_without_keeping_anything(server):
     assert address_fault(f"{server.url}/g.gz", Network()) == ""
     assert "HTTP 404" in address_fault(f"{server.url}/g.gz", Network())
     assert not list(Path().iterdir())
+
+
+def test_a_refused_address_is_named_without_its_password():
+    """It has no host, so no connection is tried."""
+    with pytest.raises(Unreachable, match=r"g\.txt: the request failed") as refusal:
+        fetch("http://ann:secret@/g.txt", Path("downloads"), Network())
+    assert "secret" not in str(refusal.value)

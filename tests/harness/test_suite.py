@@ -139,3 +139,9 @@ def test_equal_runs_count_towards_the_limit(monkeypatch):
     write("s.yaml", ONE_RUN.replace("pregel", "pregel, rounds: 20, set: {every: [1, 1, 1]}"))
     with pytest.raises(InputError, match="limit of 50 runs"):
         load_suite("s.yaml")
+
+
+def test_a_pattern_that_python_cannot_hold_is_refused():
+    manifest = write("m.yaml", "reads: metis / seconds: '(a{99999999999})' / workloads: {wcc: [x]}")
+    with pytest.raises(InputError, match="line 2: `seconds` is not a regular expression"):
+        registry([manifest])
