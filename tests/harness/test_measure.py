@@ -167,6 +167,12 @@ def test_triangles_are_rehearsed_for_long_rows_and_short(dataset):
     assert (record["status"], record["message"]) == ("ok", "")
 
 
+@pytest.mark.parametrize("ranks", [3, 4])
+def test_betweenness_is_rehearsed_for_both_ways_in_which_ranks_search(ranks):
+    record = run("watched-structure", "betweenness", given={"sources": 5}, ranks=ranks, repeats=1)
+    assert (record["status"], record["message"]) == ("ok", "")
+
+
 @pytest.mark.parametrize(
     ("system", "ranks"), [("watched-trees", 1), ("watched-trees", 3), ("faiss", 1), ("sklearn", 1)]
 )

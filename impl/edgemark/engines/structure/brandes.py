@@ -44,6 +44,8 @@ def sum_dependencies(share: Share, sources: Sequence[int]) -> np.ndarray:
         raise InputError(f"a source is outside the vertices, which are numbered from 0 to {graph.vertices - 1}")
     together = len(sources) % workers if len(sources) < 8 * workers else 0
     own, parts = sources[together:][comm.rank :: comm.size], []
+    if comm.size > 1:
+        _load_kernels_of_both_ways(share)
     if len(sources) > together:
         sums = pool.each(lambda thread: _summed(share, own[thread :: pool.threads], _ANY_WIDTH), pool.threads)
         parts.append(comm.allreduce(sum(sums[1:], sums[0]))[share.first : share.last])
@@ -66,6 +68,16 @@ def _new_search(offsets: np.ndarray, targets: np.ndarray) -> tuple[_Search, np.n
     _enter(search, search.arcs[: _onward(search, search.arcs, ThreadPool(1).jobs, 0)])
     _add_by_logarithms(search, counts, np.empty(0))
     return search, counts
+
+
+def _load_kernels_of_both_ways(share: Share) -> None:
+    """The count of sources decides how ranks search, and a rehearsal has another. With no vertex, these do nothing."""
+    search, counts = _new_search(share.offsets[:1], share.targets[:0])
+    _narrow_levels(search, _ANY_WIDTH)
+    _add_dependencies(search, counts, np.empty(0))
+    _places_of(search, share.slots_of(search.targets)[1])
+    _count_by_logarithms(search.arcs[:0], counts)
+    _pass_back_by_logarithms(search.arcs[:0], counts)
 
 
 def _enter_level(search: _Search, pool: ThreadPool, found: np.ndarray) -> None:
