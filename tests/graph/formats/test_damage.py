@@ -80,6 +80,18 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(name):
             assert listed(read_graph(path)) == right or name == "g.parquet"
 
 
+@pytest.mark.parametrize(
+    ("content", "edges"),
+    [
+        ("source,target / a,R&amp; / ;; / R&amp;,b,, ", [("a", "R&amp;"), ("R&amp;", "b")]),
+        ('source\ttarget / "a"\tJr., / Jr.,\tb', [("a", "Jr.,"), ("Jr.,", "b")]),
+        ("source,target;; / a,b;; / b,c;;", [("a", "b"), ("b", "c")]),
+    ],
+)
+def test_a_word_keeps_its_last_mark_unless_every_row_ends_in_one(content, edges):
+    assert listed(read_graph(write("g.csv", content))) == edges
+
+
 def test_a_matrix_of_names_alone_is_refused():
     with pytest.raises(InputError, match="line 2: a row of a matrix needs numbers"):
         read_graph(write("g.txt", "a / a"), format="matrix")

@@ -9,7 +9,7 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats.digits import whole_numbers
-from edgemark.graph.formats.fields import COUNT, Column, Lines, located
+from edgemark.graph.formats.fields import COUNT, PADDING, Column, Lines, located
 from edgemark.graph.formats.header import are_numbers, check_counts, check_words, from_data
 from edgemark.graph.formats.reading import Ambiguous, ReadAgain, Reading
 from edgemark.graph.formats.roles import (
@@ -105,7 +105,8 @@ def read_columns(
             np.frompyfunc(unquote, 1, 1)(values) if escaped else values
         )
 
-    parsed = top.file.parse(parse, top.comment if numbered else WORDY_COMMENT, quickly=quickly)
+    comment, padding = (top.comment, PADDING) if numbered else (WORDY_COMMENT, top.padding_after_words)
+    parsed = top.file.parse(parse, comment, quickly=quickly, padding=padding)
     blocks = (list(map(coded, kept, block)) for block in parsed)
     table = dict(zip(kept, joined(blocks), strict=True))
     notes = top.notes if numbered else [*top.notes, "vertex ids are text"]

@@ -37,9 +37,9 @@ def is_garbled(text: str) -> bool:
     return "\ufffd" in text or "\0" in text
 
 
-def split(line: str, separator: str | None) -> list[str]:
+def split(line: str, separator: str | None, padding: str = PADDING) -> list[str]:
     """The fields of one line. A separator of None is any run of white space."""
-    line = line.rstrip(PADDING + "\n")
+    line = line.rstrip(padding + "\n")
     if separator is None:
         fields = re.findall(rf"({QUOTED})(?!\S)|(\S+)", line)
         return [quoted[1:-1].replace('""', '"') if quoted else bare.strip('"') for quoted, bare in fields]
@@ -72,7 +72,7 @@ class Lines:
 
     def _split(self, separator: str | None) -> tuple[pa.Array, pa.Array]:
         if self._has_quotes():
-            rows = pa.array([split(line, separator) for line in self.text.to_pylist()], pa.list_(pa.string()))
+            rows = pa.array([split(line, separator, "") for line in self.text.to_pylist()], pa.list_(pa.string()))
             fields = rows.flatten()
         elif separator:
             rows = pc.split_pattern(self.text, separator)

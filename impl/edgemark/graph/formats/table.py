@@ -59,6 +59,13 @@ class Top:
     def notes(self) -> list[str]:
         return [f"line {number} was taken for a title or header, and is no data" for number in self.above]
 
+    @property
+    def padding_after_words(self) -> str:
+        """A word may end in a comma or semicolon that is no separator, as `R&amp;` does, unless every row ends so."""
+        own = "".join(mark for mark in " \t,;" if mark.isspace() or mark == self.separator)
+        rows = (self.lines[number - 1].rstrip(own) for number in (*list(self.above)[-1:], *self.numbers))
+        return PADDING if all(row.endswith((",", ";")) for row in rows) else own
+
     def says(self, pattern: str) -> re.Match[str] | None:
         return next(filter(None, (re.match(pattern, line, re.IGNORECASE) for line in self.comments)), None)
 

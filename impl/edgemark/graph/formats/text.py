@@ -100,10 +100,12 @@ class TextFile:
         comment: str = COMMENT,
         blanks: bool = False,
         quickly: Callable[[np.ndarray, int], T | None] | None = None,
+        padding: str = PADDING,
     ) -> Iterator[T]:
         """Apply `parser` to all remaining lines, in threads. It gets one block at least, perhaps empty.
 
-        `quickly` first gets each block's bytes and its number of lines, and may leave it to `parser`.
+        `quickly` first gets each block's bytes and its number of lines, and may leave it to `parser`. A line loses the
+        `padding` at its end, and is blank if it has nothing but PADDING.
         """
 
         def parse_block(block: tuple[int, int, bytes]) -> T:
@@ -113,9 +115,10 @@ class TextFile:
                 return parsed
             starts = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
             rows = pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(content))
-            lines = Lines(
-                self.name, pc.ascii_rtrim(rows, PADDING.replace("\xa0", "\n")), np.arange(first, first + len(rows))
-            )
+            trimmed = pc.ascii_rtrim(rows, PADDING.replace("\xa0", "\n"))
+            if padding != PADDING:
+                trimmed = pc.if_else(pc.equal(trimmed, ""), trimmed, pc.ascii_rtrim(rows, f"{padding}\n"))
+            lines = Lines(self.name, trimmed, np.arange(first, first + len(rows)))
             if b"#" in text or b"%" in text:
                 marked, error = (
                     pc.match_substring_regex(lines.text, f"^{start}") for start in (comment, SPREADSHEET_ERROR)
