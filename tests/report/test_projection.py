@@ -25,9 +25,9 @@ from support import examples, graph_of, on_ranks, random_graph, solver, write
 class Counting(Blocks):
     work = 0
 
-    def pointers(self, queue, of_rows):
-        self.work += (np.diff(self.block.offsets)[queue - self.block.first_row] + VERTEX_COST).sum()
-        return super().pointers(queue, of_rows)
+    def pointers(self, news, of_rows):
+        self.work += (np.diff(self.block.offsets)[news["vertex"] - self.block.first_row] + VERTEX_COST).sum()
+        return super().pointers(news, of_rows)
 
 
 def compare_with_the_engines(comm):

@@ -6,6 +6,7 @@ repeats: 1
 timeout: 1200
 datasets:
   skewed: rmat:scale=20
+  skewed-dynamic: rmat:scale=20
   flat: grid:side=1000
   vectors: blobs:count=100000,dim=128
 experiments:
@@ -26,7 +27,7 @@ experiments:
   - {workloads: partition, datasets: skewed, systems: multilevel, threads: [1, 2], set: {parts: 16}}
   - {workloads: embedding, datasets: skewed, systems: force, threads: [1, 2], set: {holdout: 0}}
   - workloads: stream
-    datasets: skewed
+    datasets: skewed-dynamic
     systems: dynamic
     threads: [1, 2]
     set: {pattern: mixed, batch: 100000, batches: 5, queries: 0}
@@ -48,7 +49,7 @@ targets:
     at_most: true
     must: 0.05
     goal: 0.01
-  - {<<: *serial, workloads: stream, of: {system: dynamic, pattern: mixed, ranks: 1, threads: 2}}
+  - {<<: *serial, workloads: stream, datasets: skewed-dynamic, of: {system: dynamic, pattern: mixed, ranks: 1, threads: 2}}
   - {<<: *serial, workloads: knn, datasets: vectors}
   - {<<: *serial, workloads: kge, datasets: FB15k-237}
   - &threads
@@ -63,6 +64,7 @@ targets:
     goal: 1.9
   - <<: *threads
     workloads: stream
+    datasets: skewed-dynamic
     of: {system: dynamic, ranks: 1, threads: 1}
     over: {system: dynamic, ranks: 1, threads: 2}
   - {<<: *threads, workloads: knn, datasets: vectors}
