@@ -105,6 +105,13 @@ def test_a_lattice_with_a_heavy_half_is_still_cut_in_lines():
     assert cut(LATTICE, partition(LATTICE, 4, vertex_weights=sizes).parts) <= 1.1 * (48 + 2 * 24)
 
 
+def test_a_few_hubs_do_not_spoil_the_cut_of_a_lattice():
+    rng, lattice = np.random.default_rng(1), simple_graph(grid(side=200), View())
+    spokes = np.column_stack([np.repeat([5050, 35150], 30), rng.integers(0, 200**2, 60)])
+    graph = graph_of(np.vstack([np.column_stack(lattice.edge_list()[:2]), spokes]), 200**2, False)
+    assert cut(graph, partition(graph, 16).parts) <= 1.15 * 6 * 200 + 60
+
+
 def test_small_components_are_never_cut_and_lend_their_room():
     pairs = [(vertex, vertex + 1) for vertex in range(400, 1700, 2)]
     graph = graph_of([*zip(*simple_graph(grid(side=20), View()).edge_list()[:2], strict=True), *pairs], 1700, False)

@@ -20,7 +20,7 @@ from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import ThreadPool, claim
 
-# From this many times the vertices to stop at, only pairs are made. Clusters would shrink a level past that.
+# From this many times the vertices to stop at, one rank makes only pairs. Clusters would shrink a level past that.
 _LAST_PAIRS = 4
 # The rounds of mutual pointers that find the pairs across ranks.
 _ROUNDS_ACROSS = 5
@@ -74,7 +74,7 @@ class Coarsener:
         largest = largest_size(share.size, vertices)
         growth = _GROWTH_AT_HUBS if self.clusters and share.has_hubs else _GROWTH
         while share.vertices > vertices:
-            if self.clusters and share.vertices > _LAST_PAIRS * vertices:
+            if self.clusters and (share.comm.size > 1 or share.vertices > _LAST_PAIRS * vertices):
                 leaders = clustered(share, min(largest, growth * max(share.size // share.vertices, 1)), seed, self.pool)
             else:
                 leaders = self._pairs(share, largest, seed)

@@ -9,10 +9,11 @@ from edgemark.engines.matching.jet import jet
 from edgemark.engines.matching.refinement import search
 from edgemark.engines.matching.shares import Share, Step, contracted
 from edgemark.graph.csr import VERTEX
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.pool import ThreadPool
 
-# With hubs, most vertices are on the boundary, and a level with more arcs than this is too dear to search.
-_SEARCHED = 2**15
+# Around hubs, a level is too dear to search once its boundary has this share of the arcs, and this many.
+_SEARCHED_SHARE, _SEARCHED = 1 / 4, 2**15
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,19 @@ class Refiner:
         Searches cut a little less than rounds do, and cost nothing away from the boundary, but they go one at a time.
         """
         near, limits = parts >= 0 if near is None else near, self.relaxed(share) if limits is None else limits
-        if share.comm.size > 1 or (self.hubs and share.arcs > _SEARCHED):
-            return jet(share, parts, near, limits, self.hubs, self.pool)
+        at_boundary = share.comm.allreduce(np.array([_arcs_of(share.level.offsets, near)]))[0] if self.hubs else 0
+        is_dense = bool(at_boundary > max(_SEARCHED_SHARE * share.arcs, _SEARCHED))
+        if share.comm.size > 1 or is_dense:
+            return jet(share, parts, near, limits, is_dense, self.pool)
         return search(share.level, parts, near, limits, self.hubs)
+
+
+@kernel(allocates=False)
+def _arcs_of(offsets: np.ndarray, chosen: np.ndarray) -> int:
+    arcs = 0
+    for vertex in range(len(chosen)):
+        arcs += (offsets[vertex + 1] - offsets[vertex]) * chosen[vertex]
+    return arcs
 
 
 class Levels:

@@ -2,8 +2,8 @@
 
 In a round, boundary vertices bid to move, whatever the room, and even at a small loss. A bid stands if it loses nothing
 once the neighbours with higher bids have moved. Parts that then overflow shed what is cheapest, and the best state of
-all is kept. A step reads only what the one before left, so threads change nothing. Without hubs, each rank then
-searches its own vertices, which straightens what rounds leave ragged.
+all is kept. A step reads only what the one before left, so threads change nothing. Where the boundary is thin, each
+rank then searches its own vertices, which straightens what rounds leave ragged.
 """
 
 from functools import partial
@@ -23,20 +23,20 @@ from edgemark.parallel.jit.kernels import kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import ThreadPool, claim
 
-# The most rounds, and how many in a row may gain less than a given share of the cut. Meshes have long plateaus.
-_AT_HUBS, _ON_MESHES, _SEARCHES = (6, 2, 0.005), (24, 4, 0.001), (2, 1, 0.001)
-_LOSS_AT_HUBS, _LOSS_ON_MESHES = 0.25, 0.6
+# The most rounds, and how many in a row may gain less than a given share of the cut. A thin boundary has plateaus.
+_DENSE, _THIN, _SEARCHES = (6, 2, 0.005), (24, 4, 0.001), (2, 1, 0.001)
+_DENSE_LOSS, _THIN_LOSS = 0.25, 0.6
 
 
 def jet(
-    share: Share, parts: np.ndarray, near: np.ndarray, limits: np.ndarray, hubs: bool, pool: ThreadPool
+    share: Share, parts: np.ndarray, near: np.ndarray, limits: np.ndarray, is_dense: bool, pool: ThreadPool
 ) -> np.ndarray:
     """Collective. Bring the own vertices' `parts` within their `limits` and lower the cut, in place.
 
-    `near` is true at least on the boundary, and so is the result on the new one.
+    `near` is true at least on the boundary, and so is the result on the new one. One that `is_dense` gets few rounds.
     """
-    gains = Gains(share, parts, near, limits, _LOSS_AT_HUBS if hubs else _LOSS_ON_MESHES, pool)
-    stages = [(_advance, _AT_HUBS)] if hubs else [(_advance, _ON_MESHES), (_search, _SEARCHES)]
+    gains = Gains(share, parts, near, limits, _DENSE_LOSS if is_dense else _THIN_LOSS, pool)
+    stages = [(_advance, _DENSE)] if is_dense else [(_advance, _THIN), (_search, _SEARCHES)]
     record = rebalance(gains), gains.weigh()
     parts[:], near = gains.state.parts[: len(parts)], gains.state.outer > 0
     for step, (most, patience, worthwhile) in stages:

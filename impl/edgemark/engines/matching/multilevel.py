@@ -31,7 +31,7 @@ _BUDGET = 8
 # Parts are left empty, or to small components, for as long as the others keep this much room to move.
 _ROOM = 1.03
 # The start from a dense core is refined if it cuts less than this times the other, and alone if less than that.
-_PROMISING, _UNBEATABLE = 1.15, 0.9
+_PROMISING, _UNBEATABLE = 1.15, 0.75
 
 
 @dataclass(frozen=True)
