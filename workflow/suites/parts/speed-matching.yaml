@@ -30,7 +30,7 @@ experiments:
     systems: [multilevel, kaminpar]
     repeats: 1
     set: {parts: [16, 64]}
-  - {workloads: partition, datasets: skewed, systems: [multilevel, kaminpar], rounds: 1, repeats: 1, set: {parts: 16}}
+  - {workloads: partition, datasets: skewed, systems: [multilevel, kaminpar], rounds: 1, repeats: 1, set: {parts: [16, 64]}}
   # These are here for their cuts.
   - {workloads: partition, datasets: *real, systems: [metis, mtkahypar], rounds: 1, repeats: 1, set: {parts: [16, 64]}}
   - workloads: partition

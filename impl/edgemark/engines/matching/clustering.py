@@ -66,12 +66,16 @@ def clustered(share: Share, largest: int, seed: int, pool: ThreadPool) -> np.nda
         _admit(level, clusters, turn % _ROUNDS)
         if share.comm.size > 1:
             _ask_owners(level, slots, clusters)
+            _admit(level, clusters, turn % _ROUNDS)
             names = _tell_ghosts(slots, clusters, names)
     return clusters.labels[: slots.owned]
 
 
 def _ask_owners(level: Level, slots: Slots, clusters: _Clusters) -> None:
-    """Settle the wishes for other ranks' clusters, of the vertices that nobody has joined since."""
+    """Ask for other ranks' clusters, for the vertices that nobody has joined since.
+
+    Those that are refused keep their wish, and its cluster counts as full.
+    """
     labels, loads, _, wishes = clusters[:4]
     waiting = np.flatnonzero(wishes != NOBODY)
     vertices = waiting[loads[waiting] == np.maximum(level.sizes[waiting], 1)]
@@ -83,7 +87,9 @@ def _ask_owners(level: Level, slots: Slots, clusters: _Clusters) -> None:
     admitted = exchange(comm, _grant(clusters, asked.reshape(-1, 2) - [slots.first, 0]), arriving, leaving)
     labels[vertices[admitted]] = wishes[vertices[admitted]]
     loads[vertices[admitted]] -= sizes[admitted]
+    refused = wishes[vertices[~admitted]]
     wishes[waiting] = NOBODY
+    wishes[vertices[~admitted]], loads[refused] = refused, clusters.largest
 
 
 @kernel

@@ -87,7 +87,7 @@ def locally_dominant(exchange: Exchange, pool: ThreadPool, most_rounds: int | No
         news = exchange.pointers(news, pointers.of_rows)
         each(_hear, len(news), news)
         taken = exchange.taken(listed(_mutual, len(queue) + len(news), queue, news), pointers.of_rows)
-        queue = np.sort(exchange.queue(listed(_release, len(taken), taken)))
+        queue = exchange.queue(listed(_release, len(taken), taken))
     return exchange.answer(pointers.of_rows), rounds
 
 
