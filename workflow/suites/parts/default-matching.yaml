@@ -26,4 +26,4 @@ experiments:
     systems: [multilevel, metis]
     rounds: [1, 2]
   - {workloads: partition, datasets: email-Enron, systems: multilevel, ranks: 2, threads: 1}
-  - {workloads: partition, datasets: flat, systems: multilevel, set: {clusters: false, matcher: [heavy-edge, twothirds]}}
+  - {workloads: partition, datasets: flat, systems: multilevel, set: {matcher: [heavy-edge, twothirds]}}

@@ -24,10 +24,11 @@ from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.pool import ThreadPool, claim
 
 _ROUNDS = 16
-# A level has about two to this power of pieces, unless one would then have more than two to that power of vertices.
-_PIECES, _LARGEST_PIECE = 9, 12
+# A rank has up to 2^9 pieces, or more where one would otherwise exceed 2^12 vertices.
+_PIECE_COUNT_BITS, _PIECE_SIZE_BITS = 9, 12
 # A vertex looks at no more of its arcs than this, evenly spaced, and sums them in a hash table with so many cells.
 _SAMPLED, _CELLS = 128, 2048
+# Fewer arcs do not pay for waking the threads in every round.
 _WORTH_SHARING = 2**18
 
 
@@ -54,7 +55,7 @@ def clustered(share: Share, largest: int, seed: int, pool: ThreadPool) -> np.nda
         annexes=np.full(slots.count + 1, NOBODY, VERTEX),
         wishes=np.full(slots.owned, NOBODY, VERTEX),
         largest=largest,
-        shift=min(max(slots.owned.bit_length() - _PIECES, 0), _LARGEST_PIECE),
+        shift=min(max(slots.owned.bit_length() - _PIECE_COUNT_BITS, 0), _PIECE_SIZE_BITS),
         seed=seed,
     )
     pieces, names = (slots.owned >> clusters.shift) // _ROUNDS + 1, slots.ghosts
@@ -160,11 +161,8 @@ def _favourite(level: Level, clusters: _Clusters, vertex: np.uint64, table: np.n
         pulls[cell] += int(weight_of(level, arc))
         arc += stride
     # The greatest word has room, then the most pull to seven bits, then the luckiest lot. It ends in the cluster.
-    best, size, lots = (
-        len(clusters.labels),
-        max(level.sizes[vertex], 1),
-        random_bits(clusters.seed, vertex) | np.uint64(1),
-    )
+    best, size = len(clusters.labels), max(level.sizes[vertex], 1)
+    lots = random_bits(clusters.seed, vertex) | np.uint64(1)
     for place in span(0, count):
         cell = np.uint64(met[place])
         cluster, pull = keys[cell] - 1, np.int64(np.float32(pulls[cell]).view(np.int32))
