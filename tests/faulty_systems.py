@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from edgemark.systems.base import System
 from edgemark.systems.libraries.graphblas import GraphBLAS
+from edgemark.systems.ours.multilevel import Multilevel
 from edgemark.systems.ours.pregel import PregelSystem
 from edgemark.systems.ours.rptrees import RPTrees
 from edgemark.systems.ours.structure import Structure
@@ -194,6 +195,10 @@ class WatchedPregel(CompileWatcher, PregelSystem):
 
 class WatchedStructure(CompileWatcher, Structure):
     name = "watched-structure"
+
+
+class WatchedMultilevel(CompileWatcher, Multilevel):
+    name = "watched-multilevel"
 
 
 class WatchedTrees(CompileWatcher, RPTrees):

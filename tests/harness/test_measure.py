@@ -167,6 +167,12 @@ def test_triangles_are_rehearsed_for_long_rows_and_short(dataset):
     assert (record["status"], record["message"]) == ("ok", "")
 
 
+@pytest.mark.parametrize(("dataset", "ranks"), [("rmat:scale=12", 1), ("grid:side=100", 2)])
+def test_partitioning_is_rehearsed_for_large_levels_and_small(dataset, ranks):
+    record = run("watched-multilevel", "partition", resolve(dataset), ranks=ranks, repeats=1)
+    assert (record["status"], record["message"]) == ("ok", "")
+
+
 @pytest.mark.parametrize("ranks", [3, 4])
 def test_betweenness_is_rehearsed_for_both_ways_in_which_ranks_search(ranks):
     record = run("watched-structure", "betweenness", given={"sources": 5}, ranks=ranks, repeats=1)
