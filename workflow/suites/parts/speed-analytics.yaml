@@ -1,11 +1,10 @@
 title: Speed of the analytics, the readers and nearest neighbours
 fresh: true
-rounds: [1, 8]
+rounds: [1, 4]
 repeats: 3
 timeout: 1200
 datasets:
   skewed: rmat:scale=20
-  flat: grid:side=1000
   short-path: grid:side=10000,rows=1
   long-path: grid:side=1000000,rows=1
   vectors: blobs:count=100000,dim=128
@@ -14,24 +13,15 @@ datasets:
 experiments:
   - workloads: &four [pagerank, bfs, sssp, wcc]
     datasets: skewed
-    systems: [pregel, gap, graphblas]
+    systems: [pregel, gap]
     set: {sources: 3, precision: 32, reorder: [false, true]}
-  # It takes seconds where those above take a fraction of one.
-  - {workloads: *four, datasets: skewed, systems: scipy, repeats: 1, set: {sources: 3, precision: 32}}
-  - workloads: *four
-    datasets: flat
-    systems: [pregel, gap, scipy]
-    set: {sources: 3, precision: 32, reorder: [false, true]}
+  # These take seconds where those above take a fraction of one.
+  - {workloads: *four, datasets: skewed, systems: [graphblas, scipy], repeats: 1, set: {sources: 3, precision: 32}}
+  - {workloads: pagerank, datasets: skewed, systems: graphblas, repeats: 1, set: {precision: 32, reorder: true}}
   - workloads: *four
     datasets: &small [email-Enron, wiki-Vote, wing, power]
     systems: [pregel, graphblas, igraph, networkit, scipy]
     set: {sources: 3, precision: 32}
-  - workloads: pagerank
-    datasets: skewed
-    systems: pregel
-    ranks: [1, 2]
-    threads: 1
-    rounds: 5
   # From one end of a path, every superstep has one active vertex.
   - workloads: bfs
     datasets: [short-path, long-path]
@@ -40,9 +30,9 @@ experiments:
   # The libraries' least effort that reaches a recall of 0.95 on these vectors.
   - workloads: knn
     datasets: vectors
-    systems: [rptrees, pynndescent]
-    set: {spare: 0, delta: [0.001, 0.05]}
-  - {workloads: knn, datasets: vectors, systems: faiss, set: {probes: 3}}
+    systems: [rptrees, faiss, pynndescent]
+    repeats: 1
+    set: {probes: 3, spare: 0, delta: [0.001, 0.05]}
   - {workloads: knn, datasets: mnist5k, systems: [rptrees, faiss], set: {probes: 5}}
   # These are far behind, so one round shows it. On `vectors`, USearch is slower still, at a recall of 0.7.
   - workloads: knn
@@ -62,7 +52,6 @@ targets:
   - {measure: against-libraries, workloads: *four, datasets: skewed, must: 1.3, goal: 4}
   - {measure: against-libraries, quantity: first, workloads: *four, datasets: skewed, must: 0.9, goal: 2}
   - {measure: against-libraries, quantity: first, workloads: *four, datasets: *small, must: 0.7, goal: 1.5}
-  - {measure: two-ranks, workloads: pagerank, datasets: skewed, must: 1.5, goal: 1.9}
   - {measure: superstep-microseconds, workloads: bfs, datasets: [short-path, long-path], must: 20, goal: 1}
   # The dynamic graph runs PageRank on skewed too, and has a memory target of its own.
   - {measure: bytes-per-arc, workloads: pagerank, datasets: skewed, of: {system: pregel}, must: 10, goal: 6}

@@ -4,7 +4,6 @@ rounds: 3
 repeats: 1
 timeout: 1200
 datasets:
-  skewed: rmat:scale=20
   noisy: communities:vertices=4000,degree=16,mixing=0.5
   noisy-and-dense: communities:vertices=4000,degree=120,mixing=0.6
 experiments:
@@ -20,12 +19,6 @@ experiments:
   - {workloads: embedding, datasets: pubmed, systems: deepwalk, rounds: 1, set: {walks: 2}}
   - {workloads: embedding, datasets: [pubmed, blogcatalog], systems: deepwalk, rounds: 1}
   - {workloads: embedding, datasets: [noisy, noisy-and-dense], systems: [force, deepwalk], rounds: 1}
-  - workloads: embedding
-    datasets: skewed
-    systems: force
-    ranks: [1, 2]
-    threads: 1
-    set: {holdout: 0}
   - workloads: spmm
     datasets: &real [cnr-2000, ego-Twitter, USA-road-d.NY, FLA]
     systems: [force, mkl]
@@ -61,4 +54,3 @@ targets:
     goal: 0.4
   - &spmm {measure: against-libraries, workloads: spmm, datasets: *real, mean: true, must: 2, goal: 4}
   - {<<: *spmm, quantity: first, must: 1, goal: 2}
-  - {measure: two-ranks, workloads: embedding, datasets: skewed, must: 1.5, goal: 1.9}

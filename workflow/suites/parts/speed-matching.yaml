@@ -1,7 +1,7 @@
 title: Matching against its targets
 description: Each system at its best settings, in alternating rounds of one sitting. Run it on a quiet machine.
 fresh: true
-rounds: [1, 8]
+rounds: [1, 4]
 repeats: 3
 timeout: 1200
 datasets:

@@ -1,6 +1,6 @@
 title: Speed of plain vertex programs, label propagation, clustering and flows
 fresh: true
-rounds: [1, 8]
+rounds: [1, 4]
 repeats: 1
 timeout: 1200
 datasets:

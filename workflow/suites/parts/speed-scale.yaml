@@ -11,6 +11,7 @@ datasets:
   vectors: blobs:count=100000,dim=128
 experiments:
   - {workloads: pagerank, datasets: skewed, systems: pregel, ranks: [1, 2], threads: 1, repeats: 3}
+  - {workloads: embedding, datasets: skewed, systems: force, ranks: [1, 2], threads: 1, set: {holdout: 0}}
   # Memory and counts need one launch, and no more cores than there are.
   - &counted {workloads: pagerank, datasets: skewed, systems: pregel, ranks: 16, threads: 1, rounds: 1}
   - {<<: *counted, datasets: flat, ranks: [1, 4, 16]}
@@ -70,6 +71,7 @@ targets:
   - {<<: *threads, workloads: knn, datasets: vectors}
   - {<<: *threads, workloads: kge, datasets: FB15k-237}
   - {<<: *threads, workloads: *four, datasets: FLA}
+  - {measure: two-ranks, workloads: [pagerank, embedding], datasets: skewed, must: 1.5, goal: 1.9}
   - &sixteen
     title: Private memory of a rank, at 16 ranks over 1
     measure: ratio
