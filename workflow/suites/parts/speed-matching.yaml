@@ -1,8 +1,8 @@
 title: Matching against its targets
 description: Each system at its best settings, in alternating rounds of one sitting. Run it on a quiet machine.
 fresh: true
-rounds: [1, 4]
-repeats: 3
+rounds: 3
+repeats: 1
 timeout: 1200
 datasets:
   skewed: rmat:scale=20
@@ -16,28 +16,27 @@ experiments:
     datasets: &solvable [wing, fe_4elt2, astro-ph, email-Enron, wiki-Vote]
     systems: [suitor, twothirds, networkit, lemon]
     rounds: 1
-    repeats: 1
   - workloads: matching
     datasets: skewed
     systems: [ld, ld2d]
     ranks: 16
     threads: 1
     rounds: 1
-    repeats: 1
     set: {exchange: dense}
   - workloads: partition
-    datasets: &real [cnr-2000, ego-Twitter, USA-road-d.NY, FLA]
+    datasets: *large
     systems: [multilevel, kaminpar]
-    repeats: 1
     set: {parts: [16, 64]}
-  - {workloads: partition, datasets: skewed, systems: [multilevel, kaminpar], rounds: 1, repeats: 1, set: {parts: [16, 64]}}
   # These are here for their cuts.
-  - {workloads: partition, datasets: *real, systems: [metis, mtkahypar], rounds: 1, repeats: 1, set: {parts: [16, 64]}}
+  - workloads: partition
+    datasets: [cnr-2000, ego-Twitter, USA-road-d.NY, FLA]
+    systems: [metis, mtkahypar]
+    rounds: 1
+    set: {parts: [16, 64]}
   - workloads: partition
     datasets: [wing, astro-ph, email-Enron, wiki-Vote, "rmat:scale=15", "rmat:scale=17"]
     systems: [multilevel, metis]
     rounds: 1
-    repeats: 1
     set: {parts: 32}
 targets:
   - title: Suitor against NetworKit's, on one thread

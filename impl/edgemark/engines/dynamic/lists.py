@@ -5,6 +5,7 @@ import os
 import tempfile
 from itertools import pairwise
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
@@ -34,6 +35,10 @@ class Lists(Tier):
     def __init__(self, vertices: int, columns: Columns, workers: ThreadPool) -> None:
         self.workers, self.books, self.free = workers, np.zeros(small.BOOKS, np.int64), np.empty(SIZE_CLASSES, np.int64)
         super().__init__(vertices, columns)
+
+    def __reduce__(self) -> NoReturn:
+        """A copy's books would have the addresses of the original's lists."""
+        raise TypeError("a dynamic graph cannot be copied or pickled; save it, and load that")
 
     @property
     def blocks(self) -> Blocks:
@@ -73,13 +78,13 @@ class Lists(Tier):
         bounds = np.arange(threads + 1) * batch.size // threads
         if action != FIND:  # Threads that only read may share a vertex.
             batch, bounds = self._dealt(batch, bounds)
-        parts = [slice(*ends) for ends in pairwise(bounds.tolist())]
-        grown = self._make_room([batch.ends[part] for part in parts]) if action == INSERT else None
+        parts = _parts(batch, bounds)
+        grown = self._make_room([part.ends for part in parts]) if action == INSERT else None
 
         def apply(thread: int) -> tuple[int, np.ndarray]:
-            ends, values = batch.ends[parts[thread]], batch.values[parts[thread]]
-            emptied, marks = np.empty(len(ends), VERTEX), np.empty(0, bool) if met is None else met[parts[thread]]
-            hits, sparse = updates.apply(self.blocks, action, merge, ends, values, emptied, marks)
+            emptied = np.empty(parts[thread].size, VERTEX)
+            marks = np.empty(0, bool) if met is None else met[bounds[thread] :]
+            hits, sparse = updates.apply(self.blocks, action, merge, *parts[thread], emptied, marks)
             return hits, emptied[:sparse]
 
         counts, emptied = zip(*self.workers.each(apply, threads), strict=True)
@@ -98,9 +103,7 @@ class Lists(Tier):
     ) -> Batch | None:
         """The arcs of these edges, as `small.pack` writes them, or None."""
         threads, arcs = self.workers.threads_for(len(sources)), 1 if directed else 2
-        batch = Batch(
-            np.empty((arcs * len(sources), 2), VERTEX), np.empty((arcs * len(sources), int(weights is not None)))
-        )
+        batch = Batch.blank(np, arcs * len(sources), Columns(weighted=int(weights is not None)))
 
         def pack(thread: int) -> Batch | None:
             low, high = len(sources) * thread // threads, len(sources) * (thread + 1) // threads
@@ -116,14 +119,12 @@ class Lists(Tier):
 
     def _dealt(self, batch: Batch, bounds: np.ndarray) -> tuple[Batch, np.ndarray]:
         """The rows by group, and bounds near the given ones that part no group."""
-        parts, threads = [slice(*ends) for ends in pairwise(bounds.tolist())], len(bounds) - 1
+        parts, threads = _parts(batch, bounds), len(bounds) - 1
         sizes, dealt = np.zeros((threads, updates.GROUPS), np.int64), Batch(*map(np.empty_like, batch))
-        self.workers.each(lambda thread: updates.count_groups(batch.ends[parts[thread]], sizes[thread]), threads)
+        self.workers.each(lambda thread: updates.count_groups(parts[thread].ends, sizes[thread]), threads)
         starts = offsets_of(sizes.T.ravel())
         nexts = starts[:-1].reshape(-1, threads).T.copy()
-        self.workers.each(
-            lambda t: updates.deal(batch.ends[parts[t]], batch.values[parts[t]], nexts[t], *dealt), threads
-        )
+        self.workers.each(lambda thread: updates.deal(*parts[thread], nexts[thread], *dealt), threads)
         return dealt, starts[::threads][starts[::threads].searchsorted(bounds)]
 
     def _make_room(self, parts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -206,6 +207,10 @@ class FileLists(Lists):
             if hasattr(os, "posix_fallocate"):  # A full disk is then an error now, and not a signal later.
                 os.posix_fallocate(file.fileno(), 0, 8 * reals)
             return np.ndarray(reals, float, mmap.mmap(file.fileno(), 8 * reals))
+
+
+def _parts(batch: Batch, bounds: np.ndarray) -> list[Batch]:
+    return [Batch(batch.ends[low:high], batch.values[low:high]) for low, high in pairwise(bounds.tolist())]
 
 
 def _unmap(*pools: Blocks) -> None:

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from zlib import crc32
 
 import numpy as np
@@ -99,6 +99,10 @@ class HostPregel:
         self.shortcut = self._shortcut()
         if self.shortcut is None:
             self._schedule(self.plan)
+
+    def __reduce__(self) -> NoReturn:
+        """A copy would have the addresses of the original's buffers."""
+        raise TypeError("an engine cannot be copied or pickled; make another from the program and the graph")
 
     def _inferred(self) -> tuple[Program, Relaxation | None]:
         """The program with all promises that it keeps. Checkpoints and transports serve it as it is written."""
