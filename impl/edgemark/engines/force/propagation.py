@@ -136,7 +136,7 @@ class Propagation:
     def _average(self, shift: np.float32, unit: bool) -> None:
         arrays = (self.block.offsets, self.plan.slots, self.plan.weights), self.table, self.spare
         # A hop sums nothing over pieces, so they can be few.
-        pieces = balanced_spans(self.block.offsets, min(len(self.pieces), 24 * self.threads))
+        pieces = balanced_spans(self.block.offsets, min(len(self.pieces), 24 * self.threads) or 1)
         list(in_threads(lambda r: multiply_rows(*arrays, (r.start, r.stop), False, shift, unit), pieces, self.threads))
 
 

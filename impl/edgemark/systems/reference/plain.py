@@ -56,7 +56,7 @@ def _take_least(vertex: Any, least: int, step: Any) -> None:
 class PlainPrograms(VertexSystem):
     name = "plain-programs"
     summary = "An ablation: `pregel` on vertex programs that declare only a combiner"
-    ours, precedence, optional = True, 2, True
+    ours, precedence, optional, distributed = True, 2, True, False
     programs: ClassVar = {
         "pagerank": Program(
             _share_rank,
