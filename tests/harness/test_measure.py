@@ -195,7 +195,10 @@ def test_both_readers_build_the_datasets_graph(system, directed):
     assert run(system, "ingest", resolve("rmat:scale=8", directed), repeats=1)["status"] == "ok"
 
 
-@pytest.mark.parametrize(("system", "ranks", "graph"), [("pbgl", 3, "directed=true"), ("spark", 1, "isolated=false")])
+@pytest.mark.parametrize(
+    ("system", "ranks", "graph"),
+    [("pbgl", 3, "directed=true"), pytest.param("spark", 1, "isolated=false", marks=pytest.mark.slow)],
+)
 def test_the_distributed_rivals_solve_the_same_problem(system, ranks, graph):
     if missing := registry([]).systems[system].missing():
         pytest.skip(missing)

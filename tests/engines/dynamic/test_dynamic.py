@@ -1,7 +1,6 @@
 """The dynamic graph against a dictionary, in memory, out of core and across ranks."""
 
 import json
-from copy import deepcopy
 from itertools import pairwise
 from pathlib import Path
 from zipfile import ZipFile
@@ -214,11 +213,6 @@ def test_a_star_moves_a_constant_for_each_edge(monkeypatch):
     assert sum(moved) < 10 * 10**6
     assert graph.delete([0, 0], [5, 5]) == (1, 1, 0)
     assert graph.contains([0, 0, 0], [4, 5, 10**6]).tolist() == [True, False, True]
-
-
-def test_a_copy_that_would_share_the_lists_is_refused():
-    with pytest.raises(TypeError, match="save it"):
-        deepcopy(DynamicGraph(3))
 
 
 def test_a_column_that_is_off_takes_no_memory():

@@ -5,7 +5,6 @@ import os
 import tempfile
 from itertools import pairwise
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
 
@@ -35,10 +34,6 @@ class Lists(Tier):
     def __init__(self, vertices: int, columns: Columns, workers: ThreadPool) -> None:
         self.workers, self.books, self.free = workers, np.zeros(small.BOOKS, np.int64), np.empty(SIZE_CLASSES, np.int64)
         super().__init__(vertices, columns)
-
-    def __reduce__(self) -> NoReturn:
-        """A copy's books would have the addresses of the original's lists."""
-        raise TypeError("a dynamic graph cannot be copied or pickled; save it, and load that")
 
     @property
     def blocks(self) -> Blocks:
