@@ -172,6 +172,24 @@ def test_nothing_is_ranked_that_a_trivial_answer_matches():
     assert {row["Trivial"] for row in rows("tables/partition-quality")} == {"100.0"}
 
 
+def test_the_time_of_a_poor_answer_is_compared_only_where_a_target_asks(monkeypatch):
+    skip_drawing(monkeypatch)
+    problem = {"workloads": "partition", "datasets": "grid:side=9"}
+    sides = {"of": {"system": "metis"}, "over": {"system": "multilevel"}}
+    target = problem | sides | {"measure": "ratio", "must": 1, "goal": 3}
+    experiments = [problem | {"systems": ["multilevel", "metis"]}]
+    suite = {"rounds": 3, "experiments": experiments, "targets": [target, target | {"any_quality": True}]}
+    Path("s.yaml").write_text(yaml.safe_dump(suite))
+
+    def fill(spec, record):
+        record["seconds"] |= {"prepare": 0, "run": [1 if spec.system.ours else 2]}
+        record["metrics"] = {"edges": 1, "cut": 10 if spec.system.ours else 50, "trivial_cut": 100}
+        record["provenance"]["oversubscribed"] = False
+
+    published(made_up_study(fill))
+    assert [row["Verdict"] for row in rows("tables/targets")] == ["not measured", "met"]
+
+
 def test_one_launch_decides_no_target_and_no_winner(monkeypatch):
     skip_drawing(monkeypatch)
     assert "<h2>Undecided</h2>" in report(rounds=1)

@@ -194,6 +194,9 @@ properties:
           default: false
           title: true, false or overall
           enum: [true, false, overall]
+        any_quality:
+          <<: *unsaid
+          description: whether a `ratio` compares times even where an answer is not good enough to be ranked; not unless given
         at_most: {<<: *unsaid, description: whether less is better; as suits the measure unless given}
         must: {<<: *limit, description: the figure at which it is met}
         goal: {<<: *limit, description: a further one to aim at}

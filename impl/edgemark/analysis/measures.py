@@ -19,7 +19,7 @@ def _ratio(problems: list[Problem], asked: Asked) -> list[Reading]:
 
     The two sides agree in dataset and in every parameter that neither names, and two sides of one system in
     ranks and threads too. Otherwise each takes its best setting. The times of two systems are compared only where
-    both answers are good enough to be ranked.
+    both answers are good enough to be ranked, unless `any_quality` leaves that to another target.
     """
     quantity, sides = quantity_of(asked), [asked[side] for side in ("of", "over") if side in asked] or [{}]
     named, readings = {key for side in sides for key in side}, []
@@ -31,7 +31,7 @@ def _ratio(problems: list[Problem], asked: Asked) -> list[Reading]:
     for group in grouped(problems, lambda p: (p.dataset.name, without(p.params, *named))).values():
         usable = [result for problem in group for result in problem.valid if result.figure(quantity)]
         if is_time(quantity) and len({r.system for r in usable if any(map(r.matches, sides))}) > 1:
-            usable = [result for result in usable if result in result.problem.timed]
+            usable = [r for r in usable if (r.timed if asked.get("any_quality") else r in r.problem.timed)]
         chosen: list[Result] = []
         for side in sides:
             if best := _best([r for r in usable if r.matches(side) and all(alike(r, o) for o in chosen)], asked):

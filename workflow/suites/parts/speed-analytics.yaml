@@ -14,7 +14,7 @@ experiments:
   - workloads: &four [pagerank, bfs, sssp, wcc]
     datasets: skewed
     systems: [pregel, gap]
-    set: {sources: 3, precision: 32, reorder: [false, true]}
+    set: {sources: 3, reorder: [false, true]}
   # These take seconds where those above take a fraction of one.
   - {workloads: *four, datasets: skewed, systems: [graphblas, scipy], repeats: 1, set: {sources: 3, precision: 32}}
   - {workloads: pagerank, datasets: skewed, systems: graphblas, repeats: 1, set: {precision: 32, reorder: true}}

@@ -97,5 +97,7 @@ targets:
     datasets: *large
     of: {system: kaminpar}
     over: {system: multilevel}
+    # The target above judges the cuts. Either side's may be too far above the best to be ranked.
+    any_quality: true
     must: 1
     goal: 3
