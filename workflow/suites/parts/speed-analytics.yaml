@@ -34,11 +34,10 @@ experiments:
     repeats: 1
     set: {probes: 3, spare: 0, delta: [0.001, 0.05]}
   - {workloads: knn, datasets: mnist5k, systems: [rptrees, faiss], set: {probes: 5}}
-  # These are far behind, so one round shows it. On `vectors`, USearch is slower still, at a recall of 0.7.
+  # USearch is left out of `vectors`, where it takes several times as long as the others to reach a recall of 0.7.
   - workloads: knn
     datasets: mnist5k
     systems: [pynndescent, usearch]
-    rounds: 1
     repeats: 1
     set: {spare: 2, delta: 0.05, connectivity: 8, expansion: 24}
   - workloads: ingest
