@@ -18,7 +18,7 @@
 - {work: Betweenness on the large real graphs, suite: speed-betweenness, workloads: [betweenness], datasets: *real}
 - {work: Communities on them, suite: speed-structure, workloads: [communities], datasets: *real}
 - {work: Matching on them, suite: speed-matching, workloads: [matching], datasets: *real}
-- {work: Partitioning them, suite: speed-matching, workloads: [partition], datasets: *real}
+- {work: "Partitioning them, where our cut and a rival's are both near the best", suite: speed-matching, workloads: [partition], datasets: *real}
 - {work: Sparse-dense product on them, suite: speed-force, workloads: [spmm], datasets: *real}
 - work: Node embedding of labelled graphs
   suite: speed-force
