@@ -11,18 +11,10 @@ from edgemark.graph.generators.graphs import grid
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.pregel import Combiner, Program, broadcast, edges, neighbours, run, send, vote_to_halt
+from edgemark.systems.reference.plain import PlainPrograms
 from support import assert_same_answer, expected, graph_of, on_ranks, query_for, random_graph, solver
 
 FAR = 10**9
-
-
-def take_least(vertex, least, step):
-    label = vertex.id if step.number == 0 else least
-    if step.number == 0 or label < vertex.value:
-        vertex.value = label
-        for neighbour in neighbours(vertex):
-            send(vertex, neighbour, label)
-    vote_to_halt(vertex)
 
 
 def hops(vertex, nearest, step):
@@ -63,7 +55,7 @@ def knock(vertex, total, step):
     vote_to_halt(vertex)
 
 
-LABELS = Program(take_least, np.int64, np.int64, Combiner.MIN)
+LABELS = PlainPrograms.programs["wcc"]
 HOPS = Program(hops, np.int32, np.int32, Combiner.MIN, initial=FAR)
 PATHS = Program(paths, float, float, Combiner.MIN, initial=np.inf, edge=float, parameters={"source": int})
 RANKS = Program(ranks, float, float, Combiner.SUM, aggregators={"sunk": Combiner.SUM})

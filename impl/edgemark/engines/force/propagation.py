@@ -46,6 +46,8 @@ class Propagation:
         self.block, self.threads, self.libraries = block, threads, ThreadpoolController()
         self.plan = Plan(block, (block.offsets, block.targets, self._weights()), steps=1)
         self.pieces = balanced_spans(block.offsets, (len(block.targets) + VERTEX_COST * block.rows) // _PIECE + 1)
+        # A hop sums nothing over pieces, so they can be few.
+        self.hop_pieces = balanced_spans(block.offsets, min(len(self.pieces), 24 * threads) or 1)
 
     def run(self, dim: int, scatter: Callable[[np.ndarray], None]) -> np.ndarray:
         """This rank's rows. `scatter` fills an array of them with random numbers."""
@@ -135,9 +137,11 @@ class Propagation:
 
     def _average(self, shift: np.float32, unit: bool) -> None:
         arrays = (self.block.offsets, self.plan.slots, self.plan.weights), self.table, self.spare
-        # A hop sums nothing over pieces, so they can be few.
-        pieces = balanced_spans(self.block.offsets, min(len(self.pieces), 24 * self.threads) or 1)
-        list(in_threads(lambda r: multiply_rows(*arrays, (r.start, r.stop), False, shift, unit), pieces, self.threads))
+
+        def multiply(rows: slice) -> None:
+            multiply_rows(*arrays, (rows.start, rows.stop), False, shift, unit)
+
+        list(in_threads(multiply, self.hop_pieces, self.threads))
 
 
 def _shares(block: Block) -> np.ndarray:
