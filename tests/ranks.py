@@ -94,11 +94,11 @@ def _end_all():
 
 
 def _with_comm(name, arguments):
-    from edgemark.parallel.mpi.comm import Comm
+    from edgemark.parallel.mpi.segments import start_mpi
 
     function = named(*name)
     before = {module: dict(vars(module)) for key, module in list(sys.modules.items()) if key.startswith("edgemark.")}
-    function(Comm.world(), *arguments)
+    function(start_mpi(), *arguments)
     for module, names in before.items():
         vars(module).update(names)
 

@@ -19,6 +19,7 @@ from edgemark.data.download import Network
 from edgemark.graph.generators.kronecker import assembled, drawn, shuffle
 from edgemark.graph.pieces import pieces, scratch_folder
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.segments import abort, start_mpi
 
 
 class Refused(InputError):
@@ -75,7 +76,7 @@ def _taken(files: list[Path], kind: np.dtype) -> Iterator[list[np.ndarray]]:
 
 
 def main(arguments: list[str]) -> int:
-    comm = Comm.world()
+    comm = start_mpi()
     try:
         with clear_errors():
             for text in arguments:
@@ -89,7 +90,7 @@ def main(arguments: list[str]) -> int:
         if not isinstance(error, SystemExit):
             sys.excepthook(*sys.exc_info())
         # The other ranks may be waiting for this one.
-        comm.mpi.Abort(2)
+        abort(comm, 2)
     return 0
 
 

@@ -16,6 +16,7 @@ from edgemark.engines.pregel.program import Program, ProgramError
 from edgemark.engines.pregel.schedules.exchange import Transport
 from edgemark.graph.csr import Graph
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.segments import abort, unlink_mpich_segment
 from edgemark.parallel.placement import COUNT, placed
 
 
@@ -82,6 +83,7 @@ def run(
     supersteps, and a rank packs `budget` bytes of messages before it sends them.
     """
     comm = Comm.world() if comm is None else Comm.of(comm)
+    unlink_mpich_segment()
     saving = None if checkpoint is None else Saving(Path(checkpoint), COUNT.parse("every", every))
     try:
         transport = Transport(budget=COUNT.parse("budget", budget))
@@ -95,7 +97,7 @@ def run(
         # The other ranks may be waiting for this one. An abort drops output that the launcher has not yet passed on.
         print(error if isinstance(error, InputError) else traceback.format_exc(), file=sys.stderr, flush=True)
         time.sleep(1)
-        comm.mpi.Abort(1)
+        abort(comm, 1)
     values, arcs = result.values(), np.empty(0) if program.edge is None else result.edges()
     if comm.size > 1:
         values, arcs = (np.concatenate(comm.mpi.gather(own) or [own[:0]]) for own in (values, arcs))

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.segments import start_mpi
 
 _COLLECTIVES = ("Allgather", "Allgatherv", "Allreduce", "Alltoall", "Alltoallv", "Barrier", "Bcast", "allgather")
 
@@ -61,7 +62,7 @@ def clocked_world() -> Comm:
     methods = {name: collective(getattr(MPI.Intracomm, name)) for name in _COLLECTIVES}
     methods |= {name: posted(getattr(MPI.Intracomm, name)) for name in ("Isend", "Irecv")}
     methods["Split"] = collective(lambda mpi, *arguments: type(mpi)(MPI.Intracomm.Split(mpi, *arguments)))
-    return Comm(type("Clocked", (MPI.Intracomm,), methods)(Comm.world().mpi))
+    return Comm(type("Clocked", (MPI.Intracomm,), methods)(start_mpi().mpi))
 
 
 class Clock:

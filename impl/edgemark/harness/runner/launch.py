@@ -10,12 +10,10 @@ from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
 
-import psutil
-
 from edgemark.common.disk import DiskFull, is_full, says_full
 from edgemark.common.files import read_json
 from edgemark.common.progress import Progress, log
-from edgemark.harness.runner.memory import mapped_segments, unlink
+from edgemark.harness.runner.tree import ProcessTree
 from edgemark.harness.sites.site import Placement, Site, here
 from edgemark.harness.suites.spec import Limits, RunSpec
 
@@ -75,7 +73,7 @@ def supervise(
     shown: Progress,
 ) -> None:
     """Run a `module` with its arguments, until it has left FOLDER/figures.json."""
-    tree: list[psutil.Process] = []
+    tree = ProcessTree()
     with (
         (folder / "log").open("wb") as output,
         subprocess.Popen(
@@ -92,12 +90,9 @@ def supervise(
         try:
             _watch(child, tree, limits, folder, shown)
         finally:
-            _survey(child, tree)
-            segments = [segment for process in tree if process.is_running() for segment in mapped_segments(process.pid)]
-            for process in tree:
-                with suppress(psutil.Error):
-                    process.kill()
-            unlink(segments)
+            if child.returncode is None:
+                tree.add(child.pid)
+            tree.kill()
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
             log(printed := (folder / "log").read_text(errors="replace"))
@@ -114,9 +109,7 @@ def supervise(
     raise RunEnded("failed", f"crashed while {_phase(folder)} ({how}){_last_words(printed)}")
 
 
-def _watch(
-    child: subprocess.Popen[bytes], tree: list[psutil.Process], limits: Limits, folder: Path, shown: Progress
-) -> None:
+def _watch(child: subprocess.Popen[bytes], tree: ProcessTree, limits: Limits, folder: Path, shown: Progress) -> None:
     deadline = monotonic() + limits.seconds
     # With a time-out, `wait` would poll, and see the end up to 50 ms late.
     (waiting := Thread(target=child.wait, daemon=True)).start()
@@ -129,28 +122,14 @@ def _watch(
         shown.detail = _phase(folder)
         if monotonic() > deadline:
             raise RunEnded("timeout", f"stopped after {limits.seconds:g} s, while {shown.detail}")
-        _survey(child, tree)
-        check_memory(sum(map(_resident, tree)), limits)
+        tree.add(child.pid)
+        check_memory(tree.resident(), limits)
 
 
 def check_memory(resident: int, limits: Limits) -> None:
     if resident > limits.bytes:
         message = f"{resident >> 20:,} MiB resident, past the limit of {limits.bytes >> 20:,} MiB"
         raise RunEnded("out-of-memory", message)
-
-
-def _survey(child: subprocess.Popen[bytes], tree: list[psutil.Process]) -> None:
-    """Add the processes that have appeared. Those that their parents left behind stay in the list."""
-    if child.returncode is None:
-        with suppress(psutil.Error):
-            root = psutil.Process(child.pid)
-            tree += [process for process in (root, *root.children(recursive=True)) if process not in tree]
-
-
-def _resident(process: psutil.Process) -> int:
-    with suppress(psutil.Error):
-        return int(process.memory_info().rss)
-    return 0
 
 
 def _phase(folder: Path) -> str:

@@ -1,17 +1,13 @@
-"""A rank's resident memory, and the files in /dev/shm through which ranks talk, which MPI leaves if it is killed."""
+"""A rank's resident memory."""
 
 import gc
 import re
 import resource
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
-
-# Those of MPICH, UCX and Open MPI, and libfabric's, which are named after a process, a user and a number.
-_SEGMENT = re.compile(r" (/dev/shm/(?:(?:mpich_|ucx_shm_|sm_segment|vader_segment)\S*|\d+:\d+:\d+))$", re.MULTILINE)
 
 
 def reset_peak() -> int:
@@ -39,17 +35,3 @@ def peak() -> int:
         with suppress(OSError):
             peaks += re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
     return 1024 * max(map(int, peaks))
-
-
-def mapped_segments(pid: int) -> set[str]:
-    try:
-        return set(_SEGMENT.findall(Path(f"/proc/{pid}/maps").read_text(errors="replace")))
-    except OSError:
-        return set()
-
-
-def unlink(segments: Iterable[str]) -> None:
-    """The memory stays for as long as any process has it mapped."""
-    for segment in segments:
-        with suppress(OSError):
-            Path(segment).unlink()

@@ -6,7 +6,6 @@ import shutil
 import signal
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -15,14 +14,11 @@ import psutil
 
 from edgemark.common.errors import InputError
 from edgemark.common.files import read_json, write_json
-from edgemark.harness.runner.memory import mapped_segments, unlink
+from edgemark.harness.runner.tree import ProcessTree
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.segments import abort
 from edgemark.systems.base import Declined, Vouched
 from edgemark.workloads.base import WrongAnswer
-
-
-def host() -> str:
-    return os.environ.get("SLURMD_NODENAME") or os.uname().nodename
 
 
 def serve(folder: Path, world: Callable[[], Comm], work: Callable[[Path, dict[str, Any], Comm], None]) -> None:
@@ -38,28 +34,23 @@ def serve(folder: Path, world: Callable[[], Comm], work: Callable[[Path, dict[st
             )
         if comm.rank == 0:
             Thread(target=_end_with_supervisor, args=(folder,), daemon=True).start()
-        if comm.size > 1:
-            # A segment that all ranks of its host have mapped needs no name, and without one no kill can leave it.
-            mapped = comm.allgather((host(), mapped_segments(os.getpid())))
-            unlink(set.intersection(*(segments for where, segments in mapped if where == host())))
         work(folder, job, comm)
     except BaseException as error:
         traceback.print_exc()
         status, message = _outcome(error, f"rank {comm.rank}: " if comm.size > 1 else "")
         write_json(folder / "error.json", {"status": status, "message": message})
-        if comm.size > 1:
-            comm.mpi.Abort(1)
-        os._exit(1)
+        abort(comm, 1)
 
 
 def _end_with_supervisor(folder: Path) -> None:
     """The supervisor holds the other end of standard input, so it closes even on `kill -9`."""
     os.read(0, 1)
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            child.kill()
+    tree = ProcessTree()
+    for child in psutil.Process().children():
+        tree.add(child.pid)
+    tree.kill()
     shutil.rmtree(folder, ignore_errors=True)
-    os._exit(1)
+    abort(Comm(), 1)  # Without a call to MPI, in which another thread may be. The launcher ends the other ranks.
 
 
 def _outcome(error: BaseException, rank: str) -> tuple[str, str]:

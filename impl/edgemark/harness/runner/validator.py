@@ -14,6 +14,7 @@ from edgemark.harness.runner.answers import mapped
 from edgemark.harness.runner.handover import take_over
 from edgemark.harness.runner.rank import serve
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.segments import start_mpi
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
 from edgemark.workloads.share import Share, SplitWorkload
@@ -41,4 +42,4 @@ def validate(folder: Path, job: dict[str, Any], comm: Comm) -> None:
 
 
 if __name__ == "__main__":
-    serve(Path(sys.argv[1]), Comm.world, validate)
+    serve(Path(sys.argv[1]), start_mpi, validate)

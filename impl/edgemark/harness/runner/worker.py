@@ -19,11 +19,12 @@ from typing import Any
 
 from edgemark.common.discovery import named_subclasses
 from edgemark.harness.runner.clock import clocked_world
-from edgemark.harness.runner.rank import host, serve
+from edgemark.harness.runner.rank import serve
 from edgemark.harness.runner.timing import Job, Timing
 from edgemark.harness.sites.binding import bind
 from edgemark.parallel.cuda.devices import choose_gpu
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.segments import host
 from edgemark.parallel.threads import allowed_cores
 from edgemark.systems.base import System
 

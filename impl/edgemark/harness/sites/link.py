@@ -15,6 +15,7 @@ from edgemark.common.shapes import has_shape
 from edgemark.harness.runner.launch import environment, launcher
 from edgemark.harness.sites.machine import machine, mpi_identity, mpiexec
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.segments import start_mpi
 
 _LARGE_BYTES, _TRIALS, _MOST_SECONDS = 2**22, 200, 60
 
@@ -49,7 +50,7 @@ def _exchange_seconds(comm: Comm, size: int) -> float:
 
 
 if __name__ == "__main__":
-    world = Comm.world()
+    world = start_mpi()
     latency, large = (_exchange_seconds(world, size) for size in (8, _LARGE_BYTES))
     if world.rank == 0:
         print("link:", json.dumps({"latency": latency, "bandwidth": _LARGE_BYTES / large}))

@@ -1,0 +1,45 @@
+"""The processes that a run has started, and ending them so that nothing of theirs is left."""
+
+from contextlib import suppress
+
+import psutil
+
+from edgemark.parallel.mpi.segments import mapped_segments, named_segments, unlink
+
+
+class ProcessTree:
+    """Those that their parents leave behind stay in it."""
+
+    def __init__(self) -> None:
+        self._processes: list[psutil.Process] = []
+        self._older_segments, self._segments = named_segments(), set[str]()
+
+    def add(self, pid: int) -> None:
+        """That process and all below it. An outside program may abort, so their segments are noted while they live."""
+        with suppress(psutil.Error):
+            root = psutil.Process(pid)
+            self._processes += [
+                found for found in (root, *root.children(recursive=True)) if found not in self._processes
+            ]
+        # Reading a process's mappings holds it up, and our own ranks' segments have no names.
+        if named_segments() - self._older_segments - self._segments:
+            self._segments |= self._mapped()
+
+    def resident(self) -> int:
+        return sum(map(_resident, self._processes))
+
+    def kill(self) -> None:
+        segments = self._segments | self._mapped()
+        for process in self._processes:
+            with suppress(psutil.Error):
+                process.kill()
+        unlink(segments)
+
+    def _mapped(self) -> set[str]:
+        return {name for process in self._processes if process.is_running() for name in mapped_segments(process.pid)}
+
+
+def _resident(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return int(process.memory_info().rss)
+    return 0

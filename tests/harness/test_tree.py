@@ -1,0 +1,48 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from edgemark.harness.runner.launch import environment, launcher
+from edgemark.harness.runner.tree import ProcessTree
+
+# Once all have started, the first rank names its files of /dev/shm, and waits for a line before it dies.
+RANK = """
+import os, re
+from mpi4py import MPI
+{}
+MPI.COMM_WORLD.Barrier()
+if MPI.COMM_WORLD.rank == 0:
+    print(*set(re.findall(r"/dev/shm/\\S+", open("/proc/self/maps").read())), flush=True)
+    input()
+    os._exit(1)
+MPI.COMM_WORLD.Barrier()
+"""
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+
+
+def started(ranks, code=""):
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    job = subprocess.Popen([*launcher(ranks), "-c", RANK.format(code)], env=environment(1), **streams)
+    return job, list(map(Path, job.stdout.readline().split()))
+
+
+def test_the_shared_memory_of_a_program_that_dies_goes_with_its_tree_and_no_other():
+    tree = ProcessTree()
+    (ours, segments), (other, others) = started(2), started(1)
+    kept = list(filter(Path.exists, others))
+    tree.add(ours.pid)
+    ours.communicate("\n")
+    tree.kill()
+    assert segments and not any(map(Path.exists, segments)) and all(map(Path.exists, kept))
+    tree.add(other.pid)
+    tree.kill()
+    other.communicate()
+    assert not any(map(Path.exists, others))
+
+
+@pytest.mark.parametrize("function", ["start_mpi", "unlink_mpich_segment"])
+def test_our_own_ranks_leave_none_even_with_nobody_to_watch_them(function):
+    job, segments = started(2, f"from edgemark.parallel.mpi import segments; segments.{function}()")
+    job.communicate("\n")
+    assert segments and not any(map(Path.exists, segments))
