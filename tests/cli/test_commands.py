@@ -1,7 +1,12 @@
 import json
+import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+from edgemark.cli.graphs import suite_for_graphs
+from edgemark.harness.suites.suite import load_suite
+from edgemark.workloads.builtin import WORKLOADS
 from support import command, edgemark, write
 
 
@@ -26,6 +31,39 @@ def test_a_run_says_when_it_has_drawn_weights():
     assert "drawn" not in edgemark(*run, "--set", "weights=random").stdout
 
 
+def test_an_answer_that_is_written_is_that_of_the_graph_as_it_is():
+    def written(workload, system, *more):
+        words = "run", workload, "path.txt", "--undirected", "--system", system, "--repeats", 1, "--json", *more
+        return json.loads(edgemark(*words, "--output", "out").stdout)["params"], np.loadtxt("out")
+
+    write("path.txt", " / ".join(f"{vertex} {vertex + 1}" for vertex in range(49)))
+    assert written("sssp", "scipy", "--set", "source=0")[1].tolist() == [[v, v] for v in range(50)]
+    assert written("embedding", "spectral", "--set", "dim=2")[0]["holdout"] == 0
+
+
+@pytest.mark.parametrize(
+    ("workload", "given", "added"),
+    [
+        ("matching", {}, {"weights": "unit"}),
+        ("maxflow", {}, {"weights": "unit"}),
+        ("maxflow", {"weights": "random"}, {}),
+        ("betweenness", {}, {"sources": 50}),
+        ("stream", {"query": "sssp"}, {"weights": "unit"}),
+        ("stream", {}, {}),
+    ],
+)
+def test_no_workload_makes_anything_up_for_an_answer(workload, given, added):
+    assert WORKLOADS[workload].faithful(given, {"weighted": False, "vertices": 50}) == given | added
+
+
+def test_an_output_goes_through_a_link_and_never_replaces_a_pipe():
+    os.mkfifo("pipe.txt")
+    assert "no ordinary file" in edgemark("convert", write("g.txt", "1 2"), "pipe.txt", status=2).stderr
+    Path("link.txt").symlink_to(write("kept/old.txt", "old"))
+    edgemark("convert", "g.txt", "link.txt")
+    assert Path("pipe.txt").is_fifo() and Path("link.txt").is_symlink() and "old" not in Path("link.txt").read_text()
+
+
 def test_a_status_other_than_ok_fails_the_command():
     done = edgemark("run", "bfs", "grid:side=3", "--timeout", 0.01, "--json", status=1)
     assert json.loads(done.stdout)["status"] == "timeout"
@@ -34,6 +72,11 @@ def test_a_status_other_than_ok_fails_the_command():
 def test_a_run_that_cannot_fit_is_skipped_before_its_dataset_is_made():
     assert "skipped: 100000 ranks" in edgemark("run", "bfs", "rmat", "--ranks", 100_000, status=1).stderr
     assert not Path("datasets").exists()
+
+
+def test_a_suite_on_a_graph_of_ones_own_leaves_out_weak_scaling():
+    specs = load_suite(suite_for_graphs("scaling", [str(write("g.txt", "1 2"))], {})).specs
+    assert {spec.dataset.name for spec in specs} == {"g.txt"}
 
 
 def test_info():

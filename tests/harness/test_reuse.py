@@ -3,7 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from edgemark.bundle.archive import write_bundle
 from edgemark.common.files import PACKAGE
+from edgemark.data.download import Network
+from edgemark.harness.dag.collect import collect
+from edgemark.harness.dag.study import Study
+from edgemark.harness.runner.measure import blank_record
+from edgemark.records.record import write_record
+from support import write
 
 # It prints the key after each edit of a copy of the package, and takes the edit back.
 KEYS = """
@@ -42,3 +49,22 @@ def test_a_key_follows_the_syntax_of_all_code_that_can_change_the_record(monkeyp
     keys = subprocess.check_output([sys.executable, "-c", KEYS, *(word for edit in edits for word in edit)]).split()
     assert set(keys[: 1 + len(harmless)]) == {keys[0]}
     assert len(set(keys)) == 1 + len(counting)
+
+
+def test_the_latest_record_is_reused_whatever_its_dataset_was_called():
+    def study(name):
+        experiment = f"{{workloads: wcc, datasets: {name}, systems: scipy}}"
+        write("s.yaml", f"datasets: {{{name}: 'grid:side=3'}} / experiments: [{experiment}]")
+        found = Study({"suite": "s.yaml"})
+        return found, found.suite.specs[0], found.suite.datasets[name].store(Network(offline=True))
+
+    for name, stamp in ("zed", "20260101T000000.0000"), ("abe", "20260102T000000.0000"):
+        earlier, spec, store = study(name)
+        earlier.stamp, earlier.fresh = stamp, True
+        write_record(earlier.file(spec), blank_record(spec, store, stamp, "failed", f"on {name}"))
+    present = study("may")[0]
+    (run,) = present.runs()
+    assert (run.record["dataset"]["name"], run.record["message"]) == ("may", "on abe")
+    collect(present)
+    write("report/s.html", "")
+    assert "may" in write_bundle(present.suite, Path("s.zip"), with_data=False)["datasets"]

@@ -17,7 +17,7 @@ from edgemark.graph.formats.text import decoding
 from edgemark.graph.size import amount
 from edgemark.harness.dag.study import RESULTS, page_of, records_by_key
 from edgemark.harness.suites.suite import Suite
-from edgemark.records.record import NOT_RUN, Record, made_records, read_record
+from edgemark.records.record import NOT_RUN, Record, made_records, read_record, renamed
 from edgemark.records.result_set import RECORDS, STUDY, ResultSet
 from edgemark.report.render.templates import render
 
@@ -83,7 +83,8 @@ def _datasets(suite: Suite, records: list[Record]) -> dict[str, dict[str, Any]]:
         raise InputError(f"the suite has changed since the report; {again}")
     for spec, record in zip(suite.specs, records, strict=True):
         store = stores[spec.dataset.name]
-        if record["status"] not in NOT_RUN and not (store and record in map(read_record, kept[spec.key(store)])):
+        current = filter(None, map(read_record, kept[spec.key(store)] if store else []))
+        if record["status"] not in NOT_RUN and record not in (renamed(own, spec.dataset.name) for own in current):
             raise InputError(f"the settings, code or data of {spec} have changed since the report; {again}")
     facts = ("fingerprint", "vertices", "edges")
     return {

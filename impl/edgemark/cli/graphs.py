@@ -15,7 +15,7 @@ from edgemark.harness.suites.suite import load_suite
 
 
 def suite_for_graphs(suite: str, graphs: list[str], reading: dict[str, Any]) -> str:
-    """Write a suite that has the experiments of `suite` and these graphs, and return its path."""
+    """Write a suite that has the experiments of `suite`, but for weak scaling, on these graphs. Return its path."""
     original = load_suite(suite)
     datasets: dict[str, dict[str, object]] = {}
     summaries = {}
@@ -35,6 +35,7 @@ def suite_for_graphs(suite: str, graphs: list[str], reading: dict[str, Any]) -> 
     content["experiments"] = [
         experiment | {"datasets": name}
         for experiment in original.experiments
+        if not experiment.get("weak")
         for name, summary in summaries.items()
         if not any(original.workloads[asked].refusal(name, summary) for asked in as_list(experiment["workloads"]))
     ]

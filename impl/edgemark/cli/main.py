@@ -1,6 +1,7 @@
 """The `edgemark` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,6 +32,13 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on
 
 def _split(text: str | None) -> list[str] | None:
     return text.split(",") if text else None
+
+
+def _to_write(path: Path | None) -> Path | None:
+    """A file is written beside its place and renamed, which would put it in place of a link, a pipe or a device."""
+    if path and path.exists() and not path.is_file():
+        raise InputError(f"'{path}' is no ordinary file, so it cannot be the output")
+    return Path(os.path.realpath(path)) if path and path.is_symlink() else path
 
 
 # How a file is read. The names are those of `resolve`.
@@ -64,7 +72,9 @@ def run(
     repeats: Annotated[int | None, Option(min=1, max=1000, help="Timed repeats; 6 unless given.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run; an hour unless given.")] = None,
     memory: Annotated[str | None, Option(metavar="SIZE", help="GiB, or as in 512MiB; 90% unless given.")] = None,
-    output: Annotated[Path | None, Option(dir_okay=False, help="Write the answer here, by the input's ids.")] = None,
+    output: Annotated[
+        Path | None, Option(callback=_to_write, help="Write the answer here, by the input's ids, with nothing made up.")
+    ] = None,
     plugins: Annotated[
         list[Path] | None, Option("--plugin", metavar="FILE", help="Defines systems or workloads.")
     ] = None,
@@ -77,7 +87,7 @@ def run(
 
     graph, limits = resolve(dataset, **reading), command.limits(timeout, memory)
     spec = command.spec(workload, graph, system, ranks, threads, device, settings or [], repeats, limits, plugins or [])
-    raise typer.Exit(0 if command.run(spec, output, as_json) else 1)
+    raise typer.Exit(0 if command.run(spec, settings or [], output, as_json) else 1)
 
 
 @_reading_command
@@ -142,7 +152,7 @@ def init(folder: Annotated[Path, Argument(file_okay=False, help="The present one
 def compare(
     old: Results,
     new: Results,
-    page: Annotated[Path | None, Option(dir_okay=False, metavar="FILE", help="Write it as HTML too.")] = None,
+    page: Annotated[Path | None, Option(callback=_to_write, metavar="FILE", help="Write it as HTML too.")] = None,
     tolerance: Tolerance = TOLERANCE,
 ) -> None:
     """Say what changed between two sets of results. The status is 1 on a regression."""
@@ -154,7 +164,7 @@ def compare(
 @app.command()
 def bundle(
     suite: SuiteName = "default",
-    output: Annotated[Path | None, Option(dir_okay=False, metavar="FILE", help="SUITE.zip unless given.")] = None,
+    output: Annotated[Path | None, Option(callback=_to_write, metavar="FILE", help="SUITE.zip unless given.")] = None,
     data: Annotated[bool, Option("--data", help="Add your own data files too.")] = False,
     site: SiteFile = None,
 ) -> None:
@@ -183,7 +193,9 @@ def reproduce(
 @_reading_command
 def convert(
     dataset: DatasetName,
-    output: Annotated[Path, Argument(dir_okay=False, help="Its suffix names the format: .txt, .csv, .mtx or .graph.")],
+    output: Annotated[
+        Path, Argument(callback=_to_write, help="Its suffix names the format: .txt, .csv, .mtx or .graph.")
+    ],
     weights: Annotated[str | None, Option(metavar="file|abs|unit|random", help="For .mtx and .graph.")] = None,
     **reading: Any,
 ) -> None:

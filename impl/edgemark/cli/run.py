@@ -62,8 +62,8 @@ def check_output(output: Path, dataset: Dataset) -> None:
         raise InputError(f"the output would overwrite the input in {output}")
 
 
-def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
-    """Return whether the status is ok."""
+def run(spec: RunSpec, settings: list[str], output: Path | None, as_json: bool) -> bool:
+    """Return whether the status is ok. `settings` are those from which the spec was made."""
     if output:
         check_output(output, spec.dataset)
     notes = []
@@ -72,6 +72,9 @@ def run(spec: RunSpec, output: Path | None, as_json: bool) -> bool:
         record = blank_record(spec, spec.dataset.stored(), new_stamp(), *reason)
     else:
         store = spec.dataset.store(Network.configured())
+        if output:
+            given = spec.workload.faithful(assignments(settings), store.summary)
+            spec = replace(spec, params=split_settings(spec.workload, spec.system, given)[0])
         record = measure(spec, store, new_stamp(), output)
         unused = spec.workload.left_out(store.summary, spec.completed(store.summary))
         notes = [*store.summary["notes"], *filter(None, ["; ".join(unused)]), *_made_up(spec, record)]

@@ -145,6 +145,11 @@ def find_records(path: Path) -> list[Record]:
     return records
 
 
+def renamed(record: Record, dataset: str) -> Record:
+    """A record is reused for the same data, whatever a suite calls that."""
+    return record | {"dataset": record["dataset"] | {"name": dataset}}
+
+
 def made_records(records: list[Record]) -> list[Record]:
     """Those that describe where runs happened, if any did. One that was never tried may come from a login node."""
     return [record for record in records if record["status"] not in NOT_RUN] or records

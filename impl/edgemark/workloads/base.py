@@ -86,11 +86,15 @@ class Workload:
         """Fill in the defaults that depend on the dataset. It must not fail."""
         return with_weights(params, summary, self.default_weights) if self.default_weights else params
 
-    def as_asked(self, given: Settings, summary: Header) -> Settings:
+    def faithful(self, given: Settings, summary: Header) -> Settings:
         """The parameters of somebody who wants the answer itself. Nothing is then made up, as for a benchmark."""
+        return ({"weights": "unit"} if self.default_weights and not summary["weighted"] else {}) | given
+
+    def as_asked(self, given: Settings, summary: Header) -> Settings:
+        """The same where nothing is timed, and no record says which vertices were chosen."""
         if missing := [key for key in self.vertex_keys if key not in given and not summary["terminals"]]:
             raise InputError(f"{self.name} needs {' and '.join(f'a {key}' for key in missing)}")
-        return ({"weights": "unit"} if self.default_weights and not summary["weighted"] else {}) | given
+        return self.faithful(given, summary)
 
     def view(self, params: Settings) -> View:
         return View()

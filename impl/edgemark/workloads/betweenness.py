@@ -36,7 +36,7 @@ class Betweenness(Workload):
         "seed": SEED,
     }
 
-    def as_asked(self, given: Settings, summary: Header) -> Settings:
+    def faithful(self, given: Settings, summary: Header) -> Settings:
         return {"sources": summary["vertices"]} | given
 
     def queries(self, graph: Graph, params: Settings) -> list[Query]:

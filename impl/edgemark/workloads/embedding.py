@@ -92,10 +92,9 @@ class Embedding(RowsOfNumbers):
     parameters: ClassVar = RowsOfNumbers.parameters | {
         "holdout": Parameter(float, None, "share of edges hidden for `auc`; 0 with labels, or 0.1", least=0, below=1)
     }
-    warm_up = False
-    reseeds = True
+    warm_up, reseeds, unique = False, True, False
 
-    def as_asked(self, given: Settings, summary: Header) -> Settings:
+    def faithful(self, given: Settings, summary: Header) -> Settings:
         return {"holdout": 0} | given
 
     def complete(self, params: Settings, summary: Header) -> Settings:

@@ -16,7 +16,7 @@ from edgemark.graph.store import Header, Store
 from edgemark.graph.views import View
 from edgemark.workloads.base import Quality, Query, WrongAnswer
 from edgemark.workloads.share import Share, SplitWorkload
-from edgemark.workloads.weights import WEIGHTS_OR_UNIT, require_finite_sum, require_no_negative_weight, with_weights
+from edgemark.workloads.weights import WEIGHTS_OR_UNIT, require_finite_sum, require_no_negative_weight
 
 _PARTS = 32
 _RANKED_WITHIN = 0.2
@@ -27,6 +27,7 @@ class Partitioning(SplitWorkload):
     title = "Partitioning"
     topic = "partitioning"
     copies, edge_nanoseconds, arc_bytes = 6, 400, 12
+    default_weights = "unit"
     definition = (
         "Split the vertices into parts of nearly equal size, so that the edges between parts weigh little. That "
         "weight is the cut. Direction is ignored, and parallel edges add their weights. A part's size is the sum of "
@@ -44,7 +45,7 @@ class Partitioning(SplitWorkload):
     }
 
     def complete(self, params: Settings, summary: Header) -> Settings:
-        return {"parts": min(_PARTS, summary["vertices"])} | with_weights(params, summary, "unit")
+        return {"parts": min(_PARTS, summary["vertices"])} | super().complete(params, summary)
 
     def view(self, params: Settings) -> View:
         weights = None if params["weights"] == "unit" else params["weights"]

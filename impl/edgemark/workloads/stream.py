@@ -60,8 +60,11 @@ class Stream(Workload):
         "seed": SEED,
     }
 
+    def faithful(self, given: Settings, summary: Header) -> Settings:
+        return with_weights(given, summary, "unit") if str(given.get("query")).lower() == "sssp" else given
+
     def as_asked(self, given: Settings, summary: Header) -> Settings:
-        return {"queries": 0} | given
+        return {"queries": 0} | self.faithful(given, summary)
 
     def complete(self, params: Settings, summary: Header) -> Settings:
         if params["pattern"] == "window":

@@ -111,7 +111,7 @@ def agree(one: dict[str, Any], other: dict[str, Any]) -> bool:
 def _answers(pair: Pair) -> Finding:
     """Two valid answers may differ where the problem has many."""
     digests = [(old.get("answer"), new.get("answer")) for old, new in _rounds(pair)]
-    if not all(old and new for old, new in digests):
+    if not (digests and all(old and new for old, new in digests)):
         return Finding("not recorded", "not judged")
     if all(old and new and agree(old, new) for old, new in digests):
         return Finding("equal")

@@ -41,7 +41,7 @@ from edgemark.harness.sites.queue import Ending
 from edgemark.harness.sites.slurm import SCRATCH, load_site
 from edgemark.harness.suites.spec import Problem, RunSpec
 from edgemark.harness.suites.suite import Suite, load_suite
-from edgemark.records.record import read_record, write_record
+from edgemark.records.record import read_record, renamed, write_record
 
 RESULTS = Path("results")
 RUNS = RESULTS / "runs"
@@ -85,9 +85,9 @@ def _noting(dataset: Dataset, note: str) -> Iterator[Dataset]:
 
 
 def records_by_key() -> defaultdict[str, list[Path]]:
-    """The files in this folder for each `RunSpec.key`, the latest first."""
+    """The files in this folder for each `RunSpec.key`."""
     by_key = defaultdict(list)
-    for path in sorted(RUNS.glob("[!.]*_*.json"), reverse=True):
+    for path in sorted(RUNS.glob("[!.]*_*.json")):
         by_key[path.stem.partition("_")[0].rpartition("-")[2]].append(path)
     return by_key
 
@@ -248,8 +248,10 @@ class Study:
             key = spec.key(self.stores[spec.dataset.name])
             label = slug(f"{spec.workload.name}-{spec.system.name}-{spec.dataset.name}")
             new = RUNS / f"{label}-{spec.ranks}x{spec.threads}-{spec.identity}-{key}_{self.stamp}.json"
-            latest = self._by_key()[key][:1]
-            self._files[spec.identity] = latest[0] if latest and self._is_reusable(latest[0], spec) else new
+            # Specs that differ only in words share a key. Of one invocation's records, each keeps its own.
+            kept = self._by_key()[key]
+            latest = max(kept, key=lambda path: (path.stem.partition("_")[2], spec.identity in path.stem), default=None)
+            self._files[spec.identity] = latest if latest and self._is_reusable(latest, spec) else new
         return self._files[spec.identity]
 
     def _is_reusable(self, path: Path, spec: RunSpec) -> bool:
@@ -332,4 +334,4 @@ class Study:
     def _run(self, spec: RunSpec) -> Run:
         if not (record := self._read(self.file(spec))):
             raise InputError(f"{self.file(spec)} is damaged; the same command makes its run again")
-        return Run(spec, record)
+        return Run(spec, renamed(record, spec.dataset.name))
