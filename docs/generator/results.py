@@ -50,8 +50,8 @@ def _headline_row(row: dict[str, Any], stored: Stored) -> list[str]:
 
 def _is_in(row: dict[str, Any], problem: Problem) -> bool:
     named = problem.workload.name in row["workloads"] and problem.dataset.name in row["datasets"]
-    as_asked = all(problem.params.get(key, value) == value for key, value in row.get("params", {}).items())
-    return named and as_asked and any(not result.ours for result in problem.timed)
+    agrees = all(problem.params.get(key, value) == value for key, value in row.get("params", {}).items())
+    return named and agrees and any(not result.ours for result in problem.timed)
 
 
 def _mean(standing: Standing) -> str:
@@ -74,14 +74,14 @@ def folders(stored: Stored) -> str:
 
 
 def losses(stored: Stored) -> str:
-    """A contest that several folders have is taken from the newest. The runs for claims are not all at their best."""
+    """A case that several folders have is taken from the newest. The runs for claims are not all at their best."""
     seen, rows = set(), []
     for folder in (folder for folder in stored.folders if folder.suite != "claims"):
         for problem in folder.problems:
-            contest = problem.workload.name, problem.name, frozenset(result.system for result in problem.results)
-            if contest not in seen and any(cells := [_loss(problem, measure) for measure in _MEASURES]):
+            case = problem.workload.name, problem.name, frozenset(result.system for result in problem.results)
+            if case not in seen and any(cells := [_loss(problem, measure) for measure in _MEASURES]):
                 rows.append([problem.workload.title, problem.label + stored.mark(folder), *cells])
-            seen.add(contest)
+            seen.add(case)
     by_workload = grouped(sorted(rows, key=lambda row: row[0]), lambda row: row[0]).values()
     rows = [["" if place else row[0], *row[1:]] for own in by_workload for place, row in enumerate(own)]
     return table("workload | on | `first` | `run`", rows) or "Nowhere."

@@ -132,3 +132,15 @@ def test_total_is_first():
 
     (reading, _) = judged({"test": TIME | {"quantity": "total"}}, change=change).readings
     assert (reading.value.median, reading.other[0]) == (7, "run")
+
+
+@pytest.mark.parametrize("measure", ["peak-gibibytes", "time-growth", "superstep-microseconds"])
+def test_a_measure_reads_only_the_runs_that_are_selected(measure):
+    def reading(system):
+        target = {"measure": measure, "workloads": "bfs", "datasets": [SMALL, LARGE], "must": 1, "goal": 1}
+        counted = {"counters": {"supersteps": 3}, "queries": 1}
+        return judged(
+            {}, change=lambda record: record.update(counted), target=target | {"of": {"system": system}}
+        ).reading
+
+    assert reading("pregel") and not reading("dynamic")

@@ -139,6 +139,10 @@ def test_answers_agree_up_to_rounding_and_naming_and_no_further():
     assert not agree(of("pagerank", 0.2, 0.5, 0.3), of("pagerank", 0.5, 0.2, 0.3))
 
 
+def test_vectors_that_nothing_scores_are_still_one_answer_of_many():
+    assert not answer_digest(WORKLOADS["embedding"], [np.eye(2)], {"labelled": False, "holdout": 0})["unique"]
+
+
 def test_folders_are_compared_in_a_table_and_a_page(capsys):
     old = [record("a", 1), record("b", 1), record("gone", 1)]
     new = deepcopy(old[:2])

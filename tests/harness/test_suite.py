@@ -7,6 +7,7 @@ from edgemark.harness.suites.plugins import registry
 from edgemark.harness.suites.suite import bundled_suites, load_suite
 from support import write
 
+CLAIM = "{source: s, statement: t, test: {measure: %s, workloads: %s}}"
 BASE = "experiments: / - workloads: bfs /   datasets: grid:side=3"
 
 
@@ -57,6 +58,8 @@ def test_a_file_is_found_beside_the_suite_and_read_as_told():
         (f"{BASE} / plugins: [gone.py]", 4, "not a Python file"),
         (BASE.replace("bfs", "BSF"), 2, "unknown workload"),
         (f"{BASE} / include: s.yaml", 4, "in itself"),
+        (f"{BASE} / claims: [{CLAIM % ('share-of-optimum', 'bfs')}]", 4, "has no meaning in bfs"),
+        (f"{BASE} / claims: [{CLAIM % ('time-to-accuracy', 'embedding')}]", 4, "needs `of`"),
         (f"{BASE} / include: gone.yaml", 4, "no suite file"),
         (f"{BASE} /   timeout: .nan", 4, "not a number"),
         (f"{BASE} /   ranks: {10**30}", 4, "at most 64 bits"),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from edgemark.analysis.projection import projection_error
-from edgemark.analysis.readings import Asked, Measure, Reading, each, measure_of, quantity_of
+from edgemark.analysis.readings import Asked, Measure, Reading, each, measure_of, quantity_of, selected
 from edgemark.analysis.results import Problem, Result, above_idle, fastest, grouped, is_time, without
 from edgemark.analysis.scaling import timed_curves, weak_curves
 from edgemark.analysis.speedups import speed_ups
@@ -71,7 +71,8 @@ def _weak_scaling(problems: list[Problem], asked: Asked) -> list[Reading]:
 
 
 def _superstep(problem: Problem, asked: Asked) -> Reading | None:
-    if not (result := fastest(r for r in problem.timed if r.ours and r.ranks == 1 and r.counter("supersteps"))):
+    on_one_rank = (result for result in selected(problem.timed, asked) if result.ours and result.ranks == 1)
+    if not (result := fastest(result for result in on_one_rank if result.counter("supersteps"))):
         return None
     supersteps = result.counter("supersteps") / result.records[0]["queries"]
     return Reading(problem.label, result.run.scaled(1e6 / supersteps), f"{supersteps:,.0f} supersteps", (result,))
@@ -79,7 +80,7 @@ def _superstep(problem: Problem, asked: Asked) -> Reading | None:
 
 def _bytes_per_arc(problem: Problem, asked: Asked) -> Reading | None:
     """The worst of our settings on one rank, with the mapped store counted in."""
-    results = [r for r in problem.valid if r.ours and r.ranks == 1 and r.matches(asked.get("of", {}))]
+    results = [result for result in selected(problem.valid, asked) if result.ours and result.ranks == 1]
     if not (results and (arcs := problem.dataset.arcs)):
         return None
     sizes = [above_idle(record) / arcs for result in results for record in result.records]
@@ -88,14 +89,15 @@ def _bytes_per_arc(problem: Problem, asked: Asked) -> Reading | None:
 
 def _peak_gibibytes(problem: Problem, asked: Asked) -> Reading | None:
     """The worst of our settings, with every rank taken to be as large as the largest."""
-    if not (results := tuple(result for result in problem.valid if result.ours)):
+    if not (results := tuple(result for result in selected(problem.valid, asked) if result.ours)):
         return None
     peak = max(result.peak_bytes * result.ranks for result in results) / 2**30
     return Reading(problem.label, Estimate.of([peak]), f"{problem.dataset.edges:,} edges", results)
 
 
 def _seconds_per_edge(problem: Problem, asked: Asked) -> Reading | None:
-    if not ((result := fastest(r for r in problem.timed if r.ours)) and (edges := problem.dataset.edges)):
+    result, edges = fastest(r for r in selected(problem.timed, asked) if r.ours), problem.dataset.edges
+    if not (result and edges):
         return None
     return Reading(problem.label, result.run.scaled(1 / edges), f"{edges:,} edges", (result,))
 
@@ -128,10 +130,16 @@ BY_NAME = {
     "projection-error": Measure("Error of a projected count", each(projection_error), units.percent, False),
     "time-growth": _growth("Growth of the time per edge", _seconds_per_edge),
     "memory-growth": _growth("Growth of the memory per edge", _bytes_per_arc),
-    "share-of-optimum": Measure("Share of the optimum", each(matching.share_of_optimum), units.percent),
-    "time-to-accuracy": Measure("Time to a rival's accuracy", embedding.time_to_accuracy),
-    "against-rebuilding": Measure("Against rebuilding a CSR", streams.against_rebuilding),
+    "share-of-optimum": Measure(
+        "Share of the optimum", each(matching.share_of_optimum), units.percent, topic="matching"
+    ),
+    "time-to-accuracy": Measure(
+        "Time to a rival's accuracy", embedding.time_to_accuracy, topic="embedding", needs=("of", "over")
+    ),
+    "against-rebuilding": Measure("Against rebuilding a CSR", streams.against_rebuilding, topic="streams"),
     "over-uncapped": Measure("Under a cap, over all in memory", streams.over_uncapped, higher_is_better=False),
-    "against-orderings": Measure("Swaps of the best other ordering over BETA's", knowledge.against_orderings),
+    "against-orderings": Measure(
+        "Swaps of the best other ordering over BETA's", knowledge.against_orderings, topic="knowledge graphs"
+    ),
     "over-budget": Measure("Peak memory above idle, over the budget", each(knowledge.over_budget), units.times, False),
 }

@@ -1,6 +1,6 @@
 """A measure is a way to read a figure from the results. Targets and claims both name one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,10 @@ def quantity_of(asked: Asked) -> str:
 def measure_of(asked: Asked) -> str:
     """Where times are compared, whether they are of `run` or of `first`."""
     return "first" if quantity_of(asked) == "first" else "run"
+
+
+def selected(results: Iterable[Result], asked: Asked) -> list[Result]:
+    return [result for result in results if result.matches(asked.get("of", {}))]
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,9 @@ class Measure:
     higher_is_better: bool = True
     # Whether a reading spans the datasets, so that none has one of its own.
     spans: bool = False
+    # The `topic` of the only workloads that it has a meaning in, and the keys that it cannot do without.
+    topic: str | None = None
+    needs: tuple[str, ...] = ()
 
     def readings(self, workloads: list[str], problems: list[Problem], asked: Asked) -> list[Reading]:
         stored = dict.fromkeys(problem.dataset.name for problem in problems if problem.dataset.fingerprint)

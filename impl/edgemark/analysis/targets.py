@@ -40,7 +40,7 @@ class JudgedTarget:
         launches, sign = min(len(result.records) for result in reading.results), -1 if self.at_most else 1
         if reading.mixes_sittings or (reading.of_times and launches < FEWEST_FOR_A_TARGET):
             return "inconclusive"
-        if sign * reading.value.median < sign * self.target["must"]:
+        if not sign * reading.value.median >= sign * self.target["must"]:  # A NaN meets nothing.
             return "missed"
         return "goal met" if sign * reading.value.median >= sign * self.target["goal"] else "met"
 

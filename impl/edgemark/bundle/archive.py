@@ -82,9 +82,11 @@ def _datasets(suite: Suite, records: list[Record]) -> dict[str, dict[str, Any]]:
     if asked != made or not all(record["round"] for record in added):
         raise InputError(f"the suite has changed since the report; {again}")
     for spec, record in zip(suite.specs, records, strict=True):
+        if record["status"] in NOT_RUN:
+            continue
         store = stores[spec.dataset.name]
         current = filter(None, map(read_record, kept[spec.key(store)] if store else []))
-        if record["status"] not in NOT_RUN and record not in (renamed(own, spec.dataset.name) for own in current):
+        if record not in (renamed(own, spec.dataset.name) for own in current):
             raise InputError(f"the settings, code or data of {spec} have changed since the report; {again}")
     facts = ("fingerprint", "vertices", "edges")
     return {

@@ -86,7 +86,8 @@ class LocalFile(Dataset):
         named = dict(self.hints).get("format") or by_suffix(plain_name(self.path).suffix.lower())
         if holds_array(self.path) or named in ("vectors", "HDF5"):
             return Size(entries=0, dimensions=None)
-        sizes = (file.stat().st_size * _SHRINKING ** (file.suffix.lower() in _PACKED) for file in files_read(self.path))
+        files = files_read(self.path)
+        sizes = (file.stat().st_size * (_SHRINKING if file.suffix.lower() in _PACKED else 1) for file in files)
         return Size(entries=sum(sizes) // _LINE_BYTES)
 
     def read(self, network: Network) -> Entries:
@@ -155,10 +156,8 @@ class KnnGraph(Dataset):
             raise InputError(f"{self.vectors.name} is not a set of more than k={k} vectors")
         with progress(f"Finding neighbours in {self.vectors.name}"):
             found = NeighbourSearch(points.vectors, threads=usable_cores(), distance=distance).run(**settings)
-        points.sources, points.targets = (
-            np.repeat(np.arange(len(points.ids), dtype=VERTEX), k),
-            found.neighbours.ravel(),
-        )
+        points.sources = np.repeat(np.arange(len(points.ids), dtype=VERTEX), k)
+        points.targets = found.neighbours.ravel()
         points.directed, points.weights, points.vectors = True, found.distances().ravel(), None
         return points
 

@@ -51,7 +51,8 @@ class Network:
     @classmethod
     def configured(cls, offline: object = None, mirror: object = None) -> "Network":
         """From these settings, and from the environment for those that are None."""
-        offline = os.environ.get("EDGEMARK_OFFLINE") or False if offline is None else offline
+        if offline is None:
+            offline = os.environ.get("EDGEMARK_OFFLINE") or False
         mirror = str(mirror or os.environ.get("EDGEMARK_MIRROR") or "")
         if mirror and not is_url(mirror) and not Path(mirror).expanduser().is_dir():
             raise InputError(f"the mirror '{mirror}' is neither a folder nor an http(s) URL")

@@ -125,7 +125,7 @@ class Cost:
     # Transfers, each of which costs a latency.
     messages: int
     sent: int
-    # By all, as the counter `messages` has them. Release 0.1 did not count these.
+    # By all, as the counter `messages` has them. Some stored sets lack it.
     messages_sent: int | None = None
 
 

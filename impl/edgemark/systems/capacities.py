@@ -19,7 +19,7 @@ Layout = TypeVar("Layout")
 _SMALL = 2**24
 
 
-class Network(Generic[Layout]):
+class FlowNetwork(Generic[Layout]):
     """A solver's layout of a graph. Where capacities must be lowered it is made in the run, which knows the ends."""
 
     def __init__(self, graph: Graph, lay_out: Callable[[Graph], Layout]) -> None:

@@ -9,14 +9,14 @@ from edgemark.common.parameters import SEED, Parameter, Settings
 from edgemark.graph.csr import Graph
 from edgemark.graph.views import View
 from edgemark.workloads.base import Quality, Query
-from edgemark.workloads.share import Share, SplitWorkload
-from edgemark.workloads.wcc import least_connected, least_with_same_label
+from edgemark.workloads.share import Share
+from edgemark.workloads.wcc import Labelling, least_connected, least_with_same_label
 from edgemark.workloads.weights import WEIGHTS_OR_UNIT, require_finite_sum, require_no_negative_weight
 
 _SLACK = 0.005
 
 
-class Communities(SplitWorkload):
+class Communities(Labelling):
     name = "communities"
     title = "Communities"
     copies, edge_nanoseconds = 5, 200
@@ -57,13 +57,6 @@ class Communities(SplitWorkload):
 
     def quality(self, params: Settings) -> Quality:
         return Quality("modularity", "Modularity", f"within {_SLACK} of the best", lambda found: max(found) - _SLACK)
-
-    def canonical_share(self, share: Share, answer: np.ndarray) -> np.ndarray:
-        """A community is named after its least id."""
-        return np.asarray(share.graph.ids[least_with_same_label(share, answer)])
-
-    def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
-        return self.canonical_share(Share(graph), answer)
 
 
 def _require_connected(share: Share, labels: np.ndarray) -> None:

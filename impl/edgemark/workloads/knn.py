@@ -111,7 +111,7 @@ class _Truth:
             self.farthest += _TIE / 10 * np.abs(self.own * self._rows(last)).sum(axis=1, keepdims=True)
         else:
             # Vectors of one direction are alike at unit length only to within rounding.
-            self.farthest = self.farthest * (1 + _TIE) + 1e-14 * (distance == "cosine")
+            self.farthest = self.farthest * (1 + _TIE) + (1e-14 if distance == "cosine" else 0)
 
     def recall(self, listed: np.ndarray) -> float:
         others = listed != self.points[:, np.newaxis]
@@ -145,14 +145,15 @@ class _Truth:
 
     def _nearest(self) -> np.ndarray:
         """By a matrix product, in pieces."""
-        points, k, metric = self.points, self.k, self.distance != "inner-product"
-        centre = np.median(self._rows(points), axis=0) * metric
+        points, k, is_metric = self.points, self.k, self.distance != "inner-product"
+        centre = np.median(self._rows(points), axis=0) if is_metric else 0
         own = -2 * (self._rows(points) - centre)
         best, nearest = np.empty((len(points), 0)), np.empty((len(points), 0), np.int64)
         for rows in spans(len(self.vectors), _PIECE):
             piece, ids = self._rows(rows) - centre, np.arange(rows.start, rows.stop)
             scores = own @ piece.T
-            scores += np.square(piece).sum(axis=1) * metric
+            if is_metric:
+                scores += np.square(piece).sum(axis=1)
             inside = np.flatnonzero((points >= rows.start) & (points < rows.stop))
             scores[inside, points[inside] - rows.start] = np.inf
             kept = scores.argpartition(min(k, len(ids)) - 1)[:, :k]

@@ -62,9 +62,9 @@ class Ranker:
             (a, b), (c, d) = np.hsplit(entity, 2), np.hsplit(relation, 2)
             product = (a + 1j * b) * (c + 1j * d)
             return np.hstack([product.real, product.imag])
-        return (
-            entity + relation if self.model == "transe" else entity * relation if self.model == "distmult" else entity
-        )
+        if self.model == "transe":
+            return np.asarray(entity + relation)
+        return entity * relation if self.model == "distmult" else entity
 
     def _penalties(self, answers: np.ndarray) -> np.ndarray:
         """TransE's −|q − e| orders candidates as q·e − |e|²/2 does."""

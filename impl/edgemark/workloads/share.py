@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from edgemark.common.scratch import temporary_disk
 from edgemark.graph import pieces
 from edgemark.graph.csr import Graph, frozen
 from edgemark.parallel.jit.kernels import kernel
@@ -206,7 +207,7 @@ def scratch(count: int, kind: Any) -> np.ndarray:
     """Room for an item for each arc. If that is large, it is a file with no name."""
     if not pieces.is_large(count):
         return np.empty(count, kind)
-    with TemporaryFile() as file:
+    with TemporaryFile(dir=temporary_disk()) as file:
         # A full disk is then an error here, and not a signal at some later write.
         for some in spans(count * np.dtype(kind).itemsize, pieces.PIECE):
             file.write(bytes(some.stop - some.start))

@@ -13,7 +13,17 @@ from edgemark.workloads.share import Route, Rows, Share, SplitWorkload
 _SCATTERING = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Components(SplitWorkload):
+class Labelling(SplitWorkload):
+    """Its answer only says which vertices belong together. Each such set is named after its least id."""
+
+    def canonical_share(self, share: Share, answer: np.ndarray) -> np.ndarray:
+        return np.asarray(share.graph.ids[least_with_same_label(share, answer)])
+
+    def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
+        return self.canonical_share(Share(graph), answer)
+
+
+class Components(Labelling):
     name = "wcc"
     title = "Connected components"
     edge_nanoseconds = 2
@@ -31,13 +41,6 @@ class Components(SplitWorkload):
 
     def share_metrics(self, share: Share, query: Query, answer: np.ndarray) -> dict[str, float]:
         return {"edges": share.graph.edges, "components": distinct_labels(share, answer)}
-
-    def canonical_share(self, share: Share, answer: np.ndarray) -> np.ndarray:
-        """A component is named after its least id."""
-        return np.asarray(share.graph.ids[least_with_same_label(share, answer)])
-
-    def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
-        return self.canonical_share(Share(graph), answer)
 
     def from_published(self, graph: Graph, values: np.ndarray) -> np.ndarray:
         return self.canonical(graph, values)

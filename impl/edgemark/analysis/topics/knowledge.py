@@ -1,6 +1,6 @@
 """Out-of-core training: the swaps of each ordering, and memory against its budget."""
 
-from edgemark.analysis.readings import Asked, Reading
+from edgemark.analysis.readings import Asked, Reading, selected
 from edgemark.analysis.results import Problem, Result, above_idle, grouped, results_of
 from edgemark.analysis.statistics import Estimate
 
@@ -33,11 +33,11 @@ def against_orderings(problems: list[Problem], asked: Asked) -> list[Reading]:
         rival = min(sorted(swaps.keys() - {"beta"}), key=swaps.__getitem__)
         value, both = Estimate.of([swaps[rival] / swaps["beta"]]), (found["beta"], found[rival])
         readings.append(Reading(f"{buffer} of {partitions}", value, f"{rival} over beta", both))
-    return readings
+    return [reading for reading in readings if selected(reading.results[:1], asked)]
 
 
 def over_budget(problem: Problem, asked: Asked) -> Reading | None:
     """The worst of any run that was given a budget."""
-    budgeted = [result for result in problem.valid if "memory" in result.options]
+    budgeted = [result for result in selected(problem.valid, asked) if "memory" in result.options]
     shares = [above_idle(record) / (r.options["memory"] * 2**20) for r in budgeted for record in r.records]
     return Reading.worst(shares, "; ".join(result.setting for result in budgeted), budgeted) if shares else None

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 from math import inf, log
 
-from edgemark.analysis.readings import Asked, Reading, measure_of, quantity_of
+from edgemark.analysis.readings import Asked, Reading, measure_of, quantity_of, selected
 from edgemark.analysis.results import Problem, Result, fastest, grouped, is_time, results_of, without
 from edgemark.analysis.speedups import SpeedUp
 from edgemark.analysis.statistics import Estimate
@@ -15,7 +15,7 @@ _USUAL_BATCH = 100_000
 
 
 @dataclass(frozen=True)
-class Sweep:
+class BatchSweep:
     """Problems that differ only in how they are cut into batches."""
 
     title: str
@@ -45,18 +45,20 @@ class Sweep:
         return f"below {min(self.leads):,}", None
 
 
-def sweeps(problems: list[Problem]) -> list[Sweep]:
+def batch_sweeps(problems: list[Problem]) -> list[BatchSweep]:
     found, timed = [], (problem for problem in problems if problem.timed)
     for title, group in grouped(timed, lambda problem: problem.label_without("batch", "batches")).items():
         group.sort(key=lambda problem: problem.params["batch"])
-        found.append(Sweep(title, {p.params["batch"]: {r.system: r for r in p.best_of_each_system()} for p in group}))
+        found.append(
+            BatchSweep(title, {p.params["batch"]: {r.system: r for r in p.best_of_each_system()} for p in group})
+        )
     return found
 
 
 def against_rebuilding(problems: list[Problem], asked: Asked) -> list[Reading]:
     """At the measured size of batch that is nearest the usual one."""
     readings = []
-    for sweep in sweeps([problem for problem in problems if problem.valid[0].matches(asked.get("of", {}))]):
+    for sweep in batch_sweeps([problem for problem in problems if problem.valid[0].matches(asked.get("of", {}))]):
         if sweep.leads:
             batch = min(sweep.leads, key=lambda batch: abs(log(batch / _USUAL_BATCH)))
             speed_up = SpeedUp(sweep.results[batch]["dynamic"], sweep.results[batch]["scipy"], measure_of(asked))
@@ -87,4 +89,5 @@ def over_uncapped(problems: list[Problem], asked: Asked) -> list[Reading]:
     """A run that fails under its cap is infinitely far from one that needs none."""
     failed = (r for r in results_of(problems) if r.entered and not r.valid and "resident" in r.options)
     readings = [reading for problem in problems for reading in capped(problem, quantity_of(asked))]
-    return readings + [Reading(f"failed at {r.setting}", Estimate.of([inf]), r.problem.label, (r,)) for r in failed]
+    readings += [Reading(f"failed at {r.setting}", Estimate.of([inf]), r.problem.label, (r,)) for r in failed]
+    return [reading for reading in readings if selected(reading.results[:1], asked)]

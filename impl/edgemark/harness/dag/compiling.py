@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
-from pathlib import Path
 from threading import Lock
 
 from edgemark.common.errors import InputError
@@ -24,11 +23,11 @@ def compile_ahead(specs: Iterable[RunSpec], stores: Mapping[str, Store]) -> None
 
     def rehearse(spec: RunSpec) -> None:
         store = stores[spec.dataset.name]
-        with spec.site.scratch(spec.placement()) as scratch, suppress(InputError, RunEnded):
+        with spec.site.scratch(spec.placement()) as folder, suppress(InputError, RunEnded):
             with building:
                 params = spec.completed(store.summary)
-                write_job(spec, *graph_and_queries(spec, store, params), params, Path(scratch))
-            launch(spec, Path(scratch), Progress(""))
+                write_job(spec, *graph_and_queries(spec, store, params), params, folder)
+            launch(spec, folder, Progress(""))
 
     if min(len(chosen), usable_cores()) > 1:
         # Not `in_threads`, which would idle behind the one that takes a minute.

@@ -107,8 +107,7 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
         record["params"][key] = ids[0] if len(ids) == 1 else ids
 
     blank = deepcopy(record)
-    with spec.site.scratch(spec.placement()) as scratch, progress(str(spec)) as shown:
-        folder = Path(scratch)
+    with spec.site.scratch(spec.placement()) as folder, progress(str(spec)) as shown:
         try:
             write_job(spec, graph, queries, record["params"], folder)
             contention = Contention()

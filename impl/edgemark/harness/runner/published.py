@@ -14,7 +14,8 @@ from edgemark.workloads.base import TOLERANCE, WrongAnswer
 def agrees_with_published(spec: RunSpec, graph: Graph, params: Settings, canonical: Callable[[], np.ndarray]) -> bool:
     """Whether there is one for this very problem. Raises WrongAnswer if the canonical answer differs from it."""
     workload, theirs = spec.workload, published_parameters(spec.dataset, spec.workload.graphalytics)
-    problem = workload.graphalytics_problem | {key: settle(workload.parameters, theirs, "")[key] for key in theirs}
+    parsed = settle(workload.parameters, theirs, workload.name)
+    problem = workload.graphalytics_problem | {key: parsed[key] for key in theirs}
     if any(str(params.get(key)) != str(value) for key, value in problem.items()):
         return False
     ours = canonical()

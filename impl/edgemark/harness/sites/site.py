@@ -49,12 +49,12 @@ class Site:
         return temporary_disk()
 
     @contextmanager
-    def scratch(self, placement: Placement) -> Iterator[str]:
+    def scratch(self, placement: Placement) -> Iterator[Path]:
         """A folder for one run."""
         with writing_in(parent := self.scratch_parent(placement).absolute()):
             parent.mkdir(parents=True, exist_ok=True)
             with temporary_folder(parent) as folder:
-                yield str(folder)
+                yield folder
 
     @contextmanager
     def bound(self, placement: Placement) -> Iterator[dict[str, Any]]:

@@ -45,6 +45,9 @@ def load_manifest(path: Path, workloads: Mapping[str, Workload]) -> type[Program
                 raise InputError(f"`{min(taken)}` cannot be an option, since it has a meaning in {name} already")
         recipes[name] = _recipe(document, path.parent, workload, own, [*options])
     version = top.get("version", "not stated")
+    if isinstance(version, list):
+        with document.at("version"):
+            _check_placeholders([_words(version)])
     facts = {
         "name": top.get("name", path.stem),
         "summary": top.get("summary", "An outside program"),
@@ -73,11 +76,16 @@ def build_of(document: Document) -> Build | None:
         if any(isinstance(item, list) != several for item in given):
             raise InputError("`build` must be one command, or a list of commands")
         commands = list(map(_words, given if several else [given]))
-        for name in placeholders(" ".join(word for command in commands for word in command)):
-            look_up("placeholder", name, {"here": None})
+        _check_placeholders(commands)
     variables = _environment(document.content).items()
     fixed = {name: text for name, text in variables if set(placeholders(text)) <= {"here"}}
     return Build(document.path.resolve(), commands, fixed)
+
+
+def _check_placeholders(commands: list[list[str]]) -> None:
+    """Outside a run, only `{here}` can be filled in."""
+    for name in placeholders(" ".join(word for command in commands for word in command)):
+        look_up("placeholder", name, {"here": None})
 
 
 def commands_of(document: Document) -> list[list[str]]:

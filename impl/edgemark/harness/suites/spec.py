@@ -177,4 +177,6 @@ def split_settings(workload: Workload, system: type[System], given: Mapping[str,
 
 def threads_for(workload: Workload, system: type[System], ranks: int, wanted: int | None) -> int:
     """A system that is not threaded has one. Otherwise None shares all cores among the ranks."""
-    return wanted or here().cores_per_rank(ranks) if workload.name in system.threaded else 1
+    if workload.name not in system.threaded:
+        return 1
+    return wanted or here().cores_per_rank(ranks)

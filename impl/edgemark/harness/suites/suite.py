@@ -9,6 +9,7 @@ from itertools import filterfalse, islice, product
 from pathlib import Path
 from typing import Any
 
+from edgemark.analysis.measures import BY_NAME
 from edgemark.analysis.scaling import COUNTS
 from edgemark.common.discovery import loaded_file
 from edgemark.common.errors import InputError, look_up, unknown
@@ -226,16 +227,20 @@ def _resolved(suite: Suite, text: str, *reading: Any, **hints: Any) -> Dataset:
         return Absent(re.sub(r"[^=,]*/", "", text), None, None, None)
 
 
-def _checked(measure: dict[str, Any], suite: Suite) -> dict[str, Any]:
+def _checked(asked: dict[str, Any], suite: Suite) -> dict[str, Any]:
     """A target, or a claim's test."""
-    for name in as_list(measure["workloads"]):
-        look_up("workload", name, suite.workloads)
-    for name in as_list(measure.get("datasets", [])):
+    measure = BY_NAME[asked["measure"]]
+    for name in as_list(asked["workloads"]):
+        if measure.topic not in (None, look_up("workload", name, suite.workloads).topic):
+            raise InputError(f"the measure {asked['measure']} has no meaning in {name}")
+    if lacking := [key for key in measure.needs if key not in asked]:
+        raise InputError(f"the measure {asked['measure']} needs `{lacking[0]}`")
+    for name in as_list(asked.get("datasets", [])):
         look_up("dataset", name, suite.datasets)
-    sides = (measure.get(side, {}).get("system", []) for side in ("of", "over"))
-    for name in (name for names in (measure.get("rival", []), *sides) for name in as_list(names)):
+    sides = (asked.get(side, {}).get("system", []) for side in ("of", "over"))
+    for name in (name for names in (asked.get("rival", []), *sides) for name in as_list(names)):
         look_up("system", str(name), suite.systems)
-    return measure
+    return asked
 
 
 class _Experiment:

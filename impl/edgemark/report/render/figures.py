@@ -161,6 +161,7 @@ def stacked_bars(figure: Figure, labels: list[str], bars: Sequence[Mapping[str, 
     figure.canvas.set_figheight(0.7 + len(bars) * (0.29 if any("\n" in label for label in labels) else 0.18))
     for part, shade in zip(dict.fromkeys(part for bar in bars for part in bar), cycle(_SHADES)):
         widths = [bar.get(part, 0) / (sum(bar.values()) or 1) for bar in bars]
+        # A legend leaves out a label that starts with an underscore, as a user's might.
         axes.barh(range(len(bars)), widths, 0.72, left, color=shade, label=f" {part}", edgecolor=MUTED, linewidth=0.4)
         left = [start + width for start, width in zip(left, widths, strict=True)]
     axes.set_yticks(range(len(bars)), labels)

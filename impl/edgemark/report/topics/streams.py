@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from edgemark.analysis.results import Problem
-from edgemark.analysis.topics.streams import sweeps
+from edgemark.analysis.topics.streams import batch_sweeps
 from edgemark.common import units
 from edgemark.report.render.charts import Charts
 from edgemark.report.render.looks import Looks
@@ -12,7 +12,7 @@ from edgemark.report.sections.options import sweep_charts
 
 
 def exhibits(problems: list[Problem], looks: Looks) -> list[Charts | Table]:
-    found = [sweep for sweep in sweeps(problems) if len(sweep.results) > 1]
+    found = [sweep for sweep in batch_sweeps(problems) if len(sweep.results) > 1]
     table = Table(
         *about(problems[0], "crossings", "in place against rebuilding"),
         "The rival makes a new SciPy CSR for each batch. It is the faster one for batches past the crossing, which is "

@@ -93,8 +93,9 @@ class Program(System):
             return fault
         if absent := [name for name in cls.depends if not named_file(name, cls.manifest.parent)]:
             return f"not found: {absent[0]}"
+        of_version = set(placeholders(" ".join(cls.version), "variable") if isinstance(cls.version, list) else ())
         for recipe in cls.recipes.values():
-            if unset := recipe.mentions("variable") - os.environ.keys():
+            if unset := (recipe.mentions("variable") | of_version) - os.environ.keys():
                 return f"not found; set {min(unset)} to where it is installed"
             for command in recipe.commands:
                 found = executable(command[0], cls.manifest.parent)

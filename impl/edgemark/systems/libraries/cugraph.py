@@ -7,7 +7,7 @@ import numpy as np
 from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import on_host, simulated
 from edgemark.systems.base import PRECISION, Answer, Declined, System, installed_version
-from edgemark.systems.libraries.weighted import for_pagerank
+from edgemark.systems.weighted import for_pagerank
 
 # Its manual says that it reads a tolerance of zero as its default. Like us, it spreads the sinks' rank over all.
 _NEVER_MET = 1e-30

@@ -9,7 +9,7 @@ from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import on_host, simulated
 from edgemark.systems.base import PRECISION, Answer, Declined, System
 from edgemark.systems.libraries.power import PowerIteration, csr_on_gpu
-from edgemark.systems.libraries.weighted import for_pagerank
+from edgemark.systems.weighted import for_pagerank
 
 _LAYOUT = Parameter(str, "rows", "of the dense matrices; CuPy itself uses columns", choices=("rows", "columns"))
 # CUSPARSE_SPMM_CSR_ALG2, which NVIDIA's manual advises for matrices stored by rows. CuPy has no name for it.

@@ -7,9 +7,9 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import PRECISION, Answer
-from edgemark.systems.libraries.weighted import for_pagerank
 from edgemark.systems.reordering import Reordering, with_reorder
 from edgemark.systems.replay import Replay, Updates
+from edgemark.systems.weighted import for_pagerank
 
 _DELTA = Parameter(float, 16.0, "bucket width, in mean weights per mean degree", least=0)
 

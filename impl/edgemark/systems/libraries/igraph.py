@@ -8,7 +8,7 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined
-from edgemark.systems.capacities import Network
+from edgemark.systems.capacities import FlowNetwork
 from edgemark.systems.reordering import Reordering, with_reorder
 
 
@@ -37,7 +37,7 @@ class IGraph(Reordering):
         # igraph remembers that a graph is connected, and then skips the search. A spare vertex prevents that.
         self.graph = igraph.GraphBase(graph.vertices + (self.workload == "wcc"), edges, graph.directed)
         if self.workload == "maxflow":
-            self.network = Network(graph, lambda bounded: np.asarray(bounded.edge_list()[2]).tolist())
+            self.network = FlowNetwork(graph, lambda bounded: np.asarray(bounded.edge_list()[2]).tolist())
             # For each arc, its edge and which way it runs. A positive flow on an edge goes to the greater vertex.
             rising = graph.directed | (graph.sources() < graph.targets)
             self.edges, self.signs = rising.cumsum() - 1, np.where(rising, 1.0, -1.0)

@@ -8,7 +8,7 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
-from edgemark.systems.libraries.weighted import Partitioning
+from edgemark.systems.weighted import Partitioning
 
 _PRESETS = ("default", "fast", "eco", "strong", "largek")
 # Bits of the version in ParHIP's format.

@@ -9,7 +9,7 @@ import numpy as np
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined, System
 from edgemark.systems.libraries.native import built, has_header
-from edgemark.systems.libraries.weighted import positive_edges, scaled_weights
+from edgemark.systems.weighted import positive_edges, scaled_weights
 
 
 class Lemon(System):

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, System
-from edgemark.systems.libraries.weighted import Partitioning
+from edgemark.systems.weighted import Partitioning
 
 # METIS allows this much imbalance beyond what it is told.
 _ITS_MARGIN = 5e-5

@@ -13,8 +13,8 @@ from edgemark.graph.csr import Graph
 from edgemark.parallel.jit.aligned import empty_rows
 from edgemark.systems.base import PRECISION, Answer, Declined
 from edgemark.systems.libraries.power import PowerIteration
-from edgemark.systems.libraries.weighted import for_pagerank
 from edgemark.systems.reordering import Reordering, with_reorder
+from edgemark.systems.weighted import for_pagerank
 
 # From mkl_spblas.h.
 _FROM_ZERO, _NOT_TRANSPOSED, _GENERAL, _LOWER, _NOT_UNIT, _ROW_MAJOR = 0, 10, 20, 40, 50, 101

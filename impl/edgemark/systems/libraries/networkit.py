@@ -9,9 +9,9 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined
-from edgemark.systems.libraries.weighted import for_pagerank, positive_edges
 from edgemark.systems.reordering import Reordering, with_reorder
 from edgemark.systems.replay import Replay, Updates
+from edgemark.systems.weighted import for_pagerank, positive_edges
 
 
 class NetworKit(Reordering):

@@ -6,9 +6,9 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined
-from edgemark.systems.capacities import Network
-from edgemark.systems.libraries.weighted import whole_weights
+from edgemark.systems.capacities import FlowNetwork
 from edgemark.systems.reordering import Reordering, with_reorder
+from edgemark.systems.weighted import whole_weights
 
 
 class ORTools(Reordering):
@@ -19,7 +19,7 @@ class ORTools(Reordering):
     options: ClassVar = with_reorder(workloads)
 
     def lay_out(self, graph: Graph) -> None:
-        self.network = Network(graph, _solver)
+        self.network = FlowNetwork(graph, _solver)
 
     def maxflow(self, source: int, sink: int) -> Answer:
         solver, arcs = self.network.between(source, sink)

@@ -14,7 +14,7 @@ import numpy as np
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined, System, installed_version
 from edgemark.systems.libraries.native import built, has_header
-from edgemark.systems.libraries.weighted import require_no_weights
+from edgemark.systems.weighted import require_no_weights
 
 # Debian's Boost is built with Open MPI, whichever MPI its plain name leads to.
 _COMPILERS = ("mpicxx.openmpi", "mpicxx")

@@ -6,8 +6,8 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined, System
-from edgemark.systems.libraries.weighted import positive_edges, scaled_weights
 from edgemark.systems.replay import Replay, Updates
+from edgemark.systems.weighted import positive_edges, scaled_weights
 
 MOST_VERTICES = 20_000
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import PRECISION, Answer, Declined
-from edgemark.systems.capacities import Network
-from edgemark.systems.libraries.weighted import for_pagerank, whole_weights
+from edgemark.systems.capacities import FlowNetwork
 from edgemark.systems.reordering import Reordering, with_reorder
 from edgemark.systems.replay import Replay, Updates
+from edgemark.systems.weighted import for_pagerank, whole_weights
 
 
 class SciPy(Reordering):
@@ -30,7 +30,7 @@ class SciPy(Reordering):
             return
         self.real, self.csgraph = np.dtype(f"float{self.settings.get('precision', 64)}"), csgraph
         if self.workload == "maxflow":
-            self.network = Network(graph, lambda bounded: _matrix(bounded, whole_weights(bounded, np.int32)))
+            self.network = FlowNetwork(graph, lambda bounded: _matrix(bounded, whole_weights(bounded, np.int32)))
             self.arcs = graph.sources(), graph.targets
             return
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph

@@ -12,7 +12,7 @@ import psutil
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
 from edgemark.systems.base import Answer, Declined, System
-from edgemark.systems.libraries.weighted import require_no_weights
+from edgemark.systems.weighted import require_no_weights
 
 
 class Spark(System):

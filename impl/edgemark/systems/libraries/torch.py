@@ -9,7 +9,7 @@ from edgemark.graph.csr import Graph
 from edgemark.parallel.cuda.devices import simulated
 from edgemark.systems.base import PRECISION, Answer, Declined, System
 from edgemark.systems.libraries.power import PowerIteration, csr_on_gpu
-from edgemark.systems.libraries.weighted import for_pagerank
+from edgemark.systems.weighted import for_pagerank
 
 
 class Torch(System):

@@ -12,9 +12,9 @@ from edgemark.engines.pregel import Pregel, Program, Result, Saving, Transport
 from edgemark.graph.csr import VERTEX, Graph
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, Declined, System
-from edgemark.systems.capacities import Network
-from edgemark.systems.libraries.weighted import follows_weights, for_pagerank
+from edgemark.systems.capacities import FlowNetwork
 from edgemark.systems.reordering import Renumbering
+from edgemark.systems.weighted import follows_weights, for_pagerank
 
 _SAVING = {
     "checkpoint": Parameter(str, None, "a folder to save the run in, and resume it from"),
@@ -118,7 +118,7 @@ class PregelSystem(VertexSystem):
     def prepare(self, graph: Graph, bounds: np.ndarray | None = None) -> None:
         if self.workload == "maxflow":
             lay_out = partial(pregel.Flows, threads=self.threads) if self.has_shortcuts() else self.engine_for
-            self.network: Network[Any] = Network(graph, lay_out)
+            self.network: FlowNetwork[Any] = FlowNetwork(graph, lay_out)
             return
         graph = for_pagerank(graph, self.params) if self.workload == "pagerank" else graph
         if self.settings.get("partition") == "multilevel" and 1 < self.comm.size <= graph.vertices:

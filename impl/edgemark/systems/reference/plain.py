@@ -8,8 +8,8 @@ import numpy as np
 
 from edgemark.engines.pregel import Combiner, Program, edges, neighbours, send, vote_to_halt
 from edgemark.systems.base import Answer, Declined
-from edgemark.systems.libraries.weighted import follows_weights
 from edgemark.systems.ours.pregel import VertexSystem
+from edgemark.systems.weighted import follows_weights
 
 _FAR = 2**31 - 1
 

@@ -1,4 +1,4 @@
-"""What the baselines for weighted problems share: weights in the form that they take."""
+"""Weights in the form that a system takes."""
 
 import math
 from dataclasses import replace
