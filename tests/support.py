@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tracemalloc
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
@@ -149,3 +150,12 @@ def listed(entries):
     columns = [entries.ids[entries.sources], entries.ids[entries.targets]]
     columns += [] if entries.weights is None else [entries.weights]
     return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def peak_bytes(work):
+    """What work() returns, and the most memory that Python and numpy held for it."""
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

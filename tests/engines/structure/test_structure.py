@@ -2,6 +2,7 @@
 
 import math
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -11,13 +12,13 @@ import pytest
 from edgemark import api
 from edgemark.common.errors import InputError
 from edgemark.engines import structure
-from edgemark.engines.structure import moving, share
+from edgemark.engines.structure import level, share
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.systems.registry import SYSTEMS
 from edgemark.workloads.builtin import WORKLOADS
-from support import graph_of, on_ranks, random_graph, solver
+from support import graph_of, on_ranks, peak_bytes, random_graph, solver
 
 
 def by_networkx(workload, graph, sources=()):
@@ -50,7 +51,7 @@ def check_exact(comm):
 
 
 def check_communities(comm):
-    share._WORTH_SHARING, moving._PIECE, moving._MOST_PIECES = 0, 400, 5
+    share._WORTH_SHARING, level._PIECE, level._FEW_PIECES = 0, 400, 5
     planted = nx.planted_partition_graph(8, 30, 0.4, 0.02, seed=1)
     networks = planted, nx.les_miserables_graph(), nx.convert_node_labels_to_integers(nx.grid_2d_graph(20, 20))
     for graph in *map(api.from_networkx, networks), *(random_graph(seed, False, True) for seed in range(6)):
@@ -89,6 +90,22 @@ def hold_a_share(comm):
 
 def test_a_rank_holds_no_table_of_all_vertices():
     on_ranks(2, hold_a_share)
+
+
+def hold_a_share_of_communities(comm):
+    """Weights that no float sums exactly, and vertices with no edge, which stay in every level."""
+    level._PIECE, entries = 2**10, grid(70)
+    graph = simple_graph(replace(entries, ids=np.arange(5500)), View())
+    graph = replace(graph, weights=1 + np.sqrt(graph.sources() + graph.targets) % 0.1)
+    structure.communities(random_graph(1, False, True), comm=comm)
+    whole, alone = peak_bytes(lambda: structure.communities(graph, iterations=1))
+    own, shared = peak_bytes(lambda: structure.communities(graph, iterations=1, comm=comm))
+    assert np.array_equal(comm.allgatherv(own), whole)
+    assert shared < 0.5 * alone, (shared, alone)
+
+
+def test_communities_take_less_of_a_rank_as_ranks_are_added():
+    on_ranks(4, hold_a_share_of_communities)
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -1,136 +1,87 @@
 """Communities by Leiden (Traag, Waltman and van Eck, 2019): move vertices, refine, and contract the refined parts.
 
-The refinement is greedy, not random, and asks only that a part be connected. Every rank has the labels and the coarse
-graphs whole, and does its share of the work on them.
+The refinement is greedy, not random, and asks only that a part be connected. Every level is spread over the ranks,
+until one is a single piece. The rank that gets that one goes on alone.
 """
+
+import math
+from itertools import pairwise
 
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.engines.structure.moving import Level, Scratch, cut, link, moved
+from edgemark.engines.structure.contraction import contracted
+from edgemark.engines.structure.copies import Copies
+from edgemark.engines.structure.level import Level, Rows, Workers, bounds_of, cuts_of, rounded
+from edgemark.engines.structure.moving import moved
 from edgemark.engines.structure.share import Share
-from edgemark.graph.csr import VERTEX, frozen
-from edgemark.parallel.jit.kernels import kernel, span
+from edgemark.graph.csr import VERTEX
+from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.partition import offsets_of
-from edgemark.parallel.pool import claim
-
-_PIECE = 2**15
 
 
 def find_communities(share: Share, resolution: float, iterations: int) -> np.ndarray:
-    graph, vertices = share.graph, share.graph.vertices
-    weights, volumes = np.empty(0), graph.degrees().astype(np.float64)
-    if graph.weights is not None and graph.arcs:
-        if not (graph.weights.min() >= 0 and np.isfinite(graph.weights.sum())):
-            raise InputError("modularity needs weights that are not negative, and have a finite sum")
-        weights = np.asarray(graph.weights, np.float64)
-        volumes[volumes > 0] = np.add.reduceat(weights, graph.offsets[:-1][volumes > 0])
-    finest, cost = Level(share.offsets, share.targets, frozen(weights), volumes), resolution / (volumes.sum() or 1)
-    scratch = [
-        Scratch(np.zeros(vertices), np.zeros(vertices), np.empty(vertices + 1, VERTEX))
-        for _ in range(share.pool.threads)
-    ]
-    labels = np.arange(vertices, dtype=VERTEX)
+    level, volumes, total = _finest(share)
+    labels = level.ids()
     for _ in range(iterations):
-        labels = _coarsest_vertices(share, scratch, finest, labels, float(cost))
-    return labels[share.first : share.last]
+        labels = _coarsest_vertices(level, volumes, labels, resolution / (total or 1))
+    return labels
 
 
-def _coarsest_vertices(
-    share: Share, scratch: list[Scratch], level: Level, labels: np.ndarray, cost: float
-) -> np.ndarray:
+def _finest(share: Share) -> tuple[Level, np.ndarray, float]:
+    """With the volumes of this rank's vertices, and that of all."""
+    comm, graph, cuts = share.comm, share.graph, cuts_of(share.comm, share.offsets[share.first : share.last + 1])
+    first, last = bounds_of(cuts, comm.size)[comm.rank : comm.rank + 2]
+    arcs, offsets = slice(*share.offsets[[first, last]]), share.offsets[first : last + 1] - share.offsets[first]
+    weights, volumes = np.empty(0), np.diff(offsets).astype(np.float64)
+    if graph.weights is not None:
+        weights = np.asarray(graph.weights[arcs], np.float64)
+        volumes[volumes > 0] = np.add.reduceat(weights, offsets[:-1][volumes > 0])
+    # By pieces, whose sums no count of ranks changes.
+    own = [float(volumes[start:stop].sum()) for start, stop in pairwise(cuts.clip(first, last) - first)]
+    total = sum(comm.allreduce(np.array(own)).tolist())
+    if not all(comm.allgather(weights.min(initial=0) >= 0)) or not math.isfinite(4 * total):
+        raise InputError("modularity needs weights that are not negative, and have a finite sum")
+    rows = Rows(offsets, share.targets[arcs], weights, math.ldexp(1, math.frexp(total)[1]))
+    return Level(comm, Workers(share.pool), cuts, rows), rounded(volumes, rows.ceiling), total
+
+
+def _coarsest_vertices(level: Level, volumes: np.ndarray, labels: np.ndarray, cost: float) -> np.ndarray:
     """Each vertex's vertex in the graph where nothing is left to merge. That is made of connected parts alone."""
     maps = []
     while True:
-        alone, names = np.arange(len(labels), dtype=VERTEX), np.empty(len(labels), VERTEX)
-        # A community is named after a member, which leaves the other members' names free.
-        names[labels] = alone
-        labels = moved(share, scratch, level, names[labels], cost)
-        parts, count = _renumbered(moved(share, scratch, level, alone, cost, bounds=labels))
-        if count == len(labels):
+        # A community is named after its last member, which leaves the other members' names free.
+        communities = level.copies(labels)
+        labels = moved(level, volumes, communities.read(_largest(communities, level.ids())), cost)
+        parts, bounds = _renumbered(level, moved(level, volumes, level.ids(), cost, within=labels))
+        if bounds[-1] == level.vertices:
             break
-        coarse = np.empty(count, VERTEX)
-        coarse[parts] = _renumbered(labels)[0]
-        level, labels = _contracted(share, scratch, level, parts, count), coarse
-        maps.append(parts)
-    for parts in reversed(maps):
-        alone = alone[parts]
-    return alone
+        comm, (cuts, rows) = level.comm, contracted(level, parts, bounds)
+        coarse = Copies(comm, bounds_of(cuts, comm.size), parts, level.workers.pool.threads)
+        volumes = coarse.reduced(np.bincount(coarse.slots, volumes, coarse.count).astype(np.float64), np.add)
+        labels = _largest(coarse, _renumbered(level, labels)[0])
+        if len(cuts) == 2:
+            comm, cuts = Comm(), np.array([0, coarse.owned])
+        level = Level(comm, level.workers, cuts, rows)
+        maps.append(coarse)
+    labels = level.ids()
+    for coarse in reversed(maps):
+        labels = coarse.read(labels)
+    return labels
 
 
-def _renumbered(labels: np.ndarray) -> tuple[np.ndarray, int]:
-    used = np.zeros(len(labels), bool)
-    used[labels] = True
-    return (np.cumsum(used, dtype=VERTEX) - 1)[labels], int(used.sum())
+def _largest(groups: Copies, values: np.ndarray) -> np.ndarray:
+    """For each own group, of its members' values. Those do not fall from one member to the next."""
+    largest = np.zeros(groups.count, VERTEX)
+    largest[groups.slots] = values
+    return groups.reduced(largest, np.maximum)
 
 
-def _contracted(share: Share, scratch: list[Scratch], level: Level, parts: np.ndarray, count: int) -> Level:
-    """Collective."""
-    comm, (firsts, members, room) = share.comm, _members(level.offsets, parts, count)
-    cuts = cut(room, comm.size * (int(room[-1]) // (comm.size * _PIECE) + 1))
-    cuts = cuts[len(cuts[1:]) // comm.size * comm.rank :][: len(cuts[1:]) // comm.size + 1]
-    degrees, pieces = np.zeros(count, np.int64), [(np.empty(0, VERTEX), np.empty(0))] * (len(cuts) - 1)
-
-    def work(jobs: np.ndarray, thread: int) -> None:
-        while (piece := _next_piece(jobs, thread)) >= 0:
-            start, stop = cuts[piece : piece + 2]
-            rows = np.empty(room[stop] - room[start], VERTEX), np.empty(room[stop] - room[start])
-            arcs = _contract(level, scratch[thread], parts, firsts, members, start, stop, degrees, *rows)
-            pieces[piece] = rows[0][:arcs], rows[1][:arcs]
-
-    share.pool.loop(work, len(pieces), 1)
-    own = degrees[cuts[0] : cuts[-1]], *map(np.concatenate, zip(*pieces, strict=True))
-    degrees, targets, weights = map(comm.allgatherv, own) if comm.size > 1 else own
-    return Level(
-        frozen(offsets_of(degrees)), frozen(targets), frozen(weights), np.bincount(parts, level.volumes, count)
-    )
-
-
-@kernel(allocates=False)
-def _next_piece(jobs: np.ndarray, thread: int) -> int:
-    piece, end = claim(jobs, thread)
-    return piece if piece < end else -1
-
-
-@kernel
-def _members(offsets: np.ndarray, parts: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Part p has members[firsts[p]:firsts[p + 1]], which have room[p + 1] - room[p] arcs."""
-    firsts, room = np.zeros(count + 2, np.int64), np.zeros(count + 1, np.int64)
-    for vertex, part in enumerate(parts):
-        firsts[part + 2] += 1
-        room[part + 1] += offsets[vertex + 1] - offsets[vertex]
-    for part in range(count):
-        firsts[part + 2] += firsts[part + 1]
-        room[part + 1] += room[part]
-    members = np.empty(len(parts), VERTEX)
-    for vertex, part in enumerate(parts):
-        members[firsts[part + 1]] = vertex
-        firsts[part + 1] += 1
-    return firsts, members, room
-
-
-@kernel(allocates=False)
-def _contract(
-    level: Level,
-    scratch: Scratch,
-    parts: np.ndarray,
-    firsts: np.ndarray,
-    members: np.ndarray,
-    start: int,
-    stop: int,
-    degrees: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-) -> int:
-    """Write the rows of the parts from `start` to `stop`, and return how many arcs they have."""
-    arcs = 0
-    for part in range(start, stop):
-        count, before = np.uint64(0), arcs
-        for member in members[firsts[part] : firsts[part + 1]]:
-            for arc in span(level.offsets[member], level.offsets[member + 1]):
-                count = link(level, scratch, arc, np.uint32(parts[np.uint32(level.targets[arc])]), count)
-        for other in scratch.linked[:count]:
-            targets[arcs], weights[arcs], scratch.links[other] = other, scratch.links[other], 0
-            arcs += other != part
-        degrees[part] = arcs - before
-    return arcs
+def _renumbered(level: Level, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From 0, in their order; and the bounds of the new numbers whose old ones each rank owns."""
+    groups = level.copies(labels)
+    used = np.zeros(groups.count, bool)
+    used[groups.slots] = True
+    used = groups.reduced(used, np.logical_or)
+    bounds = offsets_of(np.array(level.comm.allgather(np.count_nonzero(used))))
+    return groups.read(np.cumsum(used, dtype=VERTEX) + VERTEX(bounds[level.comm.rank] - 1)), bounds
