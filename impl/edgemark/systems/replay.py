@@ -95,7 +95,7 @@ class Replay:
         return getattr(self.system, query)(source)
 
     def edges(self) -> list[np.ndarray]:
-        """The columns of the final graph, with an undirected edge once."""
+        """The columns of this rank's part of the final graph, with an undirected edge once."""
         raise NotImplementedError
 
     def size(self) -> tuple[int, int] | None:
@@ -140,13 +140,17 @@ class Replay:
             system.reported["bytes_per_edge"] = size[0] / size[1] * (1 if self.graph.directed else 2)
 
     def _table(self, replies: list[Answer]) -> np.ndarray:
-        columns, vertices = self.edges(), self.graph.vertices
-        answers = [reply() for reply in replies]
-        count, kind = len(columns[0]), np.result_type(np.int32, *columns, *answers)
-        table = np.zeros((count + len(answers) * vertices, len(columns)), kind)
+        """This rank's part. The values of all queries, in turn, are cut into a run for each rank."""
+        comm, columns, answers = self.system.comm, self.edges(), []
+        for turn, reply in enumerate(replies):
+            own, counts = np.ascontiguousarray(reply()), np.zeros(comm.size, np.int64)
+            counts[(turn * comm.size + comm.rank) // len(replies)] = len(own)
+            answers.append(comm.alltoallv(own, counts)[0])
+        bounds = np.cumsum([len(columns[0]), *map(len, answers)])
+        table = np.zeros((bounds[-1], len(columns)), np.result_type(np.int32, *columns, *answers))
         for place, column in enumerate(columns):
-            table[:count, place] = column
+            table[: bounds[0], place] = column
         for turn, answer in enumerate(answers):
-            rows = table[count + turn * vertices :][:vertices]
+            rows = table[bounds[turn] : bounds[turn + 1]]
             rows[:, 0], rows[:, 1] = -1 - turn, answer
-        return table if self.system.comm.rank == 0 else table[:0]
+        return table

@@ -2,10 +2,12 @@
 
 import operator
 from collections import Counter
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
 from edgemark.dynamic import DynamicGraph
+from edgemark.engines.dynamic import queries
 from edgemark.engines.dynamic.blocks import block_words
 from edgemark.engines.dynamic.following import FollowedSearch
 from edgemark.engines.dynamic.paging import PagedLists
@@ -14,9 +16,12 @@ MERGES = {"sum": operator.add, "min": min, "max": max, "first": lambda old, new:
 WEIGHTS = (0.0, 0.1, 0.7, 1.0, 25.0)
 
 
+class AlwaysRepaired(FollowedSearch):
+    most_changed = 10_000
+
+
 def tuned(graph):
-    """With an index on lists of four, any threads on every batch, and repairs, as only large graphs have otherwise."""
-    FollowedSearch.most_changed = 10_000
+    """With an index on lists of four, and any threads on every batch, as only large graphs have otherwise."""
     structure = graph._graph
     structure.columns = structure.columns._replace(indexed_from=4)
     if hasattr(structure.backend, "workers") and structure.backend.workers.threads > 1:
@@ -134,7 +139,8 @@ class Pair:
     def follow(self, query, source, window=None, types=None, tolerance=1e-8):
         filters = self.filters(window, types)
         arguments = (0.5, tolerance) if query == "pagerank" else (source,)
-        follower = getattr(self.graph, f"follow_{query}")(*arguments, **filters)
+        with patch.object(queries, "FollowedSearch", AlwaysRepaired):
+            follower = getattr(self.graph, f"follow_{query}")(*arguments, **filters)
         self.followers = [*self.followers[-3:], (query, source, filters, follower, tolerance * (query == "pagerank"))]
 
     def check_followers(self):

@@ -1,6 +1,8 @@
 """The dynamic graph against a dictionary, in memory, out of core and across ranks."""
 
 import json
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from zipfile import ZipFile
@@ -14,12 +16,22 @@ from edgemark.graph.entries import Entries
 from edgemark.graph.generators.graphs import grid, rmat
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.mpi.comm import Comm
-from engines.dynamic.model import MERGES, WEIGHTS, Pair, walk
+from engines.dynamic.model import MERGES, WEIGHTS, AlwaysRepaired, Pair, walk
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as some
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from scipy.sparse.csgraph import dijkstra
-from support import assert_same_answer, examples, expected, on_ranks, query_for, random_graph, run_examples, solver
+from support import (
+    assert_same_answer,
+    examples,
+    expected,
+    on_ranks,
+    peak_bytes,
+    query_for,
+    random_graph,
+    run_examples,
+    solver,
+)
 
 IDS = some.integers(0, 11)
 ROWS = some.lists(
@@ -108,6 +120,25 @@ def test_followed_answers_survive_every_operation():
         walk(seed, 3, 40, 40, "saved", threads=1 + seed // 4 % 2 * (seed % 3), resident=60 if seed % 5 == 0 else None)
 
 
+def repair_across_ranks(comm):
+    """Paths are lost and found over several ranks' spans, beside a graph that one rank searches afresh."""
+    whole, rng = simple_graph(grid(12), View(weights="random")), np.random.default_rng(0)
+    for directed in False, True:
+        whole = replace(whole, directed=directed)
+        alone, graph = (DynamicGraph.from_graph(whole, comm=group, threads=1, gather=False) for group in (None, comm))
+        searches = [AlwaysRepaired(graph._graph, graph._mask(None, None), 5, hops) for hops in (True, False)]
+        for _ in range(4):
+            for search, right in zip(searches, (alone.bfs(5), alone.sssp(5)), strict=True):
+                assert np.array_equal(graph._answer(search.answer()), right[graph.span])
+            gone, new = rng.integers(whole.arcs, size=40), (*rng.integers(144, size=(2, 3)), rng.random(3))
+            for changed, part in (alone, slice(None)), (graph, slice(comm.rank, None, comm.size)):
+                changed.delete(whole.sources()[gone][part], whole.targets[gone][part])
+                changed.insert(*(column[part] for column in new))
+        assert [search.repairs for search in searches] == [3, 3]
+        assert comm.allgatherv(graph.vertex_ids()).tolist() == list(range(144))
+        assert sum(comm.allgather(len(graph.edge_list().sources))) == alone.edges
+
+
 def on_these_ranks(comm):
     for seed, resident in (comm.size, 16), (15 - comm.size, None):
         walk(seed, 2, 20, 24, "saved", comm=comm, threads=1, resident=resident)
@@ -116,6 +147,7 @@ def on_these_ranks(comm):
         graph.insert([0], [8 if comm.rank == comm.size - 1 else 1])
     assert graph.insert([comm.rank], [7]) == (0, comm.size, 0)
     assert graph._graph.outgoing.degrees.sum() == 1
+    repair_across_ranks(comm)
     same_as_networkx("dynamic", comm, (2, 5), {})
 
 
@@ -123,6 +155,39 @@ def on_these_ranks(comm):
 def test_ranks_share_a_graph(ranks):
     on_ranks(ranks, on_these_ranks)
     assert DynamicGraph.load("saved").edges
+
+
+def hold_a_share(comm):
+    def analyse(whole, group):
+        graph = DynamicGraph.from_graph(whole, comm=group, threads=1, gather=False)
+        followers = graph.follow_bfs(0), graph.follow_sssp(0), graph.follow_pagerank(tolerance=0.5)
+        for edge in range(2):
+            graph.delete([whole.vertices - 2 - edge], [whole.vertices - 1 - edge])
+            answers = [follower() for follower in followers]
+        return answers
+
+    for group in None, comm:
+        analyse(simple_graph(grid(4), View()), group)
+    # A short way to everywhere keeps the searches to a few rounds.
+    mesh, far = grid(200), np.arange(0, 40_000, 97, dtype=np.int32)
+    whole = simple_graph(Entries(mesh.ids, np.r_[mesh.sources, 0 * far], np.r_[mesh.targets, far], False), View())
+    (right, alone), (own, shared) = (peak_bytes(partial(analyse, whole, group)) for group in (None, comm))
+    for expected_, answer in zip(right, own, strict=True):
+        np.testing.assert_allclose(comm.allgatherv(answer), expected_, 1e-12)
+    assert shared < 0.33 * alone, (shared, alone)
+
+    # Each rank's first vertex has arcs to a window that passes over all others.
+    graph, windows = DynamicGraph(4096, comm=comm, threads=1), np.arange(4096).reshape(8, 512)
+    for window in [*windows, *windows[:2]]:
+        sources = np.full(512, graph._graph.slots.spans(4096)[0].start)
+        graph.insert(sources, window)
+        graph.delete(sources[1:], window[1:])
+        assert graph._graph.slots.ghosts < 2048
+    assert graph.contains(sources[:8], windows[:, 0]).tolist() == (windows[:, 0] != sources[0]).tolist()
+
+
+def test_a_rank_holds_its_share_and_its_ghosts():
+    on_ranks(4, hold_a_share)
 
 
 def same_as_networkx(system, comm, seeds, options):
@@ -146,10 +211,10 @@ def test_a_small_batch_is_repaired_and_no_cap_changes_an_answer(entries, monkeyp
     whole = simple_graph(entries, View(weights="random"))
     graph, paged = (DynamicGraph.from_graph(whole, threads=2, resident=cap) for cap in (None, whole.arcs // 5))
     source, rng = int(whole.degrees().argmax()), np.random.default_rng(0)
-    searches = [FollowedSearch(graph._graph, graph._mask(None, None), source, weighted) for weighted in (False, True)]
+    searches = [FollowedSearch(graph._graph, graph._mask(None, None), source, hops) for hops in (True, False)]
     for _ in range(4):
-        depths, distances = (search.distances() for search in searches)
-        assert np.array_equal(np.where(depths == np.inf, -1, depths), paged.bfs(source))
+        depths, distances = (search.answer() for search in searches)
+        assert np.array_equal(depths, paged.bfs(source))
         assert np.array_equal(distances, paged.sssp(source))
         rows = rng.integers(whole.arcs, size=(2, 20))
         for changed in graph, paged:

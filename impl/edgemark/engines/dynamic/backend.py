@@ -15,6 +15,8 @@ from edgemark.parallel.search.rounds import Search
 # PUSH and PULL find the vertices whose distance they shorten. BOTTOM_UP is PULL for a level of a breadth-first search.
 # DEPENDANTS finds those that a vertex's arcs may support, and SUPPORTED those of the given that a nearer one does.
 PUSH, PULL, BOTTOM_UP, DEPENDANTS, SUPPORTED = range(5)
+# The horizon while any vertex waits, however far.
+FARTHEST = float(np.finfo(np.float64).max)
 
 
 class Labels(NamedTuple):
@@ -36,8 +38,14 @@ class Readable(Protocol):
     @property
     def degrees(self) -> Array: ...
 
+    @property
+    def is_unsigned(self) -> bool:
+        """Whether it is known that no weight is negative."""
+
     def visit(self, vertices: Array) -> Iterator[tuple[Blocks, Array]]:
         """Each of these vertices that has arcs once, with the blocks that hold it for the moment."""
+
+    def arcs(self, vertices: Array) -> Batch: ...
 
 
 class Frontier(Protocol):
@@ -47,7 +55,7 @@ class Frontier(Protocol):
     tried: int
 
     def advance(self, found: Array) -> tuple[Array, float]:
-        """Add these, and take the next to try, with a distance that none of them exceeds. None ends the search."""
+        """Collective. Add these, and take the next to try, with all ranks' horizon. An endless one ends the search."""
 
 
 class Backend:
@@ -62,8 +70,16 @@ class Backend:
     def get(self, array: Array) -> np.ndarray:
         return np.asarray(array)
 
-    def tier(self, vertices: int, columns: Columns, far: bool = False, folder: Path | None = None) -> Tier:
-        """Empty lists, in the device's own memory or in the next tier."""
+    def widened(self, values: Array, length: int, fill: float) -> Array:
+        lacking = length - len(values)
+        return self.xp.concatenate([values, self.xp.full(lacking, fill, values.dtype)]) if lacking > 0 else values
+
+    def lists(self, vertices: int, columns: Columns) -> Tier:
+        """Empty ones, in the device's own memory."""
+        raise NotImplementedError
+
+    def tiers(self, vertices: int, columns: Columns, folder: Path | None) -> tuple[Tier, Tier]:
+        """Empty lists for paging: in the device's own memory, and in the next tier."""
         raise NotImplementedError
 
     def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> Frontier:
@@ -94,16 +110,18 @@ class Backend:
     def allgatherv(self, items: Array) -> Array:
         return self.comm.allgatherv(np.ascontiguousarray(items))
 
-    def allreduce(self, array: Array) -> Array:
-        return self.put(self.comm.allreduce(self.get(array))) if self.comm.size > 1 else array
-
     def count(self, own: Any) -> int:
         return int(self.comm.allreduce(np.array([int(own)]))[0]) if self.comm.size > 1 else int(own)
 
+    def total(self, own: Any) -> float:
+        """Summed in the order of the ranks, so that all get the same bits."""
+        return sum(self.comm.allgather(float(own)))
+
+    def least(self, own: Any) -> float:
+        return min(self.comm.allgather(float(own)))
+
     def scatter(self, ranks: Array, *tables: Array) -> list[Array]:
         """Send row i of each table to ranks[i]. Rows arrive in the order of the ranks, and then in their own."""
-        if self.comm.size == 1:
-            return list(tables)
         # Small numbers sort in linear time.
         order = self.xp.argsort(ranks.astype(np.min_scalar_type(self.comm.size)), kind="stable")
         counts = np.zeros(self.comm.size, np.int64)
@@ -118,11 +136,3 @@ class Backend:
             else:
                 arrived.append(self.xp.empty((len(arrived[0]), 0)))
         return arrived
-
-    def routed(self, batch: Batch) -> Batch:
-        """The arcs whose sources this rank owns. Vertices are dealt out in turn, so that new ones spread evenly."""
-        return Batch(*self.scatter(batch.ends[:, 0] % self.comm.size, *batch)) if self.comm.size > 1 else batch
-
-    def own(self, vertices: Array) -> Array:
-        """Not a collective."""
-        return vertices[vertices % self.comm.size == self.comm.rank] if self.comm.size > 1 else vertices

@@ -7,7 +7,7 @@ import numpy as np
 from edgemark.engines.dynamic.backend import Labels
 from edgemark.engines.dynamic.batch import Array, Batch
 from edgemark.engines.dynamic.blocks import Mask
-from edgemark.engines.dynamic.structure import Structure
+from edgemark.engines.dynamic.structure import Structure, as_depths, as_distances
 
 # Noting a batch takes as long as so many more of its rows would. One batch of a few rows is always repaired.
 _ROWS_FOR_A_CALL, _FEW = 128, 64
@@ -17,63 +17,83 @@ class FollowedSearch:
     # Once this share of the arcs has changed, a new search is quicker than a repair.
     most_changed = 1 / 128
 
-    def __init__(self, graph: Structure, mask: Mask, source: int, weighted: bool) -> None:
-        self.graph, self.mask, self.source, self.weighted = graph, mask, source, weighted
-        # None while a new search is due.
+    def __init__(self, graph: Structure, mask: Mask, source: int, hops: bool) -> None:
+        """It answers with depths if it counts `hops`, and else with distances."""
+        self.graph, self.mask, self.source, self.hops = graph, mask, source, hops
+        self.weighted = not hops and bool(graph.columns.weighted)
+        # The last new search's answer, and the labels that are made from it once there is a repair to prepare.
+        self.found: Array = None
         self.labels: Labels | None = None
-        # Since the last answer: the arcs that changed, and those of them that were on a shortest path.
+        # Since the last answer: the arcs that changed; and those that may have been on a shortest path, with the
+        # distance that each gave its target.
         self.touched: list[Array] = []
-        self.tight: list[Array] = []
+        self.tight: list[tuple[Array, Array]] = []
         self.rows = self.repairs = 0
 
     def before(self, arcs: Batch) -> None:
-        graph, xp = self.graph, self.graph.xp
+        graph, xp, rows = self.graph, self.graph.xp, self.graph.slots.rows
         self.rows += arcs.size + _ROWS_FOR_A_CALL
-        most = max(self.most_changed * graph.arcs / graph.backend.comm.size, _ROWS_FOR_A_CALL + _FEW)
-        if self.labels is None or self.rows > most:
-            self.labels, self.touched, self.tight = None, [], []
-            graph.watchers.discard(self)
+        if self.rows > max(self.most_changed * graph.arcs / graph.backend.comm.size, _ROWS_FOR_A_CALL + _FEW):
+            self._forget()
             return
-        self.labels = self._widened(self.labels)
-        here, there = (self.labels.distances[arcs.ends[:, end]] for end in (0, 1))
+        distances = self._labels(rows).distances
         # An arc from a vertex that was not reached is tried if ever that is.
-        self.touched.append(arcs.chosen(xp, here < np.inf).ends)
-        ends = arcs.chosen(xp, (there < np.inf) & (here + (not self.weighted) <= there)).ends
-        self.tight.append(ends[self._supports(self.labels, ends)])
+        ends = arcs.chosen(xp, distances[arcs.ends[:, 0]] < np.inf).ends
+        self.touched.append(ends)
+        # Only its owner knows a ghost's distance.
+        there = xp.where(ends[:, 1] < rows, distances[xp.minimum(ends[:, 1], rows - 1)], np.inf)
+        ends = ends[distances[ends[:, 0]] + (not self.weighted) <= there]
+        self.tight.append((ends, distances[ends[:, 0]] + self._lengths(ends)))
 
-    def distances(self) -> Array:
-        """Collective."""
-        graph, labels = self.graph, self.labels and self._widened(self.labels)
+    def answer(self) -> Array:
+        """Collective. For this rank's rows, in a new array."""
+        graph, rows, is_noted = self.graph, self.graph.slots.rows, self in self.graph.watchers
         # A search that fails leaves nothing to repair.
-        self.labels = None
-        if graph.backend.count(labels is None) == 0 and labels and self._repair(labels):
+        graph.watchers.discard(self)
+        if graph.backend.count(not is_noted) == 0 and self._repair():
             self.repairs += 1
+            distances = self._labels(rows).distances[:rows]
+            answer = as_depths(graph.xp, distances) if self.hops else distances.copy()
         else:
-            distances = graph.distances(self.mask, self.source, self.weighted)
-            labels = Labels.of(graph.xp, distances, self.weighted)
-        self.labels, self.touched, self.tight, self.rows = labels, [], [], 0
+            self._forget()
+            asked = self.mask, self.source
+            self.found = graph.depths(*asked) if self.hops else graph.distances(*asked, self.weighted)
+            answer = self.found.copy()
+        self.touched, self.tight, self.rows = [], [], 0
         graph.watchers.add(self)
-        return labels.distances
+        return answer
 
-    def _repair(self, labels: Labels) -> bool:
+    def _forget(self) -> None:
+        self.found, self.labels, self.touched, self.tight = None, None, [], []
+        self.graph.watchers.discard(self)
+
+    def _labels(self, slots: int) -> Labels:
+        """For so many at least."""
+        xp, widened = self.graph.xp, self.graph.backend.widened
+        labels = self.labels or Labels.of(xp, as_distances(xp, self.found) if self.hops else self.found, self.weighted)
+        distances, marks = widened(labels.distances, slots, np.inf), widened(labels.marks, slots, 0)
+        self.found, self.labels = None, labels._replace(distances=distances, marks=marks)
+        return self.labels
+
+    def _repair(self) -> bool:
         graph, xp = self.graph, self.graph.xp
         none = Batch.blank(xp, 0, graph.columns).ends
-        ends, tight = xp.concatenate([none, *self.touched]), xp.concatenate([none, *self.tight])
+        ends = xp.concatenate([none, *self.touched])
         lengths = self._lengths(ends)
         if graph.backend.count((lengths < 0).sum()):
             return False
-        suspects = xp.unique(graph.backend.allgatherv(tight[:, 1][~self._supports(labels, tight)]))
-        if len(suspects):
+        suspects = self._suspects(*map(xp.concatenate, zip((none, xp.empty(0)), *self.tight, strict=True)))
+        if graph.backend.count(len(suspects)):
             graph.keep_incoming()
         offers = ends[:, 0].copy(), ends[:, 1].copy(), lengths
-        return graph.analytics(self.mask).repair(labels, self.source, suspects, offers)
+        return graph.analytics(self.mask).repair(self._labels(graph.slots.count), self.source, suspects, offers)
 
-    def _widened(self, labels: Labels) -> Labels:
-        widened = self.graph.widened
-        return labels._replace(distances=widened(labels.distances, np.inf), marks=widened(labels.marks, 0))
-
-    def _supports(self, labels: Labels, ends: Array) -> Array:
-        return labels.distances[ends[:, 0]] + self._lengths(ends) <= labels.distances[ends[:, 1]]
+    def _suspects(self, ends: Array, given: Array) -> Array:
+        """This rank's rows that had their distance from an arc that has since gone or grown longer."""
+        slots, distances = self.graph.slots, self._labels(self.graph.slots.rows).distances
+        worse = distances[ends[:, 0]] + self._lengths(ends) > given
+        rows, given = slots.to_owners(slots.ids(ends[:, 1][worse]), given[worse])
+        return self.graph.xp.unique(rows[given <= distances[rows]])
 
     def _lengths(self, ends: Array) -> Array:
         """Of this rank's arcs as they are now. One that is absent or not seen is endless."""
@@ -89,19 +109,19 @@ class FollowedRanks:
     def __init__(self, graph: Structure, mask: Mask, damping: float, tolerance: float) -> None:
         self.graph, self.mask, self.damping, self.tolerance = graph, mask, damping, tolerance
         self.last: Array | None = None
-        self.changes = -1
+        self.changes, self.slots = -1, graph.slots
 
     def ranks(self) -> Array:
         """Collective."""
         graph, start = self.graph, None
         if self.changes != graph.changes:
-            if self.last is not None and graph.vertices:
-                start = graph.xp.maximum(graph.widened(self.last, 0), (1 - self.damping) / graph.vertices)
-                start *= graph.widened(graph.living, False)
-                start /= start.sum()
+            if self.last is not None and graph.vertices and self.slots is graph.slots:
+                start = graph.backend.widened(self.last, graph.slots.rows, 0)
+                start = graph.xp.maximum(start, (1 - self.damping) / graph.vertices) * graph.living
+                start /= graph.backend.total(start.sum())
             enough = enough_iterations(self.damping, self.tolerance)
             self.last = graph.pagerank(self.mask, start, enough, self.damping, self.tolerance)
-            self.changes = graph.changes
+            self.changes, self.slots = graph.changes, graph.slots
         return self.last
 
 

@@ -1,5 +1,6 @@
 """The public face of the dynamic graph. All input is checked here, on all ranks, before anything changes."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from edgemark.graph.csr import MOST_VERTICES, VERTEX, Graph
 from edgemark.graph.entries import check_memory
 from edgemark.graph.widths import require_narrow
 from edgemark.parallel.mpi.comm import Comm
-from edgemark.parallel.partition import balanced_spans
+from edgemark.parallel.partition import balanced_bounds
 from edgemark.parallel.placement import COUNT, placed
 
 MERGE = Parameter(str, "last", "how the weight of a repeated edge joins the old one", choices=MERGES)
@@ -53,34 +54,35 @@ class DynamicGraph(Queries):
         resident: int | None = None,
         folder: str | Path | None = None,
         comm: Any = None,
+        gather: bool = True,
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
-        self.directed, self.merge = bool(directed), MERGE.parse("merge", merge)
+        self.directed, self.merge, self.gather = bool(directed), MERGE.parse("merge", merge), bool(gather)
         self._kept = {"weights": bool(weights), "times": bool(times), "types": bool(types)}
         count = _VERTICES.parse("vertices", vertices)
-        check_memory(count * _BYTES_PER_ID, f"{count:,} vertices")
         cap = None if resident is None else COUNT.parse("resident", resident)
         if folder is not None and not Path(folder).is_dir():
             raise InputError(f"there is no folder '{folder}' for the lists that are not resident")
         backend, columns = new_backend(comm, threads, device), Columns(*map(int, self._kept.values()))
-        self._graph = Structure(backend, self.directed, columns, cap, None if folder is None else Path(folder))
+        check_memory(count * _BYTES_PER_ID // backend.comm.size, f"{count:,} vertices")
+        self._graph = Structure(backend, count, self.directed, columns, cap, None if folder is None else Path(folder))
         self._is_plain = backend.xp is np and backend.comm.size == 1 and cap is None and not (times or types)
-        self._graph.insert_vertices(backend.xp.arange(count, dtype=VERTEX))
 
     @classmethod
     def from_graph(cls, graph: Graph, **options: Any) -> "DynamicGraph":
         """Vertex i is the one that the input called graph.ids[i]."""
         require_narrow(graph, "the dynamic graph")
         made = cls(graph.vertices, directed=graph.directed, weights=graph.weights is not None, **options)
-        structure, comm = made._graph, made._graph.backend.comm
-        for rows in balanced_spans(graph.offsets, graph.arcs // _LOADED_ARCS + 1):
-            share = np.array_split(np.arange(rows.start, rows.stop, dtype=VERTEX), comm.size)[comm.rank]
-            offsets = graph.offsets[share[0] : share[-1] + 2] if len(share) else graph.offsets[:1]
-            arcs = slice(offsets[0], offsets[-1])
-            ends = share.repeat(np.diff(offsets)), graph.targets[arcs], None
-            weights = None if graph.weights is None else graph.weights[arcs]
-            structure.change(INSERT, made._checked(ends, (weights, None, None))[0], mirrored=True)
+        structure = made._graph
+        for span in structure.slots.spans(graph.vertices):
+            offsets = graph.offsets[span.start : span.stop + 1]
+            pieces = max(structure.backend.comm.allgather(int(offsets[-1] - offsets[0]))) // _LOADED_ARCS + 1
+            for first, last in pairwise((span.start + balanced_bounds(offsets, pieces)).tolist()):
+                arcs, degrees = slice(*graph.offsets[[first, last]]), np.diff(graph.offsets[first : last + 1])
+                ends = np.arange(first, last, dtype=VERTEX).repeat(degrees), graph.targets[arcs], None
+                weights = None if graph.weights is None else graph.weights[arcs]
+                structure.change(INSERT, made._checked(ends, (weights, None, None))[0], mirrored=True)
         return made
 
     @classmethod
@@ -89,7 +91,7 @@ class DynamicGraph(Queries):
         comm = Comm.of(options.get("comm"))
         saved = on_all(comm, lambda: Saved(Path(path)))
         made = cls(len(saved.living), **saved.settings, **options)
-        made._graph.delete_vertices(made._graph.backend.put(np.flatnonzero(~saved.living).astype(VERTEX)))
+        made.delete_vertices(np.flatnonzero(~saved.living[comm.rank :: comm.size]) * comm.size + comm.rank)
         for piece in range(1, saved.pieces + 1):
             columns = on_all(comm, lambda piece=piece: saved.columns(piece, comm.rank, comm.size))  # type: ignore[misc]
             made._graph.change(INSERT, made._checked(*columns)[0])
@@ -114,14 +116,14 @@ class DynamicGraph(Queries):
     def insert_vertices(self, ids: Any) -> None:
         """An id that is in use already stays as it is."""
         ids = self._ids(ids, MOST_VERTICES)
-        if len(ids):
-            check_memory(int(ids[-1]) * _BYTES_PER_ID, f"ids up to {int(ids[-1]):,}")
+        comm = self._graph.backend.comm
+        last = max(comm.allgather(int(ids.max()) if len(ids) else 0))
+        check_memory(last * _BYTES_PER_ID // comm.size, f"ids up to {last:,}")
         self._graph.insert_vertices(ids)
 
     def delete_vertices(self, ids: Any) -> None:
         """With all their edges. The others keep their ids."""
-        ids = self._ids(ids, self._graph.ids)
-        self._graph.delete_vertices(ids[self._graph.living[ids]])
+        self._graph.delete_vertices(self._ids(ids, self._graph.ids))
 
     def compact(self) -> None:
         """Pack the lists now, as happens by itself when the pool is full or mostly free."""
@@ -171,24 +173,20 @@ class DynamicGraph(Queries):
         self, ends: tuple[Any, Any, Any], values: tuple[Any, ...], needs_living: bool = True
     ) -> tuple[Batch, int]:
         """The batch without its loops, and how many those were."""
-        graph = self._graph
-
-        def check() -> Batch:
-            batch = checked(graph.xp, graph.columns, graph.ids, ends, values)
-            if needs_living and graph.vertices < graph.ids and (gone := ~graph.living[batch.ends[:, :2]]).any():
-                raise InputError(f"there is no vertex {int(batch.ends[:, :2][gone][0])}; insert_vertices adds one")
-            return batch
-
-        batch = on_all(graph.backend.comm, check)
+        graph, comm = self._graph, self._graph.backend.comm
+        batch = on_all(comm, lambda: checked(graph.xp, graph.columns, graph.ids, ends, values))
+        if needs_living and graph.vertices < graph.ids:
+            ids = batch.ends[:, :2].ravel()
+            gone = ids[~graph.slots.read(graph.living, ids)]
+            if firsts := [int(first) for some in comm.allgather(graph.backend.get(gone[:1])) for first in some]:
+                raise InputError(f"there is no vertex {firsts[0]}; insert_vertices adds one")
         proper = batch.ends[:, 0] != batch.ends[:, 1]
         loops = batch.size - int(graph.xp.count_nonzero(proper))
         return batch.chosen(graph.xp, proper) if loops else batch, loops
 
     def _ids(self, ids: Any, below: int) -> Array:
-        """Those of all ranks, rising."""
         backend = self._graph.backend
-        own = on_all(backend.comm, lambda: whole_numbers(backend.xp, "vertex ids", ids, below))
-        return backend.xp.unique(backend.allgatherv(own.astype(VERTEX)))
+        return on_all(backend.comm, lambda: whole_numbers(backend.xp, "vertex ids", ids, below)).astype(VERTEX)
 
 
 def _are_weights(given: Any, sources: np.ndarray) -> bool:

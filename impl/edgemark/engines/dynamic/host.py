@@ -27,14 +27,19 @@ class Host(Backend):
         super().__init__(comm)
         self.workers = ThreadPool(threads, _WORTH_SHARING)
 
-    def tier(self, vertices: int, columns: Columns, far: bool = False, folder: Path | None = None) -> Lists:
-        return FileLists(vertices, columns, self.workers, folder) if far else Lists(vertices, columns, self.workers)
+    def lists(self, vertices: int, columns: Columns) -> Lists:
+        return Lists(vertices, columns, self.workers, watch_signs=self.comm.size == 1)
+
+    def tiers(self, vertices: int, columns: Columns, folder: Path | None) -> tuple[Lists, FileLists]:
+        near = Lists(vertices, columns, self.workers, watch_signs=False)
+        return near, FileLists(vertices, columns, self.workers, folder)
 
     def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> "_Frontier":
-        return _Frontier(self._whole(lists), mask, labels, share, 4 * self.workers.least_work)
+        return _Frontier(self, self._whole(lists), mask, labels, share)
 
     def search(self, lists: Readable, arcs: int, symmetric: bool, weighted: bool) -> Search | None:
-        if (blocks := self._whole(lists)) is None:
+        # Only the search in steps can report a negative weight.
+        if (blocks := self._whole(lists)) is None or (weighted and not lists.is_unsigned):
             return None
         heads = blocks.heads if blocks.csr else blocks.heads.reshape(-1, 2)
         arrays = frozen(heads), frozen(blocks.words.view(np.uint32)), frozen(blocks.reals)
@@ -92,15 +97,18 @@ class Host(Backend):
 class _Frontier:
     """With `blocks`, a kernel tries small frontiers itself, so that a long, thin search pays no call for each."""
 
-    def __init__(self, blocks: Blocks | None, mask: Mask, labels: Labels, share: float, most_arcs: int) -> None:
-        self.blocks, self.mask, self.labels, self.most_arcs, self.tried = blocks, mask, labels, most_arcs, 0
+    def __init__(self, host: Host, blocks: Blocks | None, mask: Mask, labels: Labels, share: float) -> None:
+        self.host, self.blocks, self.mask, self.labels, self.tried = host, blocks, mask, labels, 0
         near, far, self.room = (np.empty(len(labels.marks), VERTEX) for _ in range(3))
         self.piles = sweeps.Piles(near, far, np.zeros(len(far), np.uint8), np.zeros(1, np.int64), np.zeros(1), share)
 
     def advance(self, found: np.ndarray) -> tuple[np.ndarray, float]:
-        near = sweeps.next_frontier(self.piles, self.labels, found)
+        near = sweeps.sort_found(self.piles, self.labels, found)
+        if not self.host.count(near):
+            horizon = self.host.least(sweeps.next_horizon(self.piles, self.labels))
+            near = sweeps.move_horizon(self.piles, self.labels, horizon)
         if self.blocks:
             search = self.blocks, self.mask, self.labels, self.piles
-            near, tried = sweeps.run_ahead(search, near, self.most_arcs, self.room)
+            near, tried = sweeps.run_ahead(search, near, 4 * self.host.workers.least_work, self.room)
             self.tried += tried
         return self.piles.near[:near], float(self.piles.horizon[0])

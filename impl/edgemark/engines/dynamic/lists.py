@@ -11,7 +11,7 @@ import numpy as np
 from edgemark.common.scratch import temporary_disk
 from edgemark.engines.dynamic import pool, small, updates
 from edgemark.engines.dynamic.batch import Batch
-from edgemark.engines.dynamic.blocks import FIND, INSERT, Blocks, Columns, is_sparse
+from edgemark.engines.dynamic.blocks import FIND, INSERT, UPDATE, Blocks, Columns, is_sparse
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.partition import offsets_of
@@ -26,49 +26,20 @@ _ARCS_FOR_A_LIST = 16
 _PIECES = 4
 
 
-class Lists(Tier):
-    """The pool has room to double. The system gives it a page only once that is written."""
+class HostLists(Tier):
+    """A tier that the CPU's threads work on."""
 
-    reuses_blocks = True
+    reuses_blocks: bool
 
     def __init__(self, vertices: int, columns: Columns, workers: ThreadPool) -> None:
-        self.workers, self.books, self.free = workers, np.zeros(small.BOOKS, np.int64), np.empty(SIZE_CLASSES, np.int64)
+        self.workers, self.free = workers, np.empty(SIZE_CLASSES, np.int64)
         super().__init__(vertices, columns)
-
-    @property
-    def blocks(self) -> Blocks:
-        return self._blocks
-
-    @blocks.setter
-    def blocks(self, blocks: Blocks) -> None:
-        self._blocks = blocks
-        arrays = [cell for array in (blocks.heads, blocks.reals, self.free) for cell in (array.ctypes.data, len(array))]
-        self.books[small.HEADS :] = *arrays, blocks.weighted, blocks.timed, blocks.typed, blocks.indexed_from
-
-    @property
-    def top(self) -> int:
-        return int(self.books[small.TOP])
-
-    @top.setter
-    def top(self, top: int) -> None:
-        self.books[small.TOP] = top
-
-    @property
-    def live(self) -> int:
-        return int(self.books[small.LIVE])
-
-    @live.setter
-    def live(self, live: int) -> None:
-        self.books[small.LIVE] = live
 
     @property
     def bytes(self) -> int:
         return int(self.blocks.heads.nbytes + self.top * self.blocks.words.itemsize)
 
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
-        is_small = met is None and self.reuses_blocks and batch.size < self.workers.least_work
-        if is_small and (hits := small.change(self.books, action, merge, *batch)) != small.UNDONE:
-            return int(hits)
         threads = self.workers.threads_for(batch.size)
         bounds = np.arange(threads + 1) * batch.size // threads
         if action != FIND:  # Threads that only read may share a vertex.
@@ -92,25 +63,6 @@ class Lists(Tier):
             pool.fit(capacities)
             self._shrink(sparse, capacities)
         return sum(counts)
-
-    def packed(
-        self, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, living: np.ndarray, directed: bool
-    ) -> Batch | None:
-        """The arcs of these edges, as `small.pack` writes them, or None."""
-        threads, arcs = self.workers.threads_for(len(sources)), 1 if directed else 2
-        batch = Batch.blank(np, arcs * len(sources), Columns(weighted=int(weights is not None)))
-
-        def pack(thread: int) -> Batch | None:
-            low, high = len(sources) * thread // threads, len(sources) * (thread + 1) // threads
-            given = sources[low:high], targets[low:high], None if weights is None else weights[low:high]
-            ends, values = batch.ends[arcs * low :], batch.values[arcs * low :]
-            count = small.pack(*given, living, directed, ends, values)
-            return None if count == small.UNDONE else Batch(ends[:count], values[:count])
-
-        parts = [part for part in self.workers.each(pack, threads) if part is not None]
-        if len(parts) < threads:
-            return None
-        return batch if sum(part.size for part in parts) == batch.size else Batch.joined(np, parts)
 
     def _dealt(self, batch: Batch, bounds: np.ndarray) -> tuple[Batch, np.ndarray]:
         """The rows by group, and bounds near the given ones that part no group."""
@@ -143,12 +95,6 @@ class Lists(Tier):
         super()._adopt(blocks, live)
         self.free.fill(pool.NO_BLOCK)
 
-    def _room_for(self, live: int) -> int:
-        return 2 * (live + max(len(self.heads), 2**13))
-
-    def _is_wasteful(self) -> bool:
-        return small.is_wasteful(self.top, self.live, len(self.heads))
-
     def _claim(self, capacities: np.ndarray, starts: np.ndarray) -> tuple[int, int]:
         top, claimed = pool.claim(self.blocks, self.free, self.top, capacities, starts)
         return top, claimed
@@ -174,7 +120,76 @@ class Lists(Tier):
             list(in_threads(lambda ends: move(*ends), list(pairwise(bounds)), threads))
 
 
-class FileLists(Lists):
+class Lists(HostLists):
+    """In memory. The pool has room to double, and the system gives it a page only once that is written."""
+
+    reuses_blocks = True
+
+    def __init__(self, vertices: int, columns: Columns, workers: ThreadPool, watch_signs: bool) -> None:
+        self.books, self.is_unsigned = np.zeros(small.BOOKS, np.int64), watch_signs
+        super().__init__(vertices, columns, workers)
+
+    @property
+    def blocks(self) -> Blocks:
+        return self._blocks
+
+    @blocks.setter
+    def blocks(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        arrays = [cell for array in (blocks.heads, blocks.reals, self.free) for cell in (array.ctypes.data, len(array))]
+        self.books[small.HEADS :] = *arrays, blocks.weighted, blocks.timed, blocks.typed, blocks.indexed_from
+
+    @property
+    def top(self) -> int:
+        return int(self.books[small.TOP])
+
+    @top.setter
+    def top(self, top: int) -> None:
+        self.books[small.TOP] = top
+
+    @property
+    def live(self) -> int:
+        return int(self.books[small.LIVE])
+
+    @live.setter
+    def live(self, live: int) -> None:
+        self.books[small.LIVE] = live
+
+    def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
+        if self.is_unsigned and self.columns.weighted and action in (INSERT, UPDATE):
+            self.is_unsigned = bool(batch.values[:, 0].min(initial=0) >= 0)
+        is_small = met is None and batch.size < self.workers.least_work
+        if is_small and (hits := small.change(self.books, action, merge, *batch)) != small.UNDONE:
+            return int(hits)
+        return super().apply(action, batch, merge, met)
+
+    def packed(
+        self, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, living: np.ndarray, directed: bool
+    ) -> Batch | None:
+        """The arcs of these edges, as `small.pack` writes them, or None."""
+        threads, arcs = self.workers.threads_for(len(sources)), 1 if directed else 2
+        batch = Batch.blank(np, arcs * len(sources), Columns(weighted=int(weights is not None)))
+
+        def pack(thread: int) -> Batch | None:
+            low, high = len(sources) * thread // threads, len(sources) * (thread + 1) // threads
+            given = sources[low:high], targets[low:high], None if weights is None else weights[low:high]
+            ends, values = batch.ends[arcs * low :], batch.values[arcs * low :]
+            count = small.pack(*given, living, directed, ends, values)
+            return None if count == small.UNDONE else Batch(ends[:count], values[:count])
+
+        parts = [part for part in self.workers.each(pack, threads) if part is not None]
+        if len(parts) < threads:
+            return None
+        return batch if sum(part.size for part in parts) == batch.size else Batch.joined(np, parts)
+
+    def _room_for(self, live: int) -> int:
+        return 2 * (live + max(len(self.heads), 2**13))
+
+    def _is_wasteful(self) -> bool:
+        return small.is_wasteful(self.top, self.live, len(self.heads))
+
+
+class FileLists(HostLists):
     """In a mapped file without a name, which goes with the process however that ends. It is written only in order."""
 
     reuses_blocks = False
@@ -191,10 +206,7 @@ class FileLists(Lists):
         return kept, np.concatenate([kept, added])
 
     def _room_for(self, live: int) -> int:
-        return 2 * Tier._room_for(self, live) + 2**12
-
-    def _is_wasteful(self) -> bool:
-        return Tier._is_wasteful(self)
+        return 2 * super()._room_for(live) + 2**12
 
     def _memory(self, reals: int) -> np.ndarray:
         with tempfile.TemporaryFile(dir=self.folder or temporary_disk()) as file:

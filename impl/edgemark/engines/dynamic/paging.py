@@ -18,6 +18,8 @@ _FAR, _CLEAN, _CHANGED = range(3)
 
 
 class PagedLists:
+    is_unsigned = False
+
     def __init__(self, backend: Backend, near: Tier, far: Tier, cap: int) -> None:
         self.xp, self.put, self.get, self.counters = backend.xp, backend.put, backend.get, backend.comm.counters
         self.near, self.far, self.cap = near, far, cap

@@ -1,4 +1,4 @@
-"""The half of the public class that reads the graph. Answers are numpy arrays, whole on every rank."""
+"""The half of the public class that reads the graph. Answers are numpy arrays."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,7 +11,8 @@ from edgemark.engines.dynamic.batch import MOST_TYPES, Array, Batch, checked, wh
 from edgemark.engines.dynamic.blocks import Mask
 from edgemark.engines.dynamic.following import FollowedRanks, FollowedSearch, enough_iterations, seen_arcs
 from edgemark.engines.dynamic.saving import edge_pieces, on_all
-from edgemark.engines.dynamic.structure import Structure, as_depths
+from edgemark.engines.dynamic.slots import NO_ROW
+from edgemark.engines.dynamic.structure import Structure
 from edgemark.graph.csr import Graph
 from edgemark.graph.entries import Entries
 from edgemark.graph.views import View, simple_graph
@@ -35,6 +36,7 @@ class Edges(NamedTuple):
 
 class Queries:
     _graph: Structure
+    gather = True
 
     @property
     def vertices(self) -> int:
@@ -49,12 +51,18 @@ class Queries:
         """All the memory that the ranks hold for the graph, free blocks included, but not the far tier's lists."""
         return self._graph.bytes
 
+    @property
+    def span(self) -> range:
+        """The ids for which this rank gets answers."""
+        graph = self._graph
+        first, count = (0, graph.ids) if self.gather else (graph.backend.comm.rank * graph.slots.rows, graph.slots.rows)
+        return range(min(first, graph.ids), min(first + count, graph.ids))
+
     def vertex_ids(self) -> np.ndarray:
-        return np.flatnonzero(self._graph.backend.get(self._graph.living))
+        return self.span.start + np.flatnonzero(self._answer(self._graph.living))
 
     def degrees(self) -> np.ndarray:
-        backend = self._graph.backend
-        return backend.get(backend.allreduce(self._graph.outgoing.degrees[: self._graph.ids].copy()))
+        return self._answer(self._graph.outgoing.degrees.copy())
 
     def contains(self, sources: Any, targets: Any, types: Any = None) -> np.ndarray:
         return self._graph.backend.get(self._graph.find(self._asked(sources, targets, types))[0])
@@ -66,14 +74,14 @@ class Queries:
 
     def edge_list(self, *, window: Window | None = None, types: Any = None) -> Edges:
         """By source, target and type. An undirected edge comes once, from its lower end."""
-        edges = self._seen(window, types)
+        edges = self._seen(window, types, self.gather)
         pairs = edges.ends[:, 0].astype(np.int64) << 32 | edges.ends[:, 1]
         order = np.lexsort([edges.ends[:, 2], pairs]) if self._graph.columns.typed else pairs.argsort()
         return self._columns(edges.chosen(np, order))
 
     def snapshot(self, *, window: Window | None = None, types: Any = None) -> Graph:
         """A CSR with a row for every id. Of edges that differ only in type, it has the lightest."""
-        edges = self._columns(self._seen(window, types))
+        edges = self._columns(self._seen(window, types, gather=True))
         entries = Entries(np.arange(self._graph.ids), edges.sources, edges.targets, self._graph.directed, edges.weights)
         return simple_graph(entries, View(weights=None if edges.weights is None else "file"))
 
@@ -104,13 +112,10 @@ class Queries:
     # Each of these returns a function, which gives the answer for the graph as it then is by updating its last one.
 
     def follow_bfs(self, source: int, *, window: Window | None = None, types: Any = None) -> Callable[[], np.ndarray]:
-        search = FollowedSearch(self._graph, self._mask(window, types), self._source(source), weighted=False)
-        return lambda: self._answer(as_depths(self._graph.xp, self._followed(search)))
+        return self._follower(FollowedSearch(self._graph, self._mask(window, types), self._source(source), hops=True))
 
     def follow_sssp(self, source: int, *, window: Window | None = None, types: Any = None) -> Callable[[], np.ndarray]:
-        weighted = bool(self._graph.columns.weighted)
-        search = FollowedSearch(self._graph, self._mask(window, types), self._source(source), weighted)
-        return lambda: self._answer(self._followed(search).copy())
+        return self._follower(FollowedSearch(self._graph, self._mask(window, types), self._source(source), hops=False))
 
     def follow_pagerank(
         self, damping: float = 0.85, tolerance: float = 1e-9, *, window: Window | None = None, types: Any = None
@@ -119,16 +124,21 @@ class Queries:
         followed = FollowedRanks(self._graph, self._mask(window, types), damping, tolerance)
         return lambda: self._answer(followed.ranks().copy())
 
-    def _followed(self, search: FollowedSearch) -> Array:
-        self._source(search.source)
-        return search.distances()
+    def _follower(self, search: FollowedSearch) -> Callable[[], np.ndarray]:
+        def answer() -> np.ndarray:
+            self._source(search.source)
+            return self._answer(search.answer())
 
-    def _answer(self, values: Array) -> np.ndarray:
-        return self._graph.backend.get(values[: self._graph.ids])
+        return answer
+
+    def _answer(self, own: Array) -> np.ndarray:
+        """From a value for each of this rank's rows."""
+        return self._graph.backend.get(self._graph.slots.in_order(own, self.gather)[: len(self.span)])
 
     def _source(self, given: int) -> int:
-        source = int(_WHOLE.parse("source", given))
-        if source >= self._graph.ids or not self._graph.living[source]:
+        graph, source = self._graph, int(_WHOLE.parse("source", given))
+        row = graph.slots.row_of(source) if source < graph.ids else NO_ROW
+        if not graph.backend.count(row != NO_ROW and graph.living[row]):
             raise InputError(f"source {source} is not a vertex of the graph")
         return source
 
@@ -136,10 +146,11 @@ class Queries:
         graph = self._graph
         return on_all(graph.backend.comm, lambda: checked(graph.xp, graph.columns, graph.ids, ends, ()).ends)
 
-    def _seen(self, window: Window | None, types: Any) -> Batch:
+    def _seen(self, window: Window | None, types: Any, gather: bool) -> Batch:
         mask = self._mask(window, types)
         mask = mask._replace(types=self._graph.backend.get(mask.types))
-        return Batch.joined(np, [edges.chosen(np, seen_arcs(np, mask, edges)) for edges in edge_pieces(self._graph)])
+        pieces = edge_pieces(self._graph, gather)
+        return Batch.joined(np, [edges.chosen(np, seen_arcs(np, mask, edges)) for edges in pieces])
 
     def _columns(self, batch: Batch) -> Edges:
         (sources, targets, *types), values, columns = batch.ends.T.copy(), batch.values.T.copy(), self._graph.columns

@@ -38,13 +38,14 @@ def on_all(comm: Comm, work: Callable[[], T]) -> T:
     return result
 
 
-def edge_pieces(graph: Structure) -> Iterator[Batch]:
-    """Collective. On every rank's host, all edges in pieces of rising sources. An undirected one comes once."""
+def edge_pieces(graph: Structure, gather: bool = True) -> Iterator[Batch]:
+    """Collective. On the host, the edges of all ranks or else of this one, in pieces. An undirected one comes once."""
     for arcs in graph.pieces():
         if not graph.directed:
             arcs = arcs.chosen(graph.xp, arcs.ends[:, 0] < arcs.ends[:, 1])
-        parts = graph.backend.comm.allgather(Batch(*map(graph.backend.get, arcs)))
-        yield Batch.joined(np, parts) if len(parts) > 1 else parts[0]
+        own = Batch(*map(graph.backend.get, arcs))
+        parts = graph.backend.comm.allgather(own) if gather else [own]
+        yield Batch.joined(np, parts) if len(parts) > 1 else own
 
 
 def save(graph: Structure, settings: dict[str, Any], path: Path) -> None:
@@ -63,7 +64,7 @@ def save(graph: Structure, settings: dict[str, Any], path: Path) -> None:
 
     with ExitStack() as stack:
         by_first(begin)
-        by_first(write, "living", graph.backend.get(graph.living))
+        by_first(write, "living", graph.backend.get(graph.slots.in_order(graph.living, whole=True)[: graph.ids]))
         pieces = 0
         for pieces, edges in enumerate(edge_pieces(graph), 1):
             by_first(write, f"ends-{pieces}", edges.ends)

@@ -10,7 +10,7 @@ from edgemark.engines.dynamic.blocks import Blocks, Columns
 from edgemark.engines.dynamic.graph import new_backend
 from edgemark.engines.dynamic.queries import Queries
 from edgemark.engines.dynamic.structure import Structure
-from edgemark.graph.csr import VERTEX, Graph
+from edgemark.graph.csr import Graph
 
 
 class StaticGraph(Queries):
@@ -18,10 +18,8 @@ class StaticGraph(Queries):
 
     def __init__(self, graph: Graph, *, threads: int = 1, device: str = "cpu") -> None:
         backend, columns = new_backend(None, threads, device), Columns(weighted=int(graph.weights is not None))
-        self._graph = structure = Structure(backend, graph.directed, columns)
-        structure.insert_vertices(backend.xp.arange(graph.vertices, dtype=VERTEX))
+        self._graph = structure = Structure(backend, graph.vertices, graph.directed, columns)
         structure.outgoing, structure.arcs = _Rows(backend, graph, columns), graph.arcs
-        structure.is_signed = graph.weights is not None and bool(graph.weights.min(initial=0) < 0)
         structure.incoming = None if graph.directed else structure.outgoing
 
 
@@ -32,6 +30,7 @@ class _Rows:
         offsets, targets, weights = (backend.put(np.array(array)) for array in arrays)
         self.blocks = Blocks(offsets, targets, weights, *columns, csr=1)
         self.degrees = backend.put(graph.degrees().astype(np.int32))
+        self.is_unsigned = bool(arrays[2].min(initial=0) >= 0)
 
     def visit(self, vertices: Array) -> Iterator[tuple[Blocks, Array]]:
         yield self.blocks, vertices

@@ -1,4 +1,7 @@
-"""A dynamic graph over ranks and tiers. Its methods are collective, and take batches that have been checked."""
+"""A dynamic graph over ranks and tiers. Its methods are collective, and take ids that have been checked.
+
+Each rank gives its own part of the ids or the batch. An array of values has one for each of this rank's rows.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,11 +12,12 @@ from weakref import WeakSet
 import numpy as np
 
 from edgemark.engines.dynamic.analytics import Analytics
-from edgemark.engines.dynamic.backend import Backend
+from edgemark.engines.dynamic.backend import Backend, Readable
 from edgemark.engines.dynamic.batch import Array, Batch
 from edgemark.engines.dynamic.blocks import DELETE, FIND, INSERT, UPDATE, Columns, Mask
 from edgemark.engines.dynamic.paging import PagedLists
-from edgemark.graph.csr import VERTEX
+from edgemark.engines.dynamic.slots import RankSlots, Slots
+from edgemark.graph.csr import MOST_VERTICES, VERTEX
 from edgemark.parallel.search.rounds import Search
 
 _PIECE = 2**21
@@ -21,26 +25,33 @@ _PIECE = 2**21
 
 class Watcher(Protocol):
     def before(self, arcs: Batch) -> None:
-        """These arcs of this rank are about to be inserted, updated or deleted. Not a collective."""
+        """These arcs of this rank, in slots, are about to be inserted, updated or deleted. Not a collective."""
 
 
 class Structure:
+    # The same lists as `outgoing` in an undirected graph, and None in a directed one that keeps no others.
+    incoming: Any
+
     def __init__(
-        self, backend: Backend, directed: bool, columns: Columns, cap: int | None = None, folder: Path | None = None
+        self,
+        backend: Backend,
+        vertices: int,
+        directed: bool,
+        columns: Columns,
+        cap: int | None = None,
+        folder: Path | None = None,
     ) -> None:
         """`cap` bounds the arcs that each rank has resident."""
         self.backend, self.xp = backend, backend.xp
         self.directed, self.columns, self.cap, self.folder = directed, columns, cap, folder
-        # For each id that there is room for. Those in use are below `ids`.
-        self._living = self.living = self.xp.zeros(0, bool)
-        self.ids = self.vertices = self.arcs = self.changes = 0
-        self.outgoing = self._new_lists(cap)
-        self.incoming = None if directed else self.outgoing
+        # Of all ranks. The ids in use are below `ids`.
+        self.ids = self.vertices = vertices
+        self.arcs = self.changes = 0
         self.watchers: WeakSet[Watcher] = WeakSet()
-        # Whether the host has ever stored a negative weight, which only the search in steps can report.
-        self.is_signed = False
         # For the graph as it now is, with weights and without.
         self._searches: dict[bool, Search | None] = {}
+        self._begin(vertices)
+        self.living[: sum(map(len, self.slots.spans(vertices)))] = True
 
     @property
     def sides(self) -> list[Any]:
@@ -48,19 +59,15 @@ class Structure:
 
     @property
     def bytes(self) -> int:
-        return self.backend.count(self._living.nbytes + sum(lists.bytes for lists in self.sides))
+        return self.backend.count(self.living.nbytes + self.slots.bytes + sum(lists.bytes for lists in self.sides))
 
     def insert_vertices(self, ids: Array) -> None:
-        """The ids are distinct, and the same on all ranks."""
-        needed = max(int(ids.max()) + 1, self.ids) if len(ids) else self.ids
-        if needed > len(self._living):
-            living = self.xp.zeros(max(needed, len(self._living) * 5 // 4), bool)
-            living[: self.ids] = self.living
-            for lists in self.sides:
-                lists.extend(len(living))
-            self._living = living
-        self.vertices += len(ids) - int(self._living[ids].sum())
-        self._living[ids], self.ids, self.living = True, needed, self._living[:needed]
+        self.ids = max(self.ids, *self.backend.comm.allgather(int(ids.max()) + 1 if len(ids) else 0))
+        if self.ids > self.slots.room:
+            self._widen(min(max(self.ids, self.slots.room * 5 // 4), MOST_VERTICES))
+        rows = self._rows(ids)
+        self.vertices += self.backend.count(len(rows) - int(self.living[rows].sum()))
+        self.living[rows] = True
         self.note_change()
 
     def note_change(self, action: int = UPDATE, rows: int = 0, hits: int = 0) -> None:
@@ -70,57 +77,50 @@ class Structure:
         self._searches.clear()
 
     def delete_vertices(self, ids: Array) -> None:
-        """The ids are distinct, living, and the same on all ranks."""
-        self._living[ids] = False
-        self.vertices -= len(ids)
-        self.change(DELETE, self.outgoing.arcs(self.backend.own(ids)))
+        slots, rows = self.slots, self._rows(ids)
+        rows = rows[self.living[rows]]
+        self.living[rows] = False
+        self.vertices -= self.backend.count(len(rows))
+        gone = [self.outgoing.arcs(rows)]
         if self.incoming is None:
-            arriving = [arcs.chosen(self.xp, ~self._living[arcs.ends[:, 1]]) for arcs in self.pieces()]
-            self.change(DELETE, Batch.joined(self.xp, arriving))
+            living = slots.filled(self.living)
+            gone += [arcs.chosen(self.xp, ~living[arcs.ends[:, 1]]) for arcs in self._pieces(self.outgoing)]
         elif self.directed:
-            self.change(DELETE, self.incoming.arcs(self.backend.own(ids)).reversed())
+            gone.append(self.incoming.arcs(rows).reversed())
+        self.change(DELETE, slots.named(Batch.joined(self.xp, gone)))
 
     def change(self, action: int, batch: Batch, merge: int = 0, mirrored: bool = False) -> tuple[int, int]:
         """Return the rows of all ranks, and how many of them met an edge that was there.
 
         The batch has no loop. If it is `mirrored`, it or a later one has the other arc of each undirected edge.
         """
-        arcs = self.backend.routed(batch if self.directed or mirrored else batch.both_ways(self.xp))
+        arcs = self.slots.routed(batch if self.directed or mirrored else batch.both_ways(self.xp), action == INSERT)
         for watcher in list(self.watchers):
             watcher.before(arcs)
-        if self.xp is np and self.columns.weighted and action != DELETE:
-            self.is_signed |= bool(arcs.values[:, 0].min(initial=0) < 0)
         hits = self.outgoing.apply(action, arcs, merge)
         if self.directed and self.incoming:
-            self.incoming.apply(action, self.backend.routed(batch.reversed()), merge)
+            self.incoming.apply(action, self.slots.routed(batch.reversed(), action == INSERT), merge)
         rows = arcs.size
         if self.backend.comm.size > 1:
             rows, hits = self.backend.comm.allreduce(np.array([rows, hits])).tolist()
         self.note_change(action, rows, hits)
+        if action == DELETE and self.backend.comm.size > 1:
+            self._shed_ghosts(hits)
         return (rows, hits) if self.directed else (rows // 2, hits // 2)
 
     def find(self, ends: Array) -> tuple[Array, Array]:
         """Whether each arc is there, and its values or NaN. Its source may be any rank's."""
-        backend, size = self.backend, self.backend.comm.size
-        if size == 1:
-            return self.find_own(ends)
-        owners = ends[:, 0] % size
-        asked, askers = backend.scatter(owners, ends, self.xp.full(len(ends), backend.comm.rank, VERTEX))
-        answers = backend.scatter(askers, *self.find_own(asked))
-        return Batch(*answers).chosen(self.xp, self.xp.argsort(self.xp.argsort(owners, kind="stable")))
+        return self.slots.find(ends, self.find_own)
 
     def find_own(self, ends: Array) -> tuple[Array, Array]:
-        """Not a collective."""
+        """By slots. Not a collective."""
         met, values = self.xp.zeros(len(ends), bool), self.xp.full((len(ends), self.columns.values), np.nan)
         self.outgoing.apply(FIND, Batch(ends, values), 0, met)
         return met, values
 
     def pieces(self) -> Iterator[Batch]:
-        """This rank's arcs by rising source, a few million at a time. All ranks get the same number of pieces."""
-        totals = np.cumsum(self.backend.get(self.backend.allreduce(self.outgoing.degrees[: self.ids].copy())))
-        cuts = np.unique(np.searchsorted(totals, np.arange(_PIECE, self.arcs, _PIECE)))
-        for first, last in pairwise([0, *cuts.tolist(), self.ids]):
-            yield self.outgoing.arcs(self.backend.own(self.xp.arange(first, last, dtype=VERTEX)))
+        """This rank's arcs. All ranks get equally many pieces, and their next ones together have a few million."""
+        return map(self.slots.named, self._pieces(self.outgoing))
 
     def keep_incoming(self) -> None:
         """From now on a directed graph has each arc in a list of its target too. The two sides share the cap."""
@@ -129,12 +129,11 @@ class Structure:
             if self.cap:
                 self.outgoing.limit(self.cap - self.cap // 2)
             for arcs in self.pieces():
-                incoming.apply(INSERT, self.backend.routed(arcs.reversed()), 0)
+                incoming.apply(INSERT, self.slots.routed(arcs.reversed(), adding=True), 0)
             self.incoming = incoming
 
     def analytics(self, mask: Mask) -> Analytics:
-        """Its arrays cover every id that there is room for."""
-        return Analytics(self.backend, self.outgoing, self.incoming, len(self._living), self.arcs, mask)
+        return Analytics(self.backend, self.slots, self.outgoing, self.incoming, self.ids, self.arcs, mask)
 
     def depths(self, mask: Mask, source: int) -> Array:
         """Hops, or -1."""
@@ -147,30 +146,75 @@ class Structure:
             return self.analytics(mask).search(source, weighted)
         if weighted:
             return search.run(np.array([source], np.uint32), 0, np.inf)[0]
-        return np.where((depths := self.depths(mask, source)) < 0, np.inf, depths)
+        return as_distances(self.xp, self.depths(mask, source))
 
     def _search(self, mask: Mask, weighted: bool) -> Search | None:
-        if mask.by_time or mask.by_type or (weighted and self.is_signed):
+        if mask.by_time or mask.by_type:
             return None
         if weighted not in self._searches:
             self._searches[weighted] = self.backend.search(self.outgoing, self.arcs, not self.directed, weighted)
         return self._searches[weighted]
 
     def pagerank(self, mask: Mask, ranks: Array | None, iterations: int, damping: float, tolerance: float) -> Array:
-        return self.analytics(mask).pagerank(self._living, ranks, iterations, damping, tolerance)
+        return self.analytics(mask).pagerank(self.living, ranks, iterations, damping, tolerance)
 
-    def widened(self, values: Array, fill: float) -> Array:
-        """With a value for every id that there is room for."""
-        lacking = len(self._living) - len(values)
-        return self.xp.concatenate([values, self.xp.full(lacking, fill, values.dtype)]) if lacking else values
+    def _begin(self, room: int) -> None:
+        """With no vertex and no arc."""
+        self.slots = (Slots if self.backend.comm.size == 1 else RankSlots)(self.backend, room)
+        self.living = self.xp.zeros(self.slots.rows, bool)
+        self.outgoing = self._new_lists(self.cap)
+        self.incoming = None if self.directed else self.outgoing
+        # The ghosts that the graph had when it was last dealt, and the arcs that went since that was last considered.
+        self._dealt_ghosts = self._deleted = 0
 
     def _new_lists(self, cap: int | None) -> Any:
-        near = self.backend.tier(len(self._living), self.columns)
         if cap is None:
-            return near
-        far = self.backend.tier(len(self._living), self.columns, True, self.folder)
-        return PagedLists(self.backend, near, far, cap)
+            return self.backend.lists(self.slots.rows, self.columns)
+        return PagedLists(self.backend, *self.backend.tiers(self.slots.rows, self.columns, self.folder), cap)
+
+    def _rows(self, ids: Array) -> Array:
+        return self.xp.unique(*self.slots.to_owners(ids))
+
+    def _pieces(self, lists: Readable) -> Iterator[Batch]:
+        """In slots."""
+        totals, count = np.cumsum(self.backend.get(lists.degrees)), self.arcs // _PIECE + 1
+        cuts = totals.searchsorted(np.arange(1, count) * totals.max(initial=0) // count)
+        for first, last in pairwise([0, *cuts.tolist(), len(totals)]):
+            yield lists.arcs(self.xp.arange(first, last, dtype=VERTEX))
+
+    def _widen(self, room: int) -> None:
+        if self.backend.comm.size > 1:
+            self._deal(room)
+            return
+        living = self.backend.widened(self.living, room, False)
+        for lists in self.sides:
+            lists.extend(room)
+        self.slots.rows, self.living = room, living
+
+    def _shed_ghosts(self, deleted: int) -> None:
+        """A ghost outlives its arcs. Once enough deletions have paid for it, dealing again drops those."""
+        self._deleted += deleted
+        if self._deleted > self.arcs + self.ids:
+            self._deleted = 0
+            if self.backend.count(self.slots.ghosts > 2 * self._dealt_ghosts + self.slots.rows):
+                self._deal(self.slots.room)
+
+    def _deal(self, room: int) -> None:
+        """Share the graph out among the ranks anew. All slots change, so followed answers start afresh."""
+        ids, pieces = self.slots.ids(self.xp.flatnonzero(self.living)), self.pieces()
+        if self.cap:
+            self.outgoing.limit(0)
+        self.watchers.clear()
+        self._begin(room)
+        self.living[self._rows(ids)] = True
+        for arcs in pieces:
+            self.outgoing.apply(INSERT, self.slots.routed(arcs, adding=True), 0)
+        self._dealt_ghosts = self.slots.ghosts
 
 
 def as_depths(xp: Any, distances: Array) -> Array:
     return xp.where(distances == np.inf, -1, distances).astype(np.int32)
+
+
+def as_distances(xp: Any, depths: Array) -> Array:
+    return xp.where(depths < 0, np.inf, depths)

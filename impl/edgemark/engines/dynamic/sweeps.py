@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgemark.engines.dynamic.backend import BOTTOM_UP, DEPENDANTS, PULL, PUSH, Labels
+from edgemark.engines.dynamic.backend import BOTTOM_UP, DEPENDANTS, FARTHEST, PULL, PUSH, Labels
 from edgemark.engines.dynamic.blocks import Blocks, Mask, column_at, is_seen, list_of
 from edgemark.parallel.jit.intrinsics import compare_and_swap, prefetch
 from edgemark.parallel.jit.kernels import inlined, kernel, span
@@ -115,8 +115,8 @@ class Piles(NamedTuple):
 
 
 @kernel(allocates=False)
-def next_frontier(piles: Piles, labels: Labels, found: np.ndarray) -> int:
-    """Sort the vertices that were found into the piles, and return how many are near. 0 ends the search."""
+def sort_found(piles: Piles, labels: Labels, found: np.ndarray) -> int:
+    """Sort the vertices that were found into the piles, and return how many are near."""
     distances, near, far = labels.distances, 0, piles.far_count[0]
     for vertex in found:
         labels.marks[vertex] = 0
@@ -130,25 +130,38 @@ def next_frontier(piles: Piles, labels: Labels, found: np.ndarray) -> int:
                 far += 1
             # The low bit says that it is in the pile, and the other that it is still due.
             piles.is_far[vertex] = 3
-    if not near:
-        least, total, due = np.inf, 0.0, 0
-        for turn in range(far):
-            vertex = piles.far[turn]
-            if piles.is_far[vertex] == 3:
-                least, total, piles.far[due] = min(least, distances[vertex]), total + distances[vertex], vertex
-                due += 1
-            else:
-                piles.is_far[vertex] = 0
-        piles.horizon[0], far = least + piles.share * max(total / due - least, 0.0), 0
-        for turn in range(due):
-            vertex = piles.far[turn]
-            if distances[vertex] <= piles.horizon[0]:
-                piles.near[near], piles.is_far[vertex] = vertex, 0
-                near += 1
-            else:
-                piles.far[far] = vertex
-                far += 1
     piles.far_count[0] = far
+    return near
+
+
+@kernel(allocates=False)
+def next_horizon(piles: Piles, labels: Labels) -> float:
+    """Keep those in the far pile that are still due, and return a horizon for them: an endless one if there is none."""
+    distances, least, total, due = labels.distances, np.inf, 0.0, 0
+    for turn in range(piles.far_count[0]):
+        vertex = piles.far[turn]
+        if piles.is_far[vertex] == 3:
+            least, total, piles.far[due] = min(least, distances[vertex]), total + distances[vertex], vertex
+            due += 1
+        else:
+            piles.is_far[vertex] = 0
+    piles.far_count[0] = due
+    return min(least + piles.share * max(total / due - least, 0.0), FARTHEST) if due else np.inf
+
+
+@kernel(allocates=False)
+def move_horizon(piles: Piles, labels: Labels, horizon: float) -> int:
+    """Return how many vertices of the far pile have come near."""
+    near = far = 0
+    for turn in range(piles.far_count[0]):
+        vertex = piles.far[turn]
+        if labels.distances[vertex] <= horizon:
+            piles.near[near], piles.is_far[vertex] = vertex, 0
+            near += 1
+        else:
+            piles.far[far] = vertex
+            far += 1
+    piles.far_count[0], piles.horizon[0] = far, horizon
     return near
 
 
@@ -167,7 +180,9 @@ def run_ahead(
                 return near, tried
         tried += arcs
         count = _sweep_piece(PUSH, (blocks, mask, labels), 0.0, piles.near[:near], (np.int64(0), near), found, 0)
-        near = next_frontier(piles, labels, found[:count])
+        near = sort_found(piles, labels, found[:count])
+        if not near:
+            near = move_horizon(piles, labels, next_horizon(piles, labels))
     return 0, tried
 
 

@@ -23,6 +23,7 @@ class Tier:
     # The end of the last block that was ever claimed, and the words of those in use.
     top: int
     live: int
+    is_unsigned = False
 
     def __init__(self, vertices: int, columns: Columns) -> None:
         self.columns = columns

@@ -25,18 +25,15 @@ class InPlace(System):
     searched: Any
 
     def bfs(self, source: int) -> Answer:
-        return self._whole(self.searched.bfs(source))
+        return self.searched.bfs(source).view
 
     def sssp(self, source: int) -> Answer:
-        return self._whole(self.searched.sssp(source))
+        return self.searched.sssp(source).view
 
     def pagerank(self, iterations: int, damping: float, tolerance: float | None = None) -> Answer:
         if self.workload == "pagerank" and self.params.get("weights", "unit") != "unit":
             raise Declined("its PageRank ignores weights")
-        return self._whole(self.searched.pagerank(iterations, damping, tolerance))
-
-    def _whole(self, answer: np.ndarray) -> Answer:
-        return lambda: np.array_split(answer, self.comm.size)[self.comm.rank]
+        return self.searched.pagerank(iterations, damping, tolerance).view
 
 
 class Dynamic(InPlace):
@@ -51,7 +48,9 @@ class Dynamic(InPlace):
         from edgemark.engines.dynamic import DynamicGraph
 
         self.graph_class: Any = DynamicGraph
-        self.where: dict[str, Any] = self.placement | {name: self.settings.get(name) for name in _TIERS}
+        self.where: dict[str, Any] = (
+            self.placement | {"gather": False} | {name: self.settings.get(name) for name in _TIERS}
+        )
         if self.workload == "stream":
             self.stream = _Replay(self, graph).run
         elif "grown" in self.settings:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgemark.engines.dynamic.backend import Backend, Labels, Readable
+from edgemark.engines.dynamic.backend import FARTHEST, Backend, Labels, Readable
 from edgemark.engines.dynamic.blocks import Columns, Mask
 from edgemark.engines.dynamic.cuda import sweeps
 from edgemark.engines.dynamic.cuda.balance import launch_evenly
@@ -23,11 +23,14 @@ class CudaBackend(Backend):
     def get(self, array: Array) -> np.ndarray:
         return gpu.to_host(array)
 
-    def tier(self, vertices: int, columns: Columns, far: bool = False, folder: Path | None = None) -> DeviceLists:
-        return (PinnedLists if far else DeviceLists)(vertices, columns)
+    def lists(self, vertices: int, columns: Columns) -> DeviceLists:
+        return DeviceLists(vertices, columns)
+
+    def tiers(self, vertices: int, columns: Columns, folder: Path | None) -> tuple[DeviceLists, PinnedLists]:
+        return DeviceLists(vertices, columns), PinnedLists(vertices, columns)
 
     def frontier(self, lists: Readable, mask: Mask, labels: Labels, share: float) -> "_Frontier":
-        return _Frontier(labels, share)
+        return _Frontier(self, labels, share)
 
     def sweep(self, step: int, lists: Readable, mask: Mask, labels: Labels, vertices: Array, level: float) -> Array:
         found, count = xp.empty(len(labels.marks), VERTEX), xp.zeros(1, np.int32)
@@ -61,23 +64,24 @@ class CudaBackend(Backend):
 class _Frontier:
     tried = 0
 
-    def __init__(self, labels: Labels, share: float) -> None:
-        self.labels, self.share, self.horizon = labels, share, 0.0
+    def __init__(self, backend: Backend, labels: Labels, share: float) -> None:
+        self.backend, self.labels, self.share, self.horizon = backend, labels, share, 0.0
         self.far: list[Array] = []
 
     def advance(self, found: Array) -> tuple[Array, float]:
         distances = self.labels.distances
         if not self.labels.weighted:
-            return found, float(distances[found].max()) if len(found) else 0.0
+            return found, self.backend.least(distances[found].max() if len(found) else np.inf)
         near = self._sorted_out(found)
-        if not len(near):
+        if not self.backend.count(len(near)):
             # One that has come within the horizon since it was put aside has been tried.
-            pile, self.far = xp.unique(xp.concatenate(self.far)), []
+            pile, self.far, horizon = xp.unique(xp.concatenate(self.far)), [], np.inf
             if len(pile := pile[distances[pile] > self.horizon]):
-                # The midpoint stands in for the mean, whose rounding could differ between ranks' GPUs.
+                # The midpoint stands in for the mean, whose rounding could differ between runs.
                 least, most = float(distances[pile].min()), float(distances[pile].max())
-                self.horizon = least + self.share * (most - least) / 2
-                near = self._sorted_out(pile)
+                horizon = min(least + self.share * (most - least) / 2, FARTHEST)
+            self.horizon = self.backend.least(horizon)
+            near = self._sorted_out(pile)
         return near, self.horizon
 
     def _sorted_out(self, vertices: Array) -> Array:
