@@ -36,13 +36,14 @@ class View:
     weights: str | None = None
     merge: Literal["min", "max", "sum"] = "min"
     seed: int = 1
+    reverse: bool = False
 
     @property
     def name(self) -> str:
         """Equal for views that give the same graph."""
         merged = f"{self.weights}-{self.merge}"
         weights = {"random": f"random-{self.seed}", "unit": "unit", None: "plain"}.get(self.weights, merged)
-        return f"undirected-{weights}" if self.ignore_direction else weights
+        return f"undirected-{weights}" if self.ignore_direction else f"reversed-{weights}" if self.reverse else weights
 
 
 class _Buckets(NamedTuple):
@@ -61,11 +62,8 @@ def simple_graph(entries: Entries, view: View) -> Graph:
     listed = view.weights in ("file", "abs")
     if listed and entries.weights is None:
         raise InputError(f"weights={view.weights} needs a graph with weights; choose weights=unit or random")
-    columns = (
-        entries.sources,
-        entries.targets,
-        entries.weights if listed and entries.weights is not None else np.empty(0),
-    )
+    ends = (entries.targets, entries.sources) if view.reverse else (entries.sources, entries.targets)
+    columns = *ends, entries.weights if listed and entries.weights is not None else np.empty(0)
     buckets = _planned(columns, len(entries.ids), directed)
     spools, offsets = _bucketed(columns, buckets), np.zeros(len(entries.ids) + 1, np.int64)
 

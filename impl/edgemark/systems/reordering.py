@@ -7,6 +7,7 @@ import numpy as np
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph, frozen, reverse_arcs, transpose
 from edgemark.graph.ordering import cache_order
+from edgemark.graph.reversal import reversed_arcs
 from edgemark.parallel.partition import offsets_of
 from edgemark.systems.base import Answer, System
 
@@ -88,6 +89,8 @@ class Renumbering:
 
 def _incoming(graph: Graph) -> tuple[np.ndarray, ...]:
     arcs = graph.offsets, graph.targets, np.empty(0) if graph.weights is None else graph.weights
+    if stored := reversed_arcs(graph):
+        return tuple(map(frozen, (*stored, arcs[2])))
     return tuple(map(frozen, transpose(*arcs, graph.vertices) if graph.directed else arcs))
 
 

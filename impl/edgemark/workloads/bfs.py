@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from edgemark.common.parameters import Settings
 from edgemark.graph.csr import Graph
+from edgemark.graph.reversal import with_reversed_arcs
+from edgemark.graph.store import Store, open_view
+from edgemark.graph.views import View
 from edgemark.workloads.base import Query
 from edgemark.workloads.share import Share
 from edgemark.workloads.traversal import Traversal, least_offers
@@ -17,6 +21,12 @@ class BreadthFirstSearch(Traversal):
     graphalytics = "BFS"
     definition = "The number of hops from a source to every vertex, along the direction of the arcs."
     validation = "A certificate: every vertex is exactly one hop beyond the nearest vertex with an arc to it."
+
+    def graph_for(self, store: Store, params: Settings) -> Graph:
+        graph = super().graph_for(store, params)
+        if not graph.directed or graph.weights is not None:
+            return graph
+        return with_reversed_arcs(graph, open_view(store.view(View(reverse=True)).resolve()))
 
     def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:

@@ -22,7 +22,17 @@ if TYPE_CHECKING:
         workspace,
     )
     from edgemark.engines.pregel.program import Combiner, Program, ProgramError
-    from edgemark.engines.pregel.programs.graphalytics import BFS, CDLP, LCC, LEAST_ID, SSSP, UNREACHED, WCC, pagerank
+    from edgemark.engines.pregel.programs.graphalytics import (
+        BFS,
+        CDLP,
+        LCC,
+        LEAST_ID,
+        SSSP,
+        UNREACHED,
+        UNSIGNED_BFS,
+        WCC,
+        pagerank,
+    )
     from edgemark.engines.pregel.programs.hyperanf import hyperanf
     from edgemark.engines.pregel.programs.maxflow import MAXFLOW
     from edgemark.engines.pregel.schedules.exchange import Transport

@@ -125,7 +125,8 @@ class HostPregel:
         shard = self._shard(self.plan)
         lists = Adjacency.packed(*shard.reaching())
         if self.relaxation.origin is not None:
-            return Search(lists, shard.symmetric, self.plan.value, self.relaxation.stride, self.threads)
+            entering = Adjacency.packed(*shard.incoming()) if shard.has_incoming else None
+            return Search(lists, shard.symmetric, self.plan.value, self.relaxation.stride, self.threads, entering)
         return Components(lists, self.threads) if shard.symmetric else None
 
     def _shard(self, program: Program) -> Shard:

@@ -13,6 +13,7 @@ from edgemark.engines.pregel.program import Program
 from edgemark.engines.pregel.rows import NO_WEIGHTS, Rows, by_slot, chosen_rows, joined, sampled_weights, transposed
 from edgemark.graph.csr import MOST_VERTICES, Graph
 from edgemark.graph.pieces import release
+from edgemark.graph.reversal import reversed_arcs
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.fetch import Fetch
 from edgemark.parallel.mpi.ghosts import Ghosts
@@ -37,16 +38,20 @@ class Shard:
         if graph.directed and program.both_ways:
             reverse = self._reversed(self.outgoing)
             self.outgoing, self.real = joined(self.outgoing, reverse, program.edge is not None, threads)
+        # The arcs that enter the own vertices, where they are at hand.
+        self.entering = self.outgoing if self.symmetric else None
+        if not (self.symmetric or program.along) and (stored := reversed_arcs(graph)):
+            self.entering = Rows(stored[0][self.own.start : self.own.stop + 1], stored[1], NO_WEIGHTS).frozen()
         # Whether `incoming` is there without a transposition of its own.
-        self.has_incoming = self.symmetric or comm.size > 1
+        self.has_incoming = self.entering is not None or comm.size > 1
 
     @cached_property
     def _incoming_and_ghosts(self) -> tuple[Rows, np.ndarray]:
-        rows = self.outgoing if self.symmetric else self._reversed(self.outgoing)
+        rows = self.entering or self._reversed(self.outgoing)
         if self.comm.size == 1:
             return rows, rows.columns[:0]
         rows, ghosts = by_slot(rows, self.own, self.graph.vertices, self.threads)
-        release(self.graph.targets)
+        release(self.graph.targets, *self.graph.extras.values())
         _require_slots(max(self.comm.allgather(len(self.own) + len(ghosts))))
         return rows, ghosts
 

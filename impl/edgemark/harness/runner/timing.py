@@ -18,6 +18,7 @@ import numpy as np
 
 from edgemark.common.progress import FORWARD
 from edgemark.graph.csr import Graph
+from edgemark.graph.reversal import reversed_arcs
 from edgemark.harness.runner import memory
 from edgemark.harness.runner.clock import Clock
 from edgemark.harness.runner.handover import take_over
@@ -229,6 +230,8 @@ def _load(folder: Path, comm: Comm) -> Graph:
     own = [graph.offsets[first:last], graph.targets[arcs]]
     own += [] if graph.weights is None else [graph.weights[arcs]]
     own += [] if graph.vectors is None else [graph.vectors[first:last].ravel()]
+    if stored := reversed_arcs(graph):
+        own += [stored[0][first:last], stored[1][stored[0][first] : stored[0][last]]]
     for array in own:
         array[:: resource.getpagesize() // array.itemsize].sum()
     return graph

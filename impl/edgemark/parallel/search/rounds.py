@@ -1,8 +1,8 @@
 """Distances from some sources, on the graph's own arrays and one array of values.
 
-A round takes the lowest bucket of every thread. Without weights that is a level, and a large one of a symmetric graph
-is pulled (Beamer, Asanović and Patterson, SC 2012). With weights it is a band of distances (Meyer and Sanders, 2003),
-and a thread goes straight on with the few that it puts back into it (bucket fusion: Zhang et al., CGO 2020).
+A round takes the lowest bucket of every thread. Without weights that is a level, and a large one is pulled if the
+entering arcs are at hand (Beamer, Asanović and Patterson, SC 2012). With weights it is a band of distances (Meyer and
+Sanders, 2003), and a thread goes straight on with the few that it puts back (bucket fusion: Zhang et al., CGO 2020).
 
 A dense symmetric graph has most of its arcs at vertices that are near each other. While those are settled, offers
 above a ceiling are dropped, and the vertices left over then pull (after Chakaravarthy et al., IPDPS 2014).
@@ -20,7 +20,7 @@ from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.pool import LINE, ThreadPool, claim, finish, is_shared, next_job, post
 from edgemark.parallel.search.adjacency import Adjacency, degree, note_ends
 from edgemark.parallel.search.buckets import BATCH, BEYOND, BUCKETS, Worker, entries_of, file, push
-from edgemark.parallel.search.wide import collect, file_reached, mark, pull_above, pull_level, survey
+from edgemark.parallel.search.wide import collect, cost_of_pull, file_reached, mark, pull_above, pull_level, survey
 
 # Jobs. A level takes PUSH; or MARK and COLLECT; or SURVEY and PULL. REFILE empties the last bucket into the rest.
 # PULL, or else REOPEN, makes up for the offers that a ceiling has dropped.
@@ -34,7 +34,8 @@ _WORDS = 128
 _WORTH_SHARING, _WORTH_BALANCING = 128, 8192
 # A graph with fewer arcs is searched before another thread has woken up.
 _THREADED_ARCS = 150_000
-# A pull stops at a vertex's first arc from the level, and reads about this share of the arcs that are left.
+# A pull stops at a vertex's first arc from the level, and reads at best about this share of the arcs that are left.
+# In a web graph it reads most of them.
 _EARLY_EXIT = 1 / 16
 _SAMPLED = 256
 # A ceiling is set once this share of the arcs is read. It pays if it lets at most that share of them through.
@@ -54,26 +55,36 @@ class _Search(NamedTuple):
     settled: np.ndarray
     # As `note_ends` leaves them. The first search that pulls a level fills them in.
     ends: np.ndarray
+    entering: Adjacency
     sources: np.ndarray
 
 
 class Search:
-    def __init__(self, lists: Adjacency, symmetric: bool, kind: np.dtype, stride: float | None, threads: int) -> None:
-        """An arc adds `stride` to a value of the type `kind`, or its weight if that is None. No weight is negative."""
+    def __init__(
+        self,
+        lists: Adjacency,
+        symmetric: bool,
+        kind: np.dtype,
+        stride: float | None,
+        threads: int,
+        entering: Adjacency | None = None,
+    ) -> None:
+        """An arc adds `stride` to a value of the type `kind`, or its weight if that is None. No weight is negative.
+
+        `entering` has a directed graph's arcs reversed.
+        """
+        self.entering, may_pull = entering or lists, symmetric or entering is not None
         threads = threads if lists.arcs >= _THREADED_ARCS else 1
         self.lists, self.pool, self.kind, self.kernel = lists, ThreadPool(threads), kind, _compile(stride is None)
         state, entry = _types(kind)
         self.blank = blank = np.zeros(1, state)
-        blank["stride"], blank["symmetric"], blank["fresh_arcs"] = stride or 0, symmetric, lists.arcs
+        blank["stride"], blank["may_pull"], blank["fresh_arcs"] = stride or 0, may_pull, lists.arcs
         if stride is None:
             width, light = _band_width_and_light(lists)
-            blank["per_width"], blank["most_per_width"], blank["light"] = (
-                1 / width,
-                1 / width,
-                light if symmetric else 0,
-            )
+            blank["per_width"] = blank["most_per_width"] = 1 / width
+            blank["light"] = light if symmetric else 0
         words = 0 if stride is None else -(-lists.vertices // 64)
-        self.settled, self.ends = np.empty(words, np.uint64), np.empty((64 * words if symmetric else 0, 2), np.uint32)
+        self.settled, self.ends = np.empty(words, np.uint64), np.empty((64 * words if may_pull else 0, 2), np.uint32)
         self.taken = np.zeros((threads, 3), np.int64)
         self.workers = Worker(
             buckets=np.zeros((threads, BUCKETS + LINE, 3), np.int64),
@@ -90,7 +101,9 @@ class Search:
         state, values = self.blank.copy(), np.empty(self.lists.vertices, self.kind)
         state["level"], state["base"], state["unreached"] = origin, origin, unreached
         self.workers.buckets[:, :, USED] = self.workers.marks[:] = self.settled[:] = 0
-        search = _Search(self.pool.jobs, state, self.workers, self.taken, self.settled, self.ends, sources)
+        search = _Search(
+            self.pool.jobs, state, self.workers, self.taken, self.settled, self.ends, self.entering, sources
+        )
         with self.pool.running(lambda thread: self.kernel(search, self.lists, values, thread)):
             self.kernel(search, self.lists, values, 0)
         self.blank["has_ends"] = state["has_ends"]
@@ -103,7 +116,7 @@ def _types(kind: np.dtype) -> tuple[np.dtype, np.dtype]:
     state: dict[str, Any] = dict.fromkeys(["bucket", "rounds", "work", "work_before", "fresh_arcs"], np.int64)
     state |= dict.fromkeys(["base", "per_width", "most_per_width", "light"], np.float64)
     state |= dict.fromkeys(["level", "stride", "unreached", "ceiling"], kind)
-    state |= dict.fromkeys(["symmetric", "has_ends", "pruning"], np.bool_)
+    state |= dict.fromkeys(["may_pull", "has_ends", "pruning"], np.bool_)
     return np.dtype(list(state.items()), align=True), np.dtype([("value", kind), ("vertex", np.uint32)])
 
 
@@ -179,7 +192,7 @@ def _post(search: _Search, job: int, entries: int, arcs: int) -> int:
 
 
 @inlined
-def _next_level(search: _Search, lists: Adjacency) -> int:
+def _next_level(search: _Search, lists: Adjacency, values: np.ndarray) -> int:
     state, tallies, arcs = search.state[0], search.workers.tally, 0
     for thread in range(len(tallies)):
         arcs, tallies[thread, 0].arcs = arcs + tallies[thread, 0].arcs, 0
@@ -187,7 +200,8 @@ def _next_level(search: _Search, lists: Adjacency) -> int:
     if not arcs:
         return _FINISHED
     state.level, state.rounds, state.fresh_arcs = state.level + state.stride, state.rounds + 1, state.fresh_arcs - arcs
-    if state.symmetric and arcs > _EARLY_EXIT * state.fresh_arcs + lists.vertices / 4:
+    is_large = state.may_pull and arcs > _EARLY_EXIT * state.fresh_arcs + lists.vertices / 4
+    if is_large and (arcs > state.fresh_arcs or cost_of_pull(search.entering, values, state.level) < arcs):
         return post(search.jobs, _SURVEY, len(search.settled), _WORDS, True)
     return _post(search, _MARK if 16 * arcs > lists.vertices * len(tallies) else _PUSH, entries, arcs)
 
@@ -201,7 +215,7 @@ def _lift_ceiling(search: _Search, lists: Adjacency) -> int:
 
 
 @inlined
-def _next_band(search: _Search, lists: Adjacency) -> int:
+def _next_band(search: _Search, lists: Adjacency, _: np.ndarray) -> int:
     state, tallies, least = search.state[0], search.workers.tally, np.inf
     while state.bucket < BEYOND:
         start = state.base + state.bucket / state.per_width
@@ -247,11 +261,11 @@ def _work_on_level(
         elif job == _SURVEY:
             survey(values, search.settled, low, high, state)
             if not state.has_ends:
-                note_ends(lists, search.ends, 64 * low, min(64 * high, len(values)))
+                note_ends(search.entering, search.ends, 64 * low, min(64 * high, len(values)))
         elif job == _PULL:
             for first in range(low, high, BATCH // 64):
                 words = first, min(first + BATCH // 64, high)
-                pull_level(lists, values, search.settled, search.ends, words, worker, state)
+                pull_level(search.entering, values, search.settled, search.ends, words, worker, state)
         elif job == _COLLECT:
             collect(search.workers.marks, search.settled, values, low, high, worker, state)
         else:
@@ -319,7 +333,7 @@ def _compile(weighted: bool) -> Kernel:
                 tallies[0, 0].arcs += degree(lists, source)
         for thread in range(len(tallies)):
             state.work, tallies[thread, 0].read = state.work + tallies[thread, 0].read, 0
-        return next_round(search, lists)
+        return next_round(search, lists, values)
 
     def thread_main(search: _Search, lists: Adjacency, values: np.ndarray, thread: int) -> None:
         job = _NONE

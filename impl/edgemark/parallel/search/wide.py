@@ -10,6 +10,8 @@ from edgemark.parallel.jit.kernels import inlined, span
 from edgemark.parallel.search.adjacency import AHEAD, Adjacency, degree, extent, weight_shift
 from edgemark.parallel.search.buckets import Worker, file, lowered, prefetch_list
 
+_PROBED = 64
+
 
 @inlined
 def mark(lists: Adjacency, values: np.ndarray, level: np.ndarray, worker: Worker) -> None:
@@ -49,6 +51,19 @@ def survey(values: np.ndarray, settled: np.ndarray, low: int, high: int, state: 
         for place in span(0, len(own)):
             unsettled |= np.uint64(state.level < own[place]) << place
         settled[word] = ~unsettled
+
+
+@inlined
+def cost_of_pull(lists: Adjacency, values: np.ndarray, level: Any) -> int:
+    """About how many arcs it would read, from a sample of the vertices."""
+    stride, read = lists.vertices // _PROBED | 1, 0
+    for vertex in range(stride // 2, lists.vertices, stride):
+        start, stop = extent(lists.heads, np.uint64(vertex))
+        for arc in span(start, stop if level < values[vertex] else start):
+            read += 1
+            if values[lists.targets[arc]] < level:
+                break
+    return read * stride
 
 
 @inlined

@@ -6,6 +6,7 @@ import numpy as np
 
 from edgemark.common.parameters import Parameter
 from edgemark.graph.csr import Graph
+from edgemark.graph.reversal import reversed_arcs
 from edgemark.systems.base import PRECISION, Answer
 from edgemark.systems.reordering import Reordering, with_reorder
 from edgemark.systems.replay import Replay, Updates
@@ -44,16 +45,7 @@ class GraphBLAS(Reordering):
         kinds = {"pagerank": f"float{self.settings.get('precision')}", "bfs": "bool", "wcc": "int32"}
         kind = (kinds | {"sssp": "float64", "spmm": "float32"}).get(self.workload, "int64")
         values = np.ones(1, kind) if graph.weights is None else graph.weights.astype(kind)
-        self.matrix = graphblas.Matrix.ss.import_csr(
-            nrows=graph.vertices,
-            ncols=graph.vertices,
-            indptr=graph.offsets.astype(np.uint64),
-            col_indices=graph.targets.astype(np.uint64),
-            values=values,
-            is_iso=graph.weights is None,
-            sorted_cols=True,
-            take_ownership=True,
-        )
+        self.matrix = self._imported(graph.offsets, graph.targets, values, graph.weights is None)
         if self.workload == "spmm":
             self.dense = graphblas.Matrix.ss.import_fullr(np.array(graph.extras["dense"]), take_ownership=True)
             return
@@ -63,10 +55,25 @@ class GraphBLAS(Reordering):
             self.matrix = (self.matrix.ewise_add(self.matrix.T).new() if graph.directed else self.matrix).wait()
             return
         pulls = graph.directed and self.workload != "sssp"
-        self.transpose = (self.matrix.T.new() if pulls else self.matrix).wait()
+        if stored := reversed_arcs(graph):
+            self.transpose = self._imported(stored[0], stored[1], np.ones(1, kind), is_iso=True)
+        else:
+            self.transpose = (self.matrix.T.new() if pulls else self.matrix).wait()
         self.degrees = graph.degrees()
         if self.workload == "sssp" and graph.weights is not None and graph.arcs:
             self.band = self.settings["delta"] * graph.weights.mean() * np.count_nonzero(self.degrees) / graph.arcs
+
+    def _imported(self, offsets: np.ndarray, targets: np.ndarray, values: np.ndarray, is_iso: bool) -> Any:
+        return self.library.Matrix.ss.import_csr(
+            nrows=self.vertices,
+            ncols=self.vertices,
+            indptr=offsets.astype(np.uint64),
+            col_indices=targets.astype(np.uint64),
+            values=values,
+            is_iso=is_iso,
+            sorted_cols=True,
+            take_ownership=True,
+        )
 
     def pagerank(self, iterations: int, damping: float, tolerance: float = 0) -> Answer:
         gb, real = self.library, f"float{self.settings.get('precision', 64)}"

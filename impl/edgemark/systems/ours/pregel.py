@@ -106,8 +106,8 @@ class PregelSystem(VertexSystem):
     def program(self) -> Program:
         if self.workload == "pagerank":
             return pregel.pagerank(follows_weights(self.params), "tolerance" in self.params)
-        if self.workload == "wcc" and self.has_shortcuts():
-            return pregel.LEAST_ID
+        if self.workload in ("bfs", "wcc") and self.has_shortcuts():
+            return pregel.UNSIGNED_BFS if self.workload == "bfs" else pregel.LEAST_ID
         return pregel.hyperanf(self.params["bits"]) if "bits" in self.params else super().program()
 
     def has_shortcuts(self) -> bool:
@@ -134,7 +134,10 @@ class PregelSystem(VertexSystem):
         return lambda: np.array_split(np.concatenate(comm.allgather(answer()))[places], comm.size)[comm.rank]
 
     def bfs(self, source: int) -> Answer:
-        return partial(self.supersteps([source]).values, replacing=(pregel.UNREACHED, -1))
+        result = self.supersteps([source])
+        if self.engine.program is pregel.UNSIGNED_BFS:
+            return partial(result.values().view, np.int32)
+        return partial(result.values, replacing=(pregel.UNREACHED, -1))
 
     def hyperanf(self, bits: int, seed: int) -> Answer:
         gains = np.trim_zeros(np.ravel(self.supersteps(seed=seed).log), "b")

@@ -98,6 +98,8 @@ def _count_hops(vertex: Vertex, hops: int, step: Step) -> None:
 
 # BFS and SSSP start with only the source awake.
 BFS = Program(_count_hops, value=np.int32, message=np.int32, combiner=Combiner.MIN, initial=UNREACHED, monotone=True)
+# Read as signed, its values have -1 for the unreached, with no pass over them.
+UNSIGNED_BFS = Program(_count_hops, np.uint32, np.uint32, Combiner.MIN, initial=2**32 - 1, monotone=True)
 
 
 def _shorten(vertex: Vertex, distance: float, step: Step) -> None:
