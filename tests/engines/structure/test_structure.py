@@ -36,6 +36,8 @@ def problems(seeds):
     ]
     for graph in undirected:
         yield from ((workload, graph, {}) for workload in ("triangles", "kcore"))
+    # Its rows are long enough for bands, and its vertices fill several blocks. It comes once for each count of threads.
+    yield from [("kcore", simple_graph(rmat(13), View()), {})] * 3
     for graph in *undirected, *(random_graph(seed, True) for seed in seeds):
         hub = int(graph.degrees().argmax())
         for sources in [hub], list(range(min(graph.vertices, 37))):
