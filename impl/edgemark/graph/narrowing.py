@@ -3,13 +3,15 @@
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.parallel.threads import spans
+from edgemark.parallel.threads import in_threads, spans
 
 DISTANCES = ("euclidean", "cosine", "inner-product")
 _SAMPLE, _VALUES_AT_ONCE = 127, 2**18
 
 
-def narrowed(vectors: np.ndarray, distance: str = "euclidean", rows: slice = slice(None)) -> np.ndarray:
+def narrowed(
+    vectors: np.ndarray, distance: str = "euclidean", rows: slice = slice(None), threads: int = 1
+) -> np.ndarray:
     """For cosine they get unit length, so that Euclidean distance ranks them alike.
 
     Distances are then kept by any shift, so a coordinate that lies far from 0 for its spread is centred first. Its
@@ -29,8 +31,11 @@ def narrowed(vectors: np.ndarray, distance: str = "euclidean", rows: slice = sli
     low, middle, high = (sample[len(sample) * quarters // 4] for quarters in (1, 2, 3))
     origin = np.where(np.abs(middle) > 2 * (high - low), middle, 0)
     narrow = np.empty(chosen.shape, np.float32)
-    for some in spans(len(chosen), _VALUES_AT_ONCE // vectors.shape[1] + 1):
+
+    def shift(some: slice) -> None:
         np.subtract(widened(chosen[some]), origin, out=narrow[some], casting="same_kind")
+
+    list(in_threads(shift, spans(len(chosen), _VALUES_AT_ONCE // vectors.shape[1] + 1), threads))
     return narrow
 
 

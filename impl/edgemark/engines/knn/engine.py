@@ -13,8 +13,9 @@ import scipy.linalg.cython_blas  # noqa: F401 (the BLAS that kernels call, loade
 from threadpoolctl import ThreadpoolController
 
 from edgemark.common.errors import InputError
-from edgemark.engines.knn.groups import compare, neighbourhoods
-from edgemark.engines.knn.lists import Lists, empty_lists, newly_listed
+from edgemark.engines.knn.groups import compare
+from edgemark.engines.knn.lists import Lists, empty_lists
+from edgemark.engines.knn.neighbourhoods import neighbourhoods
 from edgemark.engines.knn.points import Points
 from edgemark.engines.knn.products import largest_products
 from edgemark.engines.knn.recall import RecallEstimator
@@ -92,8 +93,7 @@ class NeighbourSearch:
                 return
             before, reached = -np.inf, estimator.recall(lists)
             while reached < recall and 1 - reached < (1 - _STALLED) * (1 - before):
-                new, explored = newly_listed(lists.ids, explored), lists.ids.copy()
-                compare(points, lists, neighbourhoods(points, lists, new))
+                compare(points, lists, neighbourhoods(points, lists.ids, explored))
                 before, reached = reached, estimator.recall(lists)
             if reached >= recall or leaf_size >= _LARGEST_LEAF:
                 return

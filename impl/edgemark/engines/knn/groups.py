@@ -17,22 +17,20 @@ from edgemark.engines.knn.lists import (
     take_offers,
 )
 from edgemark.engines.knn.points import Points
-from edgemark.graph.ordering import breadth_first
 from edgemark.parallel.jit.intrinsics import prefetch
 from edgemark.parallel.jit.kernels import inlined, kernel, span
-from edgemark.parallel.partition import balanced_bounds, balanced_spans
-from edgemark.parallel.threads import in_threads
+from edgemark.parallel.partition import balanced_bounds
+from edgemark.parallel.pool import ThreadPool, claim
 
 _ROWS_AT_ONCE = 128
-# What a member or an arc needs starts loading this many turns before its own.
+# For each thread, so that none waits long for the last.
+_PIECES = 256
+# What a member needs starts loading this many turns before its own.
 _AHEAD = 12
 # Up to this size, a call to BLAS costs more than the products themselves.
 _SMALL_GROUP = 64
 # A rank fetches about as many points at a time as it owns, or this many.
 _FETCHED = 2**18
-# The farther entries of a young list lead anywhere, so the order of work follows only this many.
-_FOLLOWED = 4
-_ARC = np.dtype([("point", np.int32), ("other", np.int32), ("new", np.bool_)])
 
 
 class Groups(NamedTuple):
@@ -46,7 +44,7 @@ class Groups(NamedTuple):
 def compare(points: Points, lists: Lists, groups: Groups) -> None:
     """Collective. Offer the members of each of this rank's groups to each other."""
     if points.comm.size == 1:
-        _in_threads(points.vectors, points.ids, lists, groups, points.threads)
+        _in_threads(points.vectors, points.ids, lists, groups, points.pool)
         return
     turns = max(points.comm.allgather(len(groups.members) // max(len(points.ids), _FETCHED) + 1))
     for low, high in pairwise(balanced_bounds(groups.offsets, turns)):
@@ -56,7 +54,7 @@ def compare(points: Points, lists: Lists, groups: Groups) -> None:
         copies = lists_of(fetched(lists.ids), fetched(lists.distances))
         before = copies.ids.copy()
         local = Groups(offsets - offsets[0], rows.astype(np.int32), groups.fresh[low:high])
-        _in_threads(fetched(points.vectors), ids, copies, local, points.threads)
+        _in_threads(fetched(points.vectors), ids, copies, local, points.pool)
         gained = newly_listed(copies.ids, before)
         offers = np.empty(np.count_nonzero(gained), OFFER)
         offers["point"] = np.repeat(ids, gained.sum(axis=1))
@@ -65,19 +63,35 @@ def compare(points: Points, lists: Lists, groups: Groups) -> None:
         points.comm.counters["rounds"] += 1
 
 
-def _in_threads(vectors: np.ndarray, ids: np.ndarray, lists: Lists, groups: Groups, threads: int) -> None:
-    largest = np.diff(groups.offsets).max(initial=0)
+def _in_threads(vectors: np.ndarray, ids: np.ndarray, lists: Lists, groups: Groups, pool: ThreadPool) -> None:
+    largest, count = np.diff(groups.offsets).max(initial=0), len(groups.fresh)
 
-    def work(part: slice) -> None:
+    def work(jobs: np.ndarray, thread: int) -> None:
         shapes = (largest, vectors.shape[1]), largest, largest, _ROWS_AT_ONCE * largest
         scratch = *(np.empty(shape, np.float32) for shape in shapes), np.empty(largest + 1, np.uint32)
-        _compare(vectors, ids, lists, groups, part.start, part.stop, scratch)
+        _compare_claimed(vectors, ids, lists, groups, scratch, jobs, thread)
 
-    # The empty part loads the kernel even on a rank that has no group.
-    list(in_threads(work, [slice(0, 0), *balanced_spans(groups.offsets, 16 * threads)], threads))
+    pool.loop(work, count, count // (_PIECES * pool.threads) + 1)
 
 
 @kernel(allocates=False)
+def _compare_claimed(
+    vectors: np.ndarray,
+    ids: np.ndarray,
+    lists: Lists,
+    groups: Groups,
+    scratch: tuple[np.ndarray, ...],
+    jobs: np.ndarray,
+    thread: int,
+) -> None:
+    while True:
+        low, high = claim(jobs, thread)
+        if low == high:
+            return
+        _compare(vectors, ids, lists, groups, low, high, scratch)
+
+
+@inlined
 def _compare(
     vectors: np.ndarray,
     ids: np.ndarray,
@@ -170,56 +184,3 @@ def _offer_near(
             if back:
                 offer(lists, other, ids[one], distance)
                 worst[j] = lists.distances[other, -1]
-
-
-def neighbourhoods(points: Points, lists: Lists, new: np.ndarray) -> Groups:
-    """Collective. For each own point: those that it lists and those that list it, new ones first."""
-    arcs = np.empty(lists.ids.size, _ARC)
-    arcs["point"], arcs["new"] = lists.ids.ravel(), new.ravel()
-    arcs["other"] = np.repeat(points.ids, lists.ids.shape[1])
-    count, length = lists.ids.shape
-    # A row has how many list its point, how many of those are new, and who they are.
-    reverse = np.zeros((count, 2 + length), np.int32)
-    _reverse_neighbours(lists.ids, points.send_to_owners(arcs), points.first, reverse)
-    groups = Groups(
-        np.zeros(count + 1, np.int64), np.empty(2 * lists.ids.size + 1, np.int32), np.empty(count, np.int64)
-    )
-    # In this order, one neighbourhood leaves much of the next in the cache.
-    nearest = lists.ids[:, :_FOLLOWED]
-    order = breadth_first(np.arange(count + 1) * nearest.shape[1], nearest.ravel(), points.first, count, None)
-    _gather(lists.ids, new, reverse, order, groups)
-    return groups._replace(members=groups.members[: groups.offsets[-1]])
-
-
-@kernel(allocates=False)
-def _reverse_neighbours(ids: np.ndarray, arcs: np.ndarray, first: int, reverse: np.ndarray) -> None:
-    """A hub keeps as many of those that list it as it lists itself, new ones before old."""
-    for wanted in True, False:
-        for i in range(len(arcs)):
-            later, row = arcs[min(i + _AHEAD, len(arcs) - 1)].point - first, arcs[i].point - first
-            prefetch(ids[later], 0)
-            prefetch(reverse[later], 0)
-            own = reverse[row]
-            if arcs[i].new == wanted and own[0] < ids.shape[1]:
-                own[2 + own[0]], unlisted = arcs[i].other, not is_listed(ids, row, arcs[i].other)
-                own[0], own[1] = own[0] + unlisted, own[1] + (unlisted & wanted)
-
-
-@kernel(allocates=False)
-def _gather(ids: np.ndarray, new: np.ndarray, reverse: np.ndarray, order: np.ndarray, groups: Groups) -> None:
-    members, end = groups.members, 0
-    for group, row in enumerate(order):
-        later, own = order[min(group + _AHEAD, len(order) - 1)], reverse[row]
-        prefetch(ids[later], 0)
-        prefetch(new[later], 0)
-        prefetch(reverse[later], 0)
-        for wanted in True, False:
-            for place in span(0, ids.shape[1]):
-                members[end], end = ids[row, place], end + (new[row, place] == wanted)
-            for place in range(0, own[1]) if wanted else range(own[1], own[0]):
-                members[end], end = own[2 + place], end + 1
-            if wanted:
-                groups.fresh[group] = end - groups.offsets[group]
-                if not groups.fresh[group]:
-                    break
-        groups.offsets[group + 1] = end
