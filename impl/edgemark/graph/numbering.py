@@ -35,7 +35,7 @@ def number_vertices(*columns: np.ndarray) -> list[np.ndarray]:
         return [ids, *(transformed(lambda piece: look_up(piece).astype(width, copy=False), c) for c in columns)]
 
     if count and kind.kind in "iu":
-        ends = [int(end) for piece in each_piece() for end in (piece.min(), piece.max())]
+        ends = [int(end) for both in in_threads(lambda piece: (piece.min(), piece.max()), each_piece()) for end in both]
         # Dense enough for a table, which needs no sort. Large inputs have no room for one that is mostly empty.
         if min(ends) >= 0 and max(ends) < (min(4 * count, _LONGEST_TABLE) if is_large(count) else 4 * count):
             present = np.zeros(max(ends) + 1, bool)

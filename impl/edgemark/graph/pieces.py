@@ -15,7 +15,7 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.graph.csr import Graph
 from edgemark.parallel.partition import balanced_spans
-from edgemark.parallel.threads import spans
+from edgemark.parallel.threads import in_threads, spans
 
 # In items: what is worked on at once, and the most that an array has before it goes to disk. No result depends on them.
 PIECE, LARGE = 2**22, 2**25
@@ -101,7 +101,7 @@ class Spool:
         held, path, count = self._held, self._path, self._count
         self._held, self._path, self._count = [], None, 0
         if path is None:
-            return held[0] if len(held) == 1 else np.concatenate(held)
+            return held[0] if len(held) == 1 else _concatenated(held, count)
         with path.open("r+b") as file:
             self._write_header(file, count)
         mapped = np.load(path, mmap_mode="r")
@@ -122,6 +122,15 @@ class Spool:
         assert self._like is not None
         header = np.lib.format.header_data_from_array_1_0(self._like) | {"shape": (count, *self._like.shape[1:])}
         np.lib.format.write_array_header_1_0(file, header)
+
+
+def _concatenated(arrays: list[np.ndarray], count: int) -> np.ndarray:
+    if count <= PIECE:
+        return np.concatenate(arrays)
+    whole = np.empty((count, *arrays[0].shape[1:]), arrays[0].dtype)
+    places = np.split(whole, np.cumsum([len(array) for array in arrays[:-1]]))
+    list(in_threads(lambda part: np.copyto(places[part], arrays[part]), range(len(arrays))))
+    return whole
 
 
 def common_type(*arrays: np.ndarray) -> np.dtype:
@@ -157,11 +166,11 @@ def transformed(change: Callable[..., np.ndarray], *columns: np.ndarray) -> np.n
     return stacked(change(*piece) for piece in pieces(*columns))
 
 
-def save(path: Path, array: np.ndarray) -> None:
-    """As np.save. A spool's file only gets a second name."""
+def save(path: Path, array: np.ndarray, scratch: Path | None) -> None:
+    """As np.save. A spool's file in the folder `scratch` only gets a second name."""
     mapped = _mapping(array)
     whole = mapped is not None and mapped.__array_interface__ == array.__array_interface__
-    if whole and (file := Path(getattr(mapped, "filename", ""))).parent == scratch_folder():
+    if whole and (file := Path(getattr(mapped, "filename", ""))).parent == scratch:
         with suppress(OSError):
             return path.hardlink_to(file)
     return np.save(path, array)

@@ -24,7 +24,7 @@ from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
 from edgemark.graph.derived import checksum, stand_in, writable
 from edgemark.graph.entries import SPLITS, Entries
-from edgemark.graph.pieces import pieces, save, spilling
+from edgemark.graph.pieces import pieces, save, scratch_folder, spilling
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.threads import in_threads
 
@@ -32,6 +32,7 @@ FORMAT = 1
 # Raised whenever a file may be read as another graph than before, so that stores are built again.
 READER = 2
 Header = dict[str, Any]
+Arrays = dict[str, np.ndarray]
 
 
 class DamagedStore(InputError):
@@ -56,8 +57,8 @@ class Store:
         summary = _summary(entries, graph)
         _remove_drafts(folder)
         with atomically(folder) as draft:
-            _save(draft, {"origin": origin, "reader": READER, "summary": summary}, arrays)
-            _save_view(draft / "views" / View().name, graph)
+            header = {"origin": origin, "reader": READER, "summary": summary}
+            _save({draft: (header, arrays), draft / "views" / View().name: _contents(graph)})
             if check:
                 check(cls.open(draft))
         return cls.open(folder)
@@ -103,7 +104,7 @@ class Store:
                     spilling(home / "scratch"),
                     atomically(folder) as draft,
                 ):
-                    _save_view(draft, simple_graph(self.entries(), view))
+                    _save({draft: _contents(simple_graph(self.entries(), view))})
         return folder
 
     def _linked(self) -> Path:
@@ -167,7 +168,7 @@ def _count(holds: Callable[..., np.ndarray], *columns: np.ndarray) -> int:
     return sum(int(np.count_nonzero(holds(*piece))) for piece in pieces(*columns))
 
 
-def _fingerprint(arrays: dict[str, np.ndarray], directed: bool) -> str:
+def _fingerprint(arrays: Arrays, directed: bool) -> str:
     def hashed(array: np.ndarray) -> str:
         state = sha256()
         for (piece,) in pieces(array):
@@ -177,17 +178,26 @@ def _fingerprint(arrays: dict[str, np.ndarray], directed: bool) -> str:
     return digest(directed, dict(zip(arrays, in_threads(hashed, arrays.values()), strict=True)))
 
 
-def _save_view(folder: Path, graph: Graph) -> None:
+def _contents(graph: Graph) -> tuple[Header, Arrays]:
     weights = {} if graph.weights is None else {"weights": graph.weights}
-    _save(folder, {"directed": graph.directed}, {"offsets": graph.offsets, "targets": graph.targets, **weights})
+    return {"directed": graph.directed}, {"offsets": graph.offsets, "targets": graph.targets, **weights}
 
 
-def _save(folder: Path, header: Header, arrays: dict[str, np.ndarray]) -> None:
-    folder.mkdir(parents=True)
-    for name, array in arrays.items():
-        save(folder / f"{name}.npy", array)
-    header = {"format": FORMAT, **header, "arrays": _checksums(folder, list(arrays))}
-    write_json(folder / "header.json", header | {"digest": digest(header)})
+def _save(folders: dict[Path, tuple[Header, Arrays]]) -> None:
+    """One file takes one thread, so all are written side by side, the largest first."""
+    files = {folder / f"{name}.npy": array for folder, (_, arrays) in folders.items() for name, array in arrays.items()}
+    paths, scratch = sorted(files, key=lambda path: -files[path].nbytes), scratch_folder()
+
+    def write(path: Path) -> int:
+        save(path, files[path], scratch)
+        return checksum(path)
+
+    for folder in folders:
+        folder.mkdir(parents=True)
+    checksums = dict(zip(paths, in_threads(write, paths), strict=True))
+    for folder, (header, arrays) in folders.items():
+        header = {"format": FORMAT, **header, "arrays": {name: checksums[folder / f"{name}.npy"] for name in arrays}}
+        write_json(folder / "header.json", header | {"digest": digest(header)})
 
 
 def _checksums(folder: Path, names: list[str]) -> dict[str, int]:
