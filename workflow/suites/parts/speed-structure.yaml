@@ -4,11 +4,9 @@ rounds: [1, 3]
 repeats: 1
 timeout: 600
 experiments:
-  - {workloads: triangles, datasets: &real [USA-road-d.NY, FLA, cnr-2000, ego-Twitter], systems: [structure, gap]}
+  - {workloads: triangles, datasets: &real [USA-road-d.NY, FLA, cnr-2000, ego-Twitter], systems: [structure, gap, graphblas, networkit]}
   - {workloads: kcore, datasets: *real, systems: [structure, networkit, igraph]}
   - {workloads: communities, datasets: *real, systems: [structure, networkit, igraph], set: {weights: unit}}
-  # These are far behind GAP, so one round shows it.
-  - {workloads: triangles, datasets: *real, systems: [graphblas, networkit], rounds: 1}
 targets:
   - title: Against the fastest rival, in the mean
     measure: against-libraries
