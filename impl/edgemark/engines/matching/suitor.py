@@ -34,9 +34,18 @@ def suitor(block: Block, pool: ThreadPool) -> np.ndarray:
     offers = no_offers(block, vertices)
     pool.loop(partial(_propose_all, block, offers, np.empty((pool.threads, 2, PIECE), np.uint64)), vertices, PIECE)
     mates = np.empty(vertices, VERTEX)
-    np.bitwise_and(offers.best, SUITOR, out=mates, casting="unsafe")
-    mates -= 1
+    pool.loop(partial(_name_suitors, offers.best, mates), vertices, 32 * PIECE)
     return mates
+
+
+@kernel(allocates=False)
+def _name_suitors(offers: np.ndarray, mates: np.ndarray, jobs: np.ndarray, thread: int) -> None:
+    while True:
+        first, stop = claim(jobs, thread)
+        if first == stop:
+            return
+        for vertex in span(first, stop):
+            mates[vertex] = (offers[vertex] & SUITOR) - 1
 
 
 @kernel(allocates=False)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from edgemark.engines.pregel.operations import put
 from edgemark.engines.pregel.program import Program, combine
 from edgemark.engines.pregel.schedules.agreement import SENDERS
 from edgemark.engines.pregel.schedules.supersteps import (
@@ -37,6 +38,8 @@ class Boxes(NamedTuple):
     outboxes: np.ndarray
     # A block's worth for each thread.
     inboxes: np.ndarray
+    # The one value that all vertices start with.
+    initial: np.ndarray
 
 
 class DenseSchedule(Schedule):
@@ -45,7 +48,8 @@ class DenseSchedule(Schedule):
         by_sender = comm.size == 1
         tiles = cut_tiles(shard.reaching() if by_sender else shard.incoming(), by_sender, shard.slots, threads)
         inboxes = np.full((threads, 1 << tiles.bits), program.identity(program.inbox))
-        self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes)
+        initial = np.full(1, program.initial, program.value)
+        self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes, initial)
         self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
         if comm.size > 1:
             self.halos = [Halo(self.ghosts, self.outgoing, outbox[self.owned :]) for outbox in self.boxes.outboxes]
@@ -53,11 +57,11 @@ class DenseSchedule(Schedule):
         self.kernel, self.arrays = _compile(program, journalled), (tiles, self.boxes)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
-        """The boxes need nothing: every superstep rewrites a whole outbox, and leaves the inboxes empty."""
+        """Every superstep rewrites a whole outbox, and leaves the inboxes empty. The first one fills in the values."""
         states = self.state.states
         states.fill(ASLEEP)
         states[slice(None) if awake is None else awake] = AWAKE
-        return np.full(len(states), self.program.initial, self.program.value)
+        return np.empty(len(states), self.program.value)
 
     def meet(self) -> bool:
         """The values travel while the ranks agree. A rank on which no vertex sent sends none."""
@@ -123,8 +127,10 @@ def _compile(program: Program, journalled: bool) -> Kernel:
                             prefetch(read, np.uint64(slot))
                     pull_tile(cells, read[other << tiles.bits :], inbox)
                     tally.work += len(cells)
-            low = np.uint64(block << tiles.bits)
-            for slot in span(low, min(block + 1 << tiles.bits, len(values))):
+            low, high = np.uint64(block << tiles.bits), min(block + 1 << tiles.bits, len(values))
+            for slot in span(low, high if step.number == step.begin else 0):
+                put(values, slot, boxes.initial[0])
+            for slot in span(low, high):
                 received, inbox[slot - low] = inbox[slot - low], nothing
                 vertex.sending = False
                 if run.states[slot] == AWAKE or received != nothing:
