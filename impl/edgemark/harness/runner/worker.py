@@ -17,7 +17,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from edgemark.common.discovery import named_subclasses
+from edgemark.common.discovery import loaded_file, named_subclasses
 from edgemark.harness.runner.clock import clocked_world
 from edgemark.harness.runner.rank import serve
 from edgemark.harness.runner.timing import Job, Timing
@@ -56,8 +56,12 @@ def measure(binding: dict[str, Any], folder: Path, job: Job, comm: Comm) -> None
 
 
 def _system(job: Job) -> type[System]:
-    if job["module"]:
-        return next(s for s in named_subclasses(import_module(job["module"]), System) if s.name == job["system"])
+    """The registry comes last, since importing it doubles the time that a rank takes to start."""
+    files = [Path(file).resolve() for file in job["plugins"] if file.endswith(".py")]
+    for module in [import_module(job["module"])] if job["module"] else list(map(loaded_file, files)):
+        for system in named_subclasses(module, System):
+            if system.name == job["system"]:
+                return system
     from edgemark.harness.suites.plugins import registry
 
     return registry(map(Path, job["plugins"])).systems[job["system"]]
