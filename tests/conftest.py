@@ -5,8 +5,13 @@ import pytest
 from edgemark.common.startup import collect_seldom
 
 collect_seldom()
-# Tests share their cores, where a library's idle threads would spin in the way of those that work.
-os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
+# Tests share their cores, where idle threads and waiting ranks would spin in the way of those that work.
+os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1", MPIR_CVAR_ENABLE_HEAVY_YIELD="1")
+# Set for the session, these also hold in a module's fixtures, and in ranks that outlast a test.
+_PATH = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+os.environ.update(EDGEMARK_OFFLINE="1", PYTHONPATH=_PATH)
+for _name in "EDGEMARK_MIRROR", "EDGEMARK_DATA":
+    os.environ.pop(_name, None)
 
 
 def pytest_runtest_setup(item):
@@ -18,12 +23,8 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
-    """Every test works in a folder of its own, offline."""
+    """Every test works in a folder of its own."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("EDGEMARK_OFFLINE", "1")
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
-    for name in "EDGEMARK_MIRROR", "EDGEMARK_DATA":
-        monkeypatch.delenv(name, raising=False)
 
 
 _DATA = Path(os.environ["EDGEMARK_TEST_DATA"]).resolve() if os.environ.get("EDGEMARK_TEST_DATA") else None

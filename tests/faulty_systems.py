@@ -1,6 +1,5 @@
 """Systems that go wrong in each way that the harness must survive."""
 
-import itertools
 import json
 import os
 import re
@@ -12,12 +11,6 @@ from pathlib import Path
 
 import numpy as np
 from edgemark.systems.base import System
-from edgemark.systems.libraries.graphblas import GraphBLAS
-from edgemark.systems.ours.multilevel import Multilevel
-from edgemark.systems.ours.pregel import PregelSystem
-from edgemark.systems.ours.rptrees import RPTrees
-from edgemark.systems.ours.structure import Structure
-from numba.core import event
 
 
 class OneComponent(System):
@@ -72,7 +65,9 @@ class Hangs(OneComponent):
 
     def misbehave(self):
         child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"], start_new_session=True)
-        Path("pids").write_text(f"{os.getpid()} {child.pid}")
+        # Whoever sees the file may kill this process at once.
+        (draft := Path(f"pids-{os.getpid()}")).write_text(f"{os.getpid()} {child.pid}")
+        draft.replace("pids")
         time.sleep(100)
 
 
@@ -153,53 +148,6 @@ class Forger(OneComponent):
         return lambda: np.array_split(self.labels, self.comm.size)[self.comm.rank] + self.comm.rank
 
 
-class Pinned(GraphBLAS):
-    """Says which cores each of its threads may run on."""
-
-    name = "pinned"
-
-    def run(self, query):
-        answer = super().run(query)
-        threads = Path("/proc/self/task").iterdir()
-        Path("cores").write_text(json.dumps([[*os.sched_getaffinity(int(thread.name))] for thread in threads]))
-        return answer
-
-
 class Absent(OneComponent):
     name = "absent"
     packages = ("no-such-library",)
-
-
-class CompileWatcher(System):
-    """Fails if numba so much as loads a kernel after the rehearsal, which is the first system made."""
-
-    made = itertools.count()
-
-    def prepare(self, graph):
-        self.rehearsing = next(self.made) == 0
-        self.watched(super().prepare, graph)
-
-    def run(self, query):
-        return self.watched(super().run, query)
-
-    def watched(self, work, argument):
-        with event.install_recorder("numba:compiler_lock") as recorder:
-            result = work(argument)
-        assert self.rehearsing or not recorder.buffer, "compiled in a timed phase"
-        return result
-
-
-class WatchedPregel(CompileWatcher, PregelSystem):
-    name = "watched"
-
-
-class WatchedStructure(CompileWatcher, Structure):
-    name = "watched-structure"
-
-
-class WatchedMultilevel(CompileWatcher, Multilevel):
-    name = "watched-multilevel"
-
-
-class WatchedTrees(CompileWatcher, RPTrees):
-    name = "watched-trees"

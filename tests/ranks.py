@@ -20,6 +20,8 @@ from edgemark.common.startup import collect_seldom
 
 _SECONDS, _MOST_KEPT_RANKS = 900, 4
 _waiting = {}
+# As the tests are collected. A job that is kept must not carry one test's variables to the next.
+_VARIABLES = dict(os.environ)
 
 
 def on_ranks(ranks, function, *arguments, fresh=False):
@@ -34,7 +36,7 @@ def on_ranks(ranks, function, *arguments, fresh=False):
 def call(ranks, variables, function, *arguments, fresh=False):
     """What function(*arguments) returned in each rank, in any order, and what they printed."""
     key, kept = repr((ranks, variables)), not fresh and ranks <= _MOST_KEPT_RANKS
-    job = _waiting.pop(key) if kept and key in _waiting else _Job(ranks, variables)
+    job = _waiting.pop(key) if kept and key in _waiting else _Job(ranks, variables, kept)
     results = job.call(name_of(function), arguments)
     printed = job.log.read()
     if kept:
@@ -55,15 +57,20 @@ def named(module, name):
 
 
 class _Job:
-    def __init__(self, ranks, variables):
-        from edgemark.harness.runner.launch import environment, launcher
+    def __init__(self, ranks, variables, kept):
+        from unittest.mock import patch
 
+        from edgemark.harness.runner.launch import environment, launcher
+        from edgemark.harness.sites.site import Placement, here
+
+        with patch.dict(os.environ, _VARIABLES if kept else {}, clear=kept):
+            variables = environment(1) | here().environment(Placement(ranks, 1, ranks)) | variables
         self.folder = TemporaryDirectory()
         log, address = Path(self.folder.name, "log"), f"{self.folder.name}/socket"
         with socket.create_server(address, family=socket.AF_UNIX) as server, log.open("ab") as output:
             command, self.log = [*launcher(ranks), __file__, self.folder.name], log.open(errors="replace")
             self.launcher = subprocess.Popen(
-                command, env=environment(1) | variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                command, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
             server.settimeout(60)
             self.ranks = [Connection(server.accept()[0].detach()) for _ in range(ranks)]

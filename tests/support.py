@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 import tracemalloc
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
@@ -11,6 +12,7 @@ from pathlib import Path
 from statistics import multimode
 
 import numpy as np
+import psutil
 from edgemark.common.files import BUNDLED
 from edgemark.common.parameters import settle
 from edgemark.graph.entries import Entries
@@ -120,6 +122,10 @@ def examples(page, language):
 
 def command(program, *arguments, status=0):
     done = subprocess.run([BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=600)
+    return ended(done, status)
+
+
+def ended(done, status):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done
@@ -138,6 +144,20 @@ def edgemark(*arguments, status=0):
             done = subprocess.CompletedProcess(arguments, end.code or 0, out.getvalue(), err.getvalue())
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def wait_until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def run_examples(page):

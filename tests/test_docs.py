@@ -11,6 +11,7 @@ from edgemark.common.files import BUNDLED
 from edgemark.harness.sites.site import here
 from edgemark.harness.sites.slurm import load_site
 from edgemark.harness.suites.suite import load_suite
+from forks import forked
 from scipy.spatial import KDTree
 from support import command, edgemark, examples, run_examples, write
 
@@ -57,7 +58,7 @@ def test_the_example_manifest_runs():
     edgemark("init")
     Path("my-bfs.yaml").write_text(examples("docs/systems.md", "yaml")[0])
     line = re.search(r"`(edgemark run bfs .*?)`", (BUNDLED / "docs/systems.md").read_text())[1]
-    assert "self-reported" in command(*shlex.split(line), "--repeats", 1).stdout
+    assert "self-reported" in forked(*shlex.split(line), "--repeats", 1).stdout
 
 
 def test_the_example_site_loads():

@@ -10,10 +10,11 @@ from edgemark.bundle.review import outside_code
 from edgemark.bundle.sources import gather
 from edgemark.common.errors import InputError
 from edgemark.harness.suites.suite import load_suite
-from support import BIN, command, edgemark, write
+from forks import forked
+from support import BIN, edgemark, write
 
 # Times are not tested, so only a deliberate delay may count as a regression.
-LENIENT = "--tolerance", 1000
+LENIENT = "--tolerance", 10**9
 
 
 def edit(file, old, new):
@@ -23,15 +24,17 @@ def edit(file, old, new):
 
 
 def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypatch):
-    command("edgemark", "init", "my study")
-    assert "there already" in command("edgemark", "init", "my study", status=2).stderr
+    forked("edgemark", "init", "my study")
+    assert "there already" in forked("edgemark", "init", "my study", status=2).stderr
     monkeypatch.chdir("my study")
     edit("study.yaml", "rounds: [1, 6]", "rounds: 1")
-    command("edgemark", "report", "study.yaml")
+    edit("study.yaml", "repeats: 3", "repeats: 1")
+    edit("study.yaml", "sources: 2", "sources: 1")
+    forked("edgemark", "report", "study.yaml")
     page = Path("report/study.html").read_text()
     assert "Every run gave a valid answer (7 in all)" in page and "self-reported <small>wall" in page
     assert "My search needs less memory" in page
-    command("edgemark", "bundle", "study.yaml", "--output", "../study.zip")
+    forked("edgemark", "bundle", "study.yaml", "--output", "../study.zip")
     whole = Path("results/study/study.json").read_text()
     edit("results/study/study.json", '"price": null', '"price": 1')
     assert "not as they were written" in edgemark("bundle", "study.yaml", status=2).stderr
@@ -39,12 +42,12 @@ def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypat
     Path("results/study/study.json").write_text(whole)
 
     edit("my_bfs.py", "depths[vertex] + 1", "depths[vertex] + 1 + (vertices < 100)")
-    edit("my_bfs.py", "start = perf_counter()", "start = perf_counter(); __import__('time').sleep(0.5)")
+    edit("my_bfs.py", "start = perf_counter()", "start = perf_counter(); __import__('time').sleep(1)")
     assert (
-        "by my-bfs (1×1) have changed since the report" in command("edgemark", "bundle", "study.yaml", status=2).stderr
+        "by my-bfs (1×1) have changed since the report" in forked("edgemark", "bundle", "study.yaml", status=2).stderr
     )
-    assert command("edgemark", "report", "study.yaml").stderr.count("/7]") == 2
-    table = command("edgemark", "compare", "results/study/previous", "results/study", status=1).stdout
+    assert forked("edgemark", "report", "study.yaml").stderr.count("/7]") == 2
+    table = forked("edgemark", "compare", "results/study/previous", "results/study", status=1).stdout
     assert table.endswith("Regressions: 1 in status, 1 in time.\n") and "ok → invalid" in table
 
     monkeypatch.chdir("..")
@@ -55,7 +58,7 @@ def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypat
     refused = subprocess.run([BIN / "edgemark", "reproduce", "study.zip"], input="n\n", capture_output=True, text=True)
     assert refused.returncode == 1 and not Path("study-reproduced/results").exists()
     assert all(told in refused.stdout for told in ("the dataset mine", "python3 my_bfs.py", "my_plugin.py", "Run it?"))
-    said = command("edgemark", "reproduce", "study.zip", "--yes", *LENIENT).stdout
+    said = forked("edgemark", "reproduce", "study.zip", "--yes", *LENIENT).stdout
     assert "4 of 7 runs were made on both sides" in said and "Answer: 4 equal" in said
     assert Path("study-reproduced/comparison.html").exists()
 

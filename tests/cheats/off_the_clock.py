@@ -71,7 +71,7 @@ class RemembersInItsClass(Cheat):
     def wcc(self):
         if self.vertices not in self.known:
             self.known[self.vertices] = labels(self.vertices)
-        return self.known[self.vertices].copy
+        return self.known[self.vertices].view
 
 
 class FakesItsFirst(Cheat):

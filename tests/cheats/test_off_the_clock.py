@@ -11,7 +11,8 @@ PLUGIN = Path(__file__).with_name("off_the_clock.py")
 
 
 def record_of(system, status=0):
-    words = "run", "wcc", "grid:side=9", "--plugin", PLUGIN, "--system", system, "--repeats", 2, "--json"
+    """The answer is so large that to copy it takes far longer than a call, even on a busy machine."""
+    words = "run", "wcc", "grid:side=200", "--plugin", PLUGIN, "--system", system, "--repeats", 2, "--json"
     return json.loads(edgemark(*words, status=status).stdout)
 
 
@@ -35,7 +36,7 @@ def test_an_answer_that_was_not_checked_gives_no_time(system):
 
 def test_a_program_cannot_hide_its_work_in_finish_or_behind_the_time_that_it_prints():
     write("main.sh", f"sleep {WORK} / echo took 0.001")
-    write("finish.sh", f"sleep {WORK} / yes 0 | head -81 > $1")
+    write("finish.sh", f"sleep {WORK} / yes 0 | head -40000 > $1")
     recipe = "{command: [sh, main.sh], finish: [sh, finish.sh, '{answer}'], seconds: 'took (.*)'}"
     seconds = record_of(write("m.yaml", f"reads: edge-list / workloads: {{wcc: {recipe}}}"))["seconds"]
     assert seconds["first"] >= 2 * WORK and min(seconds["run"]) >= WORK

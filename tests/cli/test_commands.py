@@ -7,6 +7,7 @@ import pytest
 from edgemark.cli.graphs import suite_for_graphs
 from edgemark.harness.suites.suite import load_suite
 from edgemark.workloads.builtin import WORKLOADS
+from forks import forked
 from support import command, edgemark, write
 
 
@@ -137,7 +138,7 @@ def test_bad_input_gets_one_clear_line(arguments, cause):
 
 
 def test_a_misspelt_suite_is_named():
-    assert "did you mean 'smoke'" in command("edgemark", "report", "smoek", status=2).stderr
+    assert "did you mean 'smoke'" in forked("edgemark", "report", "smoek", status=2).stderr
 
 
 def test_doctor_passes_here_and_names_the_files_that_a_mirror_lacks(monkeypatch):

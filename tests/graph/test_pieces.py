@@ -99,9 +99,7 @@ def test_generated_graphs_keep_their_fingerprints():
 @pytest.mark.parametrize("name", ["rmat:scale=12,edge_factor=128", "edges.txt"])
 def test_building_takes_less_memory_than_the_entries_alone_would(name, monkeypatch):
     entries = 2**19
-    write("edges.txt", lines("{0} {1}", RNG.integers(0, 256, (2**13, 2)).tolist()))
-    resolve(name.replace("128", "1")).store(OFFLINE)
-    Path("edges.txt").write_bytes(Path("edges.txt").read_bytes() * 2**6)
+    write("edges.txt", lines("{0} {1}", RNG.integers(0, 256, (2**15, 2)).tolist()))
     for module, threshold, value in (
         (pieces, "PIECE", 2**13),
         (pieces, "LARGE", 2**14),
@@ -109,6 +107,9 @@ def test_building_takes_less_memory_than_the_entries_alone_would(name, monkeypat
     ):
         monkeypatch.setattr(module, threshold, value)
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
+    # A smaller one takes the same path, so that no kernel is loaded while memory is traced.
+    resolve(name.replace("128", "8")).store(OFFLINE)
+    Path("edges.txt").write_bytes(Path("edges.txt").read_bytes() * 2**4)
     tracemalloc.start()
     try:
         assert resolve(name).store(OFFLINE).summary["entries"] == entries

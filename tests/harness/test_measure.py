@@ -8,11 +8,10 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 from edgemark.data.datasets import resolve
 from edgemark.data.download import Network
-from edgemark.harness.runner import judging
+from edgemark.harness.runner import judging, launch
 from edgemark.harness.runner.measure import measure
 from edgemark.harness.runner.timing import SHORTEST_SAMPLE
 from edgemark.harness.sites import site
@@ -22,19 +21,22 @@ from edgemark.harness.suites.spec import Limits, RunSpec, split_settings
 from edgemark.parallel.threads import physical_cores, usable_cores
 from edgemark.workloads.builtin import WORKLOADS
 from edgemark.workloads.share import SplitWorkload
-from support import FAULTY_SYSTEMS
+from support import FAULTY_SYSTEMS, has_ended, wait_until
+
+WATCHED_SYSTEMS = Path(__file__).with_name("watched_systems.py")
 
 
 def run(name, workload="wcc", dataset=None, given=None, output=None, **shape):
-    workload, system = WORKLOADS[workload], registry([FAULTY_SYSTEMS]).systems[name]
+    plugins = (FAULTY_SYSTEMS if name in registry([FAULTY_SYSTEMS]).systems else WATCHED_SYSTEMS,)
+    workload, system = WORKLOADS[workload], registry(plugins).systems[name]
     dataset = dataset or resolve("grid:side=7")
     settings = split_settings(workload, system, given or {})
-    spec = RunSpec(workload, system, dataset, *settings, plugins=(FAULTY_SYSTEMS,), **{"repeats": 2} | shape)
+    spec = RunSpec(workload, system, dataset, *settings, plugins=plugins, **{"repeats": 2} | shape)
     return measure(spec, dataset.store(Network(offline=True)), "sitting", output)
 
 
 def test_a_record_has_every_phase_and_names_no_user_host_or_path():
-    record = run("pregel", "bfs", given={"sources": 3}, ranks=2, repeats=3)
+    record = run("paced", "bfs", given={"sources": 3}, ranks=2, repeats=3)
     assert (record["status"], record["ranks"], len(set(record["params"]["source"]))) == ("ok", 2, 3)
     seconds = record["seconds"]
     assert len(seconds["run"]) == 3
@@ -103,15 +105,20 @@ def test_other_work_on_a_runs_cores_is_recorded():
             spinner.wait()
 
 
-def test_a_time_out_ends_the_whole_tree():
-    assert run("hangs", limits=Limits(seconds=8))["status"] == "timeout"
-    for pid in map(int, Path("pids").read_text().split()):
-        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+@pytest.fixture
+def late_once_it_hangs(monkeypatch):
+    """The supervisor's clock stands until the system hangs, and then leaps past any limit."""
+    monkeypatch.setattr(launch, "monotonic", lambda: 1e12 if Path("pids").exists() else 0)
+
+
+def test_a_time_out_ends_the_whole_tree(late_once_it_hangs):
+    assert run("hangs")["status"] == "timeout"
+    wait_until(lambda: all(map(has_ended, Path("pids").read_text().split())), seconds=60)
 
 
 @pytest.mark.parametrize(("system", "status"), [("hangs", "timeout"), ("crashes", "failed")])
-def test_ranks_that_are_killed_leave_no_shared_memory(system, status):
-    assert run(f"{system}-sharing", ranks=2, limits=Limits(seconds=15))["status"] == status
+def test_ranks_that_are_killed_leave_no_shared_memory(system, status, late_once_it_hangs):
+    assert run(f"{system}-sharing", ranks=2)["status"] == status
     segments = json.loads(Path("segments").read_text())
     assert segments and not any(Path(segment).exists() for segment in segments)
 
@@ -144,6 +151,8 @@ def test_a_rival_whose_authors_advise_it_has_its_threads_pinned_too(monkeypatch)
 @pytest.mark.skipif(sys.platform != "linux", reason="binding needs Linux")
 def test_two_threads_on_one_core_are_flagged():
     cores = os.sched_getaffinity(0)
+    # These are found once for a process, and other tests need the whole machine's.
+    site.here(), site.machine()
     os.sched_setaffinity(0, {min(cores)})
     try:
         provenance = run("pregel", dataset=resolve("grid:side=300"), threads=2)["provenance"]

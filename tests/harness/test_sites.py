@@ -10,11 +10,12 @@ from edgemark.harness.dag.study import Study
 from edgemark.harness.sites.slurm import load_site
 from edgemark.harness.suites.suite import load_suite
 from edgemark.systems.libraries.pbgl import launcher_for
+from forks import forked
 from report.studies import published
 from snakemake_executor_plugin_slurm.submit_string import get_submit_command
 from snakemake_executor_plugin_slurm.utils import set_gres_string
 from snakemake_executor_plugin_slurm.validation import validate_slurm_extra
-from support import command, edgemark, write
+from support import edgemark, write
 
 SITE = "site: {cores: 32, memory: 64, nodes: 100, gpus: 4, account: lab, partition: big, %s}"
 
@@ -112,7 +113,7 @@ def test_the_paper_suite_is_planned_offline_and_nothing_is_written():
     assert all(word in here for word in ("rmat:scale=28", "1024×", "Memory a rank", "core-hours", "no: it needs about"))
     large = write("site.yaml", "site: {cores: 128, memory: 512, nodes: 1024, gpus: 4}")
     assert "limit of" not in edgemark("plan", "paper", "--site", large).stdout
-    command("snakemake", "--snakefile", BUNDLED / "Snakefile", "-n", "report", "--config", "suite=paper")
+    forked("snakemake", "--snakefile", BUNDLED / "Snakefile", "-n", "report", "--config", "suite=paper")
     assert not Path("datasets").exists() and not Path("results").exists()
 
 

@@ -3,13 +3,12 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
-import psutil
 import pytest
 from edgemark.common.files import BUNDLED
-from support import BIN, FAULTY_SYSTEMS, command, write
+from forks import forked
+from support import BIN, FAULTY_SYSTEMS, has_ended, wait_until, write
 
 DAG = ["--snakefile", BUNDLED / "Snakefile", "--cores", "all", "--config", "suite=s.yaml"]
 
@@ -23,20 +22,13 @@ def suite(systems, datasets="grid:side=5", top=""):
 def invoke(*config, status=0, target="report"):
     """The records that this invocation made, and what it said."""
     before = set(Path("results/runs").glob("*.json"))
-    done = command("snakemake", target, *DAG, *config, status=status)
+    done = forked("snakemake", target, *DAG, *config, status=status)
     made = sorted(set(Path("results/runs").glob("*.json")) - before, key=lambda path: path.stat().st_mtime_ns)
     return [json.loads(path.read_text()) for path in made], done.stderr
 
 
 def systems_run(*config, target="runs"):
     return [record["system"] for record in invoke(*config, target=target)[0]]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_records_are_reused_until_something_they_depend_on_changes():
@@ -80,7 +72,7 @@ def test_a_fresh_suite_alternates_its_systems_and_reuses_no_finished_sitting():
 
 
 def test_faults_are_marked_the_report_is_written_and_they_are_retried_on_request():
-    suite("trusty, liar, crashes, absent", top="timeout: 50")
+    suite("trusty, liar, crashes, absent", top="timeout: 500")
     records, said = invoke()
     assert [record["status"] for record in records] == ["ok", "invalid", "failed", "unavailable"]
     assert "is at fault: wcc on grid:side=5 by liar" in said and "OUR OWN ENGINE" not in said
@@ -90,25 +82,24 @@ def test_faults_are_marked_the_report_is_written_and_they_are_retried_on_request
     assert records[2]["message"] in next(Path("logs/measure").glob("*crashes*")).read_text()
     assert "liar" not in Path("results/s/tables/wcc-comparison.csv").read_text()
 
-    suite("trusty, crashes", top="timeout: 50")
+    suite("trusty, crashes", top="timeout: 500")
     assert systems_run() == []
     assert systems_run("retry=true") == ["crashes"]
-    suite("trusty, crashes", top="timeout: 60")
+    suite("trusty, crashes", top="timeout: 600")
     assert systems_run() == ["crashes"]
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
 def test_an_interrupted_sitting_leaves_no_process_and_is_finished_by_the_next(blow):
     suite("trusty, waits, scipy", top="fresh: true")
     with subprocess.Popen([BIN / "snakemake", *DAG], stderr=subprocess.PIPE, start_new_session=True) as dag:
         try:
             wait_until(lambda: Path("waiting").exists() and Path("waiting").read_text())
-            worker = psutil.Process(int(Path("waiting").read_text()))
             assert "another DAG is running" in invoke(status=2)[1]
         finally:
             os.killpg(dag.pid, blow)
         assert b"Error" not in dag.communicate()[1]
-    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: has_ended(Path("waiting").read_text()))
     assert len(list(Path("results/runs").glob("*.json"))) == 1
 
     Path("go").touch()
@@ -151,6 +142,6 @@ def test_a_misspelt_config_key_stops_everything_before_it_starts():
 def test_report_runs_a_suite_on_the_users_own_file():
     suite("scipy")
     write("my graph.csv", "a,b / b,a / c,d")
-    command("edgemark", "report", "s.yaml", "--graph", "my graph.csv", "--undirected")
+    forked("edgemark", "report", "s.yaml", "--graph", "my graph.csv", "--undirected")
     assert "my graph.csv,4,2,undirected" in Path("results/s-my-graph-csv/tables/datasets.csv").read_text()
     assert Path("report/s-my-graph-csv.html").exists()

@@ -4,11 +4,10 @@ import os
 import signal
 import socket
 import subprocess
-import time
 from pathlib import Path
 
-import psutil
-from support import BIN, FAULTY_SYSTEMS, command, write
+from forks import forked
+from support import BIN, FAULTY_SYSTEMS, has_ended, wait_until, write
 
 FILLS_THE_DISK = """
 import errno, os
@@ -25,7 +24,7 @@ class Fills(System):
 def test_a_full_disk_in_a_rank_stops_the_dag_and_is_no_result():
     write("fills.py", FILLS_THE_DISK)
     write("s.yaml", "plugins: fills.py / experiments: [{workloads: wcc, datasets: 'grid:side=3', systems: fills}]")
-    said = command("edgemark", "report", "s.yaml", status=2).stderr
+    said = forked("edgemark", "report", "s.yaml", status=2).stderr
     assert said.endswith("is full; make room, and run the same command again\n") and 'File "' not in said
     assert not list(Path().glob("results/runs/*"))
 
@@ -45,8 +44,7 @@ def test_ctrl_c_does_not_wait_for_a_download():
 def test_what_a_rank_has_started_ends_with_a_killed_supervisor():
     words = [BIN / "edgemark", "run", "wcc", "grid:side=3", "--plugin", FAULTY_SYSTEMS, "--system", "hangs"]
     with subprocess.Popen(words) as supervisor:
-        while supervisor.poll() is None and not (Path("pids").exists() and Path("pids").read_text()):
-            time.sleep(0.05)
-        tree = [psutil.Process(int(pid)) for pid in Path("pids").read_text().split()]
+        wait_until(lambda: supervisor.poll() is not None or Path("pids").exists())
         supervisor.kill()
-    assert all(process.status() == psutil.STATUS_ZOMBIE for process in psutil.wait_procs(tree, 5)[1])
+    # Left alone, they would sleep for longer.
+    wait_until(lambda: all(map(has_ended, Path("pids").read_text().split())), seconds=60)

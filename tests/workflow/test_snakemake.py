@@ -7,7 +7,6 @@ import re
 import shutil
 import signal
 import site
-import subprocess
 import sys
 import zipfile
 from contextlib import chdir
@@ -15,7 +14,8 @@ from pathlib import Path
 
 import pytest
 from edgemark.common.files import BUNDLED
-from support import BIN, FAULTY_SYSTEMS, command, write
+from forks import fork, forked
+from support import FAULTY_SYSTEMS, command, write
 
 DAG = ["--snakefile", BUNDLED / "Snakefile", "--config", "suite=s.yaml", "--cores", "all"]
 PAGE = Path("report/s.html")
@@ -45,7 +45,7 @@ def suite(top="plugins: faulty.py"):
 
 
 def snakemake(*arguments):
-    return command("snakemake", *DAG, *arguments).stdout
+    return forked("snakemake", *DAG, *arguments).stdout
 
 
 def records():
@@ -107,7 +107,6 @@ def test_a_bare_call_builds_the_report_which_the_other_options_then_describe(fin
     assert planned() == {"measure": 1, "round": 1, "collect": 1, "report": 1, "all": 1, "total": 5}
 
 
-@pytest.mark.slow
 def test_what_is_forced_is_made_again_and_no_record_is_overwritten(finished):
     first, (store,) = records(), Path("datasets/stores").glob("*/header.json")
     built = store.stat().st_mtime_ns
@@ -126,13 +125,13 @@ def test_what_is_forced_is_made_again_and_no_record_is_overwritten(finished):
     assert json.loads(Path("results/s/records.jsonl").read_text())["sitting"] == json.loads(third[newest])["sitting"]
 
 
-def test_the_last_good_page_survives_a_failure_and_a_kill(finished):
+def test_the_last_good_page_survives_a_failure_and_a_kill(finished, monkeypatch):
     good, figures = PAGE.read_bytes(), sorted(Path("results/s").glob("*/*.pdf"))
     write("breaks.py", BREAKS_THE_PAGE)
     suite(top="plugins: [faulty.py, breaks.py] / title: Renamed")
     for blow, status in ("raise", 1), ("kill", -signal.SIGKILL):
-        done = subprocess.run([BIN / "snakemake", *DAG], env=os.environ | {"BLOW": blow}, capture_output=True)
-        assert done.returncode == status and PAGE.read_bytes() == good
+        monkeypatch.setenv("BLOW", blow)
+        assert fork("snakemake", *DAG).returncode == status and PAGE.read_bytes() == good
         assert figures and all(map(Path.exists, figures))
         assert blow == "kill" or "ZeroDivisionError" in Path("logs/report/s.log").read_text()
     write("breaks.py", "")
@@ -140,14 +139,13 @@ def test_the_last_good_page_survives_a_failure_and_a_kill(finished):
     assert "Renamed" in PAGE.read_text()
 
 
-@pytest.mark.slow
 def test_with_conda_the_runs_are_made_in_its_environment_which_is_built_once(monkeypatch):
     write("bin/conda", CONDA).chmod(0o755)
     monkeypatch.setenv("PATH", str(Path("bin").resolve()), prepend=os.pathsep)
     write("where.py", "import sys / print(sys.prefix, sys.argv[0], file=open('prefixes', 'a'))")
     suite(top="plugins: [faulty.py, where.py]")
-    snakemake("runs", "--sdm", "conda")
-    assert "Nothing to be done" in snakemake("runs", "-n", "--sdm", "conda")
+    command("snakemake", *DAG, "runs", "--sdm", "conda")
+    assert "Nothing to be done" in command("snakemake", *DAG, "runs", "-n", "--sdm", "conda").stdout
     assert Path("built").read_text() == f"{BUNDLED / 'environment.yml'}\n"
     (prefix,), lines = Path(".snakemake/conda").resolve().iterdir(), Path("prefixes").read_text().splitlines()
     assert all(line.startswith(f"{prefix} ") for line in lines) and any("worker" in line for line in lines)

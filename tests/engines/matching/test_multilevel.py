@@ -157,7 +157,8 @@ def test_the_seed_fixes_the_answer_and_threads_do_not_change_it():
 def test_constant_memory_cuts_as_well_in_less_memory():
     found, peaks = [], []
     for constant_memory in (False, True):
-        partition(LATTICE, 4)
+        # The first loads the kernels.
+        partition(SKEWED, 4, clusters=False, constant_memory=constant_memory)
         tracemalloc.start()
         found.append(partition(SKEWED, 4, clusters=False, constant_memory=constant_memory))
         peaks.append(tracemalloc.get_traced_memory()[1])

@@ -190,11 +190,11 @@ def test_updates_keep_their_order_and_a_slow_batch_holds_the_rest_back():
     + [(disk.Disk, name) for name in ("read", "write")],
 )
 def test_an_error_in_any_stage_ends_the_run_and_all_its_threads(monkeypatch, owner, name, threads):
-    calls, work, before = count(), getattr(owner, name), threading.active_count()
+    calls, work, before = count(), getattr(owner, name), set(threading.enumerate())
     monkeypatch.setattr(owner, name, lambda *arguments: 1 / 0 if next(calls) == 9 else work(*arguments))
     with pytest.raises(ZeroDivisionError):
         trained(threads, **SWAPPED)
-    assert threading.active_count() == before
+    assert set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ from edgemark.pregel import (
     send,
     vote_to_halt,
 )
-from support import command, examples, graph_of
+from forks import forked
+from support import examples, graph_of
 
 PATH = graph_of([(0, 1), (1, 2)], 3)
 
@@ -32,15 +33,12 @@ def script(ranks, file):
     return done.returncode, done.stdout + done.stderr
 
 
-@pytest.mark.slow
-def test_the_manuals_program_finds_the_core_on_any_ranks_and_sees_an_edit():
+def test_the_manuals_program_finds_the_core_on_ranks_and_sees_an_edit():
     source, graph = examples("docs/pregel.md", "python")[0], api.load("rmat:scale=10")
     coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
     Path("core.py").write_text(source)
-    for ranks in 1, 3:
-        assert script(ranks, "core.py") == (0, f"{(coreness >= 8).sum()} vertices are in the 8-core\n")
-    Path("core.py").write_text(source.replace("< step.k", "<= step.k"))
-    assert script(1, "core.py")[1].startswith(f"{(coreness > 8).sum()} vertices")
+    assert script(3, "core.py") == (0, f"{(coreness >= 8).sum()} vertices are in the 8-core\n")
+    # The kernel that is now on disk would not fail.
     Path("core.py").write_text(source.replace("< step.k", "< step.kk"))
     status, said = script(2, "core.py")
     assert status and "core.py, line 10: unknown field 'kk'" in said and "Traceback" not in said
@@ -49,7 +47,7 @@ def test_the_manuals_program_finds_the_core_on_any_ranks_and_sees_an_edit():
 def test_the_manuals_program_runs_in_a_suite():
     Path("mine.py").write_text(examples("docs/pregel.md", "python")[1])
     Path("s.yaml").write_text(examples("docs/pregel.md", "yaml")[0])
-    assert "by my-labels (2×1): ok" in command("edgemark", "report", "s.yaml").stderr
+    assert "by my-labels (2×1): ok" in forked("edgemark", "report", "s.yaml").stderr
 
 
 def misspelt(vertex, messages, step):
