@@ -3,7 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from edgemark.bundle.archive import write_bundle
+from edgemark.common.errors import InputError
 from edgemark.common.files import PACKAGE
 from edgemark.data.download import Network
 from edgemark.harness.dag.collect import collect
@@ -68,3 +70,15 @@ def test_the_latest_record_is_reused_whatever_its_dataset_was_called():
     collect(present)
     write("report/s.html", "")
     assert "may" in write_bundle(present.suite, Path("s.zip"), with_data=False)["datasets"]
+
+
+def test_a_file_that_changes_during_a_study_is_not_measured_as_the_old_one():
+    write("g.txt", "1 2")
+    write("s.yaml", "experiments: [{workloads: wcc, datasets: g.txt, systems: scipy}]")
+    study = Study({"suite": "s.yaml"})
+    study.suite.datasets["g.txt"].store(study.network)
+    (due,) = study.due()
+    write("g.txt", "1 2 / 2 3")
+    with pytest.raises(InputError, match="has changed since"):
+        study.measure(due)
+    assert not due.exists()

@@ -46,3 +46,14 @@ def test_our_own_ranks_leave_none_even_with_nobody_to_watch_them(function):
     job, segments = started(2, f"from edgemark.parallel.mpi import segments; segments.{function}()")
     job.communicate("\n")
     assert segments and not any(map(Path.exists, segments))
+
+
+def test_a_killed_program_leaves_no_semaphore():
+    code = "import multiprocessing as m; lock = m.get_context('spawn').Lock(); print(lock._semlock.name); input()"
+    tree = ProcessTree()
+    with subprocess.Popen([sys.executable, "-uc", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        semaphore = Path(f"/dev/shm/sem.{program.stdout.readline().decode().strip()[1:]}")
+        assert semaphore.exists()
+        tree.add(program.pid)
+        tree.kill()
+    assert not semaphore.exists()

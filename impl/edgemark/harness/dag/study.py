@@ -298,6 +298,8 @@ class Study:
         if self.cluster and "SLURM_JOB_ID" not in os.environ:
             raise InputError("a site file needs --profile workflow/profiles/slurm")
         store = self.stores[spec.dataset.name] if ended else spec.dataset.store(self.network)
+        if store.summary["fingerprint"] != self.stores[spec.dataset.name].summary["fingerprint"]:
+            raise InputError(f"{spec.dataset.name} has changed since the DAG began; run the same command again")
         if not (self._compiled or self.cluster):  # There each job is a process of its own, and compiles what it needs.
             compile_ahead((spec for spec in self._launches() if not self.file(spec).exists()), self.stores)
             self._compiled = True

@@ -1,6 +1,7 @@
 """The processes that a run has started, and ending them so that nothing of theirs is left."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -12,7 +13,7 @@ class ProcessTree:
 
     def __init__(self) -> None:
         self._processes: list[psutil.Process] = []
-        self._older_segments, self._segments = named_segments(), set[str]()
+        self._older_segments, self._segments = named_segments(), set[Path]()
 
     def add(self, pid: int) -> None:
         """That process and all below it. An outside program may abort, so their segments are noted while they live."""
@@ -35,8 +36,8 @@ class ProcessTree:
                 process.kill()
         unlink(segments)
 
-    def _mapped(self) -> set[str]:
-        return {name for process in self._processes if process.is_running() for name in mapped_segments(process.pid)}
+    def _mapped(self) -> set[Path]:
+        return {file for process in self._processes if process.is_running() for file in mapped_segments(process.pid)}
 
 
 def _resident(process: psutil.Process) -> int:

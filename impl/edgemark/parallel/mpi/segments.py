@@ -9,8 +9,11 @@ from typing import NoReturn
 
 from edgemark.parallel.mpi.comm import Comm
 
-# Those of MPICH, UCX and Open MPI, and libfabric's, which are named after a process, a user and a number.
-_SEGMENT = r"/dev/shm/(?:(?:mpich_|ucx_shm_|sm_segment|vader_segment)\S*|\d+:\d+:\d+)"
+# Those of MPICH, UCX and Open MPI; libfabric's, which are named after a process, a user and a number; and the
+# semaphores of Python's multiprocessing, whose own cleaner dies with a run.
+_SEGMENT = re.compile(r"(mpich_|ucx_shm_|sm_segment|vader_segment|sem\.mp-).*|\d+:\d+:\d+")
+# In /proc/PID/maps: a device's two numbers, and an inode.
+_MAPPING = re.compile(r" (\w+):(\w+) (\d+) +/dev/shm/")
 
 
 def host() -> str:
@@ -27,7 +30,7 @@ def start_mpi() -> Comm:
 
 def unlink_mpich_segment() -> None:
     """In a user's own job, where Open MPI would complain of a loss. MPICH starts only once all have mapped its own."""
-    unlink(name for name in mapped_segments(os.getpid()) if name.startswith("/dev/shm/mpich_shm_"))
+    unlink(file for file in mapped_segments(os.getpid()) if file.name.startswith("mpich_shm_"))
 
 
 def abort(comm: Comm, status: int) -> NoReturn:
@@ -38,21 +41,26 @@ def abort(comm: Comm, status: int) -> NoReturn:
     os._exit(status)
 
 
-def named_segments() -> set[str]:
+def named_segments() -> set[Path]:
     """Of anybody's processes."""
-    return {name for name in map(str, Path("/dev/shm").glob("*")) if re.fullmatch(_SEGMENT, name)}
+    return {file for file in Path("/dev/shm").glob("*") if _SEGMENT.fullmatch(file.name)}
 
 
-def mapped_segments(pid: int) -> set[str]:
-    """Those that still have their names."""
-    try:
-        return set(re.findall(rf" ({_SEGMENT})$", Path(f"/proc/{pid}/maps").read_text(errors="replace"), re.MULTILINE))
-    except OSError:
-        return set()
+def mapped_segments(pid: int) -> set[Path]:
+    """Those that still have their names. A semaphore is mapped before it gets its own, so they are known by inode."""
+    mapped, found = set(), set()
+    with suppress(OSError):
+        listed = _MAPPING.findall(Path(f"/proc/{pid}/maps").read_text(errors="replace"))
+        mapped = {(os.makedev(int(major, 16), int(minor, 16)), int(inode)) for major, minor, inode in listed}
+    for segment in named_segments() if mapped else ():
+        with suppress(OSError):
+            if ((facts := segment.stat()).st_dev, facts.st_ino) in mapped:
+                found.add(segment)
+    return found
 
 
-def unlink(segments: Iterable[str]) -> None:
+def unlink(segments: Iterable[Path]) -> None:
     """The memory stays for as long as any process has it mapped."""
     for segment in segments:
         with suppress(OSError):
-            Path(segment).unlink()
+            segment.unlink()
