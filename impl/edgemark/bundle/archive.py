@@ -12,6 +12,7 @@ from typing import Any
 from edgemark.bundle.sources import gather
 from edgemark.common.errors import InputError
 from edgemark.common.files import atomically, read_json
+from edgemark.common.outputs import output_file
 from edgemark.common.shapes import has_shape
 from edgemark.graph.formats.text import decoding
 from edgemark.graph.size import amount
@@ -60,7 +61,7 @@ def write_bundle(suite: Suite, output: Path, with_data: bool) -> Index:
     members |= {Path(INDEX): json.dumps(index, indent=1), Path("requirements.txt"): "".join(pinned)}
     members[Path("ARTIFACT.md")] = _description(suite, index, records, list(sources.code), with_data, output.name)
     with (
-        atomically(output) as draft,
+        output_file(output) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
         for place, content in members.items():

@@ -5,7 +5,7 @@ from pathlib import Path
 from edgemark.analysis.compare.changes import changes
 from edgemark.analysis.compare.pairs import paired
 from edgemark.common.errors import InputError
-from edgemark.common.files import write_text
+from edgemark.common.outputs import output_file
 from edgemark.common.parameters import Parameter
 from edgemark.common.progress import say
 from edgemark.records.record import find_records
@@ -28,7 +28,8 @@ def compare(old: Path, new: Path, page: Path | None, tolerance: float) -> bool:
     print(table.text(), *said, sep="\n")
     if page:
         title = f"{new.resolve().name} against {old.resolve().name}"
-        write_text(page, render("compare.html", title=title, sentences=said, table=table))
+        with output_file(page) as draft:
+            draft.write_text(render("compare.html", title=title, sentences=said, table=table), encoding="utf-8")
     if any(change.regressions for change in found):
         return False
     if not any(change.compared for change in found):

@@ -1,7 +1,6 @@
 """The `edgemark` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +10,7 @@ from typer import Argument, Option
 
 from edgemark.common.disk import writing_in
 from edgemark.common.errors import InputError, clear_errors
+from edgemark.common.outputs import require_ordinary
 from edgemark.common.startup import collect_seldom
 
 app = typer.Typer(
@@ -35,10 +35,10 @@ def _split(text: str | None) -> list[str] | None:
 
 
 def _to_write(path: Path | None) -> Path | None:
-    """A file is written beside its place and renamed, which would put it in place of a link, a pipe or a device."""
-    if path and path.exists() and not path.is_file():
-        raise InputError(f"'{path}' is no ordinary file, so it cannot be the output")
-    return Path(os.path.realpath(path)) if path and path.is_symlink() else path
+    """Refuse it before the work, and not after."""
+    if path:
+        require_ordinary(path)
+    return path
 
 
 # How a file is read. The names are those of `resolve`.

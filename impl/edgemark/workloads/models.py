@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edgemark.common.errors import InputError, look_up, unknown
-from edgemark.common.files import atomically
+from edgemark.common.outputs import output_file
 from edgemark.workloads.ranking import Ranker
 
 FORMAT = 1
@@ -44,7 +44,7 @@ class Model:
             return cls(str(saved["model"]), saved["entities"], saved["relations"], saved["vectors"])
 
     def save(self, path: str | Path) -> None:
-        with atomically(Path(path)) as draft, draft.open("wb") as file:
+        with output_file(Path(path)) as draft, draft.open("wb") as file:
             np.savez(file, format=FORMAT, **vars(self))
 
     def tails(self, head: Any, relation: Any, best: int = 10) -> Any:

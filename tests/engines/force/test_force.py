@@ -286,8 +286,9 @@ def test_bad_input_is_named():
     graph = graph_of([(0, 1)], 2)
     with pytest.raises(InputError, match="did you mean 'epochs'"):
         ForceEmbedding(graph, epoch=3)
-    with pytest.raises(InputError, match="negative weights"):
-        ForceEmbedding(graph_of([(0, 1)], 2, weights=[-1]))
+    for weight in -1, np.inf:
+        with pytest.raises(InputError, match="negative weights"):
+            ForceEmbedding(graph_of([(0, 1)], 2, weights=[weight]))
     with pytest.raises(InputError, match="dim must be"):
         ForceEmbedding(graph).run(0)
     with pytest.raises(InputError, match="a row for each"):

@@ -176,3 +176,9 @@ def check_grid(comm, graph):
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4, 6])
 def test_every_exchange_gives_the_greedy_matching_at_any_rank_count(ranks):
     on_ranks(ranks, across_ranks)
+
+
+def test_twothirds_ends_where_infinite_edges_meet():
+    block = whole(graph_of([(0, 1), (1, 2)], 3, False, [np.inf, np.inf]))
+    mates = np.array([1, 0, -1], np.int32)
+    assert augment(block, mates, sweeps=20) == 1 and mates.tolist() == [1, 0, -1]

@@ -159,3 +159,19 @@ def test_a_program_sees_what_was_rebound_since_its_last_run(promise):
     assert Pregel(program, PATH).run().values()[0] == 2222
     names["value"] = "a global that only shares its name with a field"
     assert len(seen | {program.current()}) == 5
+
+
+def hears_once(vertex, least, step):
+    if step.number:
+        vertex.value = least
+    elif vertex.id < 9:
+        broadcast(vertex, 7)
+    vote_to_halt(vertex)
+
+
+@pytest.mark.slow
+def test_a_silent_neighbour_says_nothing_where_messages_are_combined_in_a_wider_type():
+    """The clique's messages are pulled, also by the two vertices apart from it."""
+    graph = graph_of([*np.ndindex(9, 9), (9, 10)], 11, directed=False)
+    program = Program(hears_once, np.int32, np.int8, Combiner.MIN, initial=-1, combined=np.int32, dense=True)
+    assert Pregel(program, graph).run().values().tolist() == [7] * 9 + [-1] * 2

@@ -14,7 +14,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from edgemark.common.errors import InputError
-from edgemark.common.files import atomically, sync
+from edgemark.common.outputs import output_file
 from edgemark.engines.dynamic.batch import Batch
 from edgemark.engines.dynamic.structure import Structure
 from edgemark.parallel.mpi.comm import Comm
@@ -56,7 +56,7 @@ def save(graph: Structure, settings: dict[str, Any], path: Path) -> None:
         on_all(comm, lambda: work(*arguments) if comm.rank == 0 else None)
 
     def begin() -> None:
-        opened.append(stack.enter_context(_new_archive(path)))
+        opened.append(stack.enter_context(ZipFile(stack.enter_context(output_file(path)), "w")))
 
     def write(name: str, array: np.ndarray) -> None:
         with opened[0].open(f"{name}.npy", "w", force_zip64=True) as file:
@@ -72,14 +72,6 @@ def save(graph: Structure, settings: dict[str, Any], path: Path) -> None:
         header = {"format": FORMAT, "settings": settings, "pieces": pieces}
         by_first(lambda: opened[0].writestr("header.json", json.dumps(header)))
         by_first(stack.close)
-
-
-@contextmanager
-def _new_archive(path: Path) -> Iterator[ZipFile]:
-    with atomically(path) as draft:
-        with ZipFile(draft, "w") as archive:
-            yield archive
-        sync(draft)
 
 
 class Saved:

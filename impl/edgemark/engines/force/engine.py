@@ -41,8 +41,9 @@ class ForceEmbedding:
         self.comm = comm or Comm()
         self.options, self.pool = settle(OPTIONS, options, "force"), ThreadPool(threads)
         self.block = block = Block(graph, self.comm)
-        if not graph.vertices or any(self.comm.allgather((block.weights < 0).any())):
-            raise InputError("an embedding needs a graph with vertices, and without negative weights")
+        are_usable = block.weights.min(initial=0) >= 0 and block.weights.max(initial=0) < np.inf
+        if not (graph.vertices and all(self.comm.allgather(are_usable))):
+            raise InputError("an embedding needs a graph with vertices, and no negative weights, nor any past float32")
         batch = self.options.get("batch", self._usual_batch())
         self.steps = -(-graph.vertices // (self.comm.size * (batch or graph.vertices)))
         self.epochs, self.propagation = epochs_of(self.options), None

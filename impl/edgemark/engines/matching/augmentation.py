@@ -100,7 +100,8 @@ def _sweep(
                     if cycle > gain and targets[other] == across and min(weights[arc], weights[other]) > 0:
                         near, far, gain = other, arc, cycle
         added = (weights[near] if near != NOBODY else 0.0) + (weights[far] if far != NOBODY else 0.0)
-        if gain - held[centre] <= _ROUNDING * added:
+        # Between two infinite edges the difference is NaN, which is no gain.
+        if not gain - held[centre] > _ROUNDING * added:
             continue
         for vertex, arc in ((centre, near), (mate, far)):
             if arc != NOBODY:

@@ -136,7 +136,8 @@ class HostPregel:
         if program not in self.schedules:
             shard, comm = self._shard(program), self.comm
             if program.broadcasts:
-                kind = DenseSchedule if program.dense else FrontierSchedule
+                # A tile combines every outbox, the empty ones too.
+                kind = DenseSchedule if program.dense and not program.widens_silence else FrontierSchedule
                 threads = self.threads if shard.outgoing.size >= _THREADED_ARCS[kind] else 1
                 self.schedules[program] = kind(program, shard, comm, threads, self.saving is not None)
             else:

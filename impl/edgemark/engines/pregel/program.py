@@ -138,6 +138,11 @@ class Program:
         assert self.combiner is not None
         return self.combiner.identity(kind)
 
+    @property
+    def widens_silence(self) -> bool:
+        """Whether "no message" would become a real one in the inbox's wider type, as an integer's extremes do."""
+        return bool(self.inbox.type(self.identity(self.message)) != self.identity(self.inbox))
+
     def reads(self, *names: str) -> bool:
         """Whether its functions, or those that they call, may use a field or an operation of one of these names."""
         return any(name in self._text for name in names)

@@ -62,14 +62,17 @@ def from_frame(frame: Any, name: str, reading: Reading) -> Entries:
             raise InputError(f"{name}, row {np.argmin(good) + 1}: {complaint}")
 
     table = {}
-    numbered = reading.ids != "text" and all(pd.api.types.is_numeric_dtype(series[end]) for end in ENDS)
+    numbered = reading.ids != "text" and all(series[end].dtype.kind in "biuf" for end in ENDS)
     for role, values in series.items():
         require(values.notna(), f"the {role} is missing or NaN")
         if role == "type" or (role in ENDS and not numbered):
             table[role] = values.astype(str).to_numpy(object)
         elif role in ENDS:
-            require(values % 1 == 0, "a vertex id must be a whole number")
-            table[role] = values.to_numpy(np.uint64 if values.max() >= 2**63 else np.int64)
+            ids = values.to_numpy({"f": np.float64, "u": np.uint64}.get(values.dtype.kind, np.int64))
+            if ids.dtype.kind == "f":
+                require(ids == ids.round(), "a vertex id must be a whole number")
+                require(abs(ids) < 2**53, "a float this large may be a rounded id; give the ids as integers")
+            table[role] = ids if int(ids.max(initial=0)) >= 2**63 else ids.astype(np.int64, copy=False)
         elif role == "time" and not pd.api.types.is_numeric_dtype(values):
             dates = pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
             require(dates.notna(), "a date must be written as in 2024-01-31T09:30")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from edgemark.common.errors import InputError
-from edgemark.common.files import atomically
+from edgemark.common.outputs import output_file
 from edgemark.graph.csr import Graph
 from edgemark.graph.entries import Entries
 from edgemark.graph.formats.edge_list import ESCAPED
@@ -20,6 +20,7 @@ from edgemark.graph.formats.fields import FORMULA, is_sheet
 from edgemark.graph.formats.header import are_numbers
 from edgemark.graph.formats.table import LOOK_AHEAD
 from edgemark.graph.formats.text import COMPRESSIONS, plain_name
+from edgemark.graph.pieces import row_pieces
 from edgemark.graph.views import View, simple_graph
 from edgemark.parallel.threads import spans
 
@@ -41,7 +42,7 @@ def write_graph(entries: Entries, path: Path, weights: str | None = None) -> lis
         raise InputError("a set of vectors is no graph; convert knn:vectors=NAME,k=10 instead")
     if suffix in _EDGE_LISTS and weights:
         raise InputError("an edge list keeps the weights as they are; `weights` is for .mtx and .graph")
-    with atomically(path) as draft, COMPRESSIONS.get(path.suffix.lower(), open)(draft, "wb") as file:
+    with output_file(path) as draft, COMPRESSIONS.get(path.suffix.lower(), open)(draft, "wb") as file:
         if suffix in _EDGE_LISTS:
             return _write_edge_list(file, entries, _EDGE_LISTS[suffix], is_sheet(path.name))
         chosen = weights or ("unit" if entries.weights is None else "file")
@@ -51,7 +52,7 @@ def write_graph(entries: Entries, path: Path, weights: str | None = None) -> lis
     if graph.edges < len(entries.sources):
         notes.append("loops were dropped, and parallel edges merged into the lightest")
     if graph.ids.dtype.kind == "U" or not np.array_equal(graph.ids, np.arange(1, graph.vertices + 1)):
-        with atomically(path.with_name(f"{path.name}.ids")) as draft, draft.open("wb") as file:
+        with output_file(path.with_name(f"{path.name}.ids")) as draft, draft.open("wb") as file:
             write_rows(file, [as_fields(graph.ids, False, r'^"|[\n\r]')], "")
         notes.append(f"vertices were numbered from 1; line i of {path}.ids is the id of vertex i")
     return notes
@@ -150,11 +151,10 @@ def write_arcs(file: IO[bytes], graph: Graph) -> None:
 
 
 def _neighbour_lists(graph: Graph, first_id: int) -> Iterator[tuple[slice, pa.Array]]:
-    for rows in spans(graph.vertices, _ROWS_AT_ONCE):
-        offsets = graph.offsets[rows.start : rows.stop + 1]
-        arcs = slice(offsets[0], offsets[-1])
-        fields = [graph.targets[arcs] + first_id, *([] if graph.weights is None else [graph.weights[arcs]])]
-        yield rows, pc.binary_join(pa.LargeListArray.from_arrays(offsets - offsets[0], _joined(fields, " ")), " ")
+    """In pieces by their arcs, since an Arrow array holds at most 2 GiB of text."""
+    for rows, piece in row_pieces(graph):
+        fields = [piece.targets + first_id, *([] if piece.weights is None else [piece.weights])]
+        yield rows, pc.binary_join(pa.LargeListArray.from_arrays(piece.offsets, _joined(fields, " ")), " ")
 
 
 def _joined(columns: list[np.ndarray], separator: str) -> pa.Array:

@@ -14,7 +14,8 @@ from typing import Any, cast
 from uuid import uuid4
 
 from edgemark.common.errors import InputError
-from edgemark.common.files import atomically, read_json
+from edgemark.common.files import read_json
+from edgemark.common.outputs import output_file
 from edgemark.common.parameters import Settings
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
@@ -144,7 +145,7 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
         record["details"] = workload.details(graph, queries[0], answers[0], facts[0])
         record["seconds"]["harness"] = perf_counter() - start - measured
         if output:
-            with atomically(output) as draft:
+            with output_file(output) as draft:
                 workload.write(draft, graph, answers)
     return record
 

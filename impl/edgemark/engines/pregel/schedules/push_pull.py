@@ -32,7 +32,7 @@ def delivery(program: Program) -> Kernel:
     combiner, widen, monotone = int(program.combiner or 0), program.inbox.type, program.monotone
     weighted, along = program.along is not None, compiled(program.along or unchanged, program.checked)
     nothing, no_message = program.identity(program.inbox), program.identity(program.message)
-    wakes_always = program.inferred and not monotone
+    wakes_always, skips_silence = program.inferred and not monotone, weighted or program.widens_silence
     initial = program.value.type(program.initial)
 
     @inlined
@@ -81,7 +81,7 @@ def delivery(program: Program) -> Kernel:
             for arc in span(incoming.offsets[slot], incoming.offsets[slot + np.uint64(1)]):
                 tally.work += 1
                 message = lists.outbox[incoming.columns[arc]]
-                if not weighted or message != no_message:
+                if not skips_silence or message != no_message:
                     new = merge(new, message, incoming, arc)
                 if monotone and new <= floor:
                     break
