@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgemark.engines.pregel.operations import put
-from edgemark.engines.pregel.program import Program, combine
-from edgemark.engines.pregel.schedules.agreement import SENDERS
+from edgemark.engines.pregel.operations import Step, Vertex, put
+from edgemark.engines.pregel.program import Combiner, Program, combine
+from edgemark.engines.pregel.schedules.agreement import SENDERS, STAYING
 from edgemark.engines.pregel.schedules.supersteps import (
     ASLEEP,
     AWAKE,
@@ -19,6 +19,7 @@ from edgemark.engines.pregel.schedules.supersteps import (
     FINISHED,
     Run,
     Schedule,
+    Tally,
     status_functions,
     vertex_runner,
 )
@@ -83,6 +84,7 @@ class DenseSchedule(Schedule):
 def _compile(program: Program, journalled: bool) -> Kernel:
     run_vertex, (write_status, read_statuses) = vertex_runner(program, journalled), status_functions(program)
     combiner, widen = int(program.combiner or 0), program.inbox.type
+    summed = int(Combiner.SUM)
     nothing, no_message = program.identity(program.inbox), program.identity(program.message)
 
     @inlined
@@ -106,6 +108,25 @@ def _compile(program: Program, journalled: bool) -> Kernel:
             merge(inbox, cells[place], outbox[cells[place] >> shift])
 
     @inlined
+    def visit(
+        run: Run,
+        values: np.ndarray,
+        inbox: np.ndarray,
+        outbox: np.ndarray,
+        slot: int,
+        place: int,
+        vertex: Vertex,
+        step: Step,
+        tally: Tally,
+    ) -> None:
+        received, inbox[place], vertex.message = inbox[place], nothing, no_message
+        run_vertex(run, values, slot, received, vertex, step, tally)
+        run.states[slot] = ASLEEP if vertex.halted else AWAKE
+        sending = vertex.sending & (vertex.degree > 0)
+        outbox[slot] = vertex.message if sending else no_message
+        tally.senders += sending
+
+    @inlined
     def work(run: Run, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int, pulling: bool) -> None:
         step, vertex = local_copy(run.step[0]), local_copy(run.vertex[0])
         tally = local_copy(run.tallies[thread])
@@ -114,6 +135,7 @@ def _compile(program: Program, journalled: bool) -> Kernel:
             boxes.outboxes[~step.number & 1],
             boxes.outboxes[step.number & 1],
         )
+        all_awake = step.number > step.begin and run.agreed[summed, STAYING] == step.vertices
         while True:
             block, end = claim(run.jobs, thread)
             if block >= end:
@@ -130,15 +152,15 @@ def _compile(program: Program, journalled: bool) -> Kernel:
             low, high = np.uint64(block << tiles.bits), min(block + 1 << tiles.bits, len(values))
             for slot in span(low, high if step.number == step.begin else 0):
                 put(values, slot, boxes.initial[0])
-            for slot in span(low, high):
-                received, inbox[slot - low] = inbox[slot - low], nothing
-                vertex.sending = False
-                if run.states[slot] == AWAKE or received != nothing:
-                    run_vertex(run, values, slot, received, vertex, step, tally)
-                    run.states[slot] = ASLEEP if vertex.halted else AWAKE
-                    vertex.sending &= vertex.degree > 0
-                written[slot] = vertex.message if vertex.sending else no_message
-                tally.senders += vertex.sending
+            # With no vertex to skip, the loop has no branch of its own, and may be vectorised.
+            if all_awake:
+                for slot in span(low, high):
+                    visit(run, values, inbox, written, slot, slot - low, vertex, step, tally)
+            else:
+                for slot in span(low, high):
+                    written[slot] = no_message
+                    if run.states[slot] == AWAKE or inbox[slot - low] != nothing:
+                        visit(run, values, inbox, written, slot, slot - low, vertex, step, tally)
         write_back(run.tallies[thread], tally)
 
     def thread_main(run: Run, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int) -> int:

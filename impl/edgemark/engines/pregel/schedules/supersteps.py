@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from edgemark.engines.pregel.checkpoint import Snapshot
 from edgemark.engines.pregel.operations import Step, Vertex, compiled, put
@@ -202,9 +203,14 @@ def _nothing(_: Any) -> None:
     pass
 
 
+@register_jitable(forceinline=True, fastmath={"reassoc"})
+def _add_in_any_order(total: float, more: float) -> float:
+    return total + more
+
+
 def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., None]:
     compute, aggregators = compiled(program.compute, program.checked), len(program.aggregators)
-    combiners, blanks = _aggregation(program)
+    (combiners, blanks), summed = _aggregation(program), int(Combiner.SUM)
 
     def load_number(vertex: Vertex, value: Any) -> None:
         vertex.value = value
@@ -241,7 +247,10 @@ def vertex_runner(program: Program, journalled: bool = False) -> Callable[..., N
             vertex.totals[i] = blanks[i]
         act(run, slot, received, vertex, step)
         for i in range(aggregators):
-            tally.totals[i] = combine(combiners[i], tally.totals[i], vertex.totals[i])
+            total, own = tally.totals[i], vertex.totals[i]
+            tally.totals[i] = (
+                _add_in_any_order(total, own) if combiners[i] == summed else combine(combiners[i], total, own)
+            )
         put(values, slot, vertex.value)
         tally.staying += not vertex.halted
 
