@@ -25,7 +25,7 @@ from edgemark.engines.pregel.schedules.supersteps import (
 )
 from edgemark.engines.pregel.schedules.tiles import Tiles, cut_tiles
 from edgemark.engines.pregel.shard import Shard
-from edgemark.parallel.jit.intrinsics import local_copy, prefetch, size_of, write_back
+from edgemark.parallel.jit.intrinsics import local_copy, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.halo import Halo
@@ -143,10 +143,6 @@ def _compile(program: Program, journalled: bool) -> Kernel:
             if pulling:
                 for other in range(tiles.starts.shape[1]):
                     cells = tiles.cells[tiles.starts[block, other] : tiles.ends[block, other]]
-                    # On several ranks cells are by receiver, and would read most of these lines in no order.
-                    if len(run.following) > 1 and 4 * len(cells) > len(inbox):
-                        for slot in range(other << tiles.bits, other + 1 << tiles.bits, 64 // size_of(no_message)):
-                            prefetch(read, np.uint64(slot))
                     pull_tile(cells, read[other << tiles.bits :], inbox)
                     tally.work += len(cells)
             low, high = np.uint64(block << tiles.bits), min(block + 1 << tiles.bits, len(values))

@@ -18,6 +18,8 @@ from edgemark.parallel.threads import in_threads
 # A block is a thread's unit of work. It grows past the cache only where the table of tiles would outgrow the slots.
 _LEAST_BITS, _CACHED_BITS, _MOST_BITS = 10, 15, 16
 _BLOCKS_PER_THREAD = 8
+# A tile is ordered by so many of the sender's highest bits.
+_ORDERED_BITS = 10
 
 
 class Tiles(NamedTuple):
@@ -42,6 +44,9 @@ def cut_tiles(rows: Rows, by_sender: bool, slots: int, threads: int) -> Tiles:
     def cut(blocks: slice) -> None:
         _cut_blocks(rows, by_sender, Tiles(bits, starts, ends, cells), blocks.start, blocks.stop)
         release(rows.columns)
+        if not by_sender:
+            own = starts[blocks].ravel(), ends[blocks].ravel()
+            _order_by_sender(cells, *own, 16 + bits - _ORDERED_BITS, np.empty((own[1] - own[0]).max(), np.uint32))
 
     list(in_threads(cut, balanced_spans(firsts, max(2 * threads - 1, rows.size // PIECE)), threads))
     return Tiles(bits, starts.T.copy(), ends.T.copy(), cells) if by_sender else Tiles(bits, starts, ends, cells)
@@ -65,3 +70,22 @@ def _cut_blocks(rows: Rows, by_sender: bool, tiles: Tiles, first: int, last: int
                 column = rows.columns[arc]
                 cell = ends[column >> bits]
                 tiles.cells[np.uint64(cell)], ends[column >> bits] = own | (column & mask) << column_shift, cell + 1
+
+
+@kernel
+def _order_by_sender(cells: np.ndarray, starts: np.ndarray, ends: np.ndarray, shift: int, copy: np.ndarray) -> None:
+    """In the order of their receivers, cells would wait for each other's sums, and read the messages in no order."""
+    cursors, down = np.empty(1 << _ORDERED_BITS, np.int64), np.uint32(shift)
+    for start, end in zip(starts, ends):  # noqa: B905 (numba has no `strict`)
+        if end - start < len(cursors):
+            continue
+        cursors[:] = 0
+        for place in span(0, end - start):
+            copy[place] = cells[np.uint64(start) + place]
+            cursors[copy[place] >> down] += 1
+        filled = start
+        for key in range(len(cursors)):
+            cursors[key], filled = filled, filled + cursors[key]
+        for cell in copy[: end - start]:
+            cells[np.uint64(cursors[cell >> down])] = cell
+            cursors[cell >> down] += 1
