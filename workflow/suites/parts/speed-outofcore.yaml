@@ -8,7 +8,7 @@ repeats: 1
 timeout: 1200
 datasets:
   # Two training triples for each entity. Freebase86m has about four, which hide the disk more easily. Training
-  # predicts no other triples, so these runs measure only time and memory. One epoch learns too little to be valid every time.
+  # predicts no other triples, so these runs measure only time and memory. Their one epoch is valid at a low rate.
   4-GiB-table: kg:entities=2700000,relations=100,triples=6000000
 experiments:
   - {workloads: kge, datasets: [WN18RR, FB15k-237], systems: outofcore, rounds: 1}
@@ -24,11 +24,11 @@ experiments:
   - workloads: kge
     datasets: 4-GiB-table
     systems: outofcore
-    set: {dim: 400, epochs: 2, negatives: 100, batch: 250, partitions: 1}
+    set: {dim: 400, epochs: 1, rate: 0.05, negatives: 100, batch: 250, partitions: 1}
   - workloads: kge
     datasets: 4-GiB-table
     systems: outofcore
-    set: {dim: 400, epochs: 2, negatives: 100, batch: 250, memory: 1024}
+    set: {dim: 400, epochs: 1, rate: 0.05, negatives: 100, batch: 250, memory: 1024}
 targets:
   - &mrr
     title: MRR with no option set

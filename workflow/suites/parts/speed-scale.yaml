@@ -1,6 +1,6 @@
 title: Scaling on two cores, and memory, messages and balance on many ranks
 fresh: true
-# A verdict on times takes three launches of each side.
+# A verdict on times takes three launches of each side. Short runs vary more, and get seven.
 rounds: 3
 repeats: 1
 timeout: 1200
@@ -10,7 +10,7 @@ datasets:
   flat: grid:side=1000
   vectors: blobs:count=100000,dim=128
 experiments:
-  - {workloads: pagerank, datasets: skewed, systems: pregel, ranks: [1, 2], threads: 1, repeats: 3}
+  - {workloads: pagerank, datasets: skewed, systems: pregel, ranks: [1, 2], threads: 1, repeats: 3, rounds: 7}
   - {workloads: embedding, datasets: skewed, systems: force, ranks: [1, 2], threads: 1, set: {holdout: 0}}
   # Memory and counts need one launch, and no more cores than there are.
   - &counted {workloads: pagerank, datasets: skewed, systems: pregel, ranks: 16, threads: 1, rounds: 1}
@@ -22,8 +22,9 @@ experiments:
     datasets: [skewed, FLA]
     systems: pregel
     threads: [1, 2]
+    rounds: 7
     set: {sources: 3}
-  - {workloads: kcore, datasets: skewed, systems: structure, threads: [1, 2]}
+  - {workloads: kcore, datasets: skewed, systems: structure, threads: [1, 2], rounds: 7}
   - {workloads: matching, datasets: skewed, systems: suitor, threads: [1, 2]}
   - {workloads: partition, datasets: skewed, systems: multilevel, threads: [1, 2], set: {parts: 16}}
   - {workloads: embedding, datasets: skewed, systems: force, threads: [1, 2], set: {holdout: 0}}
