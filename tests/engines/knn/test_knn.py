@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from edgemark.common.errors import InputError
 from edgemark.engines.knn import NeighbourSearch, groups
 from edgemark.engines.knn.points import Points
 from edgemark.engines.knn.trees import leaves
@@ -95,3 +96,13 @@ def other_distances(comm):
 @RANKS
 def test_cosines_inner_products_and_values_far_from_zero(ranks):
     on_ranks(ranks, other_distances)
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "inner-product"])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_vectors_that_are_not_finite_are_refused(distance, value):
+    vectors = np.random.default_rng(1).normal(size=(600, 4))
+    vectors[7, 2] = value
+    with pytest.raises(InputError, match="must be numbers"):
+        NeighbourSearch(vectors, distance=distance).run(5, 0.9)

@@ -351,12 +351,19 @@ def test_a_budget_decides_the_layout():
         ({"buffer": 3}, "needs partitions"),
         ({"partitions": 4, "buffer": 1}, "at least 2"),
         ({"memory": 2}, "too little"),
+        ({"dim": 8.0}, "dim must be a whole number"),
+        ({"epochs": np.int64(0)}, "epochs must be at least 1"),
         ({"optimizer": "sgd", "rate": 50}, "diverged"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(InputError, match=message):
         trained(**settings)
+
+
+def test_more_entities_than_32_bits_number_are_refused():
+    with pytest.raises(InputError, match="limit"):
+        train(TRAIN, 2**31, RELATIONS, Training())
 
 
 def test_an_unknown_device_is_named():

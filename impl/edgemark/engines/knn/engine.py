@@ -56,6 +56,8 @@ class NeighbourSearch:
         distance: str = "euclidean",
     ) -> None:
         comm, threads, _ = placed("the neighbour search", comm, threads, device, on_gpu=False)
+        if vectors.ndim != 2 or not vectors.size:
+            raise InputError(f"expected a row for each vector, not the shape {vectors.shape}")
         self.points, self.libraries = Points(vectors, comm, threads, distance), ThreadpoolController()
         self.distance = distance
         if distance == "cosine":  # Of all the vectors, so that the ranks refuse together.
@@ -71,7 +73,9 @@ class NeighbourSearch:
             raise InputError(f"k must be from 1 to {points.count - 1}")
         if self.distance == "inner-product":
             with self.libraries.limit(limits=1, user_api="blas"):
-                return Neighbours(*largest_products(points, k)[:2], self.distance)
+                lists = largest_products(points, k)
+            self._require_full(lists)
+            return Neighbours(lists.ids, lists.distances, self.distance)
         trees = trees or int(np.clip(0.75 * np.log2(points.count / _FIRST_LEAF) - 1, 2, 6))
         # Descent needs more neighbours than are asked for, to find its way.
         lists = empty_lists(len(points.ids), min(k + max(k // 5, 2, 12 - k), points.count - 1))
@@ -89,6 +93,7 @@ class NeighbourSearch:
                 points, leaf_size, seed, range(forest * trees, forest * trees + (1 if exact else trees))
             ):
                 compare(points, lists, groups)
+            self._require_full(lists)
             if exact:
                 return
             before, reached = -np.inf, estimator.recall(lists)
@@ -97,3 +102,8 @@ class NeighbourSearch:
                 before, reached = reached, estimator.recall(lists)
             if reached >= recall or leaf_size >= _LARGEST_LEAF:
                 return
+
+    def _require_full(self, lists: Lists) -> None:
+        """Collective. Any leaf fills its points' lists, unless a distance is not finite."""
+        if any(self.points.comm.allgather(not np.isfinite(lists.distances[:, -1]).all())):
+            raise InputError("the vectors' values must be numbers below 10^15")

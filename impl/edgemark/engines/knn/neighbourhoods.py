@@ -1,7 +1,10 @@
 """The groups of a pass of descent: for each own point, those that it lists and those that list it, new ones first."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -41,10 +44,10 @@ def neighbourhoods(points: Points, ids: np.ndarray, explored: np.ndarray) -> Gro
 
     # The order takes one thread, so it is found beside the bands of `reverse`.
     bands = pairwise(np.linspace(0, count, 2 * points.threads, dtype=np.int64))
-    tasks = [
+    tasks: list[Callable[[], Any]] = [
         partial(_reverse, ids, arriving, points.first, *band, reverse, np.empty(_PIECE, np.int64)) for band in bands
     ]
-    order, *_ = in_threads(lambda task: task(), [in_order, *tasks], points.threads)
+    order, *_ = in_threads(call, [in_order, *tasks], points.threads)
     fresh += reverse[:, _NEW]
     offsets = offsets_of(np.where(fresh, length + reverse[:, _ALL], 0)[order])
     groups = Groups(offsets, np.empty(offsets[-1], np.int32), fresh[order])

@@ -23,6 +23,7 @@ from edgemark.engines.outofcore.orderings import fewest_swaps, plan
 from edgemark.engines.outofcore.pipeline import Pipeline
 from edgemark.engines.outofcore.settings import Layout, Training, lay_out
 from edgemark.engines.outofcore.stages import Device, Host
+from edgemark.graph.csr import MOST_VERTICES
 from edgemark.parallel.placement import placed
 from edgemark.parallel.threads import in_threads, spans
 
@@ -57,6 +58,8 @@ def train(
     """`triples` has rows of head, relation and tail. It may be mapped from a file of any size."""
     if triples.ndim != 2 or triples.shape[1] != 3 or triples.dtype.kind not in "iu":
         raise InputError("triples must be rows of three whole numbers")
+    if entities > MOST_VERTICES:
+        raise InputError(f"{entities:,} entities are more than the limit of {MOST_VERTICES:,}")
     _, threads, on_gpu = placed("out-of-core training", comm, threads, device, on_ranks=False)
     kind = device_kind(on_gpu, training.table)
     training = kind.fitted(training, entities, len(triples))

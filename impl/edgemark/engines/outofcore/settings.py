@@ -26,6 +26,7 @@ CPU_BATCH = 1000
 _BY_FORM: Any = None
 _BY_DEVICE: Any = None
 _PLAIN, _CORRECTED = {"rate": 0.2, "penalty": 0.05, "chunk": 100}, {"rate": 0.25, "penalty": 0.2, "chunk": 250}
+_NUMBERS: dict[Any, type] = {int: int, int | None: int, float: float, float | None: float}
 _LEAST = {"staleness": 0, "margin": 0, "rate": 0, "penalty": 0, "by_degree": 0, "seed": 0}
 
 
@@ -61,11 +62,12 @@ class Training:
         for name, default in (_CORRECTED if self.corrected else _PLAIN).items():
             if getattr(self, name) is _BY_FORM:
                 object.__setattr__(self, name, default)
-        for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
             if name in _CHOICES:
                 look_up(name, value, dict.fromkeys(_CHOICES[name]))
-            elif type(value) in (int, float):
-                Parameter(type(value), None, "", least=_LEAST.get(name, 1)).parse(name, value)
+            elif value is not None and field.type in _NUMBERS:
+                Parameter(_NUMBERS[field.type], None, "", least=_LEAST.get(name, 1)).parse(name, value)
         if self.model == "complex" and self.dim % 2:
             raise InputError(f"ComplEx pairs its values, so dim must be even, not {self.dim}")
         if self.by_degree > 1:

@@ -48,7 +48,7 @@ class DenseSchedule(Schedule):
         super().__init__(program, shard, comm, threads, journalled)
         by_sender = comm.size == 1
         tiles = cut_tiles(shard.reaching() if by_sender else shard.incoming(), by_sender, shard.slots, threads)
-        inboxes = np.full((threads, 1 << tiles.bits), program.identity(program.inbox))
+        inboxes = np.empty((threads, 1 << tiles.bits), program.inbox)
         initial = np.full(1, program.initial, program.value)
         self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes, initial)
         self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
@@ -58,7 +58,8 @@ class DenseSchedule(Schedule):
         self.kernel, self.arrays = _compile(program, journalled), (tiles, self.boxes)
 
     def reset(self, awake: np.ndarray | None) -> np.ndarray:
-        """Every superstep rewrites a whole outbox, and leaves the inboxes empty. The first one fills in the values."""
+        """Every superstep rewrites a whole outbox, and the first one fills in the values."""
+        self.boxes.inboxes.fill(self.program.identity(self.program.inbox))
         states = self.state.states
         states.fill(ASLEEP)
         states[slice(None) if awake is None else awake] = AWAKE
