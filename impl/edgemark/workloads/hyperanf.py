@@ -120,7 +120,8 @@ def _true_pairs(graph: Graph) -> _Pairs:
         return np.trim_zeros(_pairs_apart(graph.offsets, graph.targets, sources), "b").cumsum()
 
     if not _is_sampled(graph):
-        pieces = np.array_split(np.arange(graph.vertices), threads)
+        starts = _BATCH * (np.arange(1, threads) * (graph.vertices // _BATCH) // threads)
+        pieces = np.split(_in_balls(graph.offsets, graph.targets), starts)
         exact = np.sum(_of_one_length(*in_threads(reached, pieces, threads)), axis=0)
         return _Pairs(exact, exact, exact)
     batches = np.random.default_rng().choice(graph.vertices, (SAMPLED_SOURCES // _BATCH, _BATCH), replace=False)
@@ -173,6 +174,24 @@ def _distances(pairs: np.ndarray) -> dict[str, float]:
         "average_distance": float(gains @ np.arange(1, len(pairs)) / gains.sum()) if gains.any() else 0.0,
         "effective_diameter": float(hops - (pairs[hops] - wanted) / gains[hops - 1]) if hops else 0.0,
     }
+
+
+@kernel
+def _in_balls(offsets: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """All vertices, with those of a batch near each other. Their searches then reach a vertex in few different hops."""
+    order, taken, count = np.empty(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1, np.bool_), 0
+    for centre in range(len(order)):
+        if taken[centre]:
+            continue
+        order[count], taken[centre] = centre, True
+        visited, count = count, count + 1
+        while visited < count and count % _BATCH:
+            for neighbour in targets[offsets[order[visited]] : offsets[order[visited] + 1]]:
+                if count % _BATCH and not taken[neighbour]:
+                    order[count], taken[neighbour] = neighbour, True
+                    count += 1
+            visited += 1
+    return order
 
 
 @kernel
