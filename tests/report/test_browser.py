@@ -10,6 +10,7 @@ from edgemark.harness.dag.results import Run, result_set
 from edgemark.harness.dag.study import Study
 from edgemark.harness.runner.measure import blank_record
 from edgemark.report.page import write_report
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -47,6 +48,8 @@ def page_of_2000_runs():
 @pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium")
 def test_a_page_of_2000_runs_is_small_quiet_narrow_and_works_by_keyboard_and_in_print(monkeypatch):
     monkeypatch.setattr("edgemark.report.views.MOST_ALONE", 2)
+    # The page shows no PDF.
+    monkeypatch.setattr(FigureCanvasPdf, "print_pdf", lambda *_, **__: None)
     path, complaints, requests = page_of_2000_runs(), [], []
     assert path.stat().st_size < 10**7
     sheets = [Path("drawn/figures/pagerank-scaling.csv"), *Path("drawn/figures").glob("pagerank-scaling-sheet-*.csv")]

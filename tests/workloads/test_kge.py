@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from edgemark.common.parameters import settle
+from edgemark.data.datasets import resolve
+from edgemark.data.download import Network
 from edgemark.graph.generators.learnable import knowledge_graph
 from edgemark.graph.store import Store
 from edgemark.systems.registry import SYSTEMS
@@ -12,7 +14,8 @@ from edgemark.workloads import kge
 from edgemark.workloads.base import WrongAnswer
 from edgemark.workloads.builtin import WORKLOADS
 from edgemark.workloads.ranking import Ranker, popularity_ranks
-from support import edgemark, examples, run_examples, write
+from ranks import call
+from support import edgemark, examples, prepared, run_examples, write
 
 KGE, SMALL = WORKLOADS["kge"], "kg:entities=300,relations=4,triples=6000"
 BRIEF = {"dim": 32, "epochs": 10, "negatives": 100}
@@ -153,20 +156,36 @@ def test_a_problem_that_cannot_be_posed_is_one_line(arguments, message):
     assert message in edgemark("run", "kge", *arguments, status=2).stderr
 
 
-@pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
-@pytest.mark.parametrize(
-    ("model", "partitions"),
-    [("complex", 2), *(pytest.param(model, 1, marks=pytest.mark.slow) for model in ("transe", "distmult"))],
-)
-def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data, model, partitions):
+needs_pbg = pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
+
+
+@needs_pbg
+def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data):
     umls = public_data / "kg" / "umls.tar.gz"
-    record = run("kge", umls, "--system", "pbg", "--threads", 1, model=model, partitions=partitions, **BRIEF)
+    record = run("kge", umls, "--system", "pbg", "--threads", 1, model="complex", partitions=2, **BRIEF)
     assert min(record["metrics"]["head_mrr"], record["metrics"]["tail_mrr"]) > 0.5
     assert record["seconds"]["run"][0] < record["seconds"]["wall"][0]
-    assert record["metrics"]["most_buckets"] == record["params"]["epochs"] * partitions**2
+    assert record["metrics"]["most_buckets"] == record["params"]["epochs"] * 2**2
 
 
-@pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-BigGraph is not installed")
+def train_other_models(file):
+    store = resolve(file).store(Network(offline=True))
+    for model in "transe", "distmult":
+        params = KGE.complete(settle(KGE.parameters, BRIEF | {"model": model}, "kge"), store.summary)
+        graph = KGE.graph_for(store, params)
+        (query,) = KGE.queries(graph, params)
+        vectors = prepared("pbg", "kge", graph).run(query)()
+        metrics = KGE.metrics(graph, query | KGE.withheld(store, params), vectors)
+        assert min(metrics["head_mrr"], metrics["tail_mrr"]) > 0.5, model
+
+
+@needs_pbg
+def test_pytorch_biggraph_s_other_operators_are_read_as_our_relations(public_data):
+    """In a process of their own, since training changes the settings of torch and of logging."""
+    call(1, {}, train_other_models, str(public_data / "kg" / "umls.tar.gz"), fresh=True)
+
+
+@needs_pbg
 @pytest.mark.slow
 def test_pytorch_biggraph_shares_its_buckets_among_ranks(public_data, monkeypatch):
     monkeypatch.delenv("GLOO_SOCKET_IFNAME", raising=False)
