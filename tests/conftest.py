@@ -5,8 +5,8 @@ import pytest
 from edgemark.common.startup import collect_seldom
 
 collect_seldom()
-# Tests share their cores, where idle threads and waiting ranks would spin in the way of those that work.
-os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1", MPIR_CVAR_ENABLE_HEAVY_YIELD="1")
+# Tests share their cores, where a library's idle threads would spin in the way of those that work.
+os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
 # Set for the session, these also hold in a module's fixtures, and in ranks that outlast a test.
 _PATH = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
 os.environ.update(EDGEMARK_OFFLINE="1", PYTHONPATH=_PATH)

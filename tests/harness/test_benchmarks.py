@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from edgemark.common.errors import InputError
 from edgemark.data.download import Network
-from edgemark.harness.runner.measure import measure
+from edgemark.harness.runner.measure import graph_and_queries, measure
 from edgemark.harness.suites.suite import load_suite
+from support import prepared
 
 
 def test_a_suite_takes_another_size():
@@ -33,7 +34,10 @@ def test_a_graphalytics_dataset_gives_the_parameters_and_the_right_answers(publi
     specs = {spec.workload.name: spec for spec in suite.specs if spec.system.name == "pregel"}
     assert (specs["sssp"].params["source"], specs["pagerank"].params["iterations"]) == ("1", 2)
     store = specs["bfs"].dataset.store(Network(offline=True))
-    for spec in specs.values():
+    for name, spec in specs.items():
+        # The programs share most of their code, which each launch would compile anew.
+        graph, (query,) = graph_and_queries(spec, store, spec.completed(store.summary))
+        prepared("pregel", name, graph).run(query)
         assert measure(spec, store, "now")["metrics"]["published_output"] == 1, spec
     output = Path("given/example-directed-BFS")
     output.write_text(output.read_text().replace("3 1", "3 2"))

@@ -10,7 +10,7 @@ from edgemark.engines.pregel import MAXFLOW, Pregel, Saving, hyperanf
 from edgemark.engines.pregel.checkpoint import Checkpoints
 from edgemark.graph.generators.graphs import grid
 from edgemark.graph.views import View, simple_graph
-from edgemark.pregel import Program, vote_to_halt
+from edgemark.pregel import Combiner, Program, vote_to_halt
 from support import on_ranks
 
 GRAPH = simple_graph(grid(9), View(weights="random"))
@@ -99,7 +99,7 @@ def counting(by, comment=""):
         "    if step.number == 9: vote_to_halt(vertex)",
         names,
     )
-    return Pregel(Program(names["count"], int, int), GRAPH, saving=SAVING)
+    return Pregel(Program(names["count"], int, int, Combiner.SUM, dense=True), GRAPH, saving=SAVING)
 
 
 def test_only_the_same_code_resumes_a_checkpoint(monkeypatch):
