@@ -164,7 +164,7 @@ class DynamicGraph(Queries):
                 graph.note_change(action, arcs, hits)
                 edges, hits = (arcs, hits) if directed else (arcs // 2, hits // 2)
                 return Counts._make((hits, edges - hits, rows - edges))
-        if (batch := lists.packed(sources, targets, weights, graph.living, directed)) is None:
+        if (batch := lists.dealt_edges(sources, targets, weights, graph.living, directed)) is None:
             return None
         edges, hits = graph.change(action, batch, merge, mirrored=True)
         return Counts(hits, edges - hits, rows - edges)

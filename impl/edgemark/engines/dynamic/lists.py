@@ -3,27 +3,39 @@
 import mmap
 import os
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from edgemark.common.scratch import temporary_disk
-from edgemark.engines.dynamic import pool, small, updates
+from edgemark.engines.dynamic import bulk, pool, small, updates
 from edgemark.engines.dynamic.batch import Batch
 from edgemark.engines.dynamic.blocks import FIND, INSERT, UPDATE, Blocks, Columns, is_sparse
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.pool import ThreadPool
-from edgemark.parallel.threads import in_threads
+from edgemark.parallel.threads import in_threads, spans
 
+T = TypeVar("T")
 # The words of a file that one step of a move has mapped.
 _WINDOW = 2**20
 # Moving a list costs about as much as this many of its arcs do, and one update as much again.
 _ARCS_FOR_A_LIST = 16
 # For each thread. Lists with an index take several times as long for their size.
 _PIECES = 4
+# About so many rows does a thread take at a time: to deal, and to apply.
+_DEALT_ROWS, _CLAIMED_ROWS = 2**18, 2**11
+
+
+class Dealt(Batch):
+    """Its rows are in order of their groups: group g has bounds[g]:bounds[g + 1]."""
+
+    bounds: np.ndarray
 
 
 class HostLists(Tier):
@@ -40,51 +52,70 @@ class HostLists(Tier):
         return int(self.blocks.heads.nbytes + self.top * self.blocks.words.itemsize)
 
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
-        threads = self.workers.threads_for(batch.size)
-        bounds = np.arange(threads + 1) * batch.size // threads
-        if action != FIND:  # Threads that only read may share a vertex.
-            batch, bounds = self._dealt(batch, bounds)
-        parts = _parts(batch, bounds)
-        grown = self._make_room([part.ends for part in parts]) if action == INSERT else None
-
-        def apply(thread: int) -> tuple[int, np.ndarray]:
-            emptied = np.empty(parts[thread].size, VERTEX)
-            marks = np.empty(0, bool) if met is None else met[bounds[thread] :]
-            hits, sparse = updates.apply(self.blocks, action, merge, *parts[thread], emptied, marks)
-            return hits, emptied[:sparse]
-
-        counts, emptied = zip(*self.workers.each(apply, threads), strict=True)
-        if grown is None:
-            sparse = np.unique(np.concatenate(emptied))
-        else:  # Room was made for repeats too.
-            sparse = grown[0][is_sparse(self.degrees[grown[0]], grown[1])]
-        if action != FIND:
-            capacities = self.degrees[sparse].astype(np.int64)
-            pool.fit(capacities)
-            self._shrink(sparse, capacities)
+        if action == FIND:  # Threads that only read may share a vertex.
+            bounds = np.arange(updates.GROUPS + 1) * batch.size // updates.GROUPS
+        else:
+            batch = self._dealt(batch)
+            bounds = batch.bounds
+        grown = self._make_room(batch.ends, bounds) if action == INSERT else None
+        marks = np.empty(0, bool) if met is None else met
+        work = partial(updates.apply_groups, self.blocks, action, merge, *batch, marks, bounds)
+        counts, emptied = zip(*self._by_groups(work, batch.size), strict=True)
+        if grown is not None:  # Room was made for repeats too.
+            self._fit(grown[0][is_sparse(self.degrees[grown[0]], grown[1])])
+        elif action != FIND:
+            sparse = np.sort(np.concatenate(emptied))
+            self._fit(sparse[np.diff(sparse, prepend=-1) != 0])
         return sum(counts)
 
-    def _dealt(self, batch: Batch, bounds: np.ndarray) -> tuple[Batch, np.ndarray]:
-        """The rows by group, and bounds near the given ones that part no group."""
-        parts, threads = _parts(batch, bounds), len(bounds) - 1
-        sizes, dealt = np.zeros((threads, updates.GROUPS), np.int64), Batch(*map(np.empty_like, batch))
-        self.workers.each(lambda thread: updates.count_groups(parts[thread].ends, sizes[thread]), threads)
+    def _by_groups(self, work: Callable[[np.ndarray, int], T], rows: int) -> list[T]:
+        piece = updates.GROUPS * _CLAIMED_ROWS // (rows + 1) + 1
+        return self.workers.loop(work, updates.GROUPS, piece, self.workers.threads_for(rows))
+
+    def _dealt(self, batch: Batch) -> Dealt:
+        def deal(rows: slice, nexts: np.ndarray, to: Batch) -> bool:
+            updates.deal(batch.ends[rows], batch.values[rows], nexts, *to)
+            return True
+
+        dealt = batch if isinstance(batch, Dealt) else self._deal(deal, batch.size, batch.values.shape[1])
+        assert dealt is not None
+        return dealt
+
+    def _deal(self, deal: Callable[[slice, np.ndarray, Batch], bool], rows: int, values: int) -> Dealt | None:
+        """`deal` is called for each piece of the rows to count, and then to copy. It may refuse."""
+        threads = self.workers.threads_for(rows)
+        # Even no rows make a piece, so that a rehearsal compiles the kernel.
+        pieces = spans(rows or 1, min(rows // threads + 1, _DEALT_ROWS))
+
+        def blank(count: int) -> Dealt:
+            return Dealt(np.empty((count, 2 + self.columns.typed), VERTEX), np.empty((count, values)))
+
+        def deal_all(nexts: np.ndarray, to: Dealt) -> bool:
+            # Each thread takes the next piece that is left.
+            left = enumerate(pieces)
+            return all(self.workers.each(lambda _: all(deal(some, nexts[piece], to) for piece, some in left), threads))
+
+        sizes = np.zeros((len(pieces), updates.GROUPS), np.int64)
+        if not deal_all(sizes, blank(0)):
+            return None
         starts = offsets_of(sizes.T.ravel())
-        nexts = starts[:-1].reshape(-1, threads).T.copy()
-        self.workers.each(lambda thread: updates.deal(*parts[thread], nexts[thread], *dealt), threads)
-        return dealt, starts[::threads][starts[::threads].searchsorted(bounds)]
+        dealt = blank(starts[-1])
+        deal_all(starts[:-1].reshape(sizes.T.shape).T.copy(), dealt)
+        dealt.bounds = offsets_of(sizes.sum(axis=0))
+        return dealt
 
-    def _make_room(self, parts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the vertices whose lists grew for these threads' arcs, and their capacities."""
-
-        def plan(thread: int) -> np.ndarray:
-            crowded = np.empty((min(len(parts[thread]), len(self.heads) + 1), 2), np.int64)
-            return crowded[: updates.plan(self.blocks.heads, parts[thread], crowded)]
-
-        crowded = np.concatenate(self.workers.each(plan, len(parts)))
+    def _make_room(self, ends: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vertices whose lists grew for these arcs, and their capacities."""
+        plan = partial(updates.plan_groups, self.blocks.heads, ends, bounds)
+        crowded = np.concatenate(self._by_groups(plan, len(ends)))
         grown, capacities = crowded[:, 0].astype(VERTEX), crowded[:, 1].copy()
         self.place(grown, capacities, self)
         return grown, capacities
+
+    def _fit(self, sparse: np.ndarray) -> None:
+        capacities = self.degrees[sparse].astype(np.int64)
+        pool.fit(capacities)
+        self._shrink(sparse, capacities)
 
     def arcs(self, vertices: np.ndarray) -> Batch:
         batch = Batch.blank(np, self.degrees[vertices].sum(), self.columns)
@@ -112,11 +143,11 @@ class HostLists(Tier):
             for ends in pairwise([0, *np.flatnonzero(np.diff(windows)) + 1, len(vertices)]):
                 move(*ends)
                 _unmap(source.blocks, to)
-        elif len(vertices):
-            work = np.cumsum(capacities + _ARCS_FOR_A_LIST)
+        else:
+            work = offsets_of(capacities + _ARCS_FOR_A_LIST)
             threads = self.workers.threads_for(work[-1] // _ARCS_FOR_A_LIST)
             pieces = 1 if threads == 1 else _PIECES * threads
-            bounds = work.searchsorted(np.arange(pieces + 1) * work[-1] // pieces, "right").tolist()
+            bounds = work.searchsorted(np.arange(pieces + 1) * work[-1] // pieces).tolist()
             list(in_threads(lambda ends: move(*ends), list(pairwise(bounds)), threads))
 
 
@@ -156,31 +187,44 @@ class Lists(HostLists):
         self.books[small.LIVE] = live
 
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
-        if self.is_unsigned and self.columns.weighted and action in (INSERT, UPDATE):
+        if self.is_unsigned and self.columns.weighted and action in (INSERT, UPDATE) and not isinstance(batch, Dealt):
             self.is_unsigned = bool(batch.values[:, 0].min(initial=0) >= 0)
         is_small = met is None and batch.size < self.workers.least_work
         if is_small and (hits := small.change(self.books, action, merge, *batch)) != small.UNDONE:
             return int(hits)
-        return super().apply(action, batch, merge, met)
+        if action != INSERT or 2 * batch.size < self.live + len(self.heads):
+            return super().apply(action, batch, merge, met)
+        # With no rows, this only compiles the other way too, which a rehearsal on a small graph would miss.
+        super().apply(action, Batch(batch.ends[:0], batch.values[:0]), merge)
+        return self._rebuild(self._dealt(batch), merge)
 
-    def packed(
+    def dealt_edges(
         self, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, living: np.ndarray, directed: bool
-    ) -> Batch | None:
-        """The arcs of these edges, as `small.pack` writes them, or None."""
-        threads, arcs = self.workers.threads_for(len(sources)), 1 if directed else 2
-        batch = Batch.blank(np, arcs * len(sources), Columns(weighted=int(weights is not None)))
+    ) -> Dealt | None:
+        """The arcs that `small.pack` makes of these edges, none of them negative; or None."""
 
-        def pack(thread: int) -> Batch | None:
-            low, high = len(sources) * thread // threads, len(sources) * (thread + 1) // threads
-            given = sources[low:high], targets[low:high], None if weights is None else weights[low:high]
-            ends, values = batch.ends[arcs * low :], batch.values[arcs * low :]
-            count = small.pack(*given, living, directed, ends, values)
-            return None if count == small.UNDONE else Batch(ends[:count], values[:count])
+        def deal(rows: slice, nexts: np.ndarray, to: Batch) -> bool:
+            edges = sources[rows], targets[rows], None if weights is None else weights[rows]
+            return bool(small.deal_edges(*edges, living, directed, nexts, *to))
 
-        parts = [part for part in self.workers.each(pack, threads) if part is not None]
-        if len(parts) < threads:
-            return None
-        return batch if sum(part.size for part in parts) == batch.size else Batch.joined(np, parts)
+        return self._deal(deal, len(sources), int(weights is not None))
+
+    def _rebuild(self, batch: Dealt, merge: int) -> int:
+        """Until it is done, the old pool is whole."""
+        heads, words = (
+            np.zeros(len(self.blocks.heads), np.int64),
+            np.empty(-(-len(self.heads) // updates.RUN), np.int64),
+        )
+        threads = self.workers.threads_for(batch.size)
+        measure = partial(bulk.measure, self.blocks, heads, words, batch.ends, batch.bounds)
+        self.workers.loop(measure, updates.GROUPS, 1, threads)
+        starts = offsets_of(words)
+        blocks = self._new_pool(heads, self._room_for(int(starts[-1])))
+        fill = partial(bulk.fill, self.blocks, blocks, starts[:-1], merge, *batch, batch.bounds)
+        counts, emptied = zip(*self.workers.loop(fill, updates.GROUPS, 1, threads), strict=True)
+        self._adopt(blocks, int(starts[-1]))
+        self._fit(np.concatenate(emptied))
+        return sum(counts)
 
     def _room_for(self, live: int) -> int:
         return 2 * (live + max(len(self.heads), 2**13))
@@ -214,10 +258,6 @@ class FileLists(HostLists):
             if hasattr(os, "posix_fallocate"):  # A full disk is then an error now, and not a signal later.
                 os.posix_fallocate(file.fileno(), 0, 8 * reals)
             return np.ndarray(reals, float, mmap.mmap(file.fileno(), 8 * reals))
-
-
-def _parts(batch: Batch, bounds: np.ndarray) -> list[Batch]:
-    return [Batch(batch.ends[low:high], batch.values[low:high]) for low, high in pairwise(bounds.tolist())]
 
 
 def _unmap(*pools: Blocks) -> None:

@@ -12,6 +12,7 @@ from edgemark.parallel.jit.intrinsics import array_at
 from edgemark.parallel.jit.kernels import inlined, kernel
 
 UNDONE = -1
+_CACHED_EDGES = 512
 # Cells of the books. Each array has its address, and then its length.
 TOP, LIVE, HEADS, REALS, FREE, COLUMNS, BOOKS = 0, 1, 2, 4, 6, 8, 12
 
@@ -48,6 +49,31 @@ def pack(
                 values[count, 0] = weights[row]
             source, target, count = target, source, count + 1
     return count
+
+
+@kernel
+def deal_edges(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    living: np.ndarray,
+    directed: bool,
+    nexts: np.ndarray,
+    to_ends: np.ndarray,
+    to_values: np.ndarray,
+) -> bool:
+    """`pack` and `updates.deal`, a small batch at a time. Return whether none was left UNDONE."""
+    ends, values = np.empty((2 * _CACHED_EDGES, 2), VERTEX), np.empty((2 * _CACHED_EDGES, to_values.shape[1]))
+    for first in range(0, len(sources), _CACHED_EDGES):
+        rows = slice(first, first + _CACHED_EDGES)
+        if weights is None:
+            arcs = pack(sources[rows], targets[rows], None, living, directed, ends, values)
+        else:
+            arcs = pack(sources[rows], targets[rows], weights[rows], living, directed, ends, values)
+        if arcs == UNDONE:
+            return False
+        updates.deal(ends[:arcs], values[:arcs], nexts, to_ends, to_values)
+    return True
 
 
 @kernel

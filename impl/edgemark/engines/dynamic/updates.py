@@ -1,4 +1,4 @@
-"""A batch on the CPU. Each thread takes the arcs of its own vertices, in order of arrival, so none needs a lock.
+"""A batch on the CPU. A thread takes all the arcs of a vertex, in order of arrival, so none needs a lock.
 
 A large batch is first dealt into groups of sources, whose lists then stay in the cache while they are changed. A
 repeat within the batch finds the arc that came before it, so consolidation needs no sort.
@@ -27,32 +27,26 @@ from edgemark.engines.dynamic.blocks import (
     type_at,
     write_arc,
 )
+from edgemark.graph.csr import VERTEX
 from edgemark.parallel.jit.intrinsics import prefetch
 from edgemark.parallel.jit.kernels import inlined, kernel, span
+from edgemark.parallel.pool import claim
 
-GROUPS = 256
+# Runs of ids are dealt to the groups in turn. Neighbouring ids then stay together, as their heads and blocks do.
+# With a power of two of groups, the heads of one would all compete for the same sets of the cache.
+GROUPS, RUN = 251, 128
 _AHEAD = 6
 _WORDS_IN_LINE = 16
 
 
-@inlined
-def _group(source: int) -> int:
-    """Neighbouring ids stay together, as their heads and blocks do."""
-    return np.uint32(source) >> np.uint32(7) & np.uint32(GROUPS - 1)  # type: ignore[return-value]
-
-
-@kernel(allocates=False)
-def count_groups(ends: np.ndarray, sizes: np.ndarray) -> None:
-    for row in span(0, len(ends)):
-        sizes[_group(ends[row, 0])] += 1
-
-
 @kernel(allocates=False)
 def deal(ends: np.ndarray, values: np.ndarray, nexts: np.ndarray, to_ends: np.ndarray, to_values: np.ndarray) -> None:
-    """Copy each row to its group's next place."""
+    """Copy each row to its group's next place. With nowhere to copy to, that counts the groups' rows."""
     for row in span(0, len(ends)):
-        group = _group(ends[row, 0])
+        group = np.uint32(ends[row, 0]) // np.uint32(RUN) % np.uint32(GROUPS)
         place, nexts[group] = np.uint64(nexts[group]), nexts[group] + 1
+        if not len(to_ends):
+            continue
         to_ends[place, 0], to_ends[place, 1] = ends[row, 0], ends[row, 1]
         if ends.shape[1] > 2:
             to_ends[place, 2] = ends[row, 2]
@@ -120,6 +114,40 @@ def apply(
             full = blocks.words[index_at(blocks, start, capacity)] >= most_hints(blocks, capacity)
             add_hints(blocks, start, capacity, 0 if full else written, degree if full else written + 1, full)
     return hits, sparse
+
+
+@kernel
+def plan_groups(heads: np.ndarray, ends: np.ndarray, bounds: np.ndarray, jobs: np.ndarray, thread: int) -> np.ndarray:
+    """`plan` as a `ThreadPool.loop` over the groups, whose rows are bounds[group]:bounds[group + 1]."""
+    crowded, count = np.empty((min(len(ends), len(heads) // 2) + 1, 2), np.int64), 0
+    first, stop = claim(jobs, thread)
+    while first < stop:
+        count += plan(heads, ends[bounds[first] : bounds[stop]], crowded[count:])
+        first, stop = claim(jobs, thread)
+    return crowded[:count]
+
+
+@kernel
+def apply_groups(
+    blocks: Blocks,
+    action: int,
+    merge: int,
+    ends: np.ndarray,
+    values: np.ndarray,
+    met: np.ndarray,
+    bounds: np.ndarray,
+    jobs: np.ndarray,
+    thread: int,
+) -> tuple[int, np.ndarray]:
+    """`apply` in the same way. A list that became sparse may be named twice."""
+    emptied, hits, sparse = np.empty(len(ends) if action == DELETE else 0, VERTEX), 0, 0
+    first, stop = claim(jobs, thread)
+    while first < stop:
+        rows = slice(bounds[first], bounds[stop])
+        more = apply(blocks, action, merge, ends[rows], values[rows], emptied[sparse:], met[rows])
+        hits, sparse = hits + more[0], sparse + more[1]
+        first, stop = claim(jobs, thread)
+    return hits, emptied[:sparse]
 
 
 @inlined
