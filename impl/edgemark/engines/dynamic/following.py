@@ -37,13 +37,18 @@ class FollowedSearch:
             self._forget()
             return
         distances = self._labels(rows).distances
-        # An arc from a vertex that was not reached is tried if ever that is.
-        ends = arcs.chosen(xp, distances[arcs.ends[:, 0]] < np.inf).ends
-        self.touched.append(ends)
+        sources, targets = arcs.ends[:, 0], arcs.ends[:, 1]
+        here, there = distances[sources], distances[xp.minimum(targets, rows - 1)]
         # Only its owner knows a ghost's distance.
-        there = xp.where(ends[:, 1] < rows, distances[xp.minimum(ends[:, 1], rows - 1)], np.inf)
-        ends = ends[distances[ends[:, 0]] + (not self.weighted) <= there]
-        self.tight.append((ends, distances[ends[:, 0]] + self._lengths(ends)))
+        there[targets >= rows] = np.inf
+        # An arc from a vertex that was not reached is tried if ever that is.
+        reached = here < np.inf
+        self.touched.append(arcs.ends.take(xp.flatnonzero(reached), axis=0))
+        asked = xp.flatnonzero(reached & (here + (not self.weighted) <= there))
+        ends = arcs.ends.take(asked, axis=0)
+        given = here[asked] + self._lengths(ends)
+        tight = xp.flatnonzero((given < np.inf) & (given <= there[asked]))
+        self.tight.append((ends.take(tight, axis=0), given[tight]))
 
     def answer(self) -> Array:
         """Collective. For this rank's rows, in a new array."""
@@ -71,9 +76,10 @@ class FollowedSearch:
         """For so many at least."""
         xp, widened = self.graph.xp, self.graph.backend.widened
         labels = self.labels or Labels.of(xp, as_distances(xp, self.found) if self.hops else self.found, self.weighted)
-        distances, marks = widened(labels.distances, slots, np.inf), widened(labels.marks, slots, 0)
-        self.found, self.labels = None, labels._replace(distances=distances, marks=marks)
-        return self.labels
+        if len(labels.marks) < slots:
+            labels = Labels.of(xp, widened(labels.distances, slots, np.inf), self.weighted)
+        self.found, self.labels = None, labels
+        return labels
 
     def _repair(self) -> bool:
         graph, xp = self.graph, self.graph.xp

@@ -69,8 +69,9 @@ class HostLists(Tier):
         return sum(counts)
 
     def _by_groups(self, work: Callable[[np.ndarray, int], T], rows: int) -> list[T]:
-        piece = updates.GROUPS * _CLAIMED_ROWS // (rows + 1) + 1
-        return self.workers.loop(work, updates.GROUPS, piece, self.workers.threads_for(rows))
+        threads = self.workers.threads_for(rows)
+        piece = updates.GROUPS if threads == 1 else updates.GROUPS * _CLAIMED_ROWS // rows + 1
+        return self.workers.loop(work, updates.GROUPS, piece, threads)
 
     def _dealt(self, batch: Batch) -> Dealt:
         def deal(rows: slice, nexts: np.ndarray, to: Batch) -> bool:

@@ -10,7 +10,7 @@ from edgemark.parallel.jit.kernels import inlined
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.pool import ThreadPool
 
-# In arcs and vertices. Pieces do not see each other's moves, so there are few of them until they grow large.
+# In arcs, or in vertices if those are more. Pieces do not see each other's moves, so few are better.
 _PIECE, _FEW_PIECES, _LARGEST_PIECE = 2**17, 64, 2**22
 
 
@@ -71,10 +71,11 @@ class Level:
 def cuts_of(comm: Comm, offsets: np.ndarray) -> np.ndarray:
     """Collective. Where the pieces of a graph begin, and its end. The ranks' rows, in order, make the graph."""
     work = offsets + np.arange(-offsets[0], len(offsets) - offsets[0])
-    totals = comm.allgather(int(work[-1]))
-    pieces = max(min(sum(totals) // _PIECE + 1, _FEW_PIECES), sum(totals) // _LARGEST_PIECE)
-    shares = np.arange(pieces + 1) * sum(totals) // pieces
-    return comm.allreduce(work[:-1].searchsorted(shares - sum(totals[: comm.rank])))
+    sizes = np.array(comm.allgather((offsets[-1] - offsets[0], len(offsets) - 1)))
+    size = sizes.sum(axis=0).max()
+    pieces = max(min(size // _PIECE + 1, _FEW_PIECES), size // _LARGEST_PIECE)
+    shares = np.arange(pieces + 1) * sizes.sum() // pieces
+    return comm.allreduce(work[:-1].searchsorted(shares - sizes[: comm.rank].sum()))
 
 
 def bounds_of(cuts: np.ndarray, ranks: int) -> np.ndarray:

@@ -59,7 +59,7 @@ def moved(
     """
     pool, neighbours, totals, pieces = level.workers.pool, level.neighbours, Totals(level), len(level.cuts) - 1
     labels = totals.slots(neighbours.filled(labels))
-    np.add.at(totals.values, labels[: level.owned], volumes)
+    totals.values[:] = np.bincount(labels[: level.owned], volumes, len(totals.values))
     state = _State(
         labels=labels,
         chosen=labels[: level.owned].copy(),
@@ -76,27 +76,26 @@ def moved(
         cost=float(cost),
     )
     border = _Border(level, totals, state) if level.is_spread else None
+    scratch = level.workers.scratch(len(state.totals))
+
+    def work(round_: int, jobs: np.ndarray, thread: int) -> None:
+        _choose(level.rows, state, scratch[thread], level.cuts, round_, jobs, thread)
+
     for _ in range(1 if state.refining else _MOST_PASSES):
         moves = 0
         for round_ in _ROUNDS:
-            work = partial(_work, level, state, level.workers.scratch(len(state.totals)), round_)
-            pool.loop(work, pieces, 1, pool.threads if pieces > 1 else 1)
-            movers = _movers(state, level.cuts)
+            pool.loop(partial(work, round_), pieces, 1, pool.threads if pieces > 1 else 1)
+            movers, left = _commit(state, level.cuts)
             if not border:
-                _commit(state, movers)
                 moves += len(movers)
             elif count := int(level.comm.allreduce(np.array([len(movers)]))[0]):
-                state = border.commit(state, movers, round_)
-                moves += count
+                state = border.tell(state, movers, left, round_)
+                moves, scratch = moves + count, level.workers.scratch(len(state.totals))
         if state.refining or moves <= _SETTLED * level.vertices:
             break
         state.due[:] = neighbours.reduced(state.later, np.logical_or) if border else state.later
         state.later[:] = False
     return totals.names(state.chosen) if border else state.chosen
-
-
-def _work(level: Level, state: _State, scratch: list[Scratch], round_: int, jobs: np.ndarray, thread: int) -> None:
-    _choose(level.rows, state, scratch[thread], level.cuts, round_, jobs, thread)
 
 
 class _Border:
@@ -108,13 +107,11 @@ class _Border:
         self.plans = [(level.owned + some, Fetch(level.comm, level.bounds, ghosts[some])) for some in by_round]
         totals.agree(state.chosen, state.volumes)
 
-    def commit(self, state: _State, movers: np.ndarray, round_: int) -> _State:
+    def tell(self, state: _State, movers: np.ndarray, left: np.ndarray, round_: int) -> _State:
         totals, (ghosts, fetch), volumes = self.totals, self.plans[round_], state.volumes[movers]
-        changed = np.concatenate([state.labels[movers], state.chosen[movers]])
-        _commit(state, movers)
         heard = exchange(self.comm, totals.names(state.chosen[fetch.wanted]), fetch.leaving, fetch.arriving)
         state.labels[ghosts] = totals.slots(heard)
-        joined = totals.agree(changed, np.concatenate([-volumes, volumes]))
+        joined = totals.agree(np.concatenate([left, state.chosen[movers]]), np.concatenate([-volumes, volumes]))
         if state.refining:
             state.due[joined] = False
         return state._replace(totals=totals.values, others=totals.others.ids)
@@ -153,7 +150,8 @@ def _best(rows: Rows, state: _State, scratch: Scratch, vertex: np.uint64, start:
         gain = scratch.links[label] - cost * (state.totals[label] + scratch.gained[label])
         scratch.links[label] = 0
         # A part whose first vertex left would fall apart.
-        if gain > most and not (refining and _may_leave(state, label, start, stop, round_)):
+        unsure = refining and gain > most and _may_leave(state, label, start, stop, round_)
+        if (gain > most) & (not unsure):
             best, most = label, gain
     return int(np.int64(best))
 
@@ -186,21 +184,17 @@ def _choose(
 
 
 @kernel
-def _movers(state: _State, cuts: np.ndarray) -> np.ndarray:
-    movers, count = np.empty(state.counts.sum(), VERTEX), 0
+def _commit(state: _State, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Make the round's moves. Return the movers, and the communities that they left."""
+    movers, left, count = np.empty(state.counts.sum(), VERTEX), np.empty(state.counts.sum(), VERTEX), 0
     for piece, some in enumerate(state.counts):
-        for place in range(some):
-            movers[count + place] = state.movers[cuts[piece] + place]
-        count += some
-    return movers
-
-
-@kernel(allocates=False)
-def _commit(state: _State, movers: np.ndarray) -> None:
-    for vertex in movers:
-        label = state.chosen[vertex]
-        state.totals[state.labels[vertex]] -= state.volumes[vertex]
-        state.totals[label] += state.volumes[vertex]
-        state.labels[vertex] = label
-        if state.refining and label < len(state.due):
-            state.due[label] = False
+        for place in span(cuts[piece], cuts[piece] + some):
+            vertex = np.uint32(state.movers[place])
+            former, label = np.uint32(state.labels[vertex]), np.uint32(state.chosen[vertex])
+            state.totals[former] -= state.volumes[vertex]
+            state.totals[label] += state.volumes[vertex]
+            state.labels[vertex], movers[count], left[count] = label, vertex, former
+            count += 1
+            if state.refining and label < len(state.due):
+                state.due[label] = False
+    return movers, left
