@@ -53,7 +53,7 @@ def check_exact(comm):
 
 
 def check_communities(comm):
-    share._WORTH_SHARING, level._PIECE, level._FEW_PIECES = 0, 400, 5
+    share._WORTH_SHARING, level._PIECE, level._FEW_PIECES, level._GATHERED_PIECES = 0, 400, 5, 2
     planted = nx.planted_partition_graph(8, 30, 0.4, 0.02, seed=1)
     networks = planted, nx.les_miserables_graph(), nx.convert_node_labels_to_integers(nx.grid_2d_graph(20, 20))
     for graph in *map(api.from_networkx, networks), *(random_graph(seed, False, True) for seed in range(6)):
@@ -96,7 +96,7 @@ def test_a_rank_holds_no_table_of_all_vertices():
 
 def hold_a_share_of_communities(comm):
     """Weights that no float sums exactly, and vertices with no edge, which stay in every level."""
-    level._PIECE, entries = 2**10, grid(70)
+    level._PIECE, entries = 2**9, grid(70)
     graph = simple_graph(replace(entries, ids=np.arange(5500)), View())
     graph = replace(graph, weights=1 + np.sqrt(graph.sources() + graph.targets) % 0.1)
     structure.communities(random_graph(1, False, True), comm=comm)

@@ -1,7 +1,7 @@
 """Communities by Leiden (Traag, Waltman and van Eck, 2019): move vertices, refine, and contract the refined parts.
 
 The refinement is greedy, not random, and asks only that a part be connected. Every level is spread over the ranks,
-until one is a single piece. The rank that gets that one goes on alone.
+until one is small. The rank that gets that one goes on alone.
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 from edgemark.common.errors import InputError
 from edgemark.engines.structure.contraction import contracted
 from edgemark.engines.structure.copies import Copies
-from edgemark.engines.structure.level import Level, Rows, Workers, bounds_of, cuts_of, rounded
+from edgemark.engines.structure.level import Level, Rows, Workers, bounds_of, cuts_of, is_small, rounded
 from edgemark.engines.structure.moving import moved
 from edgemark.engines.structure.share import Share
 from edgemark.graph.csr import VERTEX
@@ -60,8 +60,8 @@ def _coarsest_vertices(level: Level, volumes: np.ndarray, labels: np.ndarray, co
         coarse = Copies(comm, bounds_of(cuts, comm.size), parts, level.workers.pool.threads)
         volumes = coarse.reduced(np.bincount(coarse.slots, volumes, coarse.count).astype(np.float64), np.add)
         labels = _largest(coarse, _renumbered(level, labels)[0])
-        if len(cuts) == 2:
-            comm, cuts = Comm(), np.array([0, coarse.owned])
+        if is_small(cuts):
+            comm, cuts = Comm(), cuts.clip(0, coarse.owned)
         level = Level(comm, level.workers, cuts, rows)
         maps.append(coarse)
     labels = level.ids()

@@ -12,6 +12,8 @@ from edgemark.parallel.pool import ThreadPool
 
 # In arcs, or in vertices if those are more. Pieces do not see each other's moves, so few are better.
 _PIECE, _FEW_PIECES, _LARGEST_PIECE = 2**17, 64, 2**22
+# One rank moves the vertices of so many pieces sooner than several could tell each other.
+_GATHERED_PIECES = 4
 
 
 class Rows(NamedTuple):
@@ -55,7 +57,7 @@ class Level:
         self.comm, self.workers, self.bounds = comm, workers, bounds_of(cuts, comm.size)
         self.first, self.last = self.bounds[comm.rank : comm.rank + 2].tolist()
         self.vertices, self.owned = int(cuts[-1]), self.last - self.first
-        self.is_spread = comm.size > 1 and len(cuts) > 2
+        self.is_spread = comm.size > 1 and not is_small(cuts)
         # Those of this rank's pieces, in slots.
         self.cuts = np.unique(cuts.clip(self.first, self.last)) - self.first
         self.neighbours = self.copies(rows.targets)
@@ -78,8 +80,14 @@ def cuts_of(comm: Comm, offsets: np.ndarray) -> np.ndarray:
     return comm.allreduce(work[:-1].searchsorted(shares - sizes[: comm.rank].sum()))
 
 
+def is_small(cuts: np.ndarray) -> bool:
+    return len(cuts) - 1 <= _GATHERED_PIECES
+
+
 def bounds_of(cuts: np.ndarray, ranks: int) -> np.ndarray:
-    return np.asarray(cuts[np.arange(ranks + 1) * (len(cuts) - 1) // ranks])
+    """The last rank gets all of a small graph."""
+    turns, pieces = np.arange(ranks + 1), len(cuts) - 1
+    return np.asarray(cuts[turns // ranks * pieces if is_small(cuts) else turns * pieces // ranks])
 
 
 @inlined

@@ -60,6 +60,8 @@ def moved(
     pool, neighbours, totals, pieces = level.workers.pool, level.neighbours, Totals(level), len(level.cuts) - 1
     labels = totals.slots(neighbours.filled(labels))
     totals.values[:] = np.bincount(labels[: level.owned], volumes, len(totals.values))
+    if level.comm.size > 1:
+        totals.agree(labels[:0])
     state = _State(
         labels=labels,
         chosen=labels[: level.owned].copy(),
@@ -75,7 +77,7 @@ def moved(
         within=labels[:0] if within is None else neighbours.filled(within),
         cost=float(cost),
     )
-    border = _Border(level, totals, state) if level.is_spread else None
+    border = _Border(level, totals) if level.is_spread else None
     scratch = level.workers.scratch(len(state.totals))
 
     def work(round_: int, jobs: np.ndarray, thread: int) -> None:
@@ -101,17 +103,16 @@ def moved(
 class _Border:
     """What a rank tells the others after a round: the labels of that round's vertices, and what communities gained."""
 
-    def __init__(self, level: Level, totals: Totals, state: _State) -> None:
+    def __init__(self, level: Level, totals: Totals) -> None:
         self.comm, self.totals, ghosts = level.comm, totals, level.neighbours.ghosts
         by_round = [np.flatnonzero(_round_of(ghosts) == round_) for round_ in range(len(_ROUNDS))]
         self.plans = [(level.owned + some, Fetch(level.comm, level.bounds, ghosts[some])) for some in by_round]
-        totals.agree(state.chosen, state.volumes)
 
     def tell(self, state: _State, movers: np.ndarray, left: np.ndarray, round_: int) -> _State:
-        totals, (ghosts, fetch), volumes = self.totals, self.plans[round_], state.volumes[movers]
+        totals, (ghosts, fetch) = self.totals, self.plans[round_]
         heard = exchange(self.comm, totals.names(state.chosen[fetch.wanted]), fetch.leaving, fetch.arriving)
         state.labels[ghosts] = totals.slots(heard)
-        joined = totals.agree(np.concatenate([left, state.chosen[movers]]), np.concatenate([-volumes, volumes]))
+        joined = totals.agree(np.concatenate([left, state.chosen[movers]]))
         if state.refining:
             state.due[joined] = False
         return state._replace(totals=totals.values, others=totals.others.ids)

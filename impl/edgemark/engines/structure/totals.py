@@ -1,7 +1,7 @@
 """The volumes of communities. A community is named after a vertex, whose owner keeps its total.
 
-A rank has a slot for each community that is named after one of its own vertices, and then for each other one that it
-has met. It hears of every change to those from their owners.
+A rank has a slot for each community that is named after one of its own vertices, and then a copy of each other one that
+it has met. It reports what it adds to a copy, and the owner replies to all that have one.
 """
 
 import numpy as np
@@ -9,66 +9,134 @@ import numpy as np
 from edgemark.engines.structure.level import Level
 from edgemark.graph.csr import VERTEX
 from edgemark.graph.directory import Directory
+from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.transfers import exchange
-from edgemark.parallel.partition import owners_of
 
-_REPORT = np.dtype([("gain", np.float64), ("name", VERTEX), ("slot", VERTEX), ("rank", VERTEX), ("is_new", bool)])
-_REPLY = np.dtype([("total", np.float64), ("slot", VERTEX)])
+# A report has a gain, the community's name, and the copy's slot if that is new. A reply has a total, and its slot.
+_MESSAGE = np.dtype([("volume", np.float64), ("name", VERTEX), ("slot", VERTEX)])
+_NONE = -1
+# Columns of a row of `copies`.
+_RANK, _SLOT, _NEXT = range(3)
 
 
 class Totals:
     def __init__(self, level: Level) -> None:
         self.level, self.values, self.others = level, np.zeros(level.owned), Directory()
-        # How many of the others their owners know to be here.
-        self._announced = 0
-        # For each copy of an own total: that total's slot, and the copy's rank and slot.
-        self._copies = np.empty((3, 0), VERTEX)
+        owned = level.owned if level.comm.size > 1 else 0
+        # The values as the last `agree` left them, and how many of the others it had met.
+        self._agreed, self._announced = np.zeros(owned), 0
+        # For each own slot, the row of its first copy. Each row leads to the next.
+        self._firsts, self._copies, self._rows = np.full(owned, _NONE, VERTEX), np.empty((0, 3), VERTEX), 0
 
     def slots(self, names: np.ndarray) -> np.ndarray:
         """The total in a new slot is 0 until the next `agree`."""
         slots, owned = names - VERTEX(self.level.first), self.level.owned
         if self.level.comm.size > 1:
-            remote = np.flatnonzero(slots.view(np.uint32) >= owned)
+            (remote,) = (slots.view(np.uint32) >= owned).nonzero()
             slots[remote] = owned + self.others.numbers(names[remote])
             if lacking := owned + len(self.others.ids) - len(self.values):
-                self.values = np.pad(self.values, (0, lacking))
+                self.values, self._agreed = np.pad(self.values, (0, lacking)), np.pad(self._agreed, (0, lacking))
         return slots
 
     def names(self, slots: np.ndarray) -> np.ndarray:
-        names, remote = slots + VERTEX(self.level.first), np.flatnonzero(slots >= self.level.owned)
+        names, (remote,) = slots + VERTEX(self.level.first), (slots >= self.level.owned).nonzero()
         names[remote] = self.others.ids[slots[remote] - self.level.owned]
         return names
 
-    def agree(self, slots: np.ndarray, gains: np.ndarray) -> np.ndarray:
-        """Collective. This rank has added `gains` to these slots. Return the own ones that other ranks added to."""
-        comm, owned = self.level.comm, self.level.owned
-        reports = self._reports(slots[slots >= owned], gains[slots >= owned])
-        reports = _scattered(comm, reports, owners_of(self.level.bounds, reports["name"]))
-        reported, new = reports["name"] - VERTEX(self.level.first), reports["is_new"]
-        np.add.at(self.values, reported, reports["gain"])
-        if new.any():
-            self._copies = np.hstack([self._copies, [reported[new], reports["rank"][new], reports["slot"][new]]])
-        changed = np.zeros(len(self.values), bool)
-        changed[slots] = changed[reported] = True
-        sources, ranks, places = self._copies.take(np.flatnonzero(changed.take(self._copies[0])), axis=1)
-        replies = np.empty(len(sources), _REPLY)
-        replies["total"], replies["slot"] = self.values[sources], places
-        replies = _scattered(comm, replies, ranks.astype(np.min_scalar_type(comm.size)))
-        self.values[replies["slot"]] = replies["total"]
-        return np.asarray(reported[reports["gain"] > 0])
-
-    def _reports(self, slots: np.ndarray, gains: np.ndarray) -> np.ndarray:
-        """One for each of these slots of others' communities, and for each new one."""
-        known, met = self.level.owned + self._announced, self.level.owned + self.others.count
-        slots, places = np.unique(np.concatenate([slots, np.arange(known, met, dtype=VERTEX)]), return_inverse=True)
-        reports, self._announced = np.empty(len(slots), _REPORT), self.others.count
-        reports["gain"], reports["name"] = np.bincount(places[: len(gains)], gains, len(slots)), self.names(slots)
-        reports["slot"], reports["rank"], reports["is_new"] = slots, self.level.comm.rank, slots >= known
-        return reports
+    def agree(self, changed: np.ndarray) -> np.ndarray:
+        """Collective. This rank has added to these slots, or to new ones. Return the own ones that others added to."""
+        level, totals, new = self.level, (self.values, self._agreed), (self._announced, self.others.count)
+        reports, arriving = _sent(
+            level.comm, *_reports(totals, changed, level.owned, self.others.ids, new, level.bounds)
+        )
+        if (needed := self._rows + np.count_nonzero(reports["slot"] != _NONE)) > len(self._copies):
+            self._copies = np.pad(self._copies, ((0, needed * 5 // 4 - len(self._copies)), (0, 0)))
+        books, reported = (self._firsts, self._copies), reports["name"] - VERTEX(level.first)
+        _enter(totals, books, self._rows, reports, reported, arriving)
+        self._announced, self._rows = self.others.count, needed
+        replies = _sent(level.comm, *_replies(totals, books, np.concatenate([changed, reported])))[0]
+        slots = replies["slot"].astype(np.intp)
+        self.values[slots] = self._agreed[slots] = replies["volume"]
+        return np.asarray(reported[reports["volume"] > 0])
 
 
-def _scattered(comm: Comm, records: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Like `Comm.scatter`, where all ranks wait for each other only once."""
-    leaving = np.bincount(ranks, minlength=comm.size)
-    return exchange(comm, records.take(ranks.argsort(kind="stable")), leaving, comm.alltoall(leaving))
+def _sent(comm: Comm, messages: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those that arrive, and how many from each rank. Unlike in `Comm.scatter`, all wait for each other only once."""
+    ordered, leaving = _by_rank(messages, ranks, comm.size)
+    arriving = comm.alltoall(leaving)
+    return exchange(comm, ordered, leaving, arriving), arriving
+
+
+@kernel
+def _by_rank(messages: np.ndarray, ranks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    ordered, counts, nexts = np.empty(len(messages), _MESSAGE), np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for rank in ranks:
+        counts[rank] += 1
+    for rank in range(1, size):
+        nexts[rank] = nexts[rank - 1] + counts[rank - 1]
+    for place, rank in enumerate(ranks):
+        ordered[nexts[rank]] = messages[place]
+        nexts[rank] += 1
+    return ordered, counts
+
+
+@kernel
+def _reports(
+    totals: tuple[np.ndarray, np.ndarray],
+    changed: np.ndarray,
+    owned: int,
+    names: np.ndarray,
+    new: tuple[int, int],
+    bounds: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """One for each copy in the range `new` and each other that has changed, with the ranks that they are for."""
+    (values, agreed), fresh, count = totals, new[1] - new[0], 0
+    reports, ranks = np.empty(fresh + len(changed), _MESSAGE), np.empty(fresh + len(changed), VERTEX)
+    for turn in range(len(reports)):
+        slot = owned + new[0] + turn if turn < fresh else changed[turn - fresh]
+        if turn < fresh or (slot >= owned and values[slot] != agreed[slot]):
+            report, name = reports[count], names[slot - owned]
+            report["volume"], report["name"] = values[slot] - agreed[slot], name
+            report["slot"] = slot if turn < fresh else _NONE
+            agreed[slot], ranks[count] = values[slot], np.searchsorted(bounds, name, "right") - 1
+            count += 1
+    return reports[:count], ranks[:count]
+
+
+@kernel(allocates=False)
+def _enter(
+    totals: tuple[np.ndarray, np.ndarray],
+    books: tuple[np.ndarray, np.ndarray],
+    row: int,
+    reports: np.ndarray,
+    slots: np.ndarray,
+    arriving: np.ndarray,
+) -> None:
+    """Add the gains to these slots, and list the new copies from `row` on."""
+    (values, agreed), (firsts, copies), done = totals, books, 0
+    for rank, count in enumerate(arriving):
+        for place in range(done, done + count):
+            slot = slots[place]
+            # A reply is due even if the gains cancel.
+            values[slot], agreed[slot] = values[slot] + reports[place]["volume"], np.nan
+            if reports[place]["slot"] != _NONE:
+                copies[row, _RANK], copies[row, _SLOT], copies[row, _NEXT] = rank, reports[place]["slot"], firsts[slot]
+                firsts[slot], row = row, row + 1
+        done += count
+
+
+@kernel
+def _replies(
+    totals: tuple[np.ndarray, np.ndarray], books: tuple[np.ndarray, np.ndarray], slots: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One for each copy of those own slots that have changed, with the ranks that they are for."""
+    (values, agreed), (firsts, copies), count = totals, books, 0
+    replies, ranks = np.empty(len(copies), _MESSAGE), np.empty(len(copies), VERTEX)
+    for slot in slots:
+        if slot < len(firsts) and values[slot] != agreed[slot]:
+            agreed[slot], row = values[slot], firsts[slot]
+            while row != _NONE:
+                replies[count]["volume"], replies[count]["slot"] = values[slot], copies[row, _SLOT]
+                ranks[count], row, count = copies[row, _RANK], copies[row, _NEXT], count + 1
+    return replies[:count], ranks[:count]
