@@ -182,6 +182,12 @@ def test_partitioning_is_rehearsed_for_large_levels_and_small(dataset, ranks):
     assert (record["status"], record["message"]) == ("ok", "")
 
 
+def test_a_stream_is_rehearsed_for_large_batches_and_small():
+    given = {"pattern": "mixed", "batch": 5000, "batches": 2, "query": "sssp"}
+    record = run("watched-dynamic", "stream", resolve("rmat:scale=12"), given, repeats=1)
+    assert (record["status"], record["message"]) == ("ok", "")
+
+
 @pytest.mark.parametrize("ranks", [3, 4])
 def test_betweenness_is_rehearsed_for_both_ways_in_which_ranks_search(ranks):
     record = run("watched-structure", "betweenness", given={"sources": 5}, ranks=ranks, repeats=1)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from edgemark.systems.base import System
 from edgemark.systems.libraries.graphblas import GraphBLAS
+from edgemark.systems.ours.dynamic import Dynamic
 from edgemark.systems.ours.multilevel import Multilevel
 from edgemark.systems.ours.pregel import PregelSystem
 from edgemark.systems.ours.rptrees import RPTrees
@@ -62,6 +63,10 @@ class WatchedPregel(CompileWatcher, PregelSystem):
 
 class WatchedStructure(CompileWatcher, Structure):
     name = "watched-structure"
+
+
+class WatchedDynamic(CompileWatcher, Dynamic):
+    name = "watched-dynamic"
 
 
 class WatchedMultilevel(CompileWatcher, Multilevel):

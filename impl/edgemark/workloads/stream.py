@@ -114,11 +114,11 @@ class Stream(Workload):
         return [asked | {"window": None if window == [None, None] else window} | PAGERANK]
 
     def rehearsal_graph(self, graph: Graph) -> Graph:
-        """A ring, of which a part is inserted and a part deleted."""
-        rows = np.r_[:32, 8:12].astype(VERTEX)
+        """A ring, of which a part is inserted, and a part deleted both before a query and after it."""
+        rows = np.r_[:32, 2:4, 8:12].astype(VERTEX)
         extras = {name: np.ones(len(rows), graph.extras[name].dtype) for name in COLUMNS if name in graph.extras}
-        extras |= {"sources": rows, "targets": (rows + 1) % 32, "bounds": np.array([0, 16, 32, 36])}
-        extras |= {"deleting": np.arange(3) == 2, "asked": np.array([1, 2])}
+        extras |= {"sources": rows, "targets": (rows + 1) % 32, "bounds": np.array([0, 16, 32, 34, 38])}
+        extras |= {"deleting": np.arange(4) >= 2, "asked": np.array([2, 3])}
         extras |= {"seen": np.ones(1, VERTEX)} if "seen" in graph.extras else {}
         return replace(graph, offsets=np.zeros(33, np.int64), ids=np.arange(32), extras=extras)
 

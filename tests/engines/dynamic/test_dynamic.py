@@ -172,8 +172,7 @@ def hold_a_share(comm):
     mesh, far = grid(200), np.arange(0, 40_000, 97, dtype=np.int32)
     whole = simple_graph(Entries(mesh.ids, np.r_[mesh.sources, 0 * far], np.r_[mesh.targets, far], False), View())
     (right, alone), (own, shared) = (peak_bytes(partial(analyse, whole, group)) for group in (None, comm))
-    for expected_, answer in zip(right, own, strict=True):
-        np.testing.assert_allclose(comm.allgatherv(answer), expected_, 1e-12)
+    np.testing.assert_allclose([comm.allgatherv(answer) for answer in own], right, 1e-12)
     assert shared < 0.33 * alone, (shared, alone)
 
     # Each rank's first vertex has arcs to a window that passes over all others.

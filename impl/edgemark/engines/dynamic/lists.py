@@ -4,7 +4,7 @@ import mmap
 import os
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +16,7 @@ from edgemark.engines.dynamic import bulk, pool, small, updates
 from edgemark.engines.dynamic.batch import Batch
 from edgemark.engines.dynamic.blocks import FIND, INSERT, UPDATE, Blocks, Columns, is_sparse
 from edgemark.engines.dynamic.tier import SIZE_CLASSES, Tier
-from edgemark.graph.csr import VERTEX
+from edgemark.graph.csr import VERTEX, frozen
 from edgemark.parallel.partition import offsets_of
 from edgemark.parallel.pool import ThreadPool
 from edgemark.parallel.threads import in_threads, spans
@@ -188,6 +188,7 @@ class Lists(HostLists):
         self.books[small.LIVE] = live
 
     def apply(self, action: int, batch: Batch, merge: int, met: np.ndarray | None = None) -> int:
+        _load_kernels()
         if self.is_unsigned and self.columns.weighted and action in (INSERT, UPDATE) and not isinstance(batch, Dealt):
             self.is_unsigned = bool(batch.values[:, 0].min(initial=0) >= 0)
         is_small = met is None and batch.size < self.workers.least_work
@@ -195,8 +196,6 @@ class Lists(HostLists):
             return int(hits)
         if action != INSERT or 2 * batch.size < self.live + len(self.heads):
             return super().apply(action, batch, merge, met)
-        # With no rows, this only compiles the other way too, which a rehearsal on a small graph would miss.
-        super().apply(action, Batch(batch.ends[:0], batch.values[:0]), merge)
         return self._rebuild(self._dealt(batch), merge)
 
     def dealt_edges(
@@ -205,7 +204,7 @@ class Lists(HostLists):
         """The arcs that `small.pack` makes of these edges, none of them negative; or None."""
 
         def deal(rows: slice, nexts: np.ndarray, to: Batch) -> bool:
-            edges = sources[rows], targets[rows], None if weights is None else weights[rows]
+            edges = sources[rows], targets[rows], frozen(np.empty(0) if weights is None else weights[rows])
             return bool(small.deal_edges(*edges, living, directed, nexts, *to))
 
         return self._deal(deal, len(sources), int(weights is not None))
@@ -243,7 +242,7 @@ class FileLists(HostLists):
         self.folder = folder
         super().__init__(vertices, columns, workers)
 
-    def rest(self) -> None:
+    def unmap(self) -> None:
         _unmap(self.blocks)
 
     def _packing_order(self, kept: np.ndarray, added: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -259,6 +258,14 @@ class FileLists(HostLists):
             if hasattr(os, "posix_fallocate"):  # A full disk is then an error now, and not a signal later.
                 os.posix_fallocate(file.fileno(), 0, 8 * reals)
             return np.ndarray(reals, float, mmap.mmap(file.fileno(), 8 * reals))
+
+
+@cache
+def _load_kernels() -> None:
+    """Its size decides which way a batch takes, and a rehearsal has only small ones. With no rows, these do nothing."""
+    lists, batch = Lists(1, Columns(), ThreadPool(1), watch_signs=False), Batch.blank(np, 0, Columns())
+    HostLists.apply(lists, INSERT, batch, 0)
+    lists._rebuild(lists._dealt(batch), 0)
 
 
 def _unmap(*pools: Blocks) -> None:

@@ -99,7 +99,7 @@ class PagedLists:
             self._evict(vertices[here[len(ready) :]])
         if len(oversized := np.flatnonzero(waiting & (needs > self.cap))):
             yield self.far, oversized
-            self.far.rest()
+            self.far.unmap()
         if not len(remote := np.flatnonzero(waiting & (needs <= self.cap))):
             return
         remote = remote[self.get(self.far.heads[:, 0][self.put(vertices[remote])]).argsort()]

@@ -55,18 +55,18 @@ def pack(
 def deal_edges(
     sources: np.ndarray,
     targets: np.ndarray,
-    weights: np.ndarray | None,
+    weights: np.ndarray,
     living: np.ndarray,
     directed: bool,
     nexts: np.ndarray,
     to_ends: np.ndarray,
     to_values: np.ndarray,
 ) -> bool:
-    """`pack` and `updates.deal`, a small batch at a time. Return whether none was left UNDONE."""
+    """`pack` and `updates.deal`, a few rows at a time. `weights` may be empty. It fails if `pack` does."""
     ends, values = np.empty((2 * _CACHED_EDGES, 2), VERTEX), np.empty((2 * _CACHED_EDGES, to_values.shape[1]))
     for first in range(0, len(sources), _CACHED_EDGES):
         rows = slice(first, first + _CACHED_EDGES)
-        if weights is None:
+        if not len(weights):
             arcs = pack(sources[rows], targets[rows], None, living, directed, ends, values)
         else:
             arcs = pack(sources[rows], targets[rows], weights[rows], living, directed, ends, values)

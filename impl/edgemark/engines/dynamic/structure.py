@@ -164,8 +164,8 @@ class Structure:
         self.living = self.xp.zeros(self.slots.rows, bool)
         self.outgoing = self._new_lists(self.cap)
         self.incoming = None if self.directed else self.outgoing
-        # The ghosts that the graph had when it was last dealt, and the arcs that went since that was last considered.
-        self._dealt_ghosts = self._deleted = 0
+        # The ghosts after the last partitioning, and the arcs deleted since `_shed_ghosts` looked.
+        self._former_ghosts = self._deleted = 0
 
     def _new_lists(self, cap: int | None) -> Any:
         if cap is None:
@@ -184,7 +184,7 @@ class Structure:
 
     def _widen(self, room: int) -> None:
         if self.backend.comm.size > 1:
-            self._deal(room)
+            self._repartition(room)
             return
         living = self.backend.widened(self.living, room, False)
         for lists in self.sides:
@@ -192,14 +192,14 @@ class Structure:
         self.slots.rows, self.living = room, living
 
     def _shed_ghosts(self, deleted: int) -> None:
-        """A ghost outlives its arcs. Once enough deletions have paid for it, dealing again drops those."""
+        """A ghost outlives its arcs. Once enough deletions have paid for it, partitioning again drops it."""
         self._deleted += deleted
         if self._deleted > self.arcs + self.ids:
             self._deleted = 0
-            if self.backend.count(self.slots.ghosts > 2 * self._dealt_ghosts + self.slots.rows):
-                self._deal(self.slots.room)
+            if self.backend.count(self.slots.ghosts > 2 * self._former_ghosts + self.slots.rows):
+                self._repartition(self.slots.room)
 
-    def _deal(self, room: int) -> None:
+    def _repartition(self, room: int) -> None:
         """Share the graph out among the ranks anew. All slots change, so followed answers start afresh."""
         ids, pieces = self.slots.ids(self.xp.flatnonzero(self.living)), self.pieces()
         if self.cap:
@@ -209,7 +209,7 @@ class Structure:
         self.living[self._rows(ids)] = True
         for arcs in pieces:
             self.outgoing.apply(INSERT, self.slots.routed(arcs, adding=True), 0)
-        self._dealt_ghosts = self.slots.ghosts
+        self._former_ghosts = self.slots.ghosts
 
 
 def as_depths(xp: Any, distances: Array) -> Array:

@@ -76,7 +76,7 @@ class Tier:
     def compact(self) -> None:
         self._repack(self.xp.empty(0, VERTEX), self.xp.empty(0, np.int64), self)
 
-    def rest(self) -> None:
+    def unmap(self) -> None:
         """After work on a far tier itself: let go of what that brought near."""
 
     def _shrink(self, vertices: Array, capacities: Array) -> None:
