@@ -240,6 +240,18 @@ def test_batches_of_every_size_make_one_graph_and_a_search_sees_each(threads):
     assert np.count_nonzero(graph.bfs(0) >= 0) == 1
 
 
+@pytest.mark.parametrize("merge", ["sum", "first"])
+def test_a_batch_that_rewrites_all_lists_merges_its_repeats(merge):
+    """Each is larger than the graph before it, and repeats its own edges and the old ones."""
+    pair, rng = Pair(300, True, True, True, True, merge, threads=2), np.random.default_rng(0)
+    for rows in 200, 6000:
+        pool = pair.graph._graph.outgoing.blocks.words
+        pair.insert(pair.random_rows(rng, rows))
+        assert pair.graph._graph.outgoing.blocks.words is not pool
+        pair.find(pair.random_rows(rng, 500))
+        pair.check()
+
+
 def test_followed_ranks_take_fewer_iterations():
     comm = Comm()
     graph = DynamicGraph.from_graph(simple_graph(grid(30), View()), comm=comm)

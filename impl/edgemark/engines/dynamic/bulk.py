@@ -77,8 +77,8 @@ def fill(
         for run in range(group, len(starts), GROUPS):
             for vertex in _vertices_of(old, run):
                 _carry_over(old, new, vertex, starts[run])
-        for row in span(bounds[group], bounds[group + 1]):
-            start, degree, _ = list_of(new, ends[min(np.int64(row) + _AHEAD, len(ends) - 1), 0])
+        for row in range(bounds[group], bounds[group + 1]):
+            start, degree, _ = list_of(new, ends[min(row + _AHEAD, len(ends) - 1), 0])
             prefetch_to_write(new.words, start + degree)
             start, degree, capacity = list_of(new, ends[row, 0])
             write_arc(new, start, capacity, degree, ends, values, row)

@@ -28,12 +28,13 @@ class FollowedSearch:
         # distance that each gave its target.
         self.touched: list[Array] = []
         self.tight: list[tuple[Array, Array]] = []
-        self.rows = self.repairs = 0
+        # The rows of the batches since then, and how many answers were repairs.
+        self.noted = self.repairs = 0
 
     def before(self, arcs: Batch) -> None:
         graph, xp, rows = self.graph, self.graph.xp, self.graph.slots.rows
-        self.rows += arcs.size + _ROWS_FOR_A_CALL
-        if self.rows > max(self.most_changed * graph.arcs / graph.backend.comm.size, _ROWS_FOR_A_CALL + _FEW):
+        self.noted += arcs.size + _ROWS_FOR_A_CALL
+        if self.noted > max(self.most_changed * graph.arcs / graph.backend.comm.size, _ROWS_FOR_A_CALL + _FEW):
             self._forget()
             return
         distances = self._labels(rows).distances
@@ -52,10 +53,10 @@ class FollowedSearch:
 
     def answer(self) -> Array:
         """Collective. For this rank's rows, in a new array."""
-        graph, rows, is_noted = self.graph, self.graph.slots.rows, self in self.graph.watchers
+        graph, rows, is_watching = self.graph, self.graph.slots.rows, self in self.graph.watchers
         # A search that fails leaves nothing to repair.
         graph.watchers.discard(self)
-        if graph.backend.count(not is_noted) == 0 and self._repair():
+        if graph.backend.count(not is_watching) == 0 and self._repair():
             self.repairs += 1
             distances = self._labels(rows).distances[:rows]
             answer = as_depths(graph.xp, distances) if self.hops else distances.copy()
@@ -64,7 +65,7 @@ class FollowedSearch:
             asked = self.mask, self.source
             self.found = graph.depths(*asked) if self.hops else graph.distances(*asked, self.weighted)
             answer = self.found.copy()
-        self.touched, self.tight, self.rows = [], [], 0
+        self.touched, self.tight, self.noted = [], [], 0
         graph.watchers.add(self)
         return answer
 

@@ -28,7 +28,7 @@ _WINDOW = 2**20
 _ARCS_FOR_A_LIST = 16
 # For each thread. Lists with an index take several times as long for their size.
 _PIECES = 4
-# About so many rows does a thread take at a time: to deal, and to apply.
+# The rows that a thread takes at a time: to deal, and to apply.
 _DEALT_ROWS, _CLAIMED_ROWS = 2**18, 2**11
 
 
@@ -211,11 +211,8 @@ class Lists(HostLists):
 
     def _rebuild(self, batch: Dealt, merge: int) -> int:
         """Until it is done, the old pool is whole."""
-        heads, words = (
-            np.zeros(len(self.blocks.heads), np.int64),
-            np.empty(-(-len(self.heads) // updates.RUN), np.int64),
-        )
-        threads = self.workers.threads_for(batch.size)
+        threads, runs = self.workers.threads_for(batch.size), -(-len(self.heads) // updates.RUN)
+        heads, words = np.zeros(len(self.blocks.heads), np.int64), np.empty(runs, np.int64)
         measure = partial(bulk.measure, self.blocks, heads, words, batch.ends, batch.bounds)
         self.workers.loop(measure, updates.GROUPS, 1, threads)
         starts = offsets_of(words)

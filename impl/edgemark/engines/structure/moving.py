@@ -80,6 +80,7 @@ def moved(
     border = _Border(level, totals) if level.is_spread else None
     scratch = level.workers.scratch(len(state.totals))
 
+    # On ranks, the totals and the scratch grow between rounds, and these names then get new arrays.
     def work(round_: int, jobs: np.ndarray, thread: int) -> None:
         _choose(level.rows, state, scratch[thread], level.cuts, round_, jobs, thread)
 

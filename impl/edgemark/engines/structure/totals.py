@@ -50,7 +50,7 @@ class Totals:
         reports, arriving = _sent(
             level.comm, *_reports(totals, changed, level.owned, self.others.ids, new, level.bounds)
         )
-        if (needed := self._rows + np.count_nonzero(reports["slot"] != _NONE)) > len(self._copies):
+        if (needed := self._rows + int(np.count_nonzero(reports["slot"] != _NONE))) > len(self._copies):
             self._copies = np.pad(self._copies, ((0, needed * 5 // 4 - len(self._copies)), (0, 0)))
         books, reported = (self._firsts, self._copies), reports["name"] - VERTEX(level.first)
         _enter(totals, books, self._rows, reports, reported, arriving)
