@@ -9,6 +9,7 @@ from edgemark.parallel import threads as workers
 from edgemark.parallel.jit.kernels import kernel
 from edgemark.parallel.pool import ThreadPool, claim, finish, next_job, post
 from edgemark.parallel.threads import allowed_cores, in_threads
+from support import wait_until
 
 
 @kernel
@@ -58,10 +59,16 @@ def test_every_item_of_every_job_is_done_once_even_if_the_helpers_never_get_a_co
 def test_a_worker_that_waits_for_a_job_is_counted_as_spinning():
     pool, visits, before = ThreadPool(2), np.zeros((1, 1), np.int64), ThreadPool.seconds_spun
     count_visits(pool.jobs, visits, 1, 0)
+
+    def has_spun():
+        """Unless the worker got no core in that time."""
+        with pool.running(partial(count_visits, pool.jobs, visits, 1)):
+            time.sleep(0.1)
+        return ThreadPool.seconds_spun > before
+
     start = time.monotonic()
-    with pool.running(partial(count_visits, pool.jobs, visits, 1)):
-        time.sleep(0.2)
-    assert 0 < ThreadPool.seconds_spun - before < time.monotonic() - start
+    wait_until(has_spun, seconds=30)
+    assert ThreadPool.seconds_spun - before < time.monotonic() - start
 
 
 @pytest.mark.parametrize("threads", [None, 1, 2])
