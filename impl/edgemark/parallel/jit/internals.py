@@ -15,7 +15,6 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
-from numba.np.arrayobj import populate_array
 
 from edgemark.common.locks import lock
 
@@ -41,6 +40,8 @@ def emit_prefetch(builder: Any, pointer: Any, for_writing: bool = False) -> None
 
 def emit_array(context: Any, builder: Any, kind: Any, address: Any, count: Any) -> Any:
     """A flat array of the type `kind`, over memory that it does not own."""
+    from numba.np.arrayobj import populate_array  # A large part of the compiler, which cached kernels do not need.
+
     array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
     size, data = cgutils.intp_t(context.get_abi_sizeof(item)), builder.inttoptr(address, item.as_pointer())
     populate_array(array, data=data, shape=[count], strides=[size], itemsize=size, meminfo=None)
