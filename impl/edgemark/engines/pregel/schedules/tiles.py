@@ -18,6 +18,8 @@ from edgemark.parallel.threads import in_threads
 # A block is a thread's unit of work. It grows past the cache only where the table of tiles would outgrow the slots.
 _LEAST_BITS, _CACHED_BITS, _MOST_BITS = 10, 15, 16
 _BLOCKS_PER_THREAD = 8
+# The arcs that repay handing a thread one more piece to cut.
+_LEAST_CUT = 2**18
 # A tile is ordered by so many of the sender's highest bits.
 _ORDERED_BITS = 10
 
@@ -48,7 +50,8 @@ def cut_tiles(rows: Rows, by_sender: bool, slots: int, threads: int) -> Tiles:
             own = starts[blocks].ravel(), ends[blocks].ravel()
             _order_by_sender(cells, *own, 16 + bits - _ORDERED_BITS, np.empty((own[1] - own[0]).max(), np.uint32))
 
-    list(in_threads(cut, balanced_spans(firsts, max(2 * threads - 1, rows.size // PIECE)), threads))
+    pieces = max(threads * min(rows.size // (threads * _LEAST_CUT) + 1, 16), rows.size // PIECE)
+    list(in_threads(cut, balanced_spans(firsts, pieces), threads))
     return Tiles(bits, starts.T.copy(), ends.T.copy(), cells) if by_sender else Tiles(bits, starts, ends, cells)
 
 
