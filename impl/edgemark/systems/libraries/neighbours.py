@@ -13,7 +13,7 @@ class NeighbourLibrary(System):
     def prepare(self, graph: Graph) -> None:
         """They get the centring that we do, and for cosine unit lengths, where their Euclidean search is fastest."""
         assert graph.vectors is not None
-        self.vectors = narrowed(graph.vectors, self.params.get("distance", "euclidean"))
+        self.vectors = narrowed(graph.vectors, self.params.get("distance", "euclidean"), threads=self.threads)
 
 
 def without_self(found: np.ndarray) -> np.ndarray:
