@@ -1,5 +1,8 @@
 """Breadth-first search. An answer holds each vertex's hops from the source, or -1."""
 
+from functools import lru_cache
+from pathlib import Path
+
 import numpy as np
 
 from edgemark.common.parameters import Settings
@@ -26,7 +29,8 @@ class BreadthFirstSearch(Traversal):
         graph = super().graph_for(store, params)
         if not graph.directed or graph.weights is not None:
             return graph
-        return with_reversed_arcs(graph, open_view(store.view(View(reverse=True)).resolve()))
+        folder = store.view(View(reverse=True)).resolve()
+        return _with_reverse(graph, folder, folder.stat().st_mtime_ns)
 
     def validate_share(self, share: Share, query: Query, answers: list[np.ndarray]) -> None:
         for answer in answers:
@@ -40,6 +44,12 @@ class BreadthFirstSearch(Traversal):
 
     def canonical(self, graph: Graph, answer: np.ndarray) -> np.ndarray:
         return np.where(self.reached(answer), answer.astype(np.int64), np.iinfo(np.int64).max)
+
+
+@lru_cache(1)
+def _with_reverse(graph: Graph, view: Path, built_at: int) -> Graph:
+    """Runs that follow each other get one object, by which their drawn sources are cached."""
+    return with_reversed_arcs(graph, open_view(view))
 
 
 def _require_certified(share: Share, source: int, depths: np.ndarray) -> None:
