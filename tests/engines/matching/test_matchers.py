@@ -151,7 +151,8 @@ def check_memory(comm):
 
 
 def check_grid(comm, graph):
-    grid = Grid(comm, graph.offsets)
+    # More than MPICH has communicators for, if each made its own.
+    *_, grid = (Grid(comm, graph.offsets) for _ in range(1100))
     offsets, targets, weights = grid.block(graph.offsets, graph.targets, graph.weights)
     held = zip(np.repeat(grid.sources, np.diff(offsets)), targets + grid.targets.start, weights, strict=True)
     everything = sorted(arc for arcs in comm.allgather(list(held)) for arc in arcs)

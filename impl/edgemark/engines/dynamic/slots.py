@@ -14,7 +14,6 @@ from edgemark.engines.dynamic.batch import Array, Batch
 from edgemark.graph.csr import VERTEX
 from edgemark.graph.directory import UNKNOWN, Directory
 from edgemark.parallel.mpi.fetch import Fetch
-from edgemark.parallel.mpi.transfers import exchange
 
 NO_ROW = -1
 # Of consecutive ids, for each rank. More would balance a lopsided graph better, and give a mesh more ghosts.
@@ -145,8 +144,7 @@ class RankSlots(Slots):
 
     def summed(self, values: Array) -> Array:
         (order, fetch), values = self._plan_for_ghosts(), self.get(values)
-        arrived = exchange(self.comm, values[self.rows :][order], fetch.arriving, fetch.leaving)
-        np.add.at(values, fetch.wanted, arrived)
+        np.add.at(values, fetch.wanted, fetch.to_owners(values[self.rows :][order]))
         return self.put(values[: self.rows])
 
     def in_order(self, own: Array, whole: bool) -> Array:
@@ -193,5 +191,5 @@ class RankSlots(Slots):
 
     def _fetched(self, own: Array, order: np.ndarray, fetch: Fetch) -> Array:
         values = np.empty(len(order), own.dtype)
-        values[order] = exchange(self.comm, self.get(own[self.put(fetch.wanted)]), fetch.leaving, fetch.arriving)
+        values[order] = fetch.reply(self.get(own[self.put(fetch.wanted)]))
         return self.put(values)

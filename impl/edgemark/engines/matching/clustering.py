@@ -109,7 +109,7 @@ def _tell_ghosts(slots: Slots, clusters: _Clusters, before: np.ndarray) -> np.nd
 
     A ghost that joins a cluster with no slot here seems to stay, so its neighbours can still gather around it.
     """
-    names = exchange(slots.comm, slots.names[clusters.labels[slots.leaving_slots]], slots.leaving, slots.arriving)
+    names = slots.reply(slots.names[clusters.labels[slots.wanted]])
     slots.to_ghosts(clusters.loads)
     moved = np.flatnonzero(names != before)
     found = slots.find(names[moved])

@@ -139,6 +139,6 @@ def _pieces_at_owners(pieces: Level, slots: Slots, threads: int) -> tuple[Level,
         np.append(arcs[:split], comm.alltoallv(arcs[split:], leaving)[0])
         for arcs in (slots.names[pieces.targets], pieces.weights)
     )
-    rows = np.append(np.arange(owned, dtype=VERTEX), slots.leaving_slots)
+    rows = np.append(np.arange(owned, dtype=VERTEX), slots.wanted)
     targets, slots = numbered(comm, slots.bounds, names, threads)
     return Level(*map(frozen, (offsets_of(degrees), targets, weights, sizes))), rows, slots

@@ -9,17 +9,11 @@ from edgemark.graph.pieces import release
 from edgemark.graph.slots import slots_of
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.ghosts import Ghosts
-from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.partition import balanced_bounds
 
 
 class Slots(Ghosts):
     """Collective. A vertex's name is its id in the whole graph. On one rank, that is also its slot."""
-
-    def __init__(self, comm: Comm, bounds: np.ndarray, ghosts: np.ndarray) -> None:
-        super().__init__(comm, bounds, ghosts)
-        self.bounds, self.ghosts = bounds, ghosts
-        self.first, self.count = int(bounds[comm.rank]), self.owned + len(ghosts)
 
     @cached_property
     def names(self) -> np.ndarray:
@@ -35,26 +29,10 @@ class Slots(Ghosts):
         slots = np.where(is_own, names - self.first, self.owned + self.ghosts.searchsorted(names))
         return np.where(self.names.take(slots, mode="clip") == names, slots, -1).astype(VERTEX)
 
-    def to_ghosts(self, values: np.ndarray) -> None:
-        """Collective. Of a value for each slot, replace the ghosts' by their owners'."""
-        if self.comm.size > 1:
-            self.refresh(values, np.empty(len(self.leaving_slots), values.dtype))
-
-    def with_ghosts(self, values: np.ndarray) -> np.ndarray:
-        """Collective. From a value for each own vertex, one for each slot. On one rank it is the same array."""
-        if self.comm.size > 1:
-            values = np.concatenate([values, np.empty(len(self.ghosts), values.dtype)])
-            self.to_ghosts(values)
-        return values
-
-    def to_owners(self, values: np.ndarray) -> np.ndarray:
-        """Collective. From a value for each ghost, what the other ranks say of each of `leaving_slots`."""
-        return exchange(self.comm, values, self.arriving, self.leaving)
-
     def raise_at_owners(self, flags: np.ndarray) -> None:
         """Collective. Of a flag for each slot, move the ghosts' to their owners."""
         if self.comm.size > 1:
-            flags[self.leaving_slots[self.to_owners(flags[self.owned :])]] = True
+            flags[self.wanted[self.to_owners(flags[self.owned :])]] = True
             flags[self.owned :] = False
 
 

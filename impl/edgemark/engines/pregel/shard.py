@@ -62,7 +62,7 @@ class Shard:
 
     @property
     def slots(self) -> int:
-        return len(self.own) + int(self.ghosts.arriving.sum())
+        return self.ghosts.count
 
     def incoming(self) -> Rows:
         """For each own slot, the slots that send to it."""

@@ -16,7 +16,6 @@ from edgemark.graph.csr import frozen
 from edgemark.parallel.jit.intrinsics import prefetch, select
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.mpi.fetch import Fetch
-from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.pool import ThreadPool, claim
 
 _PIECE, _AHEAD, _ANY_WIDTH = 64, 8, 2**62
@@ -128,14 +127,14 @@ def _summed_by_ranks(share: Share, sources: Sequence[int]) -> np.ndarray:
             counts[new : cursors[_FREE]], arcs = (-np.inf, 0), search.arcs[listed : cursors[_LISTED]]
             _count_by_logarithms(arcs, counts)
             # A ghost may have been reached before, by another rank.
-            late, arrived = heard < new, exchange(comm, paths[told], fetch.arriving, fetch.leaving)
+            late, arrived = heard < new, fetch.to_owners(paths[told])
             np.logaddexp.at(paths, heard[~late], arrived[~late])
-            levels.append((arcs, told, heard, late, fetch.leaving, fetch.arriving))
+            levels.append((arcs, told, heard, late, fetch))
             cursors[[_BEGIN, _END]] = cursors[[_END, _FREE]]
-        for arcs, told, heard, late, leaving, arriving in reversed(levels):
+        for arcs, told, heard, late, fetch in reversed(levels):
             # With endless paths of its own, a vertex passes nothing back.
-            paths[told] = exchange(comm, np.where(late, np.inf, paths[heard]), leaving, arriving)
-            dependencies[told] = exchange(comm, dependencies[heard], leaving, arriving)
+            paths[told] = fetch.reply(np.where(late, np.inf, paths[heard]))
+            dependencies[told] = fetch.reply(dependencies[heard])
             _pass_back_by_logarithms(arcs, counts)
         places = 2 + np.flatnonzero(search.order[2 : cursors[_FREE]] < owned)
         scores[search.order[places]] += dependencies[places]

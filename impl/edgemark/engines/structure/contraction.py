@@ -25,7 +25,7 @@ def contracted(level: Level, parts: np.ndarray, bounds: np.ndarray) -> tuple[np.
         rows = _merged(workers, level.rows, parts, len(own), parts)
         return cuts_of(comm, rows.offsets), rows
     # Each rank merges the members that it has, and a part's owner then merges those rows.
-    ids, slots = np.unique(level.neighbours.filled(parts), return_inverse=True)
+    ids, slots = np.unique(level.neighbours.with_ghosts(parts), return_inverse=True)
     slots, fetch = slots.astype(VERTEX), Fetch(comm, bounds, ids)
     rows = _sent(
         comm, _renamed(_merged(workers, level.rows, slots[: level.owned], len(ids), slots), ids), fetch.arriving

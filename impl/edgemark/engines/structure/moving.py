@@ -16,7 +16,6 @@ from edgemark.engines.structure.totals import Totals
 from edgemark.graph.csr import VERTEX
 from edgemark.parallel.jit.kernels import inlined, kernel, span
 from edgemark.parallel.mpi.fetch import Fetch
-from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.pool import claim
 
 # Vertices take their turns in runs. Rounds that follow each other lie far apart.
@@ -58,7 +57,7 @@ def moved(
     So each community that results is connected.
     """
     pool, neighbours, totals, pieces = level.workers.pool, level.neighbours, Totals(level), len(level.cuts) - 1
-    labels = totals.slots(neighbours.filled(labels))
+    labels = totals.slots(neighbours.with_ghosts(labels))
     totals.values[:] = np.bincount(labels[: level.owned], volumes, len(totals.values))
     if level.comm.size > 1:
         totals.agree(labels[:0])
@@ -74,7 +73,7 @@ def moved(
         movers=np.empty(level.owned, VERTEX),
         counts=np.empty(pieces, np.int64),
         refining=within is not None,
-        within=labels[:0] if within is None else neighbours.filled(within),
+        within=labels[:0] if within is None else neighbours.with_ghosts(within),
         cost=float(cost),
     )
     border = _Border(level, totals) if level.is_spread else None
@@ -105,13 +104,13 @@ class _Border:
     """What a rank tells the others after a round: the labels of that round's vertices, and what communities gained."""
 
     def __init__(self, level: Level, totals: Totals) -> None:
-        self.comm, self.totals, ghosts = level.comm, totals, level.neighbours.ghosts
+        self.totals, ghosts = totals, level.neighbours.ghosts
         by_round = [np.flatnonzero(_round_of(ghosts) == round_) for round_ in range(len(_ROUNDS))]
         self.plans = [(level.owned + some, Fetch(level.comm, level.bounds, ghosts[some])) for some in by_round]
 
     def tell(self, state: _State, movers: np.ndarray, left: np.ndarray, round_: int) -> _State:
         totals, (ghosts, fetch) = self.totals, self.plans[round_]
-        heard = exchange(self.comm, totals.names(state.chosen[fetch.wanted]), fetch.leaving, fetch.arriving)
+        heard = fetch.reply(totals.names(state.chosen[fetch.wanted]))
         state.labels[ghosts] = totals.slots(heard)
         joined = totals.agree(np.concatenate([left, state.chosen[movers]]))
         if state.refining:

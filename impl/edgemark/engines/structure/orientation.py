@@ -38,7 +38,7 @@ def count_triangles(share: Share) -> np.ndarray:
     counts = _counted(share, rows)
     own, credited = counts[:count].copy(), np.flatnonzero(counts[count:])
     fetch = Fetch(share.comm, share.bounds, ghosts[credited])
-    np.add.at(own, fetch.wanted, share.comm.alltoallv(counts[count + credited], fetch.arriving)[0])
+    np.add.at(own, fetch.wanted, fetch.to_owners(counts[count + credited]))
     return own
 
 

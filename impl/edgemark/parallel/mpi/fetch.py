@@ -1,8 +1,9 @@
-"""Fetching rows from the ranks that own them. The ids travel once, and then any number of arrays."""
+"""Fetching rows from the ranks that own them. The ids travel once, and then any number of arrays, either way."""
 
 import numpy as np
 
 from edgemark.parallel.mpi.comm import Comm
+from edgemark.parallel.mpi.transfers import exchange
 
 
 class Fetch:
@@ -17,7 +18,11 @@ class Fetch:
 
     def reply(self, answers: np.ndarray) -> np.ndarray:
         """From an item for each of `wanted`, one for each of `ids`."""
-        return self.comm.alltoallv(answers, self.leaving)[0]
+        return exchange(self.comm, answers, self.leaving, self.arriving) if self.comm.size > 1 else answers
+
+    def to_owners(self, items: np.ndarray) -> np.ndarray:
+        """From an item for each of `ids`, one for each of `wanted`."""
+        return exchange(self.comm, items, self.arriving, self.leaving)
 
     def rows(self, own: np.ndarray) -> np.ndarray:
         """From this rank's rows of a matrix, the rows `ids`."""

@@ -8,37 +8,42 @@ import numpy as np
 
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.fetch import Fetch
-from edgemark.parallel.mpi.transfers import Transfers
+from edgemark.parallel.mpi.transfers import exchange
 from edgemark.parallel.partition import offsets_of
 
 
-class Ghosts:
+class Ghosts(Fetch):
+    """Collective, as are its methods. Rank r owns the vertices bounds[r]:bounds[r + 1]."""
+
     def __init__(self, comm: Comm, bounds: np.ndarray, ghosts: np.ndarray) -> None:
-        """Collective. Rank r owns the vertices bounds[r]:bounds[r + 1]."""
-        fetch = Fetch(comm, bounds, ghosts)
-        self.comm, self.owned = comm, int(bounds[comm.rank + 1] - bounds[comm.rank])
-        self.arriving, self.leaving, self.leaving_slots = fetch.arriving, fetch.leaving, fetch.wanted
-        self.starts = offsets_of(self.leaving)[:-1]
+        super().__init__(comm, bounds, ghosts)
+        self.bounds, self.ghosts, self.first = bounds, ghosts, int(bounds[comm.rank])
+        self.owned = int(bounds[comm.rank + 1]) - self.first
+        self.count = self.owned + len(ghosts)
 
     def subscriptions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Collective. For each own slot, as CSR: the ranks that have a ghost of it, and its slot there."""
+        """For each own slot, as CSR: the ranks that have a ghost of it, and its slot there."""
         slots = np.arange(self.owned, self.owned + self.arriving.sum(), dtype=np.uint32)
         remote_slots = self.comm.alltoallv(slots, self.arriving)[0]
         ranks = np.repeat(np.arange(self.comm.size, dtype=np.uint32), self.leaving)
-        order = np.argsort(self.leaving_slots, kind="stable")
+        order = np.argsort(self.wanted, kind="stable")
         rows = self.owned if self.comm.size > 1 else 0
-        return offsets_of(np.bincount(self.leaving_slots, minlength=rows)), ranks[order], remote_slots[order]
+        return offsets_of(np.bincount(self.wanted, minlength=rows)), ranks[order], remote_slots[order]
 
-    def refresh(self, values: np.ndarray, outgoing: np.ndarray) -> None:
-        """Collective. Copy every owner's value to its ghosts. Only values travel, in the planned order."""
-        values.take(self.leaving_slots, out=outgoing, mode="clip")
-        self.send(outgoing, self.leaving, values[self.owned :], self.arriving)
+    def to_ghosts(self, values: np.ndarray) -> None:
+        """Of a value for each slot, replace the ghosts' by their owners'."""
+        if self.comm.size > 1:
+            exchange(self.comm, values.take(self.wanted), self.leaving, self.arriving, values[self.owned :])
 
-    def send(self, items: np.ndarray, counts: np.ndarray, incoming: np.ndarray, arriving: np.ndarray) -> None:
-        """Collective. Send counts[r] items from starts[r] to rank r, and fill `incoming` in rank order."""
-        transfers, places = Transfers(self.comm), offsets_of(arriving)
-        for rank in np.flatnonzero(arriving).tolist():
-            transfers.receive(rank, incoming[places[rank] : places[rank + 1]])
-        for rank in np.flatnonzero(counts).tolist():
-            transfers.send(rank, items[self.starts[rank] :][: counts[rank]])
-        transfers.finish()
+    def with_ghosts(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each own vertex, one for each slot. On one rank it is the same array."""
+        if self.comm.size > 1:
+            values = np.concatenate([values, np.empty(len(self.ghosts), values.dtype)])
+            self.to_ghosts(values)
+        return values
+
+    def reduced(self, values: np.ndarray, combine: np.ufunc) -> np.ndarray:
+        """Fold the values of all ranks' ghosts into those of their owners, in place, and return the own ones."""
+        own = values[: self.owned]
+        combine.at(own, self.wanted, self.to_owners(values[self.owned :]))
+        return own

@@ -10,7 +10,9 @@ A step of a 2D algorithm computes on the block, packs what is active, and then:
 Both are counted in the counters of the whole group.
 """
 
+from functools import cache
 from math import isqrt
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +26,7 @@ class Grid:
     def __init__(self, comm: Comm, offsets: np.ndarray) -> None:
         height = max(rows for rows in range(1, isqrt(comm.size) + 1) if comm.size % rows == 0)
         width, (column, row) = comm.size // height, divmod(comm.rank, height)
-        self.column, self.row = comm.split(column), comm.split(row)
+        self.column, self.row = map(comm.part, _lines(comm.mpi, column, row) if comm.size > 1 else (None, None))
         bounds = balanced_bounds(offsets, comm.size).tolist()
         # The ranks' own vertices, in order, cover the graph. Each rank's are among its sources.
         self.own = range(bounds[comm.rank], bounds[comm.rank + 1])
@@ -58,3 +60,17 @@ class Grid:
 
     def _are_targets(self, vertices: np.ndarray) -> np.ndarray:
         return (vertices >= self.targets.start) & (vertices < self.targets.stop)
+
+
+def _lines(mpi: Any, column: int, row: int) -> list[Any]:
+    """Collective. They are split off once and kept with `mpi`, since MPICH has room for only 2,048 communicators."""
+    if mpi.Get_attr(_key()) is None:
+        mpi.Set_attr(_key(), [mpi.Split(line, mpi.rank) for line in (column, row)])
+    return list(mpi.Get_attr(_key()))
+
+
+@cache
+def _key() -> int:
+    from mpi4py import MPI
+
+    return MPI.Comm.Create_keyval(delete_fn=lambda _, __, lines: [line.Free() for line in lines])

@@ -70,7 +70,7 @@ class DenseSchedule(Schedule):
         side = (self.number.item() - 1) % 2
         halo, written = self.halos[side], self.boxes.outboxes[side]
         if self.state.status[SENDERS]:
-            written.take(self.ghosts.leaving_slots, out=self.outgoing, mode="clip")
+            written.take(self.ghosts.wanted, out=self.outgoing, mode="clip")
             halo.start(self.leaving)
         else:
             halo.start([0] * self.comm.size)

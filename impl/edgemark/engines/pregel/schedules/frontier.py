@@ -61,7 +61,7 @@ from edgemark.parallel.jit.intrinsics import local_copy, prefetch, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.halo import Halo
-from edgemark.parallel.partition import VERTEX_COST
+from edgemark.parallel.partition import VERTEX_COST, offsets_of
 from edgemark.parallel.pool import claim, finish, next_job, post
 
 # Work for each thread, in vertices, that is worth sharing at all, and worth cutting into many pieces.
@@ -83,7 +83,7 @@ class FrontierSchedule(Schedule):
         incoming, self.arcs = shard.incoming() if self.pulls else outgoing, outgoing.size
         self.lists = new_lists(program, owned, shard.slots, threads)
         packets = np.empty(self.ghosts.leaving.sum(), packet(program))
-        self.subscribers = Subscribers(*self.ghosts.subscriptions(), self.ghosts.starts, packets)
+        self.subscribers = Subscribers(*self.ghosts.subscriptions(), offsets_of(self.ghosts.leaving), packets)
         if comm.size > 1:
             self.halo = Halo(self.ghosts, packets, self.lists.frontier[owned:])
             self.frontier_bytes = self.lists.frontier.view(np.uint8).data
