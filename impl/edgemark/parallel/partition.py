@@ -19,8 +19,8 @@ def balanced_bounds(offsets: np.ndarray, parts: int) -> np.ndarray:
     def work_before(row: int) -> int:
         return int(offsets[row] - offsets[0]) + VERTEX_COST * row
 
-    shares = (work_before(rows) * part // parts for part in range(parts + 1))
-    return np.array([bisect_left(range(rows), share, key=work_before) for share in shares], np.int64)
+    shares = (work_before(rows) * part // parts for part in range(1, parts))
+    return np.array([0, *(bisect_left(range(rows), share, key=work_before) for share in shares), rows], np.int64)
 
 
 def balanced_spans(offsets: np.ndarray, parts: int) -> list[slice]:

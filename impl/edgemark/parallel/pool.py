@@ -19,6 +19,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -60,8 +61,7 @@ class ThreadPool:
     def __init__(self, threads: int, least_work: int = 0) -> None:
         """`least_work` is the least that pays for waking them, in the unit that `threads_for` is given."""
         self.threads, self.least_work = threads, least_work
-        self.jobs = np.zeros(_PARTS + LINE * threads, np.int64)
-        self.jobs[_THREADS] = threads
+        self.jobs = _new_jobs(threads)
 
     def threads_for(self, work: int) -> int:
         return self.threads if work >= self.least_work else 1
@@ -83,25 +83,52 @@ class ThreadPool:
         _divide(self.jobs, items, piece, self.threads if threads > 1 else 1)
         return self.each(lambda thread: work(self.jobs, thread), threads)
 
+    def lead(self, work: Callable[[np.ndarray, int], object]) -> None:
+        """Every thread calls work(jobs, thread), a kernel in which thread 0 leads.
+
+        It returns with the leader, since hearing from the workers takes two wakings. So each call has its own `jobs`.
+        """
+        jobs = _new_jobs(self.threads)
+
+        def dismiss() -> bool:
+            """Return whether the last job was closed and left, and no worker has failed."""
+            gate, jobs[_GATE] = jobs[_GATE], _SHUT
+            return bool(gate >= 0 and gate % _ONE_JOB == 0)
+
+        with on_workers(partial(_shutting, jobs, partial(work, jobs)), self.threads, True, dismiss):
+            work(jobs, 0)
+        _count_spinning(jobs)
+
     @contextmanager
     def running(self, work: Callable[[int], object], threads: int | None = None) -> Iterator[list[Future[Any]]]:
         """Run work(1), work(2), ... in the workers below `threads`, until the block ends and they are dismissed."""
         self.jobs[_GATE] = self.jobs[_PARTS + _SEEN :: LINE] = self.jobs[_PARTS + _SPUN :: LINE] = 0
-
-        def thread_main(thread: int) -> object:
-            try:
-                return work(thread)
-            except BaseException:
-                # The leader must not wait for this worker. The fault is raised when the block ends.
-                self.jobs[_GATE] = _SHUT
-                raise
-
-        with on_workers(thread_main, min(threads or self.threads, self.threads), caller_works=True) as workers:
+        threads = min(threads or self.threads, self.threads)
+        with on_workers(partial(_shutting, self.jobs, work), threads, caller_works=True) as workers:
             try:
                 yield workers
             finally:
                 self.jobs[_GATE] = _SHUT
-        ThreadPool.seconds_spun += self.jobs[_PARTS + _SPUN :: LINE].sum() / 1e9
+        _count_spinning(self.jobs)
+
+
+def _new_jobs(threads: int) -> np.ndarray:
+    jobs = np.zeros(_PARTS + LINE * threads, np.int64)
+    jobs[_THREADS] = threads
+    return jobs
+
+
+def _shutting(jobs: np.ndarray, work: Callable[[int], T], thread: int) -> T:
+    """The leader must not wait for a worker that has failed. The fault is raised once the leader has returned."""
+    try:
+        return work(thread)
+    except BaseException:
+        jobs[_GATE] = _SHUT
+        raise
+
+
+def _count_spinning(jobs: np.ndarray) -> None:
+    ThreadPool.seconds_spun += sum(jobs[_PARTS + _SPUN :: LINE].tolist()) / 1e9
 
 
 @inlined
@@ -175,14 +202,14 @@ def finish(jobs: np.ndarray, thread: int) -> None:
 
 @inlined
 def _await_change(jobs: np.ndarray, old: int, thread: int) -> int:
-    own, spins, start = _PARTS + LINE * thread, 0, 0
+    own, spins, before = _PARTS + LINE * thread, 0, 0
     while load(jobs, _GATE) == old:
         spins += 1
         if spins > _SPINS:  # The awaited thread, or another process, may need this core.
-            start = start or _nanoseconds(jobs, own + _CLOCK)
+            before = before or _nanoseconds(jobs, own + _CLOCK)
             _sched_yield()
-    if start:
-        jobs[own + _SPUN] += _nanoseconds(jobs, own + _CLOCK) - start
+            now = _nanoseconds(jobs, own + _CLOCK)
+            jobs[own + _SPUN], before = jobs[own + _SPUN] + now - before, now
     return load(jobs, _GATE)
 
 

@@ -68,6 +68,7 @@ class _Worker(Thread):
     def __init__(self) -> None:
         super().__init__(daemon=True)
         self.tasks: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+        self.cores: list[int] = []
         self.start()
 
     def run(self) -> None:
@@ -107,9 +108,12 @@ def _places(threads: int, caller_works: bool) -> list[list[int] | None]:
 
 
 @contextmanager
-def on_workers(work: Callable[[int], R], threads: int, caller_works: bool) -> Iterator[list[Future[R]]]:
-    """Run work(thread) for each thread at once, but for thread 0 if that is the caller. The block's end waits for all.
+def on_workers(
+    work: Callable[[int], R], threads: int, caller_works: bool, is_through: Callable[[], bool] = bool
+) -> Iterator[list[Future[R]]]:
+    """Run work(thread) for each thread at once, but for thread 0 if that is the caller.
 
+    The block's end waits for all, unless `is_through()` says that they have nothing left to do but return.
     A caller is pinned only within the block, since the threads and programs that it starts would inherit its one core.
     """
     if caller_works and threads == 1:
@@ -119,8 +123,9 @@ def on_workers(work: Callable[[int], R], threads: int, caller_works: bool) -> It
     workers = [_idle_worker() for _ in numbers]
     futures: list[Future[R]] = [Future() for _ in numbers]
     for number, worker, future in zip(numbers, workers, futures, strict=True):
-        if cores := places[number]:
+        if (cores := places[number]) and cores != worker.cores:
             os.sched_setaffinity(worker.native_id or 0, cores)
+            worker.cores = cores
         worker.tasks.put((future, partial(work, number)))
     before = None
     if caller_works and places[0]:
@@ -132,7 +137,7 @@ def on_workers(work: Callable[[int], R], threads: int, caller_works: bool) -> It
         if before:
             os.sched_setaffinity(0, before)
         # A generator that was left unfinished may end with the interpreter, when no worker runs any more.
-        faults = [] if sys.is_finalizing() else [future.exception() for future in futures]
+        faults = [] if is_through() or sys.is_finalizing() else [future.exception() for future in futures]
         _idle.extend(reversed(workers))
         if fault := next(filter(None, faults), None):
             raise fault

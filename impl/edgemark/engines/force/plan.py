@@ -12,6 +12,7 @@ import numpy as np
 
 from edgemark.engines.force.block import Block
 from edgemark.engines.force.forces import AHEAD
+from edgemark.graph.slots import slots_of
 from edgemark.parallel.mpi.fetch import Fetch
 from edgemark.parallel.mpi.transfers import Transfers
 from edgemark.parallel.partition import offsets_of
@@ -83,8 +84,7 @@ class Plan:
         slots = self.reads = self.slots[:-AHEAD]
         slots -= block.first
         remote = np.flatnonzero(slots.view(np.uint32) >= block.rows)
-        step_of_pair = np.repeat(np.arange(steps), np.diff(np.searchsorted(remote, offsets[self.cuts])))
-        reads, read_of_pair = np.unique(step_of_pair << 32 | targets[remote], return_inverse=True)
+        reads, read_of_pair = _distinct(targets[remote], np.searchsorted(remote, offsets[self.cuts]), block.vertices)
         read_steps, vertices = reads >> 32, reads & 0xFFFFFFFF
         owners, landing = block.owners(vertices), np.empty(len(reads), np.int32)
         pushed = _pushing_ranks(block, vertices, budget, trips)[owners]
@@ -131,6 +131,14 @@ class Plan:
             own = start + offsets_of(segment_of_pair == segment)[offsets]
             self.segments.append((own, np.flatnonzero(segment_of_rank == segment).tolist()))
             start = own[-1]
+
+
+def _distinct(targets: np.ndarray, cuts: np.ndarray, vertices: int) -> tuple[np.ndarray, np.ndarray]:
+    """The reads, each as its step above its vertex, and which of them each target is. Step s has cuts[s]:cuts[s + 1]."""
+    if len(cuts) > 2:
+        return np.unique(np.repeat(np.arange(len(cuts) - 1), np.diff(cuts)) << 32 | targets, return_inverse=True)
+    numbers, reads = slots_of(targets, range(0), vertices, 1)
+    return reads.astype(np.int64), numbers
 
 
 def _pushing_ranks(block: Block, reads: np.ndarray, budget: float | None, trips: int) -> np.ndarray:

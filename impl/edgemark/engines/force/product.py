@@ -59,7 +59,7 @@ def multiply(arcs: tuple[np.ndarray, ...], table: np.ndarray, product: np.ndarra
     """Set `product` to the CSR `arcs` times `table`, or with `keep` add to it. Its slots have AHEAD spare entries."""
 
     def some_rows(rows: slice) -> None:
-        multiply_rows(arcs, table, product, (rows.start, rows.stop), keep, np.float32(0), False)
+        multiply_rows(arcs, table, product, (rows.start, rows.stop), keep, False, np.float32(0), False)
 
     shared = threads > 1 and len(arcs[1]) * table.shape[1] > _WORTH_SHARING
     list(in_threads(some_rows, balanced_spans(arcs[0], 8 * threads) if shared else [slice(0, len(product))], threads))
@@ -67,19 +67,31 @@ def multiply(arcs: tuple[np.ndarray, ...], table: np.ndarray, product: np.ndarra
 
 @kernel
 def multiply_rows(
-    arcs: Any, table: np.ndarray, product: np.ndarray, rows: tuple[int, int], keep: bool, shift: np.float32, unit: bool
+    arcs: Any,
+    table: np.ndarray,
+    product: np.ndarray,
+    rows: tuple[int, int],
+    keep: bool,
+    mean: bool,
+    shift: np.float32,
+    unit: bool,
 ) -> None:
-    """`multiply` for a range of `rows`. Each also gets `shift` times its own of `table`, and with `unit` length 1."""
+    """`multiply` for a range of `rows`. Each also gets `shift` times its own of `table`, and with `unit` length 1.
+
+    Without weights an arc counts 1, or for a `mean` its equal share of the row.
+    """
     offsets, slots, weights = arcs
-    ones, own, factor = np.ones(_TILE, np.float32), np.empty(1, np.int32), np.empty(1, np.float32)
+    equal, own, factor = np.ones(_TILE, np.float32), np.empty(1, np.int32), np.empty(1, np.float32)
     for row in range(rows[0], rows[1]):
         arc, end, adding = offsets[row], offsets[row + 1], keep
+        for place in range(min(end - arc, _TILE) if mean else 0):
+            equal[place] = 1 / (end - arc)
         if shift:
             own[0], factor[0], adding = row, shift, True
             add_rows(product, row, keep, table, own, factor, None)
         while arc < end or not adding:
             count = min(end - arc, _TILE)
-            factors = weights[arc : arc + count] if len(weights) else ones[:count]
+            factors = weights[arc : arc + count] if len(weights) else equal[:count]
             add_rows(product, row, adding, table, slots[arc:], factors, AHEAD)
             arc, adding = arc + count, True
         if unit:

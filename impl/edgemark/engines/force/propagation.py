@@ -121,7 +121,7 @@ class Propagation:
     # What follows is all that differs on a GPU.
 
     def _weights(self) -> np.ndarray:
-        return _shares(self.block)
+        return _shares(self.block) if len(self.block.weights) else self.block.weights
 
     def _empty(self, rows: int, dim: int) -> np.ndarray:
         return empty_rows(rows, dim)
@@ -139,7 +139,7 @@ class Propagation:
         arrays = (self.block.offsets, self.plan.slots, self.plan.weights), self.table, self.spare
 
         def multiply(rows: slice) -> None:
-            multiply_rows(*arrays, (rows.start, rows.stop), False, shift, unit)
+            multiply_rows(*arrays, (rows.start, rows.stop), False, True, shift, unit)
 
         list(in_threads(multiply, self.hop_pieces, self.threads))
 
@@ -147,8 +147,6 @@ class Propagation:
 def _shares(block: Block) -> np.ndarray:
     """Each arc's share of its row's weight."""
     degrees = np.diff(block.offsets)
-    if not len(block.weights):
-        return np.repeat((1 / np.maximum(degrees, 1)).astype(np.float32), degrees)
     totals = np.add.reduceat(block.weights, block.offsets[:-1][degrees > 0], dtype=np.float64)
     return np.asarray(block.weights / np.repeat(np.where(totals, totals, 1), degrees[degrees > 0]), np.float32)
 

@@ -6,9 +6,11 @@ The batches are made once and go round: their number bounds every queue.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from threading import Condition, Thread
+from threading import Condition
 from time import perf_counter
 from typing import Generic, TypeVar
+
+from edgemark.parallel.threads import on_workers
 
 B = TypeVar("B")
 
@@ -43,12 +45,8 @@ class Pipeline(Generic[B]):
 
     def run(self, threads: int) -> None:
         """Raises the first error of any stage, once all threads have ended."""
-        others = [Thread(target=self._serve) for _ in range(threads - 1)]
-        for thread in others:
-            thread.start()
-        self._serve()
-        for thread in others:
-            thread.join()
+        with on_workers(lambda _: self._serve(), threads, caller_works=True):
+            self._serve()
         if self.error:
             raise self.error
 

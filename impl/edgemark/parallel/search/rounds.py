@@ -101,11 +101,8 @@ class Search:
         state, values = self.blank.copy(), np.empty(self.lists.vertices, self.kind)
         state["level"], state["base"], state["unreached"] = origin, origin, unreached
         self.workers.buckets[:, :, USED] = self.workers.marks[:] = self.settled[:] = 0
-        search = _Search(
-            self.pool.jobs, state, self.workers, self.taken, self.settled, self.ends, self.entering, sources
-        )
-        with self.pool.running(lambda thread: self.kernel(search, self.lists, values, thread)):
-            self.kernel(search, self.lists, values, 0)
+        arrays = state, self.workers, self.taken, self.settled, self.ends, self.entering, sources
+        self.pool.lead(lambda jobs, thread: self.kernel(_Search(jobs, *arrays), self.lists, values, thread))
         self.blank["has_ends"] = state["has_ends"]
         return values, int(state["rounds"][0]), int(state["work"][0])
 

@@ -38,7 +38,7 @@ class Propagation(on_host.Propagation):
         self.arcs.multiply(xp.ones((block.rows + self.plan.pulled, 1), np.float32), self.totals)
 
     def _weights(self) -> np.ndarray:
-        """A row's sum is divided by its total afterwards, so an unweighted graph needs no number for each arc."""
+        """A row's sum is divided by its total afterwards."""
         return self.block.weights
 
     def _empty(self, rows: int, dim: int) -> Array:

@@ -51,8 +51,7 @@ class Components:
             return np.arange(graph.vertices, dtype=np.uint32), 0
         beside_hub = np.zeros(len(self.ends) // 64 + 1, np.uint64)
         forest = _Forest(np.empty(graph.vertices, np.uint32), self.ends, beside_hub, self.lists, notes)
-        with self.pool.running(lambda thread: _join_all(self.pool.jobs, graph, forest, thread)):
-            _join_all(self.pool.jobs, graph, forest, 0)
+        self.pool.lead(lambda jobs, thread: _join_all(jobs, graph, forest, thread))
         self.has_ends = True
         return forest.parents, int(forest.notes[_WORK])
 
