@@ -131,7 +131,7 @@ def _band_width_and_light(lists: Adjacency) -> tuple[float, float]:
     # The search spreads in about ten steps between usual vertices. Then one of low degree needs some arcs below it.
     share = 10 / usual + 2 / low
     light = weights[int(share * len(weights))] if share <= _MOST_LIGHT else 0
-    return float(32 * weights[len(weights) // 4] / usual**1.3), float(light)
+    return float(16 * weights[len(weights) // 4] / usual**1.3), float(light)
 
 
 @inlined
