@@ -31,30 +31,35 @@ def _number_window(
     columns: np.ndarray, window: np.ndarray, first_slot: int, slots: np.ndarray, threads: int
 ) -> np.ndarray:
     marks, pieces = np.zeros((window[1] - window[0]) // 64 + 1, np.uint64), spans(len(columns) or 1, _PIECE)
-
-    def number(before: np.ndarray) -> None:
-        list(in_threads(lambda some: _number(columns[some], window, marks, before, slots[some]), pieces, threads))
-
-    number(np.empty(0, np.int64))
+    list(in_threads(lambda some: _mark(columns[some], window, marks), pieces, threads))
     words = np.flatnonzero(marks)
     word, bit = np.nonzero(np.unpackbits(marks[words].view(np.uint8), bitorder="little").reshape(-1, 64))
-    number(first_slot + offsets_of(np.bincount(words[word], minlength=len(marks))))
+    before = first_slot + offsets_of(np.bincount(words[word], minlength=len(marks)))
+    list(in_threads(lambda some: _number(columns[some], window, marks, before, slots[some]), pieces, threads))
     return np.asarray(window[0] + 64 * words[word] + bit, columns.dtype)
 
 
 @kernel(allocates=False)
-def _number(columns: np.ndarray, window: np.ndarray, marks: np.ndarray, before: np.ndarray, slots: np.ndarray) -> None:
-    """Mark the window's ghosts; or, given the slots `before` each word of marks, write those of its columns."""
-    base, end, first, last = window[0], window[1], window[2], window[3]
-    marking = len(before) == 0
+def _mark(columns: np.ndarray, window: np.ndarray, marks: np.ndarray) -> None:
+    base, width, first, owned = window[0], np.uint64(window[1] - window[0]), window[2], np.uint64(window[3] - window[2])
     for place in span(0, len(columns)):
-        column = np.int64(columns[place])
-        if base <= column < end:
-            word, bit = np.uint64((column - base) >> 6), np.uint64(1) << np.uint64((column - base) & 63)
-            seen, is_own = marks[word], (first <= column) & (column < last)
-            if not marking:
-                ghost = before[word] + bits_set(seen & (bit - np.uint64(1)))
-                slots[place] = ghost + is_own * (column - first - ghost)
-            while marking & (not is_own) & (seen & bit == 0):
+        within = np.uint64(columns[place] - base)
+        if within < width:
+            word = within >> np.uint64(6)
+            seen = marks[word]
+            bit = np.uint64(np.uint64(columns[place] - first) >= owned) << (within & np.uint64(63))
+            while seen & bit != bit:
                 stored, seen = compare_and_swap(marks, word, seen, seen | bit)
                 seen |= bit * np.uint64(stored)
+
+
+@kernel(allocates=False)
+def _number(columns: np.ndarray, window: np.ndarray, marks: np.ndarray, before: np.ndarray, slots: np.ndarray) -> None:
+    """Write the slots of the window's columns, given those `before` each word of marks."""
+    base, width, first, owned = window[0], np.uint64(window[1] - window[0]), window[2], np.uint64(window[3] - window[2])
+    for place in span(0, len(columns)):
+        within = np.uint64(columns[place] - base)
+        if within < width:
+            word, below = within >> np.uint64(6), (np.uint64(1) << (within & np.uint64(63))) - np.uint64(1)
+            ghost, own = before[word] + bits_set(marks[word] & below), columns[place] - first
+            slots[place] = ghost + (np.uint64(own) < owned) * (own - ghost)
