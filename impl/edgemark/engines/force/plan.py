@@ -46,7 +46,7 @@ class Schedule:
         for rank, slots in self.incoming.get(step, ()):
             transfers.receive(rank, table[slots])
         for rank, rows in self.outgoing.get(step, ()):
-            transfers.send(rank, table.take(rows, axis=0))
+            transfers.send_rows(rank, table, rows)
 
 
 def _runs(times: np.ndarray) -> list[tuple[int, int, int]]:
@@ -115,10 +115,9 @@ class Plan:
         """`reads` with spare entries at the end, for the CPU's kernels to prefetch from."""
         return np.concatenate([self.reads, np.zeros(AHEAD, np.int32)], dtype=np.int32)
 
-    def pull(self, table: np.ndarray, kind: type[Transfers]) -> None:
+    def pull(self, table: np.ndarray, transfers: Transfers) -> None:
         """Collective. Fetch the remote rows of a plan that has one step and no cache."""
         if self.comm.size > 1:
-            transfers = kind(self.comm)
             self.pulls.start(0, table, transfers)
             transfers.finish()
             self.comm.counters["rounds"] += 1
@@ -134,7 +133,7 @@ class Plan:
 
 
 def _distinct(targets: np.ndarray, cuts: np.ndarray, vertices: int) -> tuple[np.ndarray, np.ndarray]:
-    """The reads, each as its step above its vertex, and which of them each target is. Step s has cuts[s]:cuts[s + 1]."""
+    """The reads, each as its step above its vertex, and which one each target is. Step s has cuts[s]:cuts[s + 1]."""
     if len(cuts) > 2:
         return np.unique(np.repeat(np.arange(len(cuts) - 1), np.diff(cuts)) << 32 | targets, return_inverse=True)
     numbers, reads = slots_of(targets, range(0), vertices, 1)

@@ -44,7 +44,7 @@ class Product:
 
     def run(self) -> np.ndarray:
         """This rank's rows of the product."""
-        self.plan.pull(self.table, self.transfers)
+        self.plan.pull(self.table, self.transfers(self.block.comm))
         if self.block.comm.size > 1:
             self.block.comm.counters["cache_bytes"] += self.table[self.block.rows :].nbytes
         return self._multiplied()

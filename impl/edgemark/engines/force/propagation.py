@@ -54,6 +54,7 @@ class Propagation:
         block, width = self.block, max(dim, _NARROWEST)
         check_memory(32 * width**2, f"the covariances of {width:,} columns")
         self.table, self.spare = (self._empty(block.rows + self.plan.pulled, width) for _ in range(2))
+        self.travelling = self.transfers(block.comm)
         scatter(self.table[: block.rows])
         with self.libraries.limit(limits=1, user_api="blas"):
             for _ in range(_ROUNDS):
@@ -76,12 +77,12 @@ class Propagation:
             logs = np.log1p(np.diff(block.offsets))
             vectors[:, -1] = self._here(_DEGREE_SCALE * (logs - self._total([logs.sum()]) / block.vertices))
         block.comm.counters["cache_bytes"] += 2 * self.table[block.rows :].nbytes
-        del self.table, self.spare
+        del self.table, self.spare, self.travelling
         return vectors
 
     def _hop(self, shift: float, unit: bool = False) -> None:
         """Each row becomes the mean of its neighbours' plus `shift` times itself, and with `unit` has length 1."""
-        self.plan.pull(self.table, self.transfers)
+        self.plan.pull(self.table, self.travelling)
         self._average(np.float32(shift), unit)
         self.table, self.spare = self.spare, self.table
 

@@ -73,4 +73,8 @@ def _lines(mpi: Any, column: int, row: int) -> list[Any]:
 def _key() -> int:
     from mpi4py import MPI
 
-    return MPI.Comm.Create_keyval(delete_fn=lambda _, __, lines: [line.Free() for line in lines])
+    def free(_: Any, __: int, lines: list[Any]) -> None:
+        for line in lines:
+            line.Free()
+
+    return MPI.Comm.Create_keyval(delete_fn=free)

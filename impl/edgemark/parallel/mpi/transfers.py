@@ -21,11 +21,22 @@ class Transfers:
         self.comm = comm
         self._sending: list[Any] = []
         self._receiving: dict[int, list[Any]] = defaultdict(list)
+        # By rank, the last copy that `send_rows` made: still on its way, or free to be written again.
+        self._lent: dict[int, np.ndarray] = {}
+        self._spare: dict[int, np.ndarray] = {}
 
     def send(self, rank: int, items: np.ndarray) -> None:
         self.comm.counters["bytes_sent"] += items.nbytes
         self.comm.counters["messages"] += len(items)
         self._sending += [self.comm.mpi.Isend(piece, rank) for piece in self._pieces(items)]
+
+    def send_rows(self, rank: int, table: np.ndarray, rows: np.ndarray) -> None:
+        """Send a copy of table[rows], in a finished one's room if that fits: fresh pages take longer than copying."""
+        room, shape = self._spare.pop(rank, None), (len(rows), *table.shape[1:])
+        if room is None or (room.shape, room.dtype) != (shape, table.dtype):
+            room = np.empty(shape, table.dtype)
+        self._lent[rank] = table.take(rows, axis=0, out=room, mode="clip")
+        self.send(rank, room)
 
     def receive(self, rank: int, items: np.ndarray) -> None:
         self._receiving[rank] += [self.comm.mpi.Irecv(piece, rank) for piece in self._pieces(items)]
@@ -40,6 +51,7 @@ class Transfers:
         self.wait_for(list(self._receiving))
         while self._sending:
             self._sending.pop().Wait()
+        self._spare, self._lent = self._lent, {}
 
     def _pieces(self, items: np.ndarray) -> list[np.ndarray]:
         flat = items.reshape(-1).view(np.uint8)

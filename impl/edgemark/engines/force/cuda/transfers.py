@@ -18,6 +18,9 @@ class StagedTransfers(Transfers):
     def send(self, rank: int, items: Array) -> None:
         super().send(rank, to_host(items))
 
+    def send_rows(self, rank: int, table: Array, rows: np.ndarray) -> None:
+        self.send(rank, table.take(rows, axis=0))
+
     def receive(self, rank: int, items: Array) -> None:
         staged = np.empty(items.shape, items.dtype)
         super().receive(rank, staged)
