@@ -4,15 +4,18 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 INSTALL ?= .venv/bin/pip install --quiet
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 RIVALS = import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["rivals"], sep="\n")
-TESTS ?= --ignore tests/cluster
+TESTS ?= --ignore tests/cluster -m "not slow"
 
-.PHONY: report test test-cluster test-lowest lint docs lock gpu scaling
+.PHONY: report test test-slow test-cluster test-lowest lint docs lock gpu scaling
 
 report: .venv/with-rivals
 	.venv/bin/snakemake --cores all report
 
 test: .venv/with-test
 	.venv/bin/$(PYTEST) $(TESTS)
+
+test-slow: .venv/with-test
+	.venv/bin/$(PYTEST) --ignore tests/cluster -m slow
 
 # It needs root and Slurm, and starts clusters of its own.
 test-cluster: .venv/with-test

@@ -56,6 +56,34 @@ def test_every_item_of_every_job_is_done_once_even_if_the_helpers_never_get_a_co
     assert (visits == np.arange(len(visits))[:, None]).all()
 
 
+def test_a_leader_returns_without_its_late_workers_which_then_join_no_later_call():
+    pool, through = ThreadPool(3), Event()
+    first, second = np.zeros((2, 5000, 64), np.int64)
+
+    def late(jobs, thread):
+        assert not thread or through.wait(120)
+        count_visits(jobs, first, 8, thread)
+
+    def prompt(jobs, thread):
+        through.set()
+        count_visits(jobs, second, 8, thread)
+
+    pool.lead(late)
+    assert not through.is_set() and first[-1].all()
+    pool.lead(prompt)
+    assert (np.array([first, second]) == np.arange(5000)[:, None]).all()
+
+
+def test_a_fault_that_dismisses_the_workers_reaches_their_leader():
+    def work(jobs, thread):
+        if thread:
+            raise ZeroDivisionError
+        wait_until(lambda: jobs[0] < 0)
+
+    with pytest.raises(ZeroDivisionError):
+        ThreadPool(2).lead(work)
+
+
 def test_a_worker_that_waits_for_a_job_is_counted_as_spinning():
     pool, visits, before = ThreadPool(2), np.zeros((1, 1), np.int64), ThreadPool.seconds_spun
     count_visits(pool.jobs, visits, 1, 0)

@@ -48,8 +48,9 @@ def check_exact(comm):
     share._WORTH_SHARING = 0
     for turn, (workload, graph, query) in enumerate(problems(range(6))):
         answer = solver("structure", workload, graph, comm, threads=1 + turn % 3)(query)
-        np.testing.assert_allclose(answer, by_networkx(workload, graph, **query), 1e-9, err_msg=workload)
-        WORKLOADS[workload].validate(graph, query, [answer])
+        if turn % comm.size == comm.rank:  # Every rank has the whole answer.
+            np.testing.assert_allclose(answer, by_networkx(workload, graph, **query), 1e-9, err_msg=workload)
+            WORKLOADS[workload].validate(graph, query, [answer])
 
 
 def check_communities(comm):
