@@ -347,7 +347,7 @@ claims:
       measure: ratio
       workloads: embedding
       quantity: cache_bytes
-      of: {strategy: push, form: paper, batch: &minibatch [256, 16384], ranks: &counted [8, 128]}
+      of: {strategy: push, form: paper, batch: &minibatch [null, 256, 16384], ranks: &counted [8, 128]}
       over: {strategy: adaptive, budget: 1, form: paper, batch: *minibatch, ranks: *counted}
   - source: *source
     hardware: *hardware

@@ -3,11 +3,14 @@ import re
 import shutil
 from pathlib import Path
 
+from edgemark.analysis.claims import judge_claim
 from edgemark.common.files import BUNDLED
 from edgemark.harness.suites.suite import load_suite
+from edgemark.report.sections.papers import published
 from edgemark.systems.base import System
 from generator import reference, results
 from generator.pages import filled, stale_pages
+from generator.stored import Stored
 from support import write
 
 REFERENCE = BUNDLED / "results/reference"
@@ -31,6 +34,12 @@ def test_without_its_records_a_figure_is_not_measured():
     real = re.search(r"### The four kernels on large real graphs\n\n.*\n.*\n((?:\|.*\n)+)", blocks["targets"])[1]
     assert all(row.endswith("| not measured |") for row in real.splitlines())
     assert "release 0.1.0" in blocks["folders"]
+
+
+def test_the_claims_suite_tests_every_claim_that_needs_nothing_more():
+    problems = next(Stored(REFERENCE).of("claims")).problems
+    testable = [claim for claim in published()[1] if "needs" not in claim]
+    assert testable and [claim["statement"] for claim in testable if not judge_claim(claim, problems).readings] == []
 
 
 def test_the_reference_is_the_same_without_the_rivals(monkeypatch):
