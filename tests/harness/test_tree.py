@@ -41,6 +41,18 @@ def test_the_shared_memory_of_a_program_that_dies_goes_with_its_tree_and_no_othe
     assert not any(map(Path.exists, others))
 
 
+def test_a_program_that_dies_unseen_leaves_no_shared_memory_and_a_living_one_keeps_its_own():
+    tree = ProcessTree()
+    (ours, segments), (other, others) = started(2), started(2)
+    kept = list(filter(Path.exists, others))
+    ours.communicate("\n")
+    tree.kill()
+    assert segments and not any(map(Path.exists, segments)) and all(map(Path.exists, kept))
+    other.communicate("\n")
+    tree.kill()
+    assert not any(map(Path.exists, others))
+
+
 @pytest.mark.parametrize("function", ["start_mpi", "unlink_mpich_segment"])
 def test_our_own_ranks_leave_none_even_with_nobody_to_watch_them(function):
     job, segments = started(2, f"from edgemark.parallel.mpi import segments; segments.{function}()")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from edgemark.parallel.mpi.segments import mapped_segments, named_segments, unlink
+from edgemark.parallel.mpi.segments import is_abandoned, mapped_segments, named_segments, unlink
 
 
 class ProcessTree:
@@ -34,7 +34,8 @@ class ProcessTree:
         for process in self._processes:
             with suppress(psutil.Error):
                 process.kill()
-        unlink(segments)
+        # A program that died between two looks was never seen with its segments.
+        unlink(segments | set(filter(is_abandoned, named_segments() - self._older_segments)))
 
     def _mapped(self) -> set[Path]:
         return {file for process in self._processes if process.is_running() for file in mapped_segments(process.pid)}

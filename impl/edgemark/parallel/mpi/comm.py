@@ -38,10 +38,6 @@ class Comm:
 
         return cls(MPI.COMM_WORLD)
 
-    def split(self, group: int) -> "Comm":
-        """The ranks that name the same `group`, in order."""
-        return self.part(self.mpi.Split(group, self.rank) if self.size > 1 else None)
-
     def part(self, mpi: Any) -> "Comm":
         """Some of these ranks. What they send is added to these counters."""
         part = Comm(mpi, self.largest_count)

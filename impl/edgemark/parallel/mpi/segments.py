@@ -1,7 +1,9 @@
 """The files in /dev/shm through which ranks talk. MPI removes them as it finalizes, and not on a kill or an abort."""
 
+import fcntl
 import os
 import re
+import signal
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -57,6 +59,16 @@ def mapped_segments(pid: int) -> set[Path]:
             if ((facts := segment.stat()).st_dev, facts.st_ino) in mapped:
                 found.add(segment)
     return found
+
+
+def is_abandoned(segment: Path) -> bool:
+    """Linux leases a file for writing only if no other process, in any container, has it open or mapped."""
+    with suppress(OSError), open(os.open(segment, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)) as file:
+        # A holder is told when another process opens the file, and the usual signal for that would end this one.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        return True
+    return False
 
 
 def unlink(segments: Iterable[Path]) -> None:
