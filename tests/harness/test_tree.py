@@ -8,13 +8,13 @@ from edgemark.harness.runner.tree import ProcessTree
 
 # Once all have started, the first rank names its files of /dev/shm, and waits for a line before it dies.
 RANK = """
-import os, re
+import os, re, sys
 from mpi4py import MPI
 {}
 MPI.COMM_WORLD.Barrier()
 if MPI.COMM_WORLD.rank == 0:
     print(*set(re.findall(r"/dev/shm/\\S+", open("/proc/self/maps").read())), flush=True)
-    input()
+    sys.stdin.readline()
     os._exit(1)
 MPI.COMM_WORLD.Barrier()
 """
