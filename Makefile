@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 INSTALL ?= .venv/bin/pip install --quiet
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 RIVALS = import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["rivals"], sep="\n")
-TESTS ?= --ignore tests/cluster -m "not slow"
+TESTS ?= --ignore tests/cluster -m "not slow and not slowest"
 
 .PHONY: report test test-slow test-cluster test-lowest lint docs lock gpu scaling
 
@@ -15,7 +15,7 @@ test: .venv/with-test
 	.venv/bin/$(PYTEST) $(TESTS)
 
 test-slow: .venv/with-test
-	.venv/bin/$(PYTEST) --ignore tests/cluster -m slow
+	.venv/bin/$(PYTEST) --ignore tests/cluster -m "slow or slowest"
 
 # It needs root and Slurm, and starts clusters of its own.
 test-cluster: .venv/with-test

@@ -6,6 +6,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
 import yaml
 from edgemark.common.files import BUNDLED
 from edgemark.systems.base import System
@@ -14,6 +15,7 @@ from packaging.requirements import Requirement
 from support import write
 
 
+@pytest.mark.slow
 def test_the_wheel_carries_all_that_it_needs_and_writes_only_to_the_present_folder(monkeypatch):
     """Its dependencies are this environment's."""
     (wheel,) = WheelBuilder(str(BUNDLED)).build(directory="dist", versions=["standard"])

@@ -23,6 +23,7 @@ def edit(file, old, new):
     Path(file).write_text(text.replace(old, new))
 
 
+@pytest.mark.slow
 def test_an_author_runs_and_bundles_a_study_and_a_reviewer_confirms_it(monkeypatch):
     forked("edgemark", "init", "my study")
     assert "there already" in forked("edgemark", "init", "my study", status=2).stderr

@@ -91,7 +91,7 @@ def test_ranks_on_two_hosts_validate_an_answer():
     assert forged["message"] == "vertices 0 and 45000 are connected but differ in label"
 
 
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_a_study_outlasts_a_killed_node_jobs_that_slurm_ends_and_one_that_cannot_start(monkeypatch):
     shutil.copy(HERE / "victims.py", ".")
     write("bin/bashrc", 'module() { export LOADED="$2"; }')

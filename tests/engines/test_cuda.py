@@ -22,6 +22,7 @@ def check_across_ranks(comm, size):
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 4])
+@pytest.mark.slow
 def test_across_ranks(ranks):
     simulate(check_across_ranks, 1, ranks=ranks)
 

@@ -190,7 +190,7 @@ def generate_then_solve_with_wide_ids(comm):
         WORKLOADS[workload].validate(graph, query, [answer])
 
 
-@pytest.mark.parametrize("ranks", [1, 2, pytest.param(3, marks=pytest.mark.slow), 4])
+@pytest.mark.parametrize("ranks", [1, 2, pytest.param(3, marks=pytest.mark.slowest), 4])
 def test_ranks_generate_the_store_of_one_process(ranks, monkeypatch):
     specs = [*SPECS, "rmat:scale=1,edge_factor=1", "grid:side=3"]
     alone = list(map(stored_files, specs))

@@ -28,6 +28,7 @@ def test_a_bad_size_names_its_cause(reference, cause):
         load_suite(reference)
 
 
+@pytest.mark.slow
 def test_a_graphalytics_dataset_gives_the_parameters_and_the_right_answers(public_data):
     shutil.copytree(public_data / "graphalytics", "given", copy_function=shutil.copyfile)
     suite = load_suite("graphalytics:dataset=given/example-directed.e")

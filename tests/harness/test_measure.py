@@ -182,6 +182,7 @@ def test_partitioning_is_rehearsed_for_large_levels_and_small(dataset, ranks):
     assert (record["status"], record["message"]) == ("ok", "")
 
 
+@pytest.mark.slow
 def test_a_stream_is_rehearsed_for_large_batches_and_small():
     given = {"pattern": "mixed", "batch": 5000, "batches": 2, "query": "sssp"}
     record = run("watched-dynamic", "stream", resolve("rmat:scale=12"), given, repeats=1)
@@ -212,7 +213,7 @@ def test_both_readers_build_the_datasets_graph(system, directed):
 
 @pytest.mark.parametrize(
     ("system", "ranks", "graph"),
-    [("pbgl", 3, "directed=true"), pytest.param("spark", 1, "isolated=false", marks=pytest.mark.slow)],
+    [("pbgl", 3, "directed=true"), pytest.param("spark", 1, "isolated=false", marks=pytest.mark.slowest)],
 )
 def test_the_distributed_rivals_solve_the_same_problem(system, ranks, graph):
     if missing := registry([]).systems[system].missing():

@@ -37,6 +37,7 @@ for name, addition in zip(sys.argv[1::2], sys.argv[2::2]):
 """
 
 
+@pytest.mark.slow
 def test_a_key_follows_the_syntax_of_all_code_that_can_change_the_record(monkeypatch):
     shutil.copytree(PACKAGE, "copy/impl/edgemark", ignore=shutil.ignore_patterns("__pycache__"))
     for name in "datasets", "workflow":

@@ -108,6 +108,7 @@ def test_datasets_fill_the_disk_smallest_first():
     assert "of disk" in next(iter(plan.left_out.values()))[1]
 
 
+@pytest.mark.slow
 def test_the_paper_suite_is_planned_offline_and_nothing_is_written():
     here = edgemark("plan", "paper").stdout
     assert all(word in here for word in ("rmat:scale=28", "1024×", "Memory a rank", "core-hours", "no: it needs about"))

@@ -93,6 +93,7 @@ def with_mistakes_that_a_gpu_would_refuse(comm):
             mistake()
 
 
+@pytest.mark.slow
 def test_warps_and_collectives_in_the_simulator_and_as_ptx():
     ptx = compile_to_ptx(simulate(with_mistakes_that_a_gpu_would_refuse, ranks=2), ["parallel.test_gpu"], kernels)
     (rows,), (halve,) = ptx["parallel.test_gpu.reduce_rows"], ptx["parallel.test_gpu.halve"]
@@ -205,6 +206,7 @@ def test_without_a_gpu_a_run_is_unavailable(monkeypatch):
     assert "CUDA" in record["message"]
 
 
+@pytest.mark.slow
 def test_a_suite_runs_without_snakemake_and_a_simulated_run_meets_no_target(monkeypatch):
     require_simulator()
     write("absent/snakemake.py", "raise ImportError")

@@ -46,6 +46,7 @@ def page_of_2000_runs():
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium")
+@pytest.mark.slow
 def test_a_page_of_2000_runs_is_small_quiet_narrow_and_works_by_keyboard_and_in_print(monkeypatch):
     monkeypatch.setattr("edgemark.report.views.MOST_ALONE", 2)
     # The page shows no PDF.

@@ -177,6 +177,7 @@ def test_every_table_and_macro_compiles_and_none_is_wider_than_its_column(drawn)
 
 @needs_latex
 @pytest.mark.skipif(not shutil.which("cc") or usable_cores() < 2, reason="it needs a C compiler, and two cores")
+@pytest.mark.slow
 def test_the_example_goes_from_init_to_a_paper_with_no_overfull_box(monkeypatch):
     """The suite is cut down to five launches on one small graph."""
     monkeypatch.setattr("signal.signal", lambda *_: None)

@@ -139,6 +139,7 @@ def test_the_last_good_page_survives_a_failure_and_a_kill(finished, monkeypatch)
     assert "Renamed" in PAGE.read_text()
 
 
+@pytest.mark.slow
 def test_with_conda_the_runs_are_made_in_its_environment_which_is_built_once(monkeypatch):
     write("bin/conda", CONDA).chmod(0o755)
     monkeypatch.setenv("PATH", str(Path("bin").resolve()), prepend=os.pathsep)

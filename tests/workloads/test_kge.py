@@ -125,7 +125,7 @@ def test_a_run_writes_its_vectors_and_a_second_resumes():
     assert {len(line) for line in lines} == {17}
 
 
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_the_default_ranks_wordnet_s_answers_above_the_entity_that_asks(public_data):
     metrics = run("kge", public_data / "kg" / "WN18RR.tar.gz")["metrics"]
     assert metrics["mrr"] > 0.4 and metrics["hits_1"] > 0.36
@@ -160,6 +160,7 @@ needs_pbg = pytest.mark.skipif(bool(SYSTEMS["pbg"].missing()), reason="PyTorch-B
 
 
 @needs_pbg
+@pytest.mark.slow
 def test_pytorch_biggraph_is_scored_by_our_evaluator(public_data):
     umls = public_data / "kg" / "umls.tar.gz"
     record = run("kge", umls, "--system", "pbg", "--threads", 1, model="complex", partitions=2, **BRIEF)
@@ -180,13 +181,14 @@ def train_other_models(file):
 
 
 @needs_pbg
+@pytest.mark.slow
 def test_pytorch_biggraph_s_other_operators_are_read_as_our_relations(public_data):
     """In a process of their own, since training changes the settings of torch and of logging."""
     call(1, {}, train_other_models, str(public_data / "kg" / "umls.tar.gz"), fresh=True)
 
 
 @needs_pbg
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_pytorch_biggraph_shares_its_buckets_among_ranks(public_data, monkeypatch):
     monkeypatch.delenv("GLOO_SOCKET_IFNAME", raising=False)
     umls = public_data / "kg" / "umls.tar.gz"

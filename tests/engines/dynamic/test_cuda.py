@@ -55,12 +55,14 @@ def on_one_rank(comm):
     replays(comm, 3, 12)
 
 
+@pytest.mark.slow
 def test_the_kernels_in_the_simulator_and_as_ptx():
     ptx = compile_to_ptx(simulate(on_one_rank), MODULES)
     assert [name for name, compiled in ptx.items() if len(compiled) > 1] == []
     assert "atom.global.cas.b32" in ptx[f"{MODULES[1]}.write"][0]
 
 
+@pytest.mark.slow
 def test_ranks_in_the_simulator():
     simulate(walks, [(6, None)], 1, 9, 14, ranks=2)
 

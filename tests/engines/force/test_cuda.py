@@ -3,6 +3,7 @@
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from edgemark.engines.force import ForceEmbedding, Product, propagation
 from gpus import LARGE, compile_to_ptx, engine_modules, joined, needs_gpu, on_gpu, simulate, skewed, uses_float64
 
@@ -45,6 +46,7 @@ def make_closures():
         force_kernel(dims[0], similarity == "t")
 
 
+@pytest.mark.slow
 def test_the_kernels_in_the_simulator_and_as_ptx():
     single = engine_modules("force", "forces", "product", "propagation")
     # The engine draws its starts and walks in double precision, to get the CPU's.

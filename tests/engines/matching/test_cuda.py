@@ -79,6 +79,7 @@ def check_all_matchers(comm, size):
     check_coarsening(comm, size)
 
 
+@pytest.mark.slow
 def test_the_kernels_in_the_simulator_and_as_ptx():
     used = simulate(check_all_matchers, 1) | simulate(check_matching, 1, ranks=4)
     ptx = compile_to_ptx(used, engine_modules("matching", "choice", "suitor", "dominant", "exchanges", "coarsening"))

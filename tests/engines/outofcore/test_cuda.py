@@ -51,6 +51,7 @@ def test_an_epoch_of_any_length_is_queued_without_waiting(batches):
     simulate(check_counted, batches)
 
 
+@pytest.mark.slow
 def test_the_kernels_in_the_simulator_and_as_ptx():
     for name, (code,) in compile_to_ptx(
         simulate(check_outofcore, 1), engine_modules("outofcore", "models", "resident")

@@ -113,6 +113,7 @@ def make_closures():
         superstep_kernel(program)
 
 
+@pytest.mark.slow
 def test_the_kernels_in_the_simulator_and_as_ptx():
     ptx = compile_to_ptx(simulate(check_pregel, 1), engine_modules("pregel", "kernel", "layout"), make_closures)
     for name, (code,) in ptx.items():

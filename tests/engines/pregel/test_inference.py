@@ -84,6 +84,7 @@ def plain_programs(comm):
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.slow
 def test_plain_programs_keep_their_answers(ranks):
     on_ranks(ranks, plain_programs)
 

@@ -33,6 +33,7 @@ def script(ranks, file):
     return done.returncode, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_manuals_program_finds_the_core_on_ranks_and_sees_an_edit():
     source, graph = examples("docs/pregel.md", "python")[0], api.load("rmat:scale=10")
     coreness = np.array(igraph.Graph(graph.vertices, np.column_stack(graph.edge_list()[:2])).coreness())
@@ -44,6 +45,7 @@ def test_the_manuals_program_finds_the_core_on_ranks_and_sees_an_edit():
     assert status and "core.py, line 10: unknown field 'kk'" in said and "Traceback" not in said
 
 
+@pytest.mark.slow
 def test_the_manuals_program_runs_in_a_suite():
     Path("mine.py").write_text(examples("docs/pregel.md", "python")[1])
     Path("s.yaml").write_text(examples("docs/pregel.md", "yaml")[0])
@@ -138,6 +140,7 @@ def test_a_stray_index_raises_and_the_engine_runs_again():
 
 
 @pytest.mark.parametrize("promise", [{}, {"combiner": Combiner.SUM, "dense": True}])
+@pytest.mark.slow
 def test_a_program_sees_what_was_rebound_since_its_last_run(promise):
     settings = ModuleType("settings")
     names = {"compiled": compiled, "vote_to_halt": vote_to_halt, "settings": settings}
@@ -169,7 +172,7 @@ def hears_once(vertex, least, step):
     vote_to_halt(vertex)
 
 
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_a_silent_neighbour_says_nothing_where_messages_are_combined_in_a_wider_type():
     """The clique's messages are pulled, also by the two vertices apart from it."""
     graph = graph_of([*np.ndindex(9, 9), (9, 10)], 11, directed=False)

@@ -63,7 +63,7 @@ def mapped_segments(pid: int) -> set[Path]:
 
 def is_abandoned(segment: Path) -> bool:
     """Linux leases a file for writing only if no other process, in any container, has it open or mapped."""
-    with suppress(OSError), open(os.open(segment, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)) as file:
+    with suppress(OSError), os.fdopen(os.open(segment, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)) as file:
         # A holder is told when another process opens the file, and the usual signal for that would end this one.
         fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
         fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
