@@ -33,7 +33,7 @@ def test_without_its_records_a_figure_is_not_measured():
     assert "×" not in blocks["headline"] and "not measured" in blocks["headline"]
     real = re.search(r"### The four kernels on large real graphs\n\n.*\n.*\n((?:\|.*\n)+)", blocks["targets"])[1]
     assert all(row.endswith("| not measured |") for row in real.splitlines())
-    assert "release 0.1.0" in blocks["folders"]
+    assert "release 0.2.0" in blocks["folders"]
 
 
 def test_the_claims_suite_tests_every_claim_that_needs_nothing_more():

@@ -1,2 +1,5 @@
-# By sitting, the commit that stored its records, where no release has the code that made them.
-20261225T182624.78af: bd4f2bd
+# By sitting, the commit whose code made its records, where that is no release's.
+20261231T211529.f51b: e139eda
+20270101T000519.6889: e139eda
+20270101T002222.2c25: e139eda
+20270101T005805.3109: e139eda
