@@ -61,6 +61,7 @@ def verdicts(noise, rivals_work, trials=400):
 
 
 @pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.slow
 def test_identical_code_wins_at_most_once_in_twenty(noise):
     assert np.mean([verdict in ("faster", "slower") for verdict, _ in verdicts(noise, 1)]) <= 0.05
 

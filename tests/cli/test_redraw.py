@@ -34,6 +34,7 @@ def tables(folder):
     return {file.name: file.read_text() for file in [*Path(folder).rglob("*.csv"), *Path(folder).rglob("*.tex")]}
 
 
+@pytest.mark.slow
 def test_a_copied_folder_gives_the_same_page_alone_and_its_records_do_with_their_suite(monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
     write("s.yaml", SUITE)

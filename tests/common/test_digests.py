@@ -3,12 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from edgemark.common.digests import imported_files
 from edgemark.common.files import PACKAGE
 
 SHOW = "from edgemark.systems.registry import SYSTEMS as S\nprint(S['pregel'].code_digest(), S['scipy'].code_digest())"
 
 
+@pytest.mark.slow
 def test_an_edit_changes_the_digest_of_only_the_systems_that_reach_it():
     shutil.copytree(PACKAGE, "edgemark", ignore=shutil.ignore_patterns("__pycache__"))
 

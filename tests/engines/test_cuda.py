@@ -36,6 +36,7 @@ def test_across_ranks(ranks):
         "kge kg:entities=20,relations=2,triples=40 --set dim=2 --set epochs=1 --set negatives=2",
     ],
 )
+@pytest.mark.slow
 def test_the_command_runs_in_the_simulator_and_gives_no_timing(line, monkeypatch):
     require_simulator()
     monkeypatch.setenv("NUMBA_ENABLE_CUDASIM", "1")

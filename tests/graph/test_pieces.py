@@ -97,6 +97,7 @@ def test_generated_graphs_keep_their_fingerprints():
 
 
 @pytest.mark.parametrize("name", ["rmat:scale=12,edge_factor=128", "edges.txt"])
+@pytest.mark.slow
 def test_building_takes_less_memory_than_the_entries_alone_would(name, monkeypatch):
     entries = 2**19
     write("edges.txt", lines("{0} {1}", RNG.integers(0, 256, (2**15, 2)).tolist()))

@@ -73,6 +73,7 @@ def test_whatever_a_system_does_becomes_a_record_with_no_time(system, shape, sta
 
 
 @pytest.mark.skipif(usable_cores() < 2, reason="one core validates in one process")
+@pytest.mark.slow
 def test_a_large_answer_of_ranks_is_validated_by_new_ranks_to_the_same_record(monkeypatch):
     def search():
         record = run("pregel", "bfs", resolve("grid:side=300"), {"sources": 2}, Path("answer"), ranks=2, repeats=1)
@@ -177,6 +178,7 @@ def test_triangles_are_rehearsed_for_long_rows_and_short(dataset):
 
 
 @pytest.mark.parametrize(("dataset", "ranks"), [("rmat:scale=12", 1), ("grid:side=100", 2)])
+@pytest.mark.slow
 def test_partitioning_is_rehearsed_for_large_levels_and_small(dataset, ranks):
     record = run("watched-multilevel", "partition", resolve(dataset), ranks=ranks, repeats=1)
     assert (record["status"], record["message"]) == ("ok", "")
@@ -190,6 +192,7 @@ def test_a_stream_is_rehearsed_for_large_batches_and_small():
 
 
 @pytest.mark.parametrize("ranks", [3, 4])
+@pytest.mark.slow
 def test_betweenness_is_rehearsed_for_both_ways_in_which_ranks_search(ranks):
     record = run("watched-structure", "betweenness", given={"sources": 5}, ranks=ranks, repeats=1)
     assert (record["status"], record["message"]) == ("ok", "")
@@ -215,6 +218,7 @@ def test_both_readers_build_the_datasets_graph(system, directed):
     ("system", "ranks", "graph"),
     [("pbgl", 3, "directed=true"), pytest.param("spark", 1, "isolated=false", marks=pytest.mark.slowest)],
 )
+@pytest.mark.slow
 def test_the_distributed_rivals_solve_the_same_problem(system, ranks, graph):
     if missing := registry([]).systems[system].missing():
         pytest.skip(missing)
@@ -227,6 +231,7 @@ def test_a_case_that_a_system_declines_is_skipped_with_the_reason():
     assert (record["status"], record["message"]) == ("skipped", "its clustering coefficient ignores direction")
 
 
+@pytest.mark.slow
 def test_our_partition_saves_bytes_and_changes_no_answer():
     mesh = resolve("geometric:vertices=2000,degree=8")
     records = [run("pregel", "sssp", mesh, {"partition": p}, ranks=3, repeats=1) for p in ("ranges", "multilevel")]

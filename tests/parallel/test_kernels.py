@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from edgemark.parallel.jit.kernels import kernel
 from support import on_ranks, write
 
@@ -55,6 +56,7 @@ def test_a_damaged_cache_is_compiled_again():
     assert answer_and_hits() == ["11", "1"]
 
 
+@pytest.mark.slow
 def test_a_cached_kernel_runs_without_the_compiler():
     write("user.py", WITH_A_RUNTIME)
     assert answer_and_hits() == ["True", "3.0", "True"]

@@ -59,6 +59,7 @@ def compare_with_the_engines(comm):
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 4])
+@pytest.mark.slow
 def test_each_ranks_counted_work_bytes_and_messages_are_the_engines(ranks):
     on_ranks(ranks, compare_with_the_engines)
 

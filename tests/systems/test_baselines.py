@@ -52,6 +52,7 @@ def test_pagerank_runs_to_a_tolerance(name):
 
 
 @pytest.mark.parametrize("name", ["pregel", "scipy", "graphblas", "networkit", "mkl"])
+@pytest.mark.slow
 def test_pagerank_follows_weights(name):
     if missing := SYSTEMS[name].missing():
         pytest.skip(missing)

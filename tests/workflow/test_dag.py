@@ -31,6 +31,7 @@ def systems_run(*config, target="runs"):
     return [record["system"] for record in invoke(*config, target=target)[0]]
 
 
+@pytest.mark.slow
 def test_records_are_reused_until_something_they_depend_on_changes():
     write("g.txt", "1 2 / 2 3")
     suite("trusty, scipy", "g.txt")
@@ -90,6 +91,7 @@ def test_faults_are_marked_the_report_is_written_and_they_are_retried_on_request
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_an_interrupted_sitting_leaves_no_process_and_is_finished_by_the_next(blow):
     suite("trusty, waits, scipy", top="fresh: true")
     with subprocess.Popen([BIN / "snakemake", *DAG], stderr=subprocess.PIPE, start_new_session=True) as dag:

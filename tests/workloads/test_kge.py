@@ -137,6 +137,7 @@ def test_the_dot_model_embeds_a_plain_graph():
     assert record["metrics"]["micro_f1"] > 0.8
 
 
+@pytest.mark.slow
 def test_a_table_trains_in_a_quarter_of_its_size():
     record = run("kge", "kg:entities=210000,triples=30000", dim=400, epochs=1, negatives=10, batch=200, memory=80)
     assert record["counters"]["bytes_written"] > 210000 * 400 * 4 > 4 * 80 * 2**20

@@ -66,6 +66,7 @@ def resume(comm, after, runs=None):
 
 
 @pytest.mark.parametrize(("before", "later", "superstep"), [(1, 1, 9), (2, 3, 6), (4, 1, 12), (1, 4, 3)])
+@pytest.mark.slow
 def test_a_run_resumes_on_any_ranks_with_the_same_answer(before, later, superstep):
     on_ranks(before, interrupt, superstep)
     on_ranks(later, resume, superstep)
@@ -102,6 +103,7 @@ def counting(by, comment=""):
     return Pregel(Program(names["count"], int, int, Combiner.SUM, dense=True), GRAPH, saving=SAVING)
 
 
+@pytest.mark.slow
 def test_only_the_same_code_resumes_a_checkpoint(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Checkpoints, "clear", lambda _: None)

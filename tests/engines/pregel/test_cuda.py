@@ -102,6 +102,7 @@ def check_counted(comm, side):
         assert depths.nbytes <= counted["bytes_to_host"] < depths.nbytes + 200 and counted["bytes_to_device"] < 2**15
 
 
+@pytest.mark.slow
 def test_a_long_search_stays_on_the_gpu_and_reads_each_arc_once():
     simulate(check_counted, 36)
 

@@ -150,6 +150,7 @@ def everything(comm):
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+@pytest.mark.slow
 def test_programs_are_right_with_every_transport(ranks):
     on_ranks(ranks, everything)
 

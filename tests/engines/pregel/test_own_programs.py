@@ -92,6 +92,7 @@ def reads_edges(vertex, messages, step):
         (reads_edges, "needs a program with a type for `edge`"),
     ],
 )
+@pytest.mark.slow
 def test_a_typing_mistake_is_one_line_with_its_place(compute, cause):
     with pytest.raises(ProgramError) as caught:
         Pregel(Program(compute, np.int32, np.int32), PATH).run()

@@ -8,6 +8,7 @@ from support import write
 SMALL = "kg:entities=300,relations=4,triples=6000"
 
 
+@pytest.mark.slow
 def test_the_report_shows_swaps_costs_and_both_schemes():
     write(
         "s.yaml",
