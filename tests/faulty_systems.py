@@ -131,7 +131,7 @@ class Lopsided(OneComponent):
 
     def wcc(self):
         time.sleep(0.5 * (self.comm.rank == 0))
-        self.comm.part(self.comm.mpi).allreduce(np.ones(8))
+        self.comm.part(self.comm.mpi.Split(0, self.comm.rank)).allreduce(np.ones(8))
         return lambda: np.array_split(self.labels, self.comm.size)[self.comm.rank]
 
 
