@@ -11,6 +11,7 @@ from edgemark.common.files import BUNDLED
 from edgemark.data.download import Network
 from edgemark.harness.runner.measure import measure
 from edgemark.harness.suites.suite import load_suite
+from edgemark.parallel.mpi.segments import is_abandoned, named_segments
 from edgemark.records.record import read_records
 from edgemark.systems.registry import SYSTEMS
 from support import BIN, FAULTY_SYSTEMS, examples, write
@@ -37,10 +38,11 @@ def jobs(rule):
 
 
 def on_the_login_node(*commands):
-    script = " && ".join(commands)
+    script, older = " && ".join(commands), named_segments()
     done = subprocess.run([HERE / "slurm.sh", "sh", "-c", script], capture_output=True, text=True, timeout=1500)
     logs = [log.read_text() for log in Path(".snakemake").glob("slurm_logs/**/*.log")]
     assert done.returncode == 0, done.stdout + done.stderr[-5000:] + "".join(logs)
+    assert not list(filter(is_abandoned, named_segments() - older))
     return done
 
 

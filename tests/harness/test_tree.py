@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 from edgemark.harness.runner.launch import environment, launcher
-from edgemark.harness.runner.tree import ProcessTree
+from edgemark.harness.runner.tree import ProcessTree, run_ranks
+from edgemark.parallel.mpi.segments import is_abandoned, named_segments
 
 # Once all have started, the first rank names its files of /dev/shm, and waits for a line before it dies.
 RANK = """
@@ -58,6 +59,16 @@ def test_our_own_ranks_leave_none_even_with_nobody_to_watch_them(function):
     job, segments = started(2, f"from edgemark.parallel.mpi import segments; segments.{function}()")
     job.communicate("\n")
     assert segments and not any(map(Path.exists, segments))
+
+
+def test_a_job_outside_a_run_that_dies_or_hangs_leaves_no_shared_memory():
+    older, variables = named_segments(), environment(1)
+    done = run_ranks([*launcher(2), "-c", RANK.format("")], variables, 60)
+    segments = [Path(word) for word in done.stdout.split() if word.startswith("/dev/shm/")]
+    assert done.returncode and segments and not any(map(Path.exists, segments))
+    with pytest.raises(subprocess.TimeoutExpired):
+        run_ranks([*launcher(2), "-c", RANK.format("import time; time.sleep(60)")], variables, 2)
+    assert not list(filter(is_abandoned, named_segments() - older))
 
 
 def test_a_killed_program_leaves_no_semaphore():

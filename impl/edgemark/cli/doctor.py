@@ -7,6 +7,7 @@ from pathlib import Path
 from edgemark.data.catalogue import catalogue
 from edgemark.data.download import Network, address_fault, is_url
 from edgemark.harness.runner.launch import environment
+from edgemark.harness.runner.tree import run_ranks
 from edgemark.harness.sites.machine import mpiexec
 from edgemark.harness.sites.site import Placement, Site, here
 from edgemark.harness.sites.slurm import load_site
@@ -43,7 +44,7 @@ def _mpi_fault(site: Site) -> str:
     command = [*site.allocation(placement), *site.python(placement), "-c", _PRINT_SIZE]
     variables = environment(1) | site.environment(placement)
     try:
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=_PATIENCE)
+        done = run_ranks(command, variables, _PATIENCE)
     except subprocess.TimeoutExpired:
         return f"two ranks did not start within {_PATIENCE} s"
     if done.returncode:

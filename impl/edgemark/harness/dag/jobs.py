@@ -1,12 +1,11 @@
 """What the DAG's jobs ask of a cluster. A margin costs little beside a run that is ended just short of its answer."""
 
-import subprocess
-
 from edgemark.common.errors import InputError
 from edgemark.data.dataset import Dataset
 from edgemark.data.datasets import Generated
 from edgemark.data.generate import is_shared_out
 from edgemark.harness.runner.launch import environment
+from edgemark.harness.runner.tree import run_ranks
 from edgemark.harness.sites.site import Placement
 from edgemark.harness.sites.slurm import Cluster, Request
 from edgemark.harness.suites.spec import DEFAULT_SECONDS, RunSpec
@@ -65,5 +64,6 @@ def generate_together(dataset: Dataset, cluster: Cluster) -> None:
     if isinstance(dataset, Generated) and placement.ranks > 1 and dataset.as_given:
         generator = f"{dataset.generator}:" + ",".join(f"{key}={value}" for key, value in dataset.settings.items())
         command = [*cluster.python(placement), "-P", "-m", "edgemark.data.generate", generator]
-        if subprocess.run(command, env=environment(placement.threads) | cluster.environment(placement)).returncode:
-            raise InputError("the ranks that generate it failed")
+        done = run_ranks(command, environment(placement.threads) | cluster.environment(placement))
+        if done.returncode:
+            raise InputError(f"the ranks that generate it failed: {done.stderr.strip()[-2000:]}")

@@ -1,5 +1,6 @@
 """The processes that a run has started, and ending them so that nothing of theirs is left."""
 
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,6 +40,23 @@ class ProcessTree:
 
     def _mapped(self) -> set[Path]:
         return {file for process in self._processes if process.is_running() for file in mapped_segments(process.pid)}
+
+
+def run_ranks(
+    command: list[str], variables: dict[str, str], seconds: float | None = None
+) -> subprocess.CompletedProcess[str]:
+    """As `subprocess.run`, for an MPI job outside a run. Its ranks may abort as MPI starts, before any code of ours."""
+    tree, pipe = ProcessTree(), subprocess.PIPE
+    with subprocess.Popen(
+        command, env=variables, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, errors="replace"
+    ) as job:
+        try:
+            printed = job.communicate(timeout=seconds)
+        finally:
+            if job.returncode is None:
+                tree.add(job.pid)
+            tree.kill()
+    return subprocess.CompletedProcess(command, job.returncode, *printed)
 
 
 def _resident(process: psutil.Process) -> int:

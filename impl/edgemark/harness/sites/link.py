@@ -13,6 +13,7 @@ from edgemark.common.digests import digest
 from edgemark.common.files import read_json, write_json
 from edgemark.common.shapes import has_shape
 from edgemark.harness.runner.launch import environment, launcher
+from edgemark.harness.runner.tree import run_ranks
 from edgemark.harness.sites.machine import machine, mpi_identity, mpiexec
 from edgemark.parallel.mpi.comm import Comm
 from edgemark.parallel.mpi.segments import start_mpi
@@ -30,10 +31,8 @@ def measured_link(folder: Path) -> dict[str, float] | None:
         return None
     command = [*launcher(2), "-P", "-m", "mpi4py", "-m", __name__]
     try:
-        done = subprocess.run(
-            command, env=environment(1), stdin=subprocess.DEVNULL, capture_output=True, timeout=_MOST_SECONDS
-        )
-        write_json(path, json.loads(done.stdout.rpartition(b"link:")[2]))
+        done = run_ranks(command, environment(1), _MOST_SECONDS)
+        write_json(path, json.loads(done.stdout.rpartition("link:")[2]))
     except (subprocess.TimeoutExpired, ValueError):
         return None
     return dict(read_json(path))
