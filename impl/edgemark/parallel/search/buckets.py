@@ -18,13 +18,15 @@ from edgemark.parallel.jit.intrinsics import (
     size_of,
 )
 from edgemark.parallel.jit.kernels import inlined, span
-from edgemark.parallel.search.adjacency import AHEAD, Adjacency, extent, prefetch_head, weight_shift
+from edgemark.parallel.search.adjacency import AHEAD, Adjacency, degree, extent, prefetch_head, weight_shift
 
 # The last bucket takes all that lies beyond the others.
 BUCKETS = 128
 BEYOND = BUCKETS - 1
 # A thread lines up this many arcs before it looks where they lead, and copies that many at a time.
 BATCH, _STRIP = 512, 8
+# From this mean degree on, so many entries are out of date that a pass to drop them costs less than their lists.
+_OFTEN_LOWERED = 8
 # Unlike an `inlined` function, such a one may return an array.
 _viewing = register_jitable(forceinline=True, error_model="numpy", **counting_references(True))
 
@@ -72,6 +74,8 @@ def push(
     """
     done = loading = arc = stop = shift = 0
     value, last = state.level, len(entries) - 1
+    if weighted and lists.arcs >= _OFTEN_LOWERED * lists.vertices:
+        last = _keep_current(lists, values, entries) - 1
     while arc < stop or done <= last:
         filled = 0
         while filled < BATCH and (arc < stop or done <= last):
@@ -97,6 +101,20 @@ def push(
             if lowered(values, target, offer, weighted and shared):
                 prefetch_head(lists.heads, target)
                 file(worker, state, target, offer, weighted)
+
+
+@inlined
+def _keep_current(lists: Adjacency, values: np.ndarray, entries: np.ndarray) -> int:
+    """Move the entries that have arcs and are not out of date to the front, and return their count."""
+    count = 0
+    for place in span(0, len(entries)):
+        prefetch(values, entries[place].vertex)
+        prefetch_head(lists.heads, entries[place].vertex)
+    for place in span(0, len(entries)):
+        vertex, value, kept = entries[place].vertex, entries[place].value, entries[np.uint64(count)]
+        kept.vertex, kept.value = vertex, value
+        count += (value == values[vertex]) & (degree(lists, vertex) > 0)
+    return count
 
 
 @inlined
