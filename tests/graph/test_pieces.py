@@ -3,6 +3,7 @@
 import os
 import sys
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from edgemark.engines import pregel
 from edgemark.engines.pregel import Pregel, shard
 from edgemark.graph import csr, pieces, views
 from edgemark.graph.formats import text
+from edgemark.graph.generators.graphs import grid
 from edgemark.graph.store import open_view
 from edgemark.graph.views import View
 from edgemark.workloads.builtin import WORKLOADS
@@ -128,6 +130,26 @@ def test_pieces_of_a_mapped_file_do_not_stay_resident(monkeypatch):
     seen = [(piece.sum(), psutil.Process().memory_info().rss - before) for (piece,) in pieces.pieces(ones)]
     assert sum(total for total, _ in seen) == len(ones)
     assert max(grown for _, grown in seen) < ones.nbytes / 4
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux gives the pages back at once")
+@pytest.mark.parametrize("mode", ["r", "c"])
+def test_pagerank_leaves_mapped_offsets_out_of_resident_memory_unless_they_were_written_to(mode, monkeypatch):
+    graph = views.simple_graph(grid(1000), View())
+    np.save("offsets.npy", graph.offsets * (mode == "r"))
+    offsets = np.load("offsets.npy", mmap_mode=mode)
+    if mode == "c":
+        offsets[:] = graph.offsets
+    monkeypatch.setattr(pieces, "LARGE", 2**18)
+    ranks = [
+        Pregel(pregel.pagerank(), same, threads=2).run(iterations=3, damping=0.85).values()
+        for same in (graph, replace(graph, offsets=np.asarray(offsets)))
+    ]
+    assert np.array_equal(*ranks)
+    (resident,) = (
+        part.rss for part in psutil.Process().memory_maps() if part.path == str(Path("offsets.npy").resolve())
+    )
+    assert (resident < offsets.nbytes / 2) == (mode == "r")
 
 
 def test_entries_past_the_free_disk_are_refused_and_a_killed_builds_files_go():

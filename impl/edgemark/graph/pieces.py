@@ -1,5 +1,6 @@
 """Arrays that may be larger than memory: built by appending, mapped from a file, and read a piece at a time."""
 
+import ctypes
 import mmap
 import shutil
 import weakref
@@ -11,9 +12,11 @@ from typing import IO
 from uuid import uuid4
 
 import numpy as np
+from numba import types
 
 from edgemark.common.errors import InputError
 from edgemark.graph.csr import Graph
+from edgemark.parallel.jit.kernels import inlined
 from edgemark.parallel.partition import balanced_spans
 from edgemark.parallel.threads import in_threads, spans
 
@@ -21,6 +24,7 @@ from edgemark.parallel.threads import in_threads, spans
 PIECE, LARGE = 2**22, 2**25
 
 _SCRATCH: ContextVar[Path | None] = ContextVar("scratch", default=None)
+_madvise = types.ExternalFunction("madvise", types.int32(types.int64, types.int64, types.int32))
 
 
 def is_large(count: int) -> bool:
@@ -46,9 +50,30 @@ def spilling(folder: Path) -> Iterator[None]:
 
 def release(*arrays: np.ndarray | None) -> None:
     """Take large mapped files out of this process's resident memory. The page cache keeps what it has room for."""
-    for mapped in map(_mapping, arrays):
-        if mapped is not None and mapped.mode == "r" and is_large(mapped.size) and isinstance(mapped.base, mmap.mmap):
-            mapped.base.madvise(mmap.MADV_DONTNEED)
+    for file in map(large_file, arrays):
+        if file is not None:
+            file.madvise(mmap.MADV_DONTNEED)
+
+
+def large_file(array: np.ndarray | None) -> mmap.mmap | None:
+    """The mapping that it is a part of, if that is large and read-only. Only then does releasing lose nothing."""
+    mapped = _mapping(array)
+    if mapped is not None and mapped.mode == "r" and is_large(mapped.size) and isinstance(mapped.base, mmap.mmap):
+        return mapped.base
+    return None
+
+
+@inlined
+def release_part(part: np.ndarray) -> None:
+    """In a kernel: as `release`, for the pages of a slice that has a `large_file`."""
+    within_page = np.int64(part.ctypes.data) % mmap.PAGESIZE
+    _madvise(np.int64(part.ctypes.data) - within_page, within_page + part.nbytes, mmap.MADV_DONTNEED)
+
+
+def release_heap() -> None:
+    """glibc keeps the memory of freed pieces for later ones, until it is asked for it."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _mapping(array: object) -> np.memmap | None:

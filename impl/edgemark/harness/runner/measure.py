@@ -19,6 +19,7 @@ from edgemark.common.outputs import output_file
 from edgemark.common.parameters import Settings
 from edgemark.common.progress import progress
 from edgemark.graph.csr import Graph
+from edgemark.graph.pieces import is_large, release_heap
 from edgemark.graph.store import Store
 from edgemark.harness.runner.answers import answer_digest
 from edgemark.harness.runner.handover import hand_over
@@ -111,6 +112,8 @@ def measure(spec: RunSpec, store: Store, sitting: str, output: Path | None = Non
     with spec.site.scratch(spec.placement()) as folder, progress(str(spec)) as shown:
         try:
             write_job(spec, graph, queries, record["params"], folder)
+            if is_large(graph.arcs):  # This process may have built it, and only waits while the run needs the memory.
+                release_heap()
             contention = Contention()
             launch(spec, folder, shown)
             if spec.site is here():  # A cluster's nodes are taken whole, and its ranks are not this one's children.

@@ -25,6 +25,7 @@ from edgemark.engines.pregel.schedules.supersteps import (
 )
 from edgemark.engines.pregel.schedules.tiles import Tiles, cut_tiles
 from edgemark.engines.pregel.shard import Shard
+from edgemark.graph.pieces import large_file, release, release_part
 from edgemark.parallel.jit.intrinsics import local_copy, write_back
 from edgemark.parallel.jit.kernels import Kernel, inlined, kernel, span
 from edgemark.parallel.mpi.comm import Comm
@@ -41,6 +42,8 @@ class Boxes(NamedTuple):
     inboxes: np.ndarray
     # The one value that all vertices start with.
     initial: np.ndarray
+    # Whether the offsets, which give only the degrees here, stay in resident memory for a block at a time.
+    releasing: bool
 
 
 class DenseSchedule(Schedule):
@@ -50,7 +53,9 @@ class DenseSchedule(Schedule):
         tiles = cut_tiles(shard.reaching() if by_sender else shard.incoming(), by_sender, shard.slots, threads)
         inboxes = np.empty((threads, 1 << tiles.bits), program.inbox)
         initial = np.full(1, program.initial, program.value)
-        self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes, initial)
+        releasing = large_file(self.state.offsets) is not None
+        release(self.state.offsets)
+        self.boxes = Boxes(np.empty((2, shard.slots), program.message), inboxes, initial, releasing)
         self.outgoing = np.empty(self.ghosts.leaving.sum(), program.message)
         if comm.size > 1:
             self.halos = [Halo(self.ghosts, self.outgoing, outbox[self.owned :]) for outbox in self.boxes.outboxes]
@@ -158,6 +163,8 @@ def _compile(program: Program, journalled: bool) -> Kernel:
                     written[slot] = no_message
                     if run.states[slot] == AWAKE or inbox[slot - low] != nothing:
                         visit(run, values, inbox, written, slot, slot - low, vertex, step, tally)
+            if boxes.releasing:
+                release_part(run.offsets[np.int64(low) : high])
         write_back(run.tallies[thread], tally)
 
     def thread_main(run: Run, tiles: Tiles, boxes: Boxes, values: np.ndarray, thread: int) -> int:
